@@ -1,0 +1,191 @@
+//! What a job may spend, and what it has spent. A call reserves its worst case before it starts.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::Notice;
+use crate::request::require;
+
+const DEFAULT_TOKENS: u64 = 1_000_000;
+const MAX_SECONDS: f64 = 365.0 * 86_400.0;
+/// The share of each cap that research may not touch, so that there is always a report.
+const WRITING_RESERVE: f64 = 0.2;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Budget {
+    /// Model tokens, in and out. Default 1,000,000.
+    pub tokens: Option<u64>,
+    /// Dollars, for models and searches. Needs their prices in the configuration.
+    pub usd: Option<f64>,
+    /// Running time. Time in the queue does not count.
+    pub seconds: Option<f64>,
+}
+
+impl Budget {
+    pub(crate) fn validate(&self) -> Result<(), Notice> {
+        require(self.tokens != Some(0), || "`budget.tokens` must be above 0".into())?;
+        require(self.usd.is_none_or(|usd| usd > 0.0), || "`budget.usd` must be above 0".into())?;
+        require(self.seconds.is_none_or(|seconds| seconds > 0.0 && seconds <= MAX_SECONDS), || {
+            format!("`budget.seconds` must be above 0 and at most {MAX_SECONDS}")
+        })
+    }
+
+    fn allows(&self, cost: Cost, purpose: Purpose) -> bool {
+        cost.tokens as f64 <= self.tokens.unwrap_or(DEFAULT_TOKENS) as f64 * purpose.share()
+            && self.usd.is_none_or(|usd| cost.usd <= usd * purpose.share())
+    }
+
+    /// How much longer work for `purpose` may run, if time is capped.
+    pub fn time_left(&self, running: Duration, purpose: Purpose) -> Option<Duration> {
+        self.seconds.map(|cap| Duration::from_secs_f64(cap * purpose.share()).saturating_sub(running))
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Purpose {
+    Research,
+    Report,
+}
+
+impl Purpose {
+    fn share(self) -> f64 {
+        match self {
+            Self::Research => 1.0 - WRITING_RESERVE,
+            Self::Report => 1.0,
+        }
+    }
+}
+
+#[derive(
+    Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize, strum::Display, strum::EnumIter,
+)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Role {
+    Planner,
+    Researcher,
+    Verifier,
+    Writer,
+    Evaluator,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Usage {
+    pub input_tokens: u64,
+    pub output_tokens: u64,
+    pub model_calls: u64,
+    pub searches: u64,
+    /// Counts only what has a price in the configuration.
+    pub usd: f64,
+}
+
+impl Usage {
+    /// Saturates, since token counts are whatever a model server reports.
+    pub fn add(&mut self, other: Self) {
+        self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
+        self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.model_calls += other.model_calls;
+        self.searches += other.searches;
+        self.usd += other.usd;
+    }
+
+    fn cost(&self) -> Cost {
+        Cost { tokens: self.input_tokens.saturating_add(self.output_tokens), usd: self.usd }
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Cost {
+    pub tokens: u64,
+    pub usd: f64,
+}
+
+impl Cost {
+    fn plus(self, other: Self) -> Self {
+        Self { tokens: self.tokens.saturating_add(other.tokens), usd: self.usd + other.usd }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Admission {
+    Granted,
+    /// It would fit if the calls in flight cost less than they reserved. Ask again when one ends.
+    Wait,
+    Refused,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Ledger {
+    pub total: Usage,
+    pub by_role: BTreeMap<String, Usage>,
+    reservations: Vec<Cost>,
+    /// Reserved by calls whose end nobody saw. The provider may have billed them, so they count as spent.
+    forfeited: Cost,
+}
+
+impl Ledger {
+    pub fn reserve(&mut self, budget: &Budget, worst_case: Cost, purpose: Purpose) -> Admission {
+        let alone = self.total.cost().plus(self.forfeited).plus(worst_case);
+        if !budget.allows(alone, purpose) {
+            return Admission::Refused;
+        }
+        if !budget.allows(self.reservations.iter().copied().fold(alone, Cost::plus), purpose) {
+            return Admission::Wait;
+        }
+        self.reservations.push(worst_case);
+        Admission::Granted
+    }
+
+    /// Replaces a reservation by what the call used, or charges it whole when that is not known.
+    pub fn settle(&mut self, reserved: Cost, role: Role, used: Option<Usage>) {
+        if let Some(index) = self.reservations.iter().position(|cost| *cost == reserved) {
+            self.reservations.swap_remove(index);
+        }
+        match used {
+            Some(used) => {
+                self.total.add(used);
+                self.by_role.entry(role.to_string()).or_default().add(used);
+            }
+            None => self.forfeited = self.forfeited.plus(reserved),
+        }
+    }
+
+    pub(crate) fn forfeit_reservations(&mut self) {
+        self.forfeited = self.reservations.drain(..).fold(self.forfeited, Cost::plus);
+    }
+
+    pub(crate) fn is_spent(&self, budget: &Budget) -> bool {
+        !budget.allows(self.total.cost().plus(self.forfeited), Purpose::Research)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    const BUDGET: Budget = Budget { tokens: Some(1000), usd: None, seconds: None };
+    const CALL: Cost = Cost { tokens: 500, usd: 0.0 };
+
+    #[test]
+    fn parallel_calls_cannot_overshoot_and_writing_keeps_its_reserve() {
+        let mut ledger = Ledger::default();
+        assert_eq!(ledger.reserve(&BUDGET, CALL, Purpose::Research), Admission::Granted);
+        assert_eq!(ledger.reserve(&BUDGET, CALL, Purpose::Research), Admission::Wait);
+        ledger.settle(CALL, Role::Researcher, Some(Usage { input_tokens: 400, ..Usage::default() }));
+        assert_eq!(ledger.reserve(&BUDGET, CALL, Purpose::Research), Admission::Refused);
+        assert_eq!(ledger.reserve(&BUDGET, CALL, Purpose::Report), Admission::Granted);
+    }
+
+    #[test]
+    fn an_orphaned_reservation_is_charged_but_not_reported_as_usage() {
+        let mut ledger = Ledger::default();
+        ledger.reserve(&BUDGET, CALL, Purpose::Research);
+        ledger.forfeit_reservations();
+        assert_eq!(ledger.reserve(&BUDGET, CALL, Purpose::Research), Admission::Refused);
+        assert_eq!(ledger.total, Usage::default());
+    }
+}

@@ -1,0 +1,102 @@
+//! The `calc` tool: arithmetic that remembers its operands, so that code can check where they came from.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+const MAX_EXPRESSION_CHARS: usize = 200;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Calculation {
+    pub expression: String,
+    pub operands: Vec<f64>,
+    pub value: f64,
+}
+
+#[derive(Debug, PartialEq, thiserror::Error)]
+pub enum CalcError {
+    #[error("use at most {MAX_EXPRESSION_CHARS} characters: plain numbers, + - * / ^ and brackets")]
+    Unreadable,
+    #[error("the result is not a finite number")]
+    NotFinite,
+}
+
+pub fn calculate(expression: &str) -> Result<Calculation, CalcError> {
+    if expression.len() > MAX_EXPRESSION_CHARS {
+        return Err(CalcError::Unreadable);
+    }
+    let mut parser = Parser { rest: expression, operands: Vec::new() };
+    let value = parser.sum().filter(|_| parser.rest.trim().is_empty()).ok_or(CalcError::Unreadable)?;
+    if !value.is_finite() {
+        return Err(CalcError::NotFinite);
+    }
+    Ok(Calculation { expression: expression.trim().to_owned(), operands: parser.operands, value })
+}
+
+struct Parser<'a> {
+    rest: &'a str,
+    operands: Vec<f64>,
+}
+
+impl Parser<'_> {
+    fn take(&mut self, symbols: &str) -> Option<char> {
+        self.rest = self.rest.trim_start();
+        let symbol = self.rest.chars().next().filter(|c| symbols.contains(*c))?;
+        self.rest = &self.rest[symbol.len_utf8()..];
+        Some(symbol)
+    }
+
+    fn sum(&mut self) -> Option<f64> {
+        let mut value = self.product()?;
+        while let Some(symbol) = self.take("+-") {
+            value += if symbol == '+' { self.product()? } else { -self.product()? };
+        }
+        Some(value)
+    }
+
+    fn product(&mut self) -> Option<f64> {
+        let mut value = self.power()?;
+        while let Some(symbol) = self.take("*×/") {
+            value = if symbol == '/' { value / self.power()? } else { value * self.power()? };
+        }
+        Some(value)
+    }
+
+    fn power(&mut self) -> Option<f64> {
+        if self.take("-").is_some() {
+            return self.power().map(|value| -value);
+        }
+        let base = self.atom()?;
+        if self.take("^").is_some() { self.power().map(|exponent| base.powf(exponent)) } else { Some(base) }
+    }
+
+    fn atom(&mut self) -> Option<f64> {
+        if self.take("(").is_some() {
+            let value = self.sum()?;
+            return self.take(")").map(|_| value);
+        }
+        let length = self.rest.find(|c: char| !c.is_ascii_digit() && c != '.').unwrap_or(self.rest.len());
+        let (number, rest) = self.rest.split_at(length);
+        self.rest = rest;
+        number.parse().ok().inspect(|value| self.operands.push(*value))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn follows_precedence_and_lists_operands() {
+        let growth = calculate("(150 - 120) / 120 * 100").unwrap();
+        assert_eq!((growth.value, growth.operands), (25.0, vec![150.0, 120.0, 120.0, 100.0]));
+        assert_eq!(calculate("-2^2 + 2^3^2").unwrap().value, 508.0);
+    }
+
+    #[test]
+    fn refuses_what_is_not_arithmetic() {
+        for expression in ["", "2 +", "(1", "1 2", "exit()", &"(".repeat(5000)] {
+            assert_eq!(calculate(expression), Err(CalcError::Unreadable));
+        }
+        assert_eq!(calculate("1/0"), Err(CalcError::NotFinite));
+    }
+}

@@ -1,0 +1,164 @@
+//! Sources, the spans cut from them, and the findings that rest on those spans.
+
+use std::collections::HashSet;
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+
+use crate::Notice;
+use crate::calc::Calculation;
+use crate::figures::Stated;
+use crate::text;
+
+/// Operands that arithmetic needs and no source has to state: halves, percentages, units of time.
+const PLAIN_CONSTANTS: [f64; 11] = [0.5, 1.0, 2.0, 7.0, 10.0, 12.0, 24.0, 60.0, 100.0, 365.0, 1000.0];
+
+/// A stored text, and where it came from.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Source {
+    /// The digest of the text. Copies of one text are one source.
+    pub hash: String,
+    pub title: String,
+    pub url: Option<String>,
+    pub document_id: Option<String>,
+    pub published: Option<NaiveDate>,
+    /// The page could not be read, so the text is only what a search engine showed of it.
+    pub is_snippet: bool,
+}
+
+impl Source {
+    pub fn id(&self) -> &str {
+        self.hash.get(..16).unwrap_or(&self.hash)
+    }
+}
+
+/// A stretch of a source. `quote` is `text[start..end]`, counted in code points.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Span {
+    pub source: Source,
+    /// The heading that it stands under.
+    pub section: String,
+    pub page: Option<u32>,
+    pub start: usize,
+    pub end: usize,
+    pub quote: String,
+}
+
+impl Span {
+    /// The title and heading, which tell what an "it" in the quote refers to.
+    pub fn context(&self) -> String {
+        if self.section.is_empty() || self.section == self.source.title {
+            self.source.title.clone()
+        } else {
+            format!("{}, {}", self.source.title, self.section)
+        }
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Finding {
+    pub subtask: String,
+    /// The product that it serves.
+    pub requirement: String,
+    pub claim: String,
+    /// The name, date or figure that was asked for, when there is a short one.
+    pub answer: Option<String>,
+    pub spans: Vec<Span>,
+    pub calculations: Vec<Calculation>,
+    /// Why it does not count. A rejected finding is kept for inspection and never reaches the writer.
+    pub rejection: Option<Notice>,
+}
+
+impl Finding {
+    pub fn is_verified(&self) -> bool {
+        self.rejection.is_none()
+    }
+}
+
+/// Checks that `claim` cites something and brings no number or date of its own.
+pub fn check_figures(claim: &str, spans: &[Span], calculations: &[Calculation]) -> Result<(), Notice> {
+    if spans.is_empty() {
+        return Err(Notice::new("no_evidence", "it cites no passage that exists"));
+    }
+    let mut stated = Stated::of(&evidence_text(spans));
+    calculations.iter().for_each(|calculation| stated.add_calculated(calculation.value));
+    match stated.missing_from(claim).as_slice() {
+        [] => Ok(()),
+        missing => Err(Notice::new(
+            "unsupported_figure",
+            format!("its evidence does not state {}", missing.join(", ")),
+        )),
+    }
+}
+
+/// The calculations whose operands all come from `spans`, from `given`, or from an earlier one.
+pub fn grounded_calculations(all: &[Calculation], spans: &[Span], given: &str) -> Vec<Calculation> {
+    let mut stated = Stated::of(&format!("{given}\n{}", evidence_text(spans)));
+    let mut grounded = Vec::new();
+    for calculation in all {
+        if calculation.operands.iter().all(|value| stated.has(*value) || PLAIN_CONSTANTS.contains(value)) {
+            stated.add_calculated(calculation.value);
+            grounded.push(calculation.clone());
+        }
+    }
+    grounded
+}
+
+/// Whether a short answer says only what its evidence does. It may go into later questions.
+pub fn is_grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation]) -> bool {
+    let known = text::term_set(&evidence_text(spans));
+    let is_known = |term: &String| known.contains(term) || term.starts_with(|c: char| c.is_ascii_digit());
+    let words = text::terms(answer);
+    let is_verdict = ["yes", "no"].contains(&answer.trim_end_matches('.').to_lowercase().as_str());
+    is_verdict
+        || !words.is_empty()
+            && words.iter().all(is_known)
+            && check_figures(answer, spans, calculations).is_ok()
+}
+
+fn evidence_text(spans: &[Span]) -> String {
+    let lines = spans.iter().map(|span| {
+        let date = span.source.published.map(|date| date.to_string()).unwrap_or_default();
+        format!("{}; {date}; {}\n", span.context(), text::one_line(&span.quote))
+    });
+    lines.collect()
+}
+
+/// Drops each finding that repeats an earlier one. Callers pass plan order, so timing changes nothing.
+pub fn without_repeats<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<&'a Finding> {
+    let mut seen = HashSet::new();
+    findings.filter(|finding| seen.insert(text::one_line(&finding.claim).to_lowercase())).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::calc::calculate;
+
+    fn quoting(quote: &str) -> [Span; 1] {
+        [Span { quote: quote.into(), ..Span::default() }]
+    }
+
+    #[test]
+    fn a_figure_must_be_cited_or_calculated_from_cited_ones() {
+        let spans = quoting("Sales rose from 120 to 150.");
+        let honest = calculate("(150 - 120) / 120 * 100").unwrap();
+        let laundered = calculate("77 * 1").unwrap();
+        let grounded = grounded_calculations(&[honest.clone(), laundered], &spans, "");
+        assert_eq!(grounded, [honest]);
+        assert!(check_figures("Sales grew 25%.", &spans, &grounded).is_ok());
+        assert_eq!(
+            check_figures("Sales grew 77%.", &spans, &grounded).unwrap_err().code,
+            "unsupported_figure"
+        );
+        assert_eq!(check_figures("Sales grew.", &[], &[]).unwrap_err().code, "no_evidence");
+    }
+
+    #[test]
+    fn a_short_answer_may_not_bring_in_a_name() {
+        let spans = quoting("The tower was designed by Ilse Varn in 1871.");
+        assert!(is_grounded_answer("Ilse Varn", &spans, &[]));
+        assert!(!is_grounded_answer("Ilse Brandt", &spans, &[]));
+        assert!(!is_grounded_answer("1872", &spans, &[]));
+    }
+}

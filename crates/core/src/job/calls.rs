@@ -1,0 +1,85 @@
+//! Whether a step may make an outside call, and the accounts of those that it made.
+
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Job, Status};
+use crate::budget::{Admission, Cost, Purpose, Role, Usage};
+use crate::step::StepId;
+use crate::{Notice, Timestamp};
+
+/// Why the job allows no more calls for some purpose.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Halt {
+    BudgetExhausted,
+    FinishedEarly,
+}
+
+impl Halt {
+    pub fn notice(self) -> Notice {
+        match self {
+            Self::BudgetExhausted => Notice::new("budget_exhausted", "the budget was spent first"),
+            Self::FinishedEarly => Notice::new("finished_early", "the job was asked to finish first"),
+        }
+    }
+}
+
+impl Job {
+    /// Counts the time since the last event as running time.
+    pub fn tick(&mut self, now: Timestamp) {
+        let elapsed = now.millis_since(self.state.updated_at);
+        if self.state.status == Status::Running {
+            self.state.running_millis += elapsed;
+        }
+        // Whole milliseconds only, or frequent ticks would each lose their fraction.
+        self.state.updated_at.0 += Duration::from_millis(elapsed);
+    }
+
+    pub fn time_left(&self, purpose: Purpose) -> Option<Duration> {
+        self.request.budget.time_left(Duration::from_millis(self.state.running_millis), purpose)
+    }
+
+    /// Reserves `worst_case` for a call. `Ok(false)` means: ask again when another call has ended.
+    pub fn reserve(&mut self, step: StepId, worst_case: Cost) -> Result<bool, Halt> {
+        let purpose = step.purpose();
+        if purpose == Purpose::Research && self.state.is_finishing {
+            return Err(Halt::FinishedEarly);
+        }
+        let admission = match self.time_left(purpose) {
+            Some(Duration::ZERO) => Admission::Refused,
+            _ => self.state.ledger.reserve(&self.request.budget, worst_case, purpose),
+        };
+        match admission {
+            Admission::Granted => Ok(true),
+            Admission::Wait => Ok(false),
+            Admission::Refused => Err(self.exhaust_budget()),
+        }
+    }
+
+    /// Records that a call did not fit in the budget, which ends the research.
+    pub fn exhaust_budget(&mut self) -> Halt {
+        self.state.was_refused = true;
+        Halt::BudgetExhausted
+    }
+
+    /// `used` is None for a call that was dropped in flight.
+    pub fn settle(&mut self, step: StepId, reserved: Cost, role: Role, used: Option<Usage>) {
+        self.state.ledger.settle(reserved, role, used);
+        if let (StepId::Subtask(position), Some(used)) = (step, used) {
+            self.subtask_mut(position).run.usage.add(used);
+        }
+    }
+
+    pub(super) fn is_budget_spent(&self) -> bool {
+        self.state.was_refused
+            || self.state.ledger.is_spent(&self.request.budget)
+            || self.time_left(Purpose::Research) == Some(Duration::ZERO)
+    }
+
+    pub(super) fn halt(&self) -> Option<Halt> {
+        let finishing = self.state.is_finishing.then_some(Halt::FinishedEarly);
+        finishing.or(self.is_budget_spent().then_some(Halt::BudgetExhausted))
+    }
+}

@@ -1,0 +1,75 @@
+//! The ways a job ends. Every stop delivers a report from the evidence so far.
+
+use serde_json::json;
+
+use super::{Job, Stage, Status, SubtaskStatus};
+use crate::Notice;
+use crate::coverage::{Confidence, StopReason};
+use crate::evidence::Source;
+use crate::report::{self, Circumstances, Draft};
+use crate::step::Step;
+
+const MAX_UNCITED_SOURCES: usize = 30;
+
+impl Job {
+    pub(super) fn finish_early(&mut self) -> Vec<Step> {
+        if !std::mem::replace(&mut self.state.is_finishing, true) {
+            self.log("job.finishing", json!({}));
+        }
+        vec![]
+    }
+
+    pub(super) fn stop(&mut self, reason: StopReason) -> Vec<Step> {
+        self.state.stop_reason = Some(reason);
+        self.log("research.stopped", json!({"stop_reason": reason}));
+        self.enter(Stage::Checking)
+    }
+
+    pub(super) fn deliver(&mut self, mut draft: Draft) -> Vec<Step> {
+        draft.restore_uncited(&self.topics());
+        let last = self.iterations.last();
+        let circumstances = Circumstances {
+            query: &self.request.query,
+            analyst: &self.state.analyst,
+            coverage: self.state.coverage.unwrap_or(0.0),
+            confidence: last.map_or(Confidence::Low, |last| last.confidence),
+            stop_reason: self.state.stop_reason.unwrap_or(StopReason::FinishedEarly),
+            gaps: last
+                .iter()
+                .flat_map(|last| last.critical_gaps.iter().chain(&last.optional_gaps))
+                .cloned()
+                .collect(),
+            read: self.sources_read(),
+        };
+        self.changes.report = Some(report::assemble(draft, circumstances));
+        self.end(Status::Completed)
+    }
+
+    /// Every subtask's best source, then every subtask's second best, and so on.
+    fn sources_read(&self) -> Vec<&Source> {
+        let at_rank =
+            |rank: usize| self.subtasks.iter().filter_map(move |subtask| subtask.run.sources.get(rank));
+        (0..MAX_UNCITED_SOURCES).flat_map(at_rank).take(MAX_UNCITED_SOURCES).collect()
+    }
+
+    pub(super) fn fail(&mut self, error: Notice) -> Vec<Step> {
+        self.state.error = Some(error);
+        self.end(Status::Failed)
+    }
+
+    pub(super) fn end(&mut self, status: Status) -> Vec<Step> {
+        for position in 0..self.subtasks.len() {
+            if !self.subtasks[position].status.has_ended() {
+                let reason = Notice::new("job_ended", format!("the job ended first, as {status}"));
+                self.end_subtask(position, SubtaskStatus::Skipped, Some(reason));
+            }
+        }
+        self.state.status = status;
+        self.state.finished_at = Some(self.state.updated_at);
+        self.log(
+            &format!("job.{status}"),
+            json!({"stop_reason": self.state.stop_reason, "error": self.state.error}),
+        );
+        vec![]
+    }
+}

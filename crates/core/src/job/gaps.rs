@@ -1,0 +1,166 @@
+//! The gap loop: evaluate a round, then add subtasks for what is still open.
+
+use std::collections::HashSet;
+
+use serde_json::json;
+
+use super::requirements::Requirement;
+use super::schedule::MISSING_INPUT;
+use super::state::NamedGap;
+use super::{Job, Run, Stage, SubtaskStatus};
+use crate::Notice;
+use crate::coverage::{self, Advice, Situation, StopReason};
+use crate::plan::{self, Priority, SubtaskSpec, template};
+use crate::request::Strategy;
+use crate::step::{OpenGap, Step};
+use crate::text::{TermSet, similarity, slug, term_set};
+
+const MAX_GAP_SUBTASKS: usize = 3;
+/// More gaps than subtasks are offered, since some will have no new query.
+const MAX_GAPS_OFFERED: usize = 6;
+const SAME_QUESTION: f64 = 0.7;
+
+impl Job {
+    pub(super) fn evaluate(&mut self, mut advice: Option<Advice>) -> Vec<Step> {
+        if let Some(advice) = &mut advice {
+            self.note_named_gaps(advice);
+        }
+        let requirements = self.requirements();
+        let counted = || requirements.iter().filter(|requirement| requirement.counts);
+        let met = counted().filter(|requirement| requirement.shortfall.is_none()).count();
+        let (iteration, stop) = coverage::decide(Situation {
+            iteration: self.state.iteration,
+            max_iterations: self.request.max_iterations(),
+            target: self.request.coverage_target(),
+            evidence_coverage: met as f64 / counted().count().max(1) as f64,
+            advice,
+            gaps: requirements.iter().filter_map(Requirement::gap).collect(),
+            is_budget_spent: self.is_budget_spent(),
+            is_finishing: self.state.is_finishing,
+            synthesis_chars: (self.state.strategy != Strategy::Direct)
+                .then(|| self.draft.synthesis().chars().count()),
+        });
+        self.state.coverage = Some(iteration.coverage);
+        let data = json!({
+            "iteration": iteration.iteration,
+            "coverage": iteration.coverage,
+            "should_continue": iteration.should_continue,
+            "rules": iteration.rules,
+        });
+        self.log("coverage.evaluated", data);
+        self.changes.iterations.push(iteration.clone());
+        self.iterations.push(iteration);
+        let is_unanswered =
+            || self.subtasks.first().is_some_and(|direct| direct.status != SubtaskStatus::Done);
+        match stop {
+            Some(reason) => self.stop(reason),
+            None if self.plan.may_escalate && self.state.iteration == 1 && is_unanswered() => {
+                self.enter(Stage::Planning)
+            }
+            None => self.enter(Stage::FillingGaps),
+        }
+    }
+
+    /// Keeps the gaps that are new, and drops from `advice` those that verified findings already answer.
+    fn note_named_gaps(&mut self, advice: &mut Advice) {
+        advice.gaps.truncate(MAX_GAP_SUBTASKS);
+        advice.gaps.retain(|gap| {
+            let asked = term_set(&gap.question);
+            let is_same =
+                |known: &Requirement| similarity(&term_set(&known.question), &asked) >= SAME_QUESTION;
+            if let Some(known) = self.requirements().into_iter().find(is_same) {
+                return known.shortfall.is_some();
+            }
+            if !asked.is_empty() {
+                let name = self.unused_name(&format!("gap_{}", slug(&gap.question)));
+                self.plan.named_gaps.push(NamedGap {
+                    name,
+                    question: gap.question.clone(),
+                    critical: gap.critical,
+                });
+                self.changes.plan = true;
+            }
+            !asked.is_empty()
+        });
+    }
+
+    /// Root causes only: critical ones first, and among equals those that have had the fewest tries.
+    fn open_root_causes(&self) -> Vec<Requirement> {
+        let mut open: Vec<Requirement> =
+            self.requirements().into_iter().filter(Requirement::is_root_cause).collect();
+        open.sort_by_key(|gap| (!gap.is_critical, self.attempts(&gap.name).count()));
+        open.truncate(MAX_GAPS_OFFERED);
+        open
+    }
+
+    pub(super) fn gaps_to_fill(&self) -> Vec<OpenGap> {
+        let describe = |gap: Requirement| OpenGap {
+            tried: self.attempts(&gap.name).flat_map(|attempt| attempt.run.queries.clone()).collect(),
+            requirement: gap.name,
+            question: gap.question,
+        };
+        self.open_root_causes().into_iter().map(describe).collect()
+    }
+
+    pub(super) fn add_gap_subtasks(&mut self, candidates: Vec<Vec<String>>) -> Result<Vec<Step>, Notice> {
+        if self.state.is_finishing {
+            return Ok(self.stop(StopReason::FinishedEarly));
+        }
+        if self.is_budget_spent() {
+            return Ok(self.stop(StopReason::BudgetExhausted));
+        }
+        let searched = self.subtasks.iter().flat_map(|subtask| &subtask.run.queries);
+        let mut used: HashSet<TermSet> = searched.map(|query| term_set(query)).collect();
+        used.insert(TermSet::new());
+        let with_query = self.open_root_causes().into_iter().zip(candidates).filter_map(|(gap, queries)| {
+            queries.into_iter().find(|query| used.insert(term_set(query))).map(|query| (gap, query))
+        });
+        let chosen: Vec<(Requirement, String)> = with_query.take(MAX_GAP_SUBTASKS).collect();
+        if chosen.is_empty() {
+            return Ok(self.stop(StopReason::NoNewQueries));
+        }
+        self.state.iteration += 1;
+        for (gap, query) in &chosen {
+            self.push_subtask(self.gap_subtask(gap, query));
+        }
+        self.reopen_consumers(chosen.into_iter().map(|(gap, _)| gap.name).collect());
+        self.publish_plan()?;
+        Ok(self.enter(Stage::Researching))
+    }
+
+    /// The same question under the same contract, with a new way in.
+    fn gap_subtask(&self, gap: &Requirement, query: &str) -> SubtaskSpec {
+        let contract = match self.attempts(&gap.name).next() {
+            Some(first) => first.spec.clone(),
+            None => plan::direct_subtask(&gap.question),
+        };
+        SubtaskSpec {
+            id: self.unused_name(&format!("{}_round_{}", gap.name, self.state.iteration)),
+            description: match contract.produces.len() {
+                1 => contract.description.clone(),
+                _ => template::escape(&gap.question),
+            },
+            produces: vec![gap.name.clone()],
+            dependencies: vec![],
+            query: Some(template::escape(query)),
+            target_gap: Some(gap.name.clone()),
+            priority: Some(if gap.is_critical { Priority::Critical } else { Priority::Optional }),
+            ..contract
+        }
+    }
+
+    /// Gives another chance to the subtasks that were skipped for want of a product now being retried.
+    fn reopen_consumers(&mut self, mut retried: HashSet<String>) {
+        let iteration = self.state.iteration;
+        for position in self.graph.order().to_vec() {
+            let subtask = &self.subtasks[position];
+            let lacked_input = subtask.run.reason.as_ref().is_some_and(|reason| reason.code == MISSING_INPUT);
+            if lacked_input && subtask.spec.consumes.iter().any(|name| retried.contains(name)) {
+                retried.extend(subtask.spec.produces.clone());
+                let subtask = self.subtask_mut(position);
+                (subtask.status, subtask.iteration, subtask.run) =
+                    (SubtaskStatus::Pending, iteration, Run::default());
+            }
+        }
+    }
+}

@@ -1,0 +1,142 @@
+//! What a job must find, and how much of it the verified findings meet.
+
+use std::collections::HashSet;
+
+use super::schedule::MISSING_INPUT;
+use super::{Job, Subtask};
+use crate::Notice;
+use crate::coverage::Gap;
+use crate::evidence::{Finding, without_repeats};
+use crate::step::Topic;
+use crate::text::shorten;
+
+pub(super) const MIN_SOURCES: &str = "min_sources";
+
+pub(super) struct Requirement {
+    pub name: String,
+    pub question: String,
+    pub is_critical: bool,
+    /// False for an optional gap that the evaluator named: it is pursued, but is no part of coverage.
+    pub counts: bool,
+    /// Why it is not met.
+    pub shortfall: Option<Notice>,
+}
+
+impl Requirement {
+    /// False when only an earlier gap keeps it open.
+    pub fn is_root_cause(&self) -> bool {
+        self.shortfall.as_ref().is_some_and(|reason| reason.code != MISSING_INPUT)
+    }
+
+    pub fn gap(&self) -> Option<Gap> {
+        let reason = self.shortfall.as_ref()?;
+        Some(Gap {
+            code: reason.code.clone(),
+            message: format!(
+                "“{}” is open: {}.",
+                shorten(&self.question, 200),
+                reason.message.trim_end_matches('.')
+            ),
+            requirement: self.name.clone(),
+            critical: self.is_critical,
+        })
+    }
+}
+
+impl Job {
+    pub(super) fn verified_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.subtasks.iter().flat_map(Subtask::verified_findings)
+    }
+
+    /// The share of verified findings that only repeat an earlier one.
+    pub fn overlap(&self) -> f64 {
+        let all = self.verified_findings().count();
+        (all - without_repeats(self.verified_findings()).len()) as f64 / all.max(1) as f64
+    }
+
+    /// The verified findings without repeats, by the requirement that they serve, in plan order.
+    pub(super) fn topics(&self) -> Vec<Topic> {
+        let mut findings = without_repeats(self.verified_findings());
+        let mut topics = Vec::new();
+        for subtask in &self.subtasks {
+            let own = findings.extract_if(.., |finding| subtask.spec.produces.contains(&finding.requirement));
+            let own: Vec<Finding> = own.cloned().collect();
+            if !own.is_empty() {
+                topics.push(Topic { question: self.question(subtask.position), findings: own });
+            }
+        }
+        topics
+    }
+
+    pub(super) fn requirements(&self) -> Vec<Requirement> {
+        let consumed: HashSet<&String> =
+            self.subtasks.iter().flat_map(|subtask| &subtask.spec.consumes).collect();
+        let mut requirements = Vec::new();
+        for subtask in self.subtasks.iter().filter(|subtask| subtask.spec.target_gap.is_none()) {
+            for name in
+                subtask.spec.produces.iter().filter(|name| self.plan.superseded.as_ref() != Some(name))
+            {
+                let mut question = self.question(subtask.position);
+                if subtask.spec.produces.len() > 1 {
+                    question = format!("{question} ({})", name.replace('_', " "));
+                }
+                let is_critical = consumed.contains(name) || self.plan.must_answer.contains(name);
+                requirements.push(self.requirement(name, question, is_critical, true));
+            }
+        }
+        let named = self.plan.named_gaps.iter();
+        requirements.extend(
+            named.map(|gap| self.requirement(&gap.name, gap.question.clone(), gap.critical, gap.critical)),
+        );
+        requirements.extend(self.source_requirement());
+        if requirements.iter().all(|requirement| requirement.shortfall.is_some()) {
+            requirements.iter_mut().for_each(|requirement| requirement.is_critical |= requirement.counts);
+        }
+        requirements
+    }
+
+    pub(super) fn open_requirements(&self) -> Vec<Requirement> {
+        self.requirements().into_iter().filter(|requirement| requirement.shortfall.is_some()).collect()
+    }
+
+    pub(super) fn attempts(&self, name: &str) -> impl DoubleEndedIterator<Item = &Subtask> {
+        self.graph.producers(name).iter().map(|position| &self.subtasks[*position])
+    }
+
+    fn requirement(&self, name: &str, question: String, is_critical: bool, counts: bool) -> Requirement {
+        let findings = self.attempts(name).flat_map(Subtask::verified_findings);
+        let found = without_repeats(findings.filter(|finding| finding.requirement == name)).len();
+        let wanted = self.request.depth.findings_per_requirement();
+        let shortfall = match self.attempts(name).next_back() {
+            _ if found >= wanted => None,
+            _ if found > 0 => {
+                Some(Notice::new("thin_evidence", format!("it has {found} of the {wanted} findings wanted")))
+            }
+            None => Some(Notice::new("not_researched", "the evaluator named it, and it was not researched")),
+            Some(last) => last
+                .run
+                .reason
+                .clone()
+                .or(Some(Notice::new("unanswered", "no passage that was found answers it"))),
+        };
+        Requirement { name: name.to_owned(), question, is_critical, counts, shortfall }
+    }
+
+    fn source_requirement(&self) -> Option<Requirement> {
+        let wanted = self.request.objective.min_sources as usize;
+        let spans = self.verified_findings().flat_map(|finding| &finding.spans);
+        let found = spans.map(|span| &span.source.hash).collect::<HashSet<_>>().len();
+        (wanted > 0).then(|| Requirement {
+            name: MIN_SOURCES.into(),
+            question: self.request.query.clone(),
+            is_critical: true,
+            counts: true,
+            shortfall: (found < wanted).then(|| {
+                Notice::new(
+                    "too_few_sources",
+                    format!("its evidence comes from {found} of the {wanted} sources wanted"),
+                )
+            }),
+        })
+    }
+}

@@ -1,0 +1,177 @@
+//! The stored shape of a job. A field added here needs a default, so that older rows still open.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::budget::{Ledger, Usage};
+use crate::coverage::StopReason;
+use crate::evidence::{Finding, Source};
+use crate::plan::SubtaskSpec;
+use crate::request::{JobRequest, Strategy};
+use crate::{Notice, Timestamp};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Status {
+    #[default]
+    Queued,
+    Running,
+    Completed,
+    Failed,
+    Cancelled,
+}
+
+impl Status {
+    pub fn has_ended(self) -> bool {
+        matches!(self, Self::Completed | Self::Failed | Self::Cancelled)
+    }
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Stage {
+    #[default]
+    Planning,
+    Researching,
+    Writing,
+    Evaluating,
+    FillingGaps,
+    Checking,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Phase {
+    Planning,
+    Researching,
+    Writing,
+    Evaluating,
+}
+
+/// The small part of a job that every commit rewrites, and that a poll reads.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct State {
+    pub status: Status,
+    pub stage: Stage,
+    pub analyst: String,
+    pub strategy: Strategy,
+    pub iteration: u32,
+    pub coverage: Option<f64>,
+    pub stop_reason: Option<StopReason>,
+    pub subtasks_done: usize,
+    pub subtasks_total: usize,
+    pub ledger: Ledger,
+    pub running_millis: u64,
+    /// A call for research did not fit in the budget.
+    pub was_refused: bool,
+    pub is_finishing: bool,
+    pub warnings: Vec<Notice>,
+    pub error: Option<Notice>,
+    pub events: u32,
+    pub created_at: Timestamp,
+    pub started_at: Option<Timestamp>,
+    pub updated_at: Timestamp,
+    pub finished_at: Option<Timestamp>,
+}
+
+impl State {
+    pub(super) fn new(request: &JobRequest, analyst: &str, now: Timestamp) -> Self {
+        let (analyst, strategy) = (analyst.to_owned(), request.strategy);
+        Self { analyst, strategy, iteration: 1, created_at: now, updated_at: now, ..Self::default() }
+    }
+
+    pub fn phase(&self) -> Option<Phase> {
+        (self.status == Status::Running).then_some(match self.stage {
+            Stage::Planning | Stage::FillingGaps => Phase::Planning,
+            Stage::Researching => Phase::Researching,
+            Stage::Writing | Stage::Checking => Phase::Writing,
+            Stage::Evaluating => Phase::Evaluating,
+        })
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PlanInfo {
+    /// Raised whenever subtasks are added. 0 until there is a plan.
+    pub version: u32,
+    pub complexity: f64,
+    pub warnings: Vec<Notice>,
+    /// `auto` skipped the planner, which gets its turn if the question stays unanswered.
+    pub may_escalate: bool,
+    /// The product of the direct attempt, once a plan has taken its place.
+    pub superseded: Option<String>,
+    /// Products that answer `objective.must_answer`.
+    pub must_answer: Vec<String>,
+    pub named_gaps: Vec<NamedGap>,
+    /// How many findings the draft was written from. It is not written again without new ones.
+    pub drafted_findings: usize,
+}
+
+/// A gap that the evaluator named. A critical one is a requirement from then on.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct NamedGap {
+    pub name: String,
+    pub question: String,
+    pub critical: bool,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum SubtaskStatus {
+    #[default]
+    Pending,
+    Running,
+    Done,
+    Unanswered,
+    Failed,
+    Skipped,
+}
+
+impl SubtaskStatus {
+    pub fn has_ended(self) -> bool {
+        !matches!(self, Self::Pending | Self::Running)
+    }
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Subtask {
+    pub position: usize,
+    #[serde(flatten)]
+    pub spec: SubtaskSpec,
+    pub status: SubtaskStatus,
+    pub wave: u32,
+    pub iteration: u32,
+    pub run: Run,
+    pub findings: Vec<Finding>,
+}
+
+/// What happened when a subtask ran.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Run {
+    pub outputs: BTreeMap<String, String>,
+    pub queries: Vec<String>,
+    pub sources: Vec<Source>,
+    /// Why it is not done.
+    pub reason: Option<Notice>,
+    pub usage: Usage,
+    pub started_at: Option<Timestamp>,
+    pub finished_at: Option<Timestamp>,
+}
+
+impl Subtask {
+    /// The value of the first product that was found.
+    pub fn answer(&self) -> Option<&str> {
+        self.spec.produces.iter().find_map(|name| self.run.outputs.get(name)).map(String::as_str)
+    }
+
+    pub fn verified_findings(&self) -> impl Iterator<Item = &Finding> {
+        self.findings.iter().filter(|finding| finding.is_verified())
+    }
+}

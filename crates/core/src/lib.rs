@@ -1,0 +1,27 @@
+//! The rules of inquiro: plans, evidence, coverage, budgets and the job state machine.
+//!
+//! Internal to inquiro, with no stable API. No clock, network or database is reachable from here.
+
+pub mod budget;
+pub mod calc;
+pub mod coverage;
+pub mod evidence;
+pub mod figures;
+pub mod job;
+pub mod plan;
+pub mod report;
+pub mod request;
+pub mod step;
+pub mod text;
+
+mod notice;
+mod time;
+
+pub use notice::Notice;
+pub use time::Timestamp;
+
+/// The SHA-256 of `bytes`, in hexadecimal.
+pub fn digest(bytes: impl AsRef<[u8]>) -> String {
+    use sha2::Digest;
+    hex::encode(sha2::Sha256::digest(bytes))
+}

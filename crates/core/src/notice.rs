@@ -1,0 +1,21 @@
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::text;
+
+/// A warning or an error.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, thiserror::Error)]
+#[error("{message}")]
+pub struct Notice {
+    /// For programs. Expect new values.
+    pub code: String,
+    /// For people.
+    pub message: String,
+}
+
+impl Notice {
+    /// Messages quote what other programs sent, so they are cut to one bounded line.
+    pub fn new(code: &str, message: impl AsRef<str>) -> Self {
+        Self { code: code.to_owned(), message: text::shorten(message.as_ref(), 1000) }
+    }
+}

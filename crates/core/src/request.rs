@@ -1,0 +1,209 @@
+//! What a person asks for, and the checks it must pass before a job exists.
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+use utoipa::ToSchema;
+
+use crate::Notice;
+use crate::budget::Budget;
+use crate::plan::{Graph, PlanInput};
+
+const MAX_LIST_ITEMS: usize = 100;
+const MAX_NAME_CHARS: usize = 100;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct JobRequest {
+    /// The question.
+    #[schema(min_length = 1)]
+    pub query: String,
+    /// Background for the planner and the writer, such as who the report is for.
+    pub context: Option<String>,
+    /// When given, only what is listed is used. Otherwise every configured web provider, else Wikipedia.
+    pub sources: Option<Sources>,
+    #[serde(default)]
+    pub strategy: Strategy,
+    #[serde(default)]
+    pub depth: Depth,
+    /// Hold each wave until the one before it has finished.
+    #[serde(default)]
+    pub strict_waves: bool,
+    /// Subtasks at once. Default 5.
+    pub max_parallel: Option<u32>,
+    /// Default 3, or 1 at depth `quick`.
+    pub max_iterations: Option<u32>,
+    /// From 0 to 1. Default 0.85.
+    pub coverage_target: Option<f64>,
+    #[serde(default)]
+    pub budget: Budget,
+    #[serde(default)]
+    pub objective: Objective,
+    /// The language in which a model writes the report. Default: that of the question.
+    pub language: Option<String>,
+    /// A label to list jobs by.
+    pub batch: Option<String>,
+    /// Stored and returned as it is.
+    #[schema(value_type = Option<Object>)]
+    pub metadata: Option<Map<String, Value>>,
+    /// Replaces the decomposer.
+    pub plan: Option<PlanInput>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sources {
+    pub collections: Vec<String>,
+    /// Search providers, by name.
+    pub web: Vec<String>,
+    /// Pages to read, whatever the searches find.
+    pub urls: Vec<String>,
+    /// Use only web pages of these domains and their subdomains.
+    pub include_domains: Vec<String>,
+    pub exclude_domains: Vec<String>,
+    /// Leave out sources known to be older. Sources with no date are kept.
+    pub published_after: Option<NaiveDate>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Strategy {
+    #[default]
+    Auto,
+    Direct,
+    Sequential,
+    Parallel,
+    Dag,
+}
+
+/// How much is read, and how much evidence meets a requirement.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Depth {
+    Quick,
+    #[default]
+    Standard,
+    Deep,
+}
+
+impl Depth {
+    pub fn findings_per_requirement(self) -> usize {
+        if self == Self::Deep { 2 } else { 1 }
+    }
+
+    /// One of three values, from the least thorough to the most.
+    pub fn pick<T>(self, [quick, standard, deep]: [T; 3]) -> T {
+        match self {
+            Self::Quick => quick,
+            Self::Standard => standard,
+            Self::Deep => deep,
+        }
+    }
+}
+
+/// What the answer is judged by. The work cannot change it.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Objective {
+    /// Questions that are critical gaps for as long as they are open.
+    pub must_answer: Vec<String>,
+    /// The number of different sources that the evidence must come from.
+    pub min_sources: u32,
+}
+
+/// The limits that a request is checked against.
+#[derive(Debug, Clone, Copy)]
+pub struct Limits {
+    pub query_chars: usize,
+    pub subtasks: usize,
+    pub iterations: u32,
+}
+
+impl Default for Limits {
+    fn default() -> Self {
+        Self { query_chars: 20_000, subtasks: 500, iterations: 10 }
+    }
+}
+
+impl JobRequest {
+    pub fn max_parallel(&self) -> usize {
+        if self.strategy == Strategy::Sequential { 1 } else { self.max_parallel.unwrap_or(5) as usize }
+    }
+
+    pub fn max_iterations(&self) -> u32 {
+        self.max_iterations.unwrap_or(self.depth.pick([1, 3, 3]))
+    }
+
+    pub fn coverage_target(&self) -> f64 {
+        self.coverage_target.unwrap_or(0.85)
+    }
+
+    pub fn validate(&self, limits: &Limits) -> Result<(), Notice> {
+        let max_chars = limits.query_chars;
+        let questions =
+            || self.objective.must_answer.iter().map(|question| ("objective.must_answer", question));
+        for (field, text) in [("query", &self.query)].into_iter().chain(questions()) {
+            require(!crate::text::one_line(text).is_empty(), || format!("`{field}` is empty"))?;
+            require(text.chars().count() <= max_chars, || {
+                format!("`{field}` is longer than the limit of {max_chars} characters")
+            })?;
+        }
+        require(questions().count() <= MAX_LIST_ITEMS, || {
+            format!("`objective.must_answer` has more than the limit of {MAX_LIST_ITEMS} questions")
+        })?;
+        require(self.max_parallel != Some(0), || "`max_parallel` must be at least 1".into())?;
+        require(self.max_iterations.is_none_or(|n| (1..=limits.iterations).contains(&n)), || {
+            format!("`max_iterations` must be from 1 to the limit of {}", limits.iterations)
+        })?;
+        require((0.0..=1.0).contains(&self.coverage_target()), || {
+            "`coverage_target` must be from 0 to 1".into()
+        })?;
+        for (field, name) in [("batch", &self.batch), ("language", &self.language)] {
+            name.as_deref().map_or(Ok(()), |name| check_name(&format!("`{field}`"), name))?;
+        }
+        self.budget.validate()?;
+        self.sources.as_ref().map_or(Ok(()), Sources::validate)?;
+        self.plan.as_ref().map_or(Ok(()), |plan| self.validate_plan(plan, limits))
+    }
+
+    fn validate_plan(&self, plan: &PlanInput, limits: &Limits) -> Result<(), Notice> {
+        let count = plan.subtasks.len();
+        require(count <= limits.subtasks, || {
+            format!("the plan has {count} subtasks, more than the limit of {}", limits.subtasks)
+        })?;
+        let graph = Graph::of_specs(&plan.specs())?;
+        let contradiction = match self.strategy {
+            Strategy::Direct if count > 1 => "several subtasks",
+            Strategy::Parallel if graph.has_edges() => "subtasks that wait for others",
+            _ => return Ok(()),
+        };
+        let message = format!("strategy `{}` contradicts the plan, which has {contradiction}", self.strategy);
+        Err(Notice::new("invalid_plan", message))
+    }
+}
+
+impl Sources {
+    fn validate(&self) -> Result<(), Notice> {
+        let lists = [&self.collections, &self.web, &self.urls, &self.include_domains, &self.exclude_domains];
+        require(lists.iter().all(|list| list.len() <= MAX_LIST_ITEMS), || {
+            format!("a list in `sources` has more than the limit of {MAX_LIST_ITEMS} items")
+        })
+    }
+
+    /// False when only filters are given, which then apply to the default providers.
+    pub fn names_any(&self) -> bool {
+        !(self.collections.is_empty() && self.web.is_empty() && self.urls.is_empty())
+    }
+}
+
+/// Checks a name that a person chose, such as a collection's or a subtask's.
+pub fn check_name(what: &str, name: &str) -> Result<(), Notice> {
+    let is_valid =
+        !name.trim().is_empty() && name.chars().count() <= MAX_NAME_CHARS && !name.contains(char::is_control);
+    require(is_valid, || format!("{what} must be 1 to {MAX_NAME_CHARS} characters on one line"))
+}
+
+pub(crate) fn require(holds: bool, message: impl FnOnce() -> String) -> Result<(), Notice> {
+    if holds { Ok(()) } else { Err(Notice::new("invalid_request", message())) }
+}

@@ -1,0 +1,97 @@
+//! Small rules about text that every layer must agree on.
+
+mod stop_words;
+mod terms;
+
+pub use stop_words::is_stop_word;
+pub use terms::{TermSet, is_unspaced, similarity, term_set, terms};
+
+/// `text` on one line, with single spaces and no control characters.
+pub fn one_line(text: &str) -> String {
+    let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
+    words.collect::<Vec<_>>().join(" ")
+}
+
+/// `text` on one line of at most `max_chars`, ending in an ellipsis if it was cut.
+pub fn shorten(text: &str, max_chars: usize) -> String {
+    let line = one_line(text);
+    if line.chars().count() <= max_chars {
+        return line;
+    }
+    let head: String = line.chars().take(max_chars.saturating_sub(1)).collect();
+    let whole_words = head.rsplit_once(' ').map(|(words, _)| words).filter(|w| w.len() * 2 > head.len());
+    format!("{}…", whole_words.unwrap_or(&head))
+}
+
+/// A `snake_case` name made of the first few meaningful words.
+pub fn slug(text: &str) -> String {
+    let lower = text.to_lowercase();
+    let words = lower.split(|c: char| !c.is_alphanumeric()).filter(|w| !w.is_empty() && !is_stop_word(w));
+    let name: String = words.take(6).collect::<Vec<_>>().join("_").chars().take(48).collect();
+    name.trim_end_matches('_').to_owned()
+}
+
+/// `base`, or `base_2`, `base_3` and so on: the first that is not taken.
+pub fn unique_name(base: &str, is_taken: impl Fn(&str) -> bool) -> String {
+    let mut name = base.to_owned();
+    let mut suffix = 1;
+    while is_taken(&name) {
+        suffix += 1;
+        name = format!("{base}_{suffix}");
+    }
+    name
+}
+
+/// A cautious guess at a model's token count, for budgets and context windows.
+pub fn estimate_tokens(text: &str) -> u64 {
+    let sixths: u64 = text
+        .chars()
+        .map(|c| match c {
+            _ if c.is_ascii_digit() => 4,
+            _ if c.is_ascii() => 2,
+            _ if is_unspaced(c) => 8,
+            _ => 4,
+        })
+        .sum();
+    sixths.div_ceil(6)
+}
+
+/// The longest start of `text` that is estimated to fit in `tokens`.
+pub fn fit_tokens(text: &str, tokens: u64) -> &str {
+    let mut fitted = text;
+    while estimate_tokens(fitted) > tokens {
+        let bytes = fitted.len() as u64 * tokens / estimate_tokens(fitted);
+        fitted = &fitted[..fitted.floor_char_boundary(bytes as usize)];
+    }
+    fitted
+}
+
+/// An error and its causes, on one line.
+pub fn error_chain(error: &dyn std::error::Error) -> String {
+    let mut line = error.to_string();
+    for cause in std::iter::successors(error.source(), |cause| cause.source()).map(ToString::to_string) {
+        if !line.contains(&cause) {
+            line = format!("{line}: {cause}");
+        }
+    }
+    line
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn lines_lose_control_characters_and_are_cut_between_words() {
+        assert_eq!(one_line(" a\r\n b\u{1b}[0m\0"), "a b [0m");
+        assert_eq!(shorten("seven lighthouse keepers", 20), "seven lighthouse…");
+        assert_eq!(shorten("灯台守の仕事", 4), "灯台守…");
+    }
+
+    #[test]
+    fn fitted_text_stays_within_its_tokens() {
+        assert_eq!(fit_tokens("abcdefghi", 2), "abcdef");
+        assert_eq!(fit_tokens("灯台守の仕事", 4), "灯台守");
+        assert_eq!(fit_tokens("abc", 0), "");
+    }
+}
