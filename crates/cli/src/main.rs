@@ -1,1 +1,87 @@
-fn main() {}
+//! The `inquiro` binary: configuration, wiring, and commands that are clients of the REST API.
+
+mod client;
+mod commands;
+mod folder;
+mod node;
+mod settings;
+mod telemetry;
+mod terminal;
+mod wiring;
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+
+use clap::{Parser, Subcommand};
+
+use commands::{ask, docs, jobs, serve};
+use settings::Settings;
+
+/// Researches a question, and writes a report in which every claim cites a stored passage.
+#[derive(Parser)]
+#[command(name = "inquiro", version)]
+struct Cli {
+    /// The settings file [default: inquiro.toml, if there is one]
+    #[arg(long, global = true, value_name = "FILE")]
+    config: Option<PathBuf>,
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(Subcommand)]
+enum Command {
+    /// Research a question and print the report
+    Ask(ask::Arguments),
+    /// Run the service
+    Serve(serve::Arguments),
+    /// Submit, follow and read jobs
+    #[command(subcommand)]
+    Jobs(jobs::Command),
+    /// Manage collections of documents
+    #[command(subcommand)]
+    Docs(docs::Command),
+}
+
+/// Marks an error as the caller's, so that it gets an exit code of its own.
+#[derive(Debug)]
+struct BadUsage(String);
+
+impl std::fmt::Display for BadUsage {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str(&self.0)
+    }
+}
+
+impl std::error::Error for BadUsage {}
+
+fn bad_usage(message: impl std::fmt::Display) -> anyhow::Error {
+    BadUsage(message.to_string()).into()
+}
+
+fn main() -> ExitCode {
+    let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
+    terminal::note(format!("error: {}", inquiro_core::text::error_chain(&*error)));
+    ExitCode::from(match () {
+        () if error.is::<BadUsage>() => 2,
+        () if error.is::<node::Interrupted>() => 130,
+        () => 1,
+    })
+}
+
+fn run(cli: Cli) -> anyhow::Result<()> {
+    let _ = rustls::crypto::ring::default_provider().install_default();
+    let settings = Settings::load(cli.config.as_deref()).map_err(bad_usage)?;
+    let _telemetry = telemetry::start(matches!(cli.command, Command::Serve(_)))?;
+    let runtime = tokio::runtime::Runtime::new()?;
+    let result = runtime.block_on(async {
+        match cli.command {
+            Command::Ask(arguments) => ask::run(arguments, &settings).await,
+            Command::Serve(arguments) => serve::run(arguments, &settings).await,
+            Command::Jobs(command) => jobs::run(command, &settings).await,
+            Command::Docs(command) => docs::run(command, &settings).await,
+        }
+    });
+    // Blocking work that is still going on, such as indexing, is safe to abandon.
+    runtime.shutdown_timeout(std::time::Duration::from_millis(200));
+    result
+}

@@ -120,6 +120,10 @@ pub struct Limits {
     pub iterations: u32,
 }
 
+impl Limits {
+    pub const NONE: Self = Self { query_chars: usize::MAX, subtasks: usize::MAX, iterations: u32::MAX };
+}
+
 impl Default for Limits {
     fn default() -> Self {
         Self { query_chars: 20_000, subtasks: 500, iterations: 10 }

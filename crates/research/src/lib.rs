@@ -1,1 +1,71 @@
+//! The roles that do the research, as two analysts behind one interface.
+//!
+//! Internal to inquiro, with no stable API. A role reaches the outside world only through its [`Port`],
+//! and is deterministic given the port's replies: that is what lets a step be replayed after a crash.
 
+mod builtin;
+mod model;
+mod port;
+mod retrieve;
+
+use std::sync::Arc;
+
+use chrono::NaiveDate;
+use inquiro_core::Notice;
+use inquiro_core::request::JobRequest;
+use inquiro_core::step::{Assignment, Outcome, Research, Work};
+
+pub use builtin::Builtin;
+pub use model::ModelAnalyst;
+pub use port::{Call, CallError, Port, Reply, Target};
+
+/// What every step of a job knows.
+pub struct Brief {
+    pub request: Arc<JobRequest>,
+    /// The day on which the job was accepted, so that a replay at midnight asks the same.
+    pub today: NaiveDate,
+    pub collections: Vec<String>,
+    pub providers: Vec<String>,
+}
+
+#[async_trait::async_trait]
+pub trait Analyst: Send + Sync {
+    fn name(&self) -> &'static str;
+
+    /// An error means that the job cannot go on. Anything less is part of the outcome.
+    async fn run(&self, work: Work, brief: &Brief, port: &dyn Port) -> Result<Outcome, Notice>;
+}
+
+/// One product of a subtask, and the question that asks for it.
+struct Inquiry<'a> {
+    assignment: &'a Assignment,
+    product: &'a str,
+    question: String,
+}
+
+impl<'a> Inquiry<'a> {
+    /// A subtask with several products looks for each in turn, so that one finding does not meet them all.
+    fn all(assignment: &'a Assignment) -> impl Iterator<Item = Self> {
+        let products = &assignment.spec.produces;
+        products.iter().map(move |product| {
+            let question = match products.len() {
+                1 => assignment.question.clone(),
+                _ => format!("{} ({})", assignment.question, product.replace('_', " ")),
+            };
+            Self { assignment, product, question }
+        })
+    }
+
+    fn first_query(&self) -> &str {
+        self.assignment.query.as_deref().unwrap_or(&self.question)
+    }
+}
+
+/// Notes a source as read, behind those already noted.
+fn note_source(research: &mut Research, source: &inquiro_core::evidence::Source) {
+    const MAX_SOURCES: usize = 12;
+    if research.sources.len() < MAX_SOURCES && research.sources.iter().all(|known| known.hash != source.hash)
+    {
+        research.sources.push(source.clone());
+    }
+}

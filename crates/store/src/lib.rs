@@ -1,1 +1,97 @@
+//! All SQL: jobs, the queue, collections, migrations, and the private Postgres cluster.
+//!
+//! Internal to inquiro, with no stable API. It guards and persists, and decides nothing.
 
+pub mod cluster;
+pub mod collections;
+pub mod jobs;
+pub mod queue;
+pub mod reads;
+pub mod signals;
+
+use std::time::Duration;
+
+use sqlx::postgres::PgPoolOptions;
+use sqlx::{Connection, PgConnection, PgPool};
+
+pub use sqlx::postgres::PgConnectOptions as Address;
+
+const POOL_CONNECTIONS: u32 = 12;
+/// Any number that no other program on the database is likely to lock.
+const SET_UP_LOCK: i64 = 0x696e_7175_6972_6f00;
+
+#[derive(Debug, thiserror::Error)]
+pub enum StoreError {
+    #[error("the database failed")]
+    Database(#[from] sqlx::Error),
+    #[error("could not migrate the database")]
+    Migrate(#[from] sqlx::migrate::MigrateError),
+    #[error("could not set up the job queue")]
+    Queue(#[from] pgmq::PgmqError),
+    #[error("a stored job cannot be read: {0}")]
+    Unreadable(String),
+}
+
+impl StoreError {
+    /// Whether the same statement may work later, as after a restart of Postgres.
+    pub fn is_transient(&self) -> bool {
+        match self {
+            Self::Database(sqlx::Error::Database(error)) => {
+                let passing = ["08", "25", "40", "53", "55", "57", "58"];
+                error.code().is_some_and(|code| passing.iter().any(|class| code.starts_with(class)))
+            }
+            Self::Database(error) => !matches!(
+                error,
+                sqlx::Error::Decode(_)
+                    | sqlx::Error::ColumnDecode { .. }
+                    | sqlx::Error::Encode(_)
+                    | sqlx::Error::RowNotFound
+            ),
+            Self::Migrate(_) | Self::Queue(_) | Self::Unreadable(_) => false,
+        }
+    }
+}
+
+pub type Result<T> = std::result::Result<T, StoreError>;
+
+#[derive(Clone)]
+pub struct Store {
+    pool: PgPool,
+    /// Leases are renewed on a connection of their own, so that a busy pool cannot let them lapse.
+    lease_pool: PgPool,
+}
+
+impl Store {
+    /// Connects and migrates. Any number of nodes may do so at the same moment.
+    pub async fn open(address: Address) -> Result<Self> {
+        let mut connection = PgConnection::connect_with(&address).await?;
+        sqlx::query("select pg_advisory_lock($1)").bind(SET_UP_LOCK).execute(&mut connection).await?;
+        let store = Self { pool: pool(&address, POOL_CONNECTIONS), lease_pool: pool(&address, 1) };
+        sqlx::migrate!("../../migrations").run(&mut connection).await?;
+        queue::install(&store.pool).await?;
+        connection.close().await?;
+        Ok(store)
+    }
+
+    pub async fn ping(&self) -> Result<()> {
+        sqlx::query("select 1").execute(&self.pool).await?;
+        Ok(())
+    }
+}
+
+fn pool(address: &Address, connections: u32) -> PgPool {
+    PgPoolOptions::new()
+        .max_connections(connections)
+        .acquire_timeout(Duration::from_secs(5))
+        .test_before_acquire(false)
+        // Only a connection that has been idle is worth a round trip to check.
+        .before_acquire(|connection, about| {
+            Box::pin(async move { Ok(about.idle_for.as_millis() < 200 || connection.ping().await.is_ok()) })
+        })
+        .after_connect(|connection, _| {
+            // A node that freezes inside a transaction must not hold its locks for long.
+            let statement = sqlx::query("set idle_in_transaction_session_timeout = '10s'");
+            Box::pin(async move { statement.execute(connection).await.map(drop) })
+        })
+        .connect_lazy_with(address.clone())
+}

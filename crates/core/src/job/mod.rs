@@ -27,7 +27,7 @@ use crate::coverage::Iteration;
 use crate::plan::Graph;
 use crate::report::{Draft, Report};
 use crate::request::JobRequest;
-use crate::step::{Outcome, Step, StepId, Work};
+use crate::step::{CutShort, Outcome, Research, Step, StepId, Work};
 use crate::{Notice, Timestamp};
 
 const MAX_WARNINGS: usize = 50;
@@ -67,6 +67,15 @@ pub enum Event {
     Cancel,
     /// Stop researching, and report what there is.
     Finish,
+}
+
+impl Event {
+    /// A subtask that cannot work fails alone. Any other step takes the job with it.
+    pub fn step_failed(step: StepId, error: Notice) -> Self {
+        let StepId::Subtask(_) = step else { return Self::Failed(error) };
+        let research = Research { cut_short: Some(CutShort::Failed(error)), ..Research::default() };
+        Self::StepFinished(step, Outcome::Researched(research))
+    }
 }
 
 /// What must be stored before the effects of an event may reach the outside world.

@@ -9,7 +9,7 @@ use crate::coverage::{Advice, AdvisedGap};
 use crate::evidence::{Finding, Span};
 use crate::plan::{PlanInput, SubtaskSpec, template};
 use crate::request::{Limits, Objective, Strategy};
-use crate::step::{Assignment, CutShort, Research};
+use crate::step::Assignment;
 
 fn random_request(rng: &mut Rng) -> JobRequest {
     let mut subtasks: Vec<SubtaskSpec> = Vec::new();

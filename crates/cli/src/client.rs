@@ -1,0 +1,123 @@
+//! The REST client behind every command. It is the only path from a command to the engine.
+
+use std::time::Duration;
+
+use anyhow::{Context, anyhow};
+use inquiro_engine::Intake;
+use inquiro_store::queue::Queue;
+use reqwest::{Method, RequestBuilder, Response, StatusCode};
+use serde_json::Value;
+use url::Url;
+
+use crate::bad_usage;
+use crate::node::{Node, StopSignals};
+use crate::settings::Settings;
+
+pub struct Client<'a> {
+    http: reqwest::Client,
+    base: Url,
+    key: Option<String>,
+    /// The service in this process, when `INQUIRO_URL` names none.
+    pub own: Option<&'a Node>,
+}
+
+/// Runs `command` against `INQUIRO_URL`, or else against a service of its own on a private socket.
+pub async fn with_service(
+    settings: &Settings,
+    command: impl AsyncFnOnce(&Client) -> anyhow::Result<()>,
+) -> anyhow::Result<()> {
+    let mut stop = StopSignals::catch()?;
+    let run = async move |client: Client| {
+        tokio::select! {
+            result = command(&client) => result,
+            interrupted = stop.received() => Err(interrupted.into()),
+        }
+    };
+    let http = reqwest::Client::builder().connect_timeout(Duration::from_secs(10));
+    if let Some(base) = settings.url.clone() {
+        return run(Client { http: http.build()?, base, key: settings.api_key.clone(), own: None }).await;
+    }
+    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+    let folder = tempfile::Builder::new().prefix("inquiro-").permissions(private).tempdir_in("/tmp")?;
+    let socket = folder.path().join("api");
+    let listener = tokio::net::UnixListener::bind(&socket)?;
+    let http = http.unix_socket(socket).tls_certs_only([]).build()?;
+    let node = Node::start(settings, Queue::Attended).await?;
+    node.serve(listener, settings, false);
+    let result = run(Client { http, base: "http://localhost".parse()?, key: None, own: Some(&node) }).await;
+    node.stop().await;
+    result
+}
+
+impl Client<'_> {
+    /// Each segment is encoded, so a name with a slash in it stays one name.
+    pub fn request(&self, method: Method, segments: &[&str]) -> RequestBuilder {
+        let mut url = self.base.clone();
+        if let Ok(mut path) = url.path_segments_mut() {
+            path.pop_if_empty().push("v1").extend(segments);
+        }
+        let request = self.http.request(method, url);
+        match &self.key {
+            Some(key) => request.bearer_auth(key),
+            None => request,
+        }
+    }
+
+    pub fn get(&self, segments: &[&str]) -> RequestBuilder {
+        self.request(Method::GET, segments)
+    }
+
+    /// An error reply becomes an error with the problem's detail.
+    pub async fn send(&self, request: RequestBuilder) -> anyhow::Result<Response> {
+        let response = request.send().await.map_err(reqwest::Error::without_url);
+        let response = response.with_context(|| {
+            format!("cannot reach the service at {}", self.base.origin().ascii_serialization())
+        })?;
+        let status = response.status();
+        if status.is_success() {
+            return Ok(response);
+        }
+        let problem: Value = response.json().await.unwrap_or_default();
+        let detail =
+            problem["detail"].as_str().map_or(format!("the service answered {status}"), str::to_owned);
+        Err(if status.is_client_error() && status != StatusCode::CONFLICT {
+            bad_usage(detail)
+        } else {
+            anyhow!(detail)
+        })
+    }
+
+    pub async fn json(&self, request: RequestBuilder) -> anyhow::Result<Value> {
+        Ok(self.send(request).await?.json().await?)
+    }
+
+    pub async fn text(&self, request: RequestBuilder) -> anyhow::Result<String> {
+        Ok(self.send(request).await?.text().await?)
+    }
+
+    /// Every item of a list, page by page.
+    pub async fn all(&self, segments: &[&str]) -> anyhow::Result<Vec<Value>> {
+        let (mut items, mut cursor) = (Vec::new(), String::new());
+        loop {
+            let mut page =
+                self.json(self.get(segments).query(&[("limit", "1000"), ("cursor", &cursor)])).await?;
+            items.append(page["items"].as_array_mut().context("the service sent no list")?);
+            match page["next_cursor"].as_str() {
+                Some(next) => cursor = next.to_owned(),
+                None => return Ok(items),
+            }
+        }
+    }
+
+    /// Has this process run the job, if it is one of a stand-alone command.
+    pub fn attend(&self, job: uuid::Uuid) {
+        if let Some(node) = self.own {
+            node.work(Intake::Only(job));
+        }
+    }
+}
+
+/// A text field of a reply, or nothing.
+pub fn field<'a>(value: &'a Value, name: &str) -> &'a str {
+    value[name].as_str().unwrap_or_default()
+}

@@ -1,0 +1,61 @@
+use std::path::PathBuf;
+
+use reqwest::Method;
+
+use crate::client::{Client, field, with_service};
+use crate::folder::Folder;
+use crate::settings::Settings;
+use crate::terminal::print;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Load folders or files into a collection. Run it again to pick up changes and deletions
+    Add {
+        collection: String,
+        #[arg(required = true)]
+        paths: Vec<PathBuf>,
+    },
+    /// List the collections, or the documents of one
+    List { collection: Option<String> },
+    /// Remove one document from a collection
+    Remove { collection: String, id: String },
+    /// Delete a whole collection
+    Delete { collection: String },
+}
+
+pub async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {
+    let paths = if let Command::Add { paths, .. } = &command { paths.as_slice() } else { &[] };
+    let folders: Vec<Folder> = paths.iter().map(|path| Folder::scan(path)).collect::<Result<_, _>>()?;
+    with_service(settings, async |client| execute(command, folders, client).await).await
+}
+
+async fn execute(command: Command, folders: Vec<Folder>, client: &Client<'_>) -> anyhow::Result<()> {
+    match command {
+        Command::Add { collection, .. } => {
+            for folder in folders {
+                folder.sync(client, &collection).await?;
+            }
+        }
+        Command::List { collection: None } => {
+            for collection in client.all(&["collections"]).await? {
+                print(format!("{}\t{}", field(&collection, "name"), collection["documents"]))?;
+            }
+        }
+        Command::List { collection: Some(name) } => {
+            let mut documents = client.all(&["collections", &name, "documents"]).await?;
+            documents.sort_by(|a, b| field(a, "id").cmp(field(b, "id")));
+            for document in documents {
+                print(format!("{}\t{}", field(&document, "id"), field(&document, "title")))?;
+            }
+        }
+        Command::Remove { collection, id } => {
+            client
+                .send(client.request(Method::DELETE, &["collections", &collection, "documents", &id]))
+                .await?;
+        }
+        Command::Delete { collection } => {
+            client.send(client.request(Method::DELETE, &["collections", &collection])).await?;
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,109 @@
+//! Shows a job's progress until it ends, and then prints its report.
+
+use std::time::Duration;
+
+use anyhow::bail;
+use inquiro_core::text::shorten;
+use reqwest::header::ACCEPT;
+use serde_json::Value;
+use uuid::Uuid;
+
+use crate::BadUsage;
+use crate::client::{Client, field};
+use crate::terminal::{note, print, print_json};
+
+/// For how many seconds a service may be away, as during a restart, before the command gives up.
+const PATIENCE: u32 = 60;
+
+pub async fn follow(client: &Client<'_>, job: Uuid, as_json: bool) -> anyhow::Result<()> {
+    client.attend(job);
+    let id = job.to_string();
+    let mut hint = ResumeHint(Some(job));
+    let (mut seen, mut failures) = (0, 0);
+    loop {
+        match show_events(client, &id, &mut seen).await {
+            Ok(true) => break,
+            Ok(false) => failures = 0,
+            Err(error) if error.is::<BadUsage>() || failures == PATIENCE => {
+                hint.0.take_if(|_| error.is::<BadUsage>());
+                return Err(error);
+            }
+            Err(_) => failures += 1,
+        }
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+    hint.0 = None;
+    let job = client.json(client.get(&["jobs", &id])).await?;
+    if let Some(url) = job["trace_url"].as_str() {
+        note(format!("Trace: {url}"));
+    }
+    match field(&job, "status") {
+        "completed" => print_report(client, &id, as_json).await,
+        "failed" => bail!("the job failed: {}", field(&job["error"], "message")),
+        status => bail!("the job was {status}"),
+    }
+}
+
+pub async fn print_report(client: &Client<'_>, id: &str, as_json: bool) -> anyhow::Result<()> {
+    let report = client.json(client.get(&["jobs", id, "report"])).await?;
+    Ok(if as_json { print_json(&report) } else { print(field(&report, "markdown")) }?)
+}
+
+/// Says how to pick the job up again if the command ends before the job does.
+struct ResumeHint(Option<Uuid>);
+
+impl Drop for ResumeHint {
+    fn drop(&mut self) {
+        if let Some(job) = self.0 {
+            note(format!("The job is kept. Pick it up again with: inquiro jobs watch {job}"));
+        }
+    }
+}
+
+/// True once the job has ended; false if the stream broke off first.
+async fn show_events(client: &Client<'_>, id: &str, seen: &mut u64) -> anyhow::Result<bool> {
+    let request = client
+        .get(&["jobs", id, "events"])
+        .header(ACCEPT, "text/event-stream")
+        .header("last-event-id", *seen);
+    let mut response = client.send(request).await?;
+    let mut pending = Vec::new();
+    while let Some(chunk) = response.chunk().await? {
+        pending.extend(chunk);
+        while let Some(end) = pending.iter().position(|byte| *byte == b'\n') {
+            let line: Vec<u8> = pending.drain(..=end).collect();
+            let Some(data) = line.strip_prefix(b"data:") else { continue };
+            let event: Value = serde_json::from_slice(data)?;
+            *seen = event["seq"].as_u64().unwrap_or(*seen);
+            if ["job.completed", "job.failed", "job.cancelled"].contains(&field(&event, "type")) {
+                return Ok(true);
+            }
+            describe(&event).into_iter().for_each(note);
+        }
+    }
+    Ok(false)
+}
+
+fn describe(event: &Value) -> Option<String> {
+    let data = &event["data"];
+    let (id, list) = (field(data, "id"), |name: &str| data[name].as_array().cloned().unwrap_or_default());
+    Some(match field(event, "type") {
+        "job.resumed" => "Resumed".into(),
+        "job.warning" => format!("warning: {}", field(data, "message")),
+        "plan.created" | "plan.extended" => match list("subtasks").len() {
+            1 => format!("Iteration {}: 1 subtask", data["iteration"]),
+            count => format!("Iteration {}: {count} subtasks", data["iteration"]),
+        },
+        "subtask.started" => format!("[~] {id}: {}", shorten(field(data, "question"), 120)),
+        "subtask.finished" if data["status"] == "done" => {
+            format!("[x] {id} -> {}", shorten(field(data, "answer"), 120))
+        }
+        "subtask.finished" => format!("[!] {id}: {}", field(&data["reason"], "message")),
+        "coverage.evaluated" => {
+            let next = if data["should_continue"] == true { "going on" } else { "stopping" };
+            let rule = list("rules").first()?.as_str()?.replace('_', " ");
+            format!("Coverage {:.0}%: {next} ({rule})", data["coverage"].as_f64()? * 100.0)
+        }
+        _ => return None,
+    })
+}

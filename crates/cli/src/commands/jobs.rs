@@ -1,0 +1,129 @@
+use inquiro_core::text::shorten;
+use reqwest::Method;
+use uuid::Uuid;
+
+use super::ask::{JobArguments, Submission};
+use super::follow::{follow, print_report};
+use crate::client::{Client, field, with_service};
+use crate::settings::Settings;
+use crate::terminal::{note, print, print_json};
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Submit a job and print its id, without waiting for it
+    Submit(JobArguments),
+    /// List jobs, newest first
+    List {
+        #[arg(long)]
+        status: Option<String>,
+        #[arg(long)]
+        batch: Option<String>,
+        #[arg(long, default_value = "20")]
+        limit: u32,
+        /// Print the page as JSON
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print a job as JSON
+    Get {
+        id: Uuid,
+        /// Wait up to this long for it to end
+        #[arg(long, value_name = "SECONDS")]
+        wait: Option<u32>,
+    },
+    /// Follow a job and print its report. The job of an interrupted `ask` goes on where it stopped
+    Watch(ReportArguments),
+    /// Print a job's report
+    Report(ReportArguments),
+    /// Print a job's plan
+    Plan {
+        id: Uuid,
+        #[arg(long, default_value = "checklist", value_parser = ["checklist", "mermaid", "json"])]
+        format: String,
+    },
+    /// Print the coverage and the decision of each iteration
+    Coverage { id: Uuid },
+    /// Print a job's verified findings
+    Findings { id: Uuid },
+    /// Print a job's events
+    Events { id: Uuid },
+    /// Print a source that a job read, with its text
+    Source { id: Uuid, source_id: String },
+    /// End a job at once, with no report
+    Cancel { id: Uuid },
+    /// Stop a job's research, and have it report what it has
+    Finish { id: Uuid },
+}
+
+#[derive(clap::Args)]
+pub struct ReportArguments {
+    id: Uuid,
+    /// Print the report resource as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {
+    let Command::Submit(arguments) = command else {
+        return with_service(settings, async |client| execute(command, client).await).await;
+    };
+    let submission = Submission::prepare(arguments, settings)?;
+    with_service(settings, async |client| {
+        let job = submission.submit(client).await?;
+        if client.own.is_some() {
+            note(format!(
+                "INQUIRO_URL names no service, so the job waits for: inquiro jobs watch {}",
+                field(&job, "id")
+            ));
+        }
+        Ok(print(field(&job, "id"))?)
+    })
+    .await
+}
+
+async fn execute(command: Command, client: &Client<'_>) -> anyhow::Result<()> {
+    let route = |method, id: Uuid, rest: &[&str]| {
+        client.request(method, &[&["jobs", &id.to_string()], rest].concat())
+    };
+    let all = async |id: Uuid, list| client.all(&["jobs", &id.to_string(), list]).await;
+    let reply = match command {
+        Command::Submit(_) => return Ok(()),
+        Command::Watch(job) => return follow(client, job.id, job.json).await,
+        Command::Report(job) => return print_report(client, &job.id.to_string(), job.json).await,
+        Command::List { status, batch, limit, json } => {
+            let request = client.get(&["jobs"]).query(&[
+                ("status", status),
+                ("batch", batch),
+                ("limit", Some(limit.to_string())),
+            ]);
+            let page = client.json(request).await?;
+            if json {
+                return Ok(print_json(&page)?);
+            }
+            for job in page["items"].as_array().into_iter().flatten() {
+                let [id, status, created, query] =
+                    ["id", "status", "created_at", "query"].map(|name| field(job, name));
+                print(format!("{id}  {status:<9}  {created}  {}", shorten(query, 80)))?;
+            }
+            return Ok(());
+        }
+        Command::Plan { id, format } if format != "json" => {
+            return Ok(print(
+                client.text(route(Method::GET, id, &["plan"]).query(&[("format", format)])).await?,
+            )?);
+        }
+        Command::Plan { id, .. } => client.json(route(Method::GET, id, &["plan"])).await?,
+        Command::Get { id, wait } => {
+            client.json(route(Method::GET, id, &[]).query(&[("wait", wait)])).await?
+        }
+        Command::Coverage { id } => client.json(route(Method::GET, id, &["coverage"])).await?,
+        Command::Findings { id } => all(id, "findings").await?.into(),
+        Command::Events { id } => all(id, "events").await?.into(),
+        Command::Source { id, source_id } => {
+            client.json(route(Method::GET, id, &["sources", &source_id])).await?
+        }
+        Command::Cancel { id } => client.json(route(Method::POST, id, &["cancel"])).await?,
+        Command::Finish { id } => client.json(route(Method::POST, id, &["finish"])).await?,
+    };
+    Ok(print_json(&reply)?)
+}

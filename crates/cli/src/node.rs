@@ -1,0 +1,124 @@
+//! A running service in this process: for `serve`, and for commands that have no service to talk to.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::Context;
+use inquiro_engine::{Engine, Intake};
+use inquiro_server::Api;
+use inquiro_store::Store;
+use inquiro_store::cluster::Cluster;
+use inquiro_store::queue::Queue;
+use tokio::signal::unix::{Signal, SignalKind, signal};
+use tokio_util::sync::CancellationToken;
+use tokio_util::task::TaskTracker;
+
+use crate::settings::Settings;
+use crate::{bad_usage, wiring};
+
+/// How long open requests get to end at a shutdown.
+const GRACE: Duration = Duration::from_secs(3);
+
+pub struct Node {
+    pub engine: Arc<Engine>,
+    shutdown: CancellationToken,
+    tasks: TaskTracker,
+    /// Dropped last, so that nothing uses the database while it stops.
+    _cluster: Option<Cluster>,
+}
+
+impl Node {
+    pub async fn start(settings: &Settings, queue: Queue) -> anyhow::Result<Self> {
+        let (analyst, outside) = wiring::analyst_and_outside(settings)?;
+        let (store, cluster) = open_store(settings).await?;
+        let subtask_time = Duration::from_secs(settings.subtask_seconds.into());
+        let engine = Engine {
+            store,
+            signals: Arc::default(),
+            analyst,
+            outside,
+            limits: settings.limits(),
+            queue,
+            subtask_time,
+        };
+        let node = Self {
+            engine: Arc::new(engine),
+            shutdown: CancellationToken::new(),
+            tasks: TaskTracker::new(),
+            _cluster: cluster,
+        };
+        let (engine, shutdown) = (node.engine.clone(), node.shutdown.clone());
+        node.tasks
+            .spawn(async move { shutdown.run_until_cancelled(engine.signals.listen(&engine.store)).await });
+        Ok(node)
+    }
+
+    pub fn serve<L: axum::serve::Listener<Addr: std::fmt::Debug>>(
+        &self,
+        listener: L,
+        settings: &Settings,
+        allow_anonymous: bool,
+    ) {
+        let router = inquiro_server::router(Api {
+            engine: self.engine.clone(),
+            jaeger_url: settings.jaeger_url.clone(),
+            allow_anonymous,
+            max_request_bytes: settings.max_request_bytes,
+            max_upload_bytes: settings.max_upload_bytes,
+            shutdown: self.shutdown.clone(),
+        });
+        self.tasks.spawn(
+            axum::serve(listener, router)
+                .with_graceful_shutdown(self.shutdown.clone().cancelled_owned())
+                .into_future(),
+        );
+    }
+
+    pub fn work(&self, intake: Intake) {
+        self.tasks.spawn(self.engine.clone().work(intake, self.shutdown.clone()));
+    }
+
+    pub async fn stop(self) {
+        self.shutdown.cancel();
+        self.tasks.close();
+        let _ = tokio::time::timeout(GRACE, self.tasks.wait()).await;
+    }
+}
+
+async fn open_store(settings: &Settings) -> anyhow::Result<(Store, Option<Cluster>)> {
+    if let Some(url) = &settings.database_url {
+        let address = url.parse().ok().filter(|_| url.starts_with("postgres"));
+        let address = address.ok_or_else(|| bad_usage("DATABASE_URL is not a postgres:// URL"))?;
+        return Ok((Store::open(address).await.context("cannot use the database at DATABASE_URL")?, None));
+    }
+    let cluster = Cluster::open(&settings.data_dir()?, Some(&settings.postgres_download_url)).await?;
+    Ok((Store::open(cluster.address()).await?, Some(cluster)))
+}
+
+#[derive(Debug)]
+pub struct Interrupted;
+
+impl std::fmt::Display for Interrupted {
+    fn fmt(&self, formatter: &mut std::fmt::Formatter) -> std::fmt::Result {
+        formatter.write_str("interrupted")
+    }
+}
+
+impl std::error::Error for Interrupted {}
+
+/// Ctrl-C and SIGTERM. From its creation on they no longer kill the process, so Postgres is stopped properly.
+pub struct StopSignals([Signal; 2]);
+
+impl StopSignals {
+    pub fn catch() -> std::io::Result<Self> {
+        Ok(Self([signal(SignalKind::interrupt())?, signal(SignalKind::terminate())?]))
+    }
+
+    pub async fn received(&mut self) -> Interrupted {
+        let [interrupt, terminate] = &mut self.0;
+        tokio::select! {
+            _ = interrupt.recv() => Interrupted,
+            _ = terminate.recv() => Interrupted,
+        }
+    }
+}

@@ -1,0 +1,298 @@
+//! Drives one job's whole graph in memory.
+//!
+//! The rule is that no paid call starts until all that came before it is committed. Roles compute freely
+//! between calls, so a call's result, the end of its step, the start of the next steps and their
+//! reservations all go in one commit. A crash repeats only the calls that were in flight.
+
+use std::collections::HashMap;
+use std::panic::AssertUnwindSafe;
+use std::sync::Arc;
+use std::time::Duration;
+
+use backon::{ExponentialBuilder, Retryable};
+use futures::future::BoxFuture;
+use futures::stream::FuturesUnordered;
+use futures::{FutureExt, StreamExt};
+use inquiro_core::Notice;
+use inquiro_core::budget::{Cost, Purpose, Role};
+use inquiro_core::job::{Event, Halt, Job};
+use inquiro_core::step::{Outcome, Step, StepId};
+use inquiro_research::{Brief, Call, CallError};
+use inquiro_store::StoreError;
+use inquiro_store::jobs::{Command, Commit, Loaded, StoredCall};
+use inquiro_store::queue::Lease;
+use tokio::sync::{Notify, mpsc};
+use tokio::task::JoinSet;
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tracing::{Instrument, Span};
+
+use crate::outside::{self, Made, Scope};
+use crate::port::{Caller, Message, StepPort};
+use crate::trace::{self, JobTrace};
+use crate::{Engine, now};
+
+type StepEnd = (StepId, String, Span, Result<Outcome, Notice>);
+
+/// What a paid call has reserved, and for which role.
+type Reservation = Option<(Role, Cost)>;
+
+pub(crate) struct Driver {
+    engine: Arc<Engine>,
+    lease: Lease,
+    job: Job,
+    brief: Arc<Brief>,
+    scope: Arc<Scope>,
+    trace: JobTrace,
+    commands_done: i32,
+    steps: FuturesUnordered<BoxFuture<'static, StepEnd>>,
+    outbox: mpsc::UnboundedSender<Message>,
+    inbox: mpsc::UnboundedReceiver<Message>,
+    /// Results that an earlier worker stored, by attempt and key.
+    replay: HashMap<(String, String), String>,
+    awaiting_budget: Vec<(Box<Call>, Caller)>,
+    awaiting_commit: Vec<(Box<Call>, Caller, Reservation)>,
+    in_flight: JoinSet<(Caller, Reservation, Made)>,
+    unsaved: Vec<StoredCall>,
+    needs_commit: bool,
+    stop_research: CancellationToken,
+}
+
+impl Driver {
+    /// Returns when the job has ended or is no longer ours. `nudge` says that commands may be waiting.
+    pub async fn run(engine: Arc<Engine>, lease: Lease, nudge: &Notify) -> Result<(), StoreError> {
+        let Some(loaded) = patiently(|| engine.store.load(None, lease.job)).await? else { return Ok(()) };
+        let has_commands = loaded.commands_sent > loaded.commands_done;
+        let mut driver = Self::new(engine, lease, loaded);
+        let steps = driver.apply(Event::Claimed { analyst: driver.engine.analyst.name().into() }, None);
+        if lease.epoch > 1 {
+            let stored = patiently(|| driver.engine.store.stored_calls(lease.job, &steps)).await?;
+            driver.replay = stored.into_iter().map(|call| ((call.step, call.key), call.result)).collect();
+        }
+        if has_commands {
+            driver.obey().await?;
+        }
+        loop {
+            driver.settle();
+            if !driver.commit().await? || driver.job.state.status.has_ended() {
+                return Ok(());
+            }
+            for (call, caller, reservation) in std::mem::take(&mut driver.awaiting_commit) {
+                driver.launch(call, caller, reservation);
+            }
+            tokio::select! {
+                Some(end) = driver.steps.next() => driver.on_step_end(end),
+                Some(message) = driver.inbox.recv() => driver.on_message(message),
+                Some(Ok(ended)) = driver.in_flight.join_next() => driver.on_call_end(ended),
+                () = nudge.notified() => driver.obey().await?,
+            }
+        }
+    }
+
+    fn new(engine: Arc<Engine>, lease: Lease, loaded: Loaded) -> Self {
+        let Loaded { tenant, setup, commands_done, job, .. } = loaded;
+        let (outbox, inbox) = mpsc::unbounded_channel();
+        let brief = Brief {
+            request: job.request.clone(),
+            today: job.state.created_at.date(),
+            collections: setup.collections.iter().map(|pin| pin.name.clone()).collect(),
+            providers: setup.providers,
+        };
+        Self {
+            engine,
+            lease,
+            brief: Arc::new(brief),
+            scope: Arc::new(Scope { tenant, pins: setup.collections, request: job.request.clone() }),
+            trace: JobTrace::new(lease.job, &setup.traceparent),
+            job,
+            commands_done,
+            steps: FuturesUnordered::new(),
+            outbox,
+            inbox,
+            replay: HashMap::new(),
+            awaiting_budget: vec![],
+            awaiting_commit: vec![],
+            in_flight: JoinSet::new(),
+            unsaved: vec![],
+            needs_commit: false,
+            stop_research: CancellationToken::new(),
+        }
+    }
+
+    /// Lets every step run until it waits for a call.
+    fn settle(&mut self) {
+        while !self.job.state.status.has_ended() {
+            if let Some(Ok(ended)) = self.in_flight.try_join_next() {
+                self.on_call_end(ended);
+            } else if let Some(Some(end)) = self.steps.next().now_or_never() {
+                self.on_step_end(end);
+            } else if let Ok(message) = self.inbox.try_recv() {
+                self.on_message(message);
+            } else {
+                return;
+            }
+        }
+    }
+
+    /// False when another worker, or a cancel, has taken the job.
+    async fn commit(&mut self) -> Result<bool, StoreError> {
+        if !std::mem::take(&mut self.needs_commit) && !self.job.has_news() {
+            return Ok(true);
+        }
+        self.job.tick(now());
+        let (changes, calls) = (self.job.take_changes(), std::mem::take(&mut self.unsaved));
+        let (engine, lease, job, commands_done) = (&self.engine, &self.lease, &self.job, self.commands_done);
+        patiently(|| {
+            engine.store.commit(lease, Commit { job, changes: &changes, calls: &calls, commands_done })
+        })
+        .await
+    }
+
+    async fn obey(&mut self) -> Result<(), StoreError> {
+        let (store, id, done) = (self.engine.store.clone(), self.lease.job, self.commands_done);
+        for command in patiently(|| store.commands_after(id, done)).await? {
+            (self.commands_done, self.needs_commit) = (self.commands_done + 1, true);
+            match command {
+                Command::Finish => {
+                    self.apply(Event::Finish, None);
+                    self.stop_research.cancel();
+                }
+            }
+        }
+        Ok(())
+    }
+
+    /// Starts the steps that `event` calls for, and returns their names among stored calls.
+    fn apply(&mut self, event: Event, evaluation: Option<&Span>) -> Vec<String> {
+        let evaluated = self.job.iterations.len();
+        let steps = self.job.apply(event, now()).or_else(|error| self.job.apply(Event::Failed(error), now()));
+        for record in &self.job.iterations[evaluated..] {
+            self.trace.evaluated(record, evaluation);
+        }
+        steps.unwrap_or_default().into_iter().map(|step| self.start(step)).collect()
+    }
+
+    fn start(&mut self, step: Step) -> String {
+        let (id, attempt, span) =
+            (step.id, format!("{}/{}", step.iteration, step.id), self.trace.step(&step));
+        let deadline = matches!(id, StepId::Subtask(_)).then(|| Instant::now() + self.engine.subtask_time);
+        let port = StepPort { step: id, attempt: attempt.clone(), deadline, driver: self.outbox.clone() };
+        let (engine, brief) = (self.engine.clone(), self.brief.clone());
+        self.steps.push(Box::pin(async move {
+            let work = engine.analyst.run(step.work, &brief, &port).instrument(span.clone());
+            let panicked = |_| Err(Notice::new("internal_error", format!("step {id} panicked")));
+            let result = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(panicked);
+            (id, port.attempt, span, result)
+        }));
+        attempt
+    }
+
+    fn on_step_end(&mut self, (id, attempt, span, result): StepEnd) {
+        // Its warnings belong before its end, and its outcome makes its calls needless to keep.
+        while let Ok(message) = self.inbox.try_recv() {
+            self.on_message(message);
+        }
+        self.unsaved.retain(|call| call.step != attempt);
+        self.needs_commit = true;
+        let event = result.map(|outcome| Event::StepFinished(id, outcome)).unwrap_or_else(|error| {
+            trace::mark_failed(&span, &error.code);
+            Event::step_failed(id, error)
+        });
+        self.apply(event, Some(&span).filter(|_| id == StepId::Evaluate));
+    }
+
+    fn on_message(&mut self, message: Message) {
+        match message {
+            Message::Warning(warning) => self.job.warn(warning),
+            Message::Call(call, caller) => {
+                let stored = self.replay.get(&(caller.attempt.clone(), caller.key.clone()));
+                match stored.and_then(|result| serde_json::from_str(result).ok()) {
+                    Some(result) => drop(caller.reply.send(result)),
+                    None => self.admit(call, caller),
+                }
+            }
+        }
+    }
+
+    fn admit(&mut self, call: Box<Call>, caller: Caller) {
+        self.job.tick(now());
+        let reservation = self.engine.outside.worst_case(&call);
+        let Some((_, cost)) = reservation else {
+            // Free calls do no harm when they are repeated, so they wait for no commit.
+            return self.launch(call, caller, None);
+        };
+        match self.job.reserve(caller.step, cost) {
+            Ok(true) => {
+                self.needs_commit = true;
+                self.awaiting_commit.push((call, caller, reservation));
+            }
+            Ok(false) => self.awaiting_budget.push((call, caller)),
+            Err(halt) => drop(caller.reply.send(Err(CallError::Halted(halt)))),
+        }
+    }
+
+    fn launch(&mut self, call: Box<Call>, caller: Caller, reservation: Reservation) {
+        let (engine, scope) = (self.engine.clone(), self.scope.clone());
+        let purpose = caller.step.purpose();
+        let out_of_time = self.job.time_left(purpose).map(|left| Instant::now() + left);
+        let stop = (purpose == Purpose::Research).then(|| self.stop_research.clone()).unwrap_or_default();
+        self.in_flight.spawn(async move {
+            let work = AssertUnwindSafe(outside::make(&engine, &scope, *call).instrument(caller.span.clone()));
+            let made = tokio::select! {
+                biased;
+                () = stop.cancelled() => Made::dropped(CallError::Halted(Halt::FinishedEarly)),
+                () = sleep_until(out_of_time) => Made::dropped(CallError::Halted(Halt::BudgetExhausted)),
+                () = sleep_until(caller.deadline) => {
+                    let message = format!("the subtask passed its deadline of {} s", engine.subtask_time.as_secs());
+                    Made::dropped(CallError::Failed(Notice::new("deadline", message)))
+                }
+                made = work.catch_unwind() => {
+                    made.unwrap_or_else(|_| Made::dropped(CallError::Failed(Notice::new("internal_error", "a call panicked"))))
+                }
+            };
+            (caller, reservation, made)
+        });
+    }
+
+    fn on_call_end(&mut self, (caller, reservation, made): (Caller, Reservation, Made)) {
+        if let Some((role, cost)) = reservation {
+            self.job.settle(caller.step, cost, role, made.usage);
+            self.needs_commit = true;
+        }
+        made.warnings.into_iter().for_each(|warning| self.job.warn(warning));
+        match &made.result {
+            Err(CallError::Failed(error)) if made.is_fatal => {
+                drop(self.apply(Event::Failed(error.clone()), None))
+            }
+            Err(CallError::Halted(Halt::BudgetExhausted)) => drop(self.job.exhaust_budget()),
+            Err(CallError::Halted(Halt::FinishedEarly)) => {}
+            result => {
+                let result = serde_json::to_string(result).unwrap_or_default();
+                self.unsaved.push(StoredCall { step: caller.attempt, key: caller.key, result });
+            }
+        }
+        let _ = caller.reply.send(made.result);
+        for (call, caller) in std::mem::take(&mut self.awaiting_budget) {
+            self.admit(call, caller);
+        }
+    }
+}
+
+async fn sleep_until(deadline: Option<Instant>) {
+    match deadline {
+        Some(deadline) => tokio::time::sleep_until(deadline).await,
+        None => std::future::pending().await,
+    }
+}
+
+/// Waits out a database outage. The worker ends the wait when it can no longer renew the lease.
+pub(crate) async fn patiently<T, F>(statement: impl FnMut() -> F) -> Result<T, StoreError>
+where
+    F: Future<Output = Result<T, StoreError>>,
+{
+    let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(50));
+    statement
+        .retry(pauses.with_max_delay(Duration::from_secs(1)).without_max_times())
+        .when(StoreError::is_transient)
+        .await
+}

@@ -1,0 +1,125 @@
+//! Searches of collections, through an index that is caught up with Postgres first.
+
+use std::collections::{BTreeSet, HashMap};
+use std::path::PathBuf;
+use std::sync::{Arc, Mutex, PoisonError};
+
+use inquiro_core::Notice;
+use inquiro_core::evidence::Source;
+use inquiro_sources::index::{self, Snapshot, Update};
+use inquiro_sources::passage;
+use inquiro_sources::rank::{Query, Ranked};
+use inquiro_store::Store;
+use inquiro_store::collections::CatalogEntry;
+use inquiro_store::jobs::Pin;
+use tracing::{Instrument, info_span};
+use uuid::Uuid;
+
+use super::{Scope, blocking, internal};
+use crate::driver::patiently;
+
+const TEXTS_PER_FETCH: usize = 100;
+
+type Slot = Arc<tokio::sync::Mutex<Option<Arc<Shelf>>>>;
+
+pub struct Library {
+    folder: PathBuf,
+    shelves: Mutex<HashMap<Uuid, Slot>>,
+}
+
+/// One collection's index, good for every pinned version up to `version`.
+struct Shelf {
+    version: i64,
+    entries: Vec<(u64, CatalogEntry)>,
+    snapshot: Snapshot,
+}
+
+impl Library {
+    pub fn new(folder: PathBuf) -> Self {
+        Self { folder, shelves: Mutex::default() }
+    }
+
+    pub(super) async fn search(
+        &self,
+        store: &Store,
+        scope: &Scope,
+        name: &str,
+        query: Query,
+    ) -> Result<Ranked, Notice> {
+        let span = info_span!("search", otel.name = format!("search {name}"), gen_ai.data_source.id = name);
+        let pin = scope.pins.iter().find(|pin| pin.name == name).ok_or_else(|| gone(name))?;
+        let shelf = self.shelf(store, &scope.tenant, pin).instrument(span.clone()).await?;
+        let (version, after) =
+            (pin.version, scope.request.sources.as_ref().and_then(|sources| sources.published_after));
+        let search = move || {
+            let is_visible = |entry: &CatalogEntry| {
+                (entry.added..entry.removed.unwrap_or(i64::MAX)).contains(&version)
+                    && entry.source.published.zip(after).is_none_or(|(published, after)| published >= after)
+            };
+            let mut hidden: BTreeSet<u64> =
+                shelf.entries.iter().filter(|(_, e)| !is_visible(e)).map(|(key, _)| *key).collect();
+            // A document that was removed and then put back has two entries under one key.
+            for (key, _) in shelf.entries.iter().filter(|(_, entry)| is_visible(entry)) {
+                hidden.remove(key);
+            }
+            shelf.snapshot.search(&query, &Vec::from_iter(hidden))
+        };
+        blocking(search).instrument(span).await?.map_err(internal)
+    }
+
+    async fn shelf(&self, store: &Store, tenant: &str, pin: &Pin) -> Result<Arc<Shelf>, Notice> {
+        let slot =
+            self.shelves.lock().unwrap_or_else(PoisonError::into_inner).entry(pin.id).or_default().clone();
+        let mut slot = slot.lock().await;
+        if let Some(shelf) = slot.as_ref().filter(|shelf| shelf.version >= pin.version) {
+            return Ok(shelf.clone());
+        }
+        let shelf = self.catch_up(store, tenant, pin).instrument(info_span!("index")).await?;
+        Ok(slot.insert(Arc::new(shelf)).clone())
+    }
+
+    async fn catch_up(&self, store: &Store, tenant: &str, pin: &Pin) -> Result<Shelf, Notice> {
+        let folder = self.folder.join(pin.id.to_string());
+        let mut update = blocking(move || Update::begin(&folder)).await?.map_err(internal)?;
+        // Read under the index's lock, or a process with an older list could undo a newer one's work.
+        let (version, catalog) =
+            patiently(|| store.catalog(pin.id)).await.map_err(internal)?.ok_or_else(|| gone(&pin.name))?;
+        let entries: Vec<(u64, CatalogEntry)> =
+            catalog.into_iter().map(|entry| (index::key_of(&entry.source), entry)).collect();
+        let missing: Vec<&Source> =
+            entries.iter().filter(|(key, _)| !update.has(*key)).map(|(_, e)| &e.source).collect();
+        for batch in missing.chunks(TEXTS_PER_FETCH) {
+            let hashes: Vec<&str> = batch.iter().map(|source| source.hash.as_str()).collect();
+            let texts = patiently(|| store.texts(tenant, &hashes)).await.map_err(internal)?;
+            let sources: Vec<Source> = batch.iter().copied().cloned().collect();
+            let add = move || {
+                let mut found = sources.iter().filter_map(|source| Some((source, texts.get(&source.hash)?)));
+                found.try_for_each(|(source, text)| update.add(source, text)).map(|()| update)
+            };
+            update = blocking(add).await?.map_err(internal)?;
+        }
+        let wanted = entries.iter().map(|(key, _)| *key).collect();
+        let snapshot = blocking(move || update.finish(&wanted)).await?.map_err(internal)?;
+        Ok(Shelf { version, entries, snapshot })
+    }
+}
+
+fn gone(name: &str) -> Notice {
+    Notice::new("search_failed", format!("the collection `{name}` has been deleted"))
+}
+
+pub(super) async fn read(
+    store: &Store,
+    scope: &Scope,
+    source: Source,
+    query: Query,
+) -> Result<Ranked, Notice> {
+    let (span, hashes) = (info_span!("read", source.id = source.id()), [source.hash.as_str()]);
+    let texts =
+        patiently(|| store.texts(&scope.tenant, &hashes)).instrument(span.clone()).await.map_err(internal)?;
+    rank(source, texts.into_values().next().unwrap_or_default(), query).instrument(span).await
+}
+
+pub(super) async fn rank(source: Source, text: String, query: Query) -> Result<Ranked, Notice> {
+    blocking(move || Ranked::within(passage::split(&source, &text), &query)).await
+}

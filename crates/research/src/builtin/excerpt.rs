@@ -1,0 +1,118 @@
+//! Picks the sentences of a passage that are worth quoting for a question.
+
+use std::ops::RangeInclusive;
+use std::sync::LazyLock;
+
+use inquiro_core::evidence::Span;
+use inquiro_core::text::{TermSet, term_set};
+use inquiro_sources::passage::{Kind, Passage};
+use inquiro_sources::rank::TermStats;
+use inquiro_sources::readable;
+use regex::Regex;
+
+use super::focus::Focus;
+
+/// The share of a question that an excerpt, with its passage and title, must cover to count as answering it.
+const ANSWERS_IT: f64 = 0.62;
+const SHORT_EXCERPT_BYTES: usize = 220;
+const MAX_EXCERPT_BYTES: usize = 560;
+
+static LEANS_BACK: LazyLock<Regex> = LazyLock::new(|| {
+    let openers = "It|Its|This|That|These|Those|They|Their|He|She|His|Her|Such|However|But|And|Also|So|Thus\
+        |Therefore|Instead|Otherwise|Then|Similarly|Furthermore|Moreover|Additionally|For example|In particular\
+        |In other words|As a result|Both|The (?:latter|former)|Here";
+    Regex::new(&format!(r"^(?:{openers})\b")).expect("a fixed pattern")
+});
+static SUMMING_UP: LazyLock<TermSet> =
+    LazyLock::new(|| term_set("summary abstract overview introduction motivation background conclusion"));
+static ASIDE: LazyLock<TermSet> = LazyLock::new(|| {
+    term_set("alternatives drawbacks unresolved future appendix references acknowledgements footnotes prior")
+});
+
+pub(super) struct Excerpt {
+    pub span: Span,
+    pub text: String,
+    /// The sentence that matched, without those around it.
+    pub core: String,
+    pub terms: TermSet,
+    pub score: f64,
+}
+
+/// The excerpts of `passage` that answer the question, one for each sentence that does.
+pub(super) fn excerpts(
+    passage: &Passage,
+    is_opening: bool,
+    focus: &Focus,
+    stats: &TermStats,
+) -> Vec<Excerpt> {
+    let (title, section) = (term_set(&passage.source.title), term_set(&passage.section));
+    let headings = &title | &section;
+    let in_passage = focus.coverage(&(&headings | &term_set(&passage.text)), stats);
+    let is_broad = focus.wanted.is_broad();
+    let placing = match () {
+        () if !is_broad => 0.0,
+        () if is_opening => 0.3,
+        () if !section.is_disjoint(&SUMMING_UP) => 0.2,
+        () if !(&section - &focus.terms).is_disjoint(&ASIDE) => -0.3,
+        () => 0.0,
+    };
+    let excerpt = |index: usize| {
+        let core = readable(passage.sentence(index));
+        let range = widen(passage, index, is_broad);
+        let span = passage.span(range.clone());
+        let text = readable(&span.quote);
+        let terms = term_set(&text);
+        let alone = focus.coverage(&term_set(&core), stats);
+        let with_headings = focus.coverage(&(&headings | &terms), stats);
+        let answers = (with_headings + in_passage) / 2.0 >= ANSWERS_IT
+            && (alone > 0.0 || is_broad && index == 0)
+            && focus.could_be_answered_by(&core);
+        let cue = if focus.is_cued_by(&format!("{} {core}", passage.section)) { 0.2 } else { 0.0 };
+        let score = alone + with_headings + 0.5 * in_passage + cue + placing
+            - awkwardness(passage, &range, &text, is_broad);
+        answers.then_some(Excerpt { span, text, core, terms, score })
+    };
+    (0..passage.sentences.len())
+        .filter(|index| passage.sentences[*index].kind != Kind::Code)
+        .filter_map(excerpt)
+        .collect()
+}
+
+/// Takes in the sentence before one that leans on it, and for a broad question those that follow a short one.
+fn widen(passage: &Passage, index: usize, is_broad: bool) -> RangeInclusive<usize> {
+    let sentences = &passage.sentences;
+    let length = |first: usize, last: usize| sentences[last].bytes.end - sentences[first].bytes.start;
+    let (mut first, mut last) = (index, index);
+    while first > 0
+        && !sentences[first].starts_block
+        && LEANS_BACK.is_match(passage.sentence(first))
+        && length(first - 1, last) <= MAX_EXCERPT_BYTES
+    {
+        first -= 1;
+    }
+    while is_broad
+        && sentences.get(last + 1).is_some_and(|next| !next.starts_block)
+        && (length(first, last) < SHORT_EXCERPT_BYTES || LEANS_BACK.is_match(passage.sentence(last + 1)))
+        && length(first, last + 1) <= MAX_EXCERPT_BYTES
+        && !passage.sentence(last + 1).ends_with(':')
+    {
+        last += 1;
+    }
+    first..=last
+}
+
+/// How badly an excerpt reads on its own.
+fn awkwardness(passage: &Passage, range: &RangeInclusive<usize>, text: &str, is_broad: bool) -> f64 {
+    let code_bytes: usize = text.split('`').skip(1).step_by(2).map(str::len).sum();
+    let is_whole = text.trim_end_matches(['"', '”', ')', '*']).ends_with(['.', '!', '。', '！']);
+    let faults = [
+        (!is_whole, if is_broad { 0.9 } else { 0.15 }),
+        (text.ends_with('?'), 0.6),
+        (text.starts_with(char::is_lowercase), 0.3),
+        (is_broad && LEANS_BACK.is_match(text) && passage.start > 1000, 0.2),
+        (is_broad && text.len() < 70, 0.4),
+        (is_broad && passage.sentences[*range.start()].kind != Kind::Prose, 0.1),
+        (code_bytes * 3 > text.len(), 0.3),
+    ];
+    faults.iter().filter(|(applies, _)| *applies).map(|(_, penalty)| penalty).sum()
+}

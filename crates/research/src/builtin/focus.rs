@@ -1,0 +1,201 @@
+//! What a question is about, and what kind of answer it wants.
+
+use std::sync::LazyLock;
+
+use inquiro_core::text::{TermSet, is_stop_word, term_set, terms};
+use inquiro_sources::rank::TermStats;
+use regex::Regex;
+
+/// Words that say how a question is asked, not what about. An answer seldom repeats them.
+const FRAME_WORDS: &str = "explain describe summarise summarize summary overview tell give show list please \
+    evolve evolution change history historical extend develop happen work need mean reason purpose main \
+    major key important kind type sort way many exactly actually really know known get make use called named \
+    name compare comparison differ difference like";
+
+static FRAME: LazyLock<TermSet> = LazyLock::new(|| term_set(FRAME_WORDS));
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(text).expect("a fixed pattern")
+}
+
+static ASKS: LazyLock<[(Wanted, Regex); 7]> = LazyLock::new(|| {
+    [
+        (Wanted::Quantity, r"\bhow (many|much|long|old|tall|high|far|big|large|deep|wide|often|heavy)\b"),
+        (Wanted::Date, r"^(since )?when\b|\b(what|which) (year|date|day|month|decade|century)\b"),
+        (
+            Wanted::History,
+            r"\b(evol(ve|ved|ution)|history|timeline|over time)\b|^how\b.*\b(chang|extend|develop)(e|ed)?\b",
+        ),
+        (Wanted::Reason, r"^why\b|\b(reasons?|motivation|rationale|purpose)\b"),
+        (Wanted::Name, r"^(who|whom|whose|where)\b|^(in|at|from|by) (which|what)\b"),
+        (Wanted::Account, r"^(how|explain|describe|summari[sz]e|tell|compare|what (are|were|happens))\b"),
+        (
+            Wanted::Fact,
+            r"\b(what|which|who|where|when)\b|^(is|are|was|were|do|does|did|has|have|can)\b|[?？]$|>>",
+        ),
+    ]
+    .map(|(wanted, text)| (wanted, pattern(text)))
+});
+static DATE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b[0-9]{3,4}s?\b|[0-9]{1,2}(st|nd|rd|th)\b|[0-9] (BC|AD|CE)"));
+static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)[0-9]|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|dozen|hundred|thousand|million|once|twice|daily|weekly|monthly|yearly|every)s?\b",
+    )
+});
+static REASON: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(because|since|so that|in order to|due to|reasons?|motivat\w+|rationale|problems?|needs?|needed|requires?|necessary|otherwise|therefore|allows?|ensures?|unfortunately|cannot)\b",
+    )
+});
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub(super) enum Wanted {
+    Quantity,
+    Date,
+    Name,
+    Fact,
+    Reason,
+    History,
+    /// A description or an explanation.
+    Account,
+}
+
+impl Wanted {
+    /// Whether a good answer draws on several passages.
+    pub fn is_broad(self) -> bool {
+        matches!(self, Self::Reason | Self::History | Self::Account)
+    }
+}
+
+pub(super) struct Focus {
+    pub wanted: Wanted,
+    /// The question's words without its frame, as they were written.
+    pub words: String,
+    pub terms: TermSet,
+    all_terms: TermSet,
+}
+
+impl Focus {
+    pub fn of(question: &str) -> Self {
+        let lower = question.trim().to_lowercase();
+        let asked = ASKS.iter().find(|(_, asks)| asks.is_match(&lower));
+        let wanted = asked.map_or(Wanted::Account, |(wanted, _)| *wanted);
+        // "How tall" and "what year" are met by the kind of answer, not by those words.
+        let rest = match asked {
+            Some((Wanted::Quantity | Wanted::Date, asks)) if lower.len() == question.trim().len() => {
+                let found = asks.find(&lower).map_or(0..0, |found| found.range());
+                let question = question.trim();
+                [question.get(..found.start), question.get(found.end..)]
+                    .map(Option::unwrap_or_default)
+                    .join(" ")
+            }
+            _ => question.to_owned(),
+        };
+        let is_frame = |word: &&str| {
+            let own = terms(word);
+            !own.is_empty() && own.iter().all(|term| FRAME.contains(term)) && !word.contains('`')
+        };
+        let kept = rest
+            .split_whitespace()
+            .enumerate()
+            .filter(|(at, word)| !is_frame(word) || *at > 0 && word.starts_with(char::is_uppercase));
+        let words = kept.map(|(_, word)| word).collect::<Vec<_>>().join(" ");
+        let words = if terms(&words).is_empty() { question.to_owned() } else { words };
+        Self { wanted, terms: term_set(&words), all_terms: term_set(question), words }
+    }
+
+    /// The share of the question that `found` covers. Rare words count for much more than common ones.
+    pub fn coverage(&self, found: &TermSet, stats: &TermStats) -> f64 {
+        let weight = |term: &String| stats.rarity(term).max(0.7).powf(1.3);
+        let total: f64 = self.terms.iter().map(weight).sum();
+        self.terms.intersection(found).map(weight).sum::<f64>() / total.max(f64::MIN_POSITIVE)
+    }
+
+    /// Whether `text` holds the kind of thing that was asked for.
+    pub fn could_be_answered_by(&self, text: &str) -> bool {
+        match self.wanted {
+            Wanted::Quantity => QUANTITY.is_match(text),
+            Wanted::Date => DATE.is_match(text),
+            Wanted::Name => self.new_names(text).next().is_some() || !text.contains(char::is_uppercase),
+            Wanted::Fact | Wanted::Reason | Wanted::History | Wanted::Account => true,
+        }
+    }
+
+    /// Whether `text` has the marks of an answer, beyond the subject's words.
+    pub fn is_cued_by(&self, text: &str) -> bool {
+        let frame = &self.all_terms - &self.terms;
+        self.wanted == Wanted::Reason && REASON.is_match(text) || !frame.is_disjoint(&term_set(text))
+    }
+
+    /// The part of an answering sentence that later questions can be built on.
+    pub fn short_answer(&self, sentence: &str, title: &str) -> Option<String> {
+        let figure = |pattern: &Regex| {
+            let mut words =
+                sentence.split_whitespace().map(|word| word.trim_matches(|c: char| !c.is_alphanumeric()));
+            words.find(|word| pattern.is_match(word) && self.is_new(word)).map(str::to_owned)
+        };
+        match self.wanted {
+            Wanted::Date => figure(&DATE),
+            Wanted::Quantity => figure(&QUANTITY),
+            Wanted::Name | Wanted::Fact => {
+                self.new_names(sentence).next().or_else(|| self.is_new(title).then(|| title.to_owned()))
+            }
+            Wanted::Reason | Wanted::History | Wanted::Account => None,
+        }
+    }
+
+    fn is_new(&self, words: &str) -> bool {
+        let own = term_set(words);
+        own.intersection(&self.all_terms).count() * 2 < own.len()
+    }
+
+    fn new_names(&self, text: &str) -> impl Iterator<Item = String> {
+        names(text).into_iter().filter(|name| self.is_new(name))
+    }
+}
+
+static NAME: LazyLock<Regex> = LazyLock::new(|| {
+    let word = r"(?:\p{Lu}\.)+|\p{Lu}[\w'’&-]*";
+    pattern(&format!(r"\b(?:{word})(?: (?:(?:of|de|van|von|da|del|la|the|of the) )?(?:{word}|[0-9]+\b))*"))
+});
+
+/// Runs of capitalised words. One such word at the start of a sentence is not taken for a name.
+pub(super) fn names(text: &str) -> Vec<String> {
+    let name_in = |found: regex::Match| {
+        let words: Vec<&str> =
+            found.as_str().split(' ').skip_while(|word| is_stop_word(&word.to_lowercase())).collect();
+        let before = text[..found.start()].trim_end();
+        let opens_sentence = before.is_empty() || before.ends_with(['.', '?', '!']);
+        let is_name = !words.is_empty() && (found.as_str().contains(' ') || !opens_sentence);
+        is_name.then(|| words.join(" ").trim_end_matches("'s").trim_end_matches("’s").to_owned())
+    };
+    NAME.find_iter(text).filter_map(name_in).collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn separates_the_subject_from_the_way_it_is_asked() {
+        for (question, wanted, subject) in [
+            ("How did the lamp evolve?", Wanted::History, "lamp"),
+            ("How tall is the tower?", Wanted::Quantity, "tower"),
+            ("In what year was it built?", Wanted::Date, "built"),
+            ("Why does the tower need a keeper?", Wanted::Reason, "tower keeper"),
+            ("Who wrote The Way?", Wanted::Name, "wrote way"),
+        ] {
+            let focus = Focus::of(question);
+            assert_eq!((focus.wanted, focus.terms), (wanted, term_set(subject)), "{question}");
+        }
+    }
+
+    #[test]
+    fn the_short_answer_is_new_to_the_question() {
+        let sentence = "Later the Skarn Tower was rebuilt by Ilse van Varn in 1871.";
+        let answer = |question| Focus::of(question).short_answer(sentence, "Towers");
+        assert_eq!(answer("Who rebuilt the Skarn Tower?").unwrap(), "Ilse van Varn");
+        assert_eq!(answer("When was the Skarn Tower rebuilt?").unwrap(), "1871");
+    }
+}

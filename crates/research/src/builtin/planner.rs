@@ -1,0 +1,186 @@
+//! Plans by rule: one subtask for each thing that a question asks.
+
+use std::sync::LazyLock;
+
+use inquiro_core::plan::{self, MAX_GENERATED_SUBTASKS, PlanStep, question::subject};
+use inquiro_core::request::{JobRequest, Strategy};
+use inquiro_core::step::Proposal;
+use inquiro_core::text::{one_line, term_set};
+use regex::Regex;
+
+use super::focus::{Focus, names};
+
+fn pattern(text: &str) -> Regex {
+    Regex::new(&format!("(?i){text}")).expect("a fixed pattern")
+}
+
+static NEXT_QUESTION: LazyLock<Regex> = LazyLock::new(|| {
+    let asks = "who|what|when|where|which|why|how";
+    pattern(&format!(
+        r"(?:\w[?？]\s+|[;；]\s*|,? and (?:also )?|\. (?:also,? )?)(?<next>(?:{asks})\b)|\w\? (?<other>(?-i:\p{{Lu}}))|？(?<unspaced>\w)|, (?<listed>(?:why|how)\b)"
+    ))
+});
+static POINTS_BACK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(it|its|they|their|them|this|these|those|he|she|his|her|him|there)\b"));
+static COMPARISONS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    let aspects =
+        r"(?:,? (?:in terms of|with respect to|with regard to|regarding|on|by|in|for) (?<aspects>.+))?";
+    [
+        r"^compare (?:the )?(?<aspects>.+?) of (?<things>.+ (?:and|with|to|vs\.?|versus) .+)$".to_owned(),
+        format!(r"^(?:compare and contrast|compare|contrast) (?<things>.+? (?:and|with|to|against|vs\.?|versus) .+?){aspects}$"),
+        format!(r"\b(?:differences?|comparison|similarities|trade-?offs) between (?<things>.+? and .+?){aspects}$"),
+        format!(r"^how (?:do|does|did) (?<things>.+? and .+?) (?:compare|differ){aspects}$"),
+        format!(r"^how (?:do|does|did|is|are) (?<things>.+?) (?:compare|differ|different) (?:to|with|from) (?<other>.+?){aspects}$"),
+        r"^(?<ask>(?:which|who|what)\b[^,:]+)[,:] (?<things>.+ or .+)$".to_owned(),
+        r"^(?:are|were|do|did) (?:both )?(?<things>.+? and .+?) (?:both|(?:of|from|in) the same|have the same) (?<aspects>.+)$".to_owned(),
+        format!(r"^(?<things>[^,:]{{1,60}}? (?:vs\.?|versus) [^:]+?){aspects}$"),
+    ]
+    .iter()
+    .map(|text| pattern(text))
+    .collect()
+});
+static LIST: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:what (?:are|were|is|was)|list|give|describe|summari[sz]e) the (?<aspects>[^?]+? and [^?]+?) of (?<thing>.+)$",
+    )
+});
+static THING_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r",? (?:and|or|vs\.?|versus) |, "));
+static WEAK_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r" (?:with|to|against) "));
+
+/// None when the question asks for one thing.
+pub(super) fn plan(request: &JobRequest) -> Option<Proposal> {
+    let query = one_line(&request.query);
+    let parts = split_questions(&query);
+    let mut steps: Vec<PlanStep> = Vec::new();
+    for part in &parts {
+        let bare = part.trim_end_matches(['?', '.', '？']);
+        steps
+            .extend(comparison(bare).or_else(|| list(bare)).unwrap_or_else(|| vec![single(part, &parts[0])]));
+    }
+    steps.truncate(MAX_GENERATED_SUBTASKS);
+    if steps.len() == 1 && request.strategy == Strategy::Auto {
+        return None;
+    }
+    let subtasks = plan::derive_subtasks(&steps, &query, request.strategy).ok()?;
+    Some(Proposal { complexity: (0.15 * steps.len() as f64).min(1.0), subtasks })
+}
+
+fn split_questions(query: &str) -> Vec<String> {
+    let mut starts = vec![0];
+    starts.extend(
+        NEXT_QUESTION
+            .captures_iter(query)
+            .filter_map(|found| Some(found.iter().skip(1).flatten().next()?.start())),
+    );
+    starts.push(query.len());
+    let tidy = |bounds: &[usize]| {
+        let part = query[bounds[0]..bounds[1]].trim_end();
+        let part = part.trim_end_matches(" also").trim_end_matches(" and").trim_end_matches([',', ';']);
+        let mut chars = part.chars();
+        let part: String = chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect();
+        if part.ends_with(['?', '.', '？']) || starts.len() == 2 { part } else { part + "?" }
+    };
+    let parts: Vec<String> = starts.windows(2).map(tidy).collect();
+    // "When and where was it built?" is one question, and a statement before a question is its background.
+    let stands_alone =
+        |part: &String| !part.ends_with('.') || Focus::of(part).wanted.is_broad() && parts.len() > 2;
+    if !term_set(&parts[0]).is_empty() && stands_alone(&parts[0]) { parts } else { vec![query.to_owned()] }
+}
+
+/// A follow-up that names no subject of its own gets that of the first question.
+fn single(part: &str, first: &str) -> PlanStep {
+    let own = subject(&Focus::of(part).words);
+    let topic = match names(first).as_slice() {
+        [.., name] if name.contains(' ') => name.clone(),
+        _ => subject(&Focus::of(first).words),
+    };
+    let leans_on_first = part != first
+        && (POINTS_BACK.is_match(part) || names(part).is_empty() && !part.contains('`'))
+        && term_set(part).is_disjoint(&term_set(&topic));
+    let question = if leans_on_first { format!("{part} ({topic})") } else { part.to_owned() };
+    PlanStep { question, product: own.clone(), scope: own }
+}
+
+fn items(list: &str) -> Vec<&str> {
+    let separator = if THING_SEPARATOR.is_match(list) { &THING_SEPARATOR } else { &WEAK_SEPARATOR };
+    separator.split(list).map(str::trim).filter(|item| !term_set(item).is_empty()).collect()
+}
+
+fn aspect_step(thing: &str, aspect: &str) -> PlanStep {
+    let question = format!("What is said about the {} of {thing}?", aspect.trim_start_matches("their "));
+    PlanStep { question, product: format!("{thing} {aspect}"), scope: format!("{thing} {aspect}") }
+}
+
+fn comparison(question: &str) -> Option<Vec<PlanStep>> {
+    let found = COMPARISONS.iter().find_map(|comparison| comparison.captures(question))?;
+    let mut things = items(&found["things"]);
+    things.extend(found.name("other").map(|other| other.as_str()));
+    let aspects = match (found.name("aspects"), found.name("ask")) {
+        (Some(aspects), _) => THING_SEPARATOR.split(aspects.as_str()).collect(),
+        (None, Some(ask)) => measure_in(ask.as_str()).into_iter().collect(),
+        (None, None) => vec![],
+    };
+    let steps_for = |thing: &&str| match aspects.as_slice() {
+        [] => vec![PlanStep {
+            question: format!("Describe {thing}"),
+            product: format!("{thing} profile"),
+            scope: (*thing).into(),
+        }],
+        aspects => aspects.iter().map(|aspect| aspect_step(thing, aspect)).collect(),
+    };
+    (things.len() > 1).then(|| things.iter().flat_map(steps_for).collect())
+}
+
+/// What "which is ..., A or B?" measures its two by, where one word says so.
+fn measure_in(ask: &str) -> Option<&'static str> {
+    let measures = [
+        ("date", "first older younger earlier later newer oldest recent recently"),
+        ("size", "larger bigger smaller taller higher longer shorter"),
+        ("price", "cheaper expensive"),
+    ];
+    let has_any = |words: &str| ask.split(' ').any(|word| words.split(' ').any(|known| known == word));
+    measures.into_iter().find(|(_, words)| has_any(words)).map(|(measure, _)| measure)
+}
+
+fn list(question: &str) -> Option<Vec<PlanStep>> {
+    let found = LIST.captures(question)?;
+    let aspects = items(&found["aspects"]);
+    (aspects.len() > 1).then(|| aspects.iter().map(|aspect| aspect_step(&found["thing"], aspect)).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn products(query: &str) -> Vec<String> {
+        let proposal = plan(&JobRequest { query: query.into(), ..JobRequest::default() });
+        proposal.into_iter().flat_map(|proposal| proposal.subtasks).flat_map(|spec| spec.produces).collect()
+    }
+
+    #[test]
+    fn there_is_one_subtask_for_each_thing_asked() {
+        for (query, expected) in [
+            ("Who built the tower, and why was it moved?", &["built_tower", "moved"][..]),
+            (
+                "Compare Alder and Birch on price and range",
+                &["alder_price", "alder_range", "birch_price", "birch_range"],
+            ),
+            ("What is the difference between tea and coffee?", &["tea_profile", "coffee_profile"]),
+            ("How does tea differ from coffee?", &["tea_profile", "coffee_profile"]),
+            ("Which is older, Alder or Birch?", &["alder_date", "birch_date"]),
+            ("What are the height and age of the tower?", &["tower_height", "tower_age"]),
+            ("When and where was the tower built?", &[]),
+            ("How did the ? operator and the Try trait evolve?", &[]),
+            ("The tower fell in a storm. Who rebuilt it?", &[]),
+        ] {
+            assert_eq!(products(query), expected, "{query}");
+        }
+    }
+
+    #[test]
+    fn a_follow_up_carries_its_subject() {
+        let query = "Who built the Skarn Tower, and when was it moved?".into();
+        let subtasks = plan(&JobRequest { query, ..JobRequest::default() }).unwrap().subtasks;
+        assert_eq!(subtasks[1].description, "When was it moved? (Skarn Tower)");
+    }
+}

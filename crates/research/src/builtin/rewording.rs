@@ -1,0 +1,19 @@
+//! Other ways to search for a question that the first search did not answer.
+
+use inquiro_core::text::{is_stop_word, terms};
+
+use super::focus::{Focus, names};
+
+/// Each is broader than the question: its names alone, its longest words, each name, each half.
+pub(crate) fn alternatives(question: &str) -> Vec<String> {
+    let focus = Focus::of(question);
+    let words = focus.words.split_whitespace().map(|word| word.trim_end_matches(['?', ',', '.']));
+    let words: Vec<&str> =
+        words.filter(|w| !is_stop_word(&w.to_lowercase()) && !terms(w).is_empty()).take(30).collect();
+    let mut longest = words.clone();
+    longest.sort_by_key(|word| std::cmp::Reverse(word.len()));
+    longest.truncate(words.len().div_ceil(2).min(4));
+    let names = names(question);
+    let halves = words.chunks(words.len().div_ceil(2).max(1)).map(|half| half.join(" "));
+    [names.join(" "), longest.join(" ")].into_iter().chain(names.into_iter().take(4)).chain(halves).collect()
+}

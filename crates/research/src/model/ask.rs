@@ -1,0 +1,137 @@
+//! One question to a model: fit the prompt, read the reply, and try again where that can help.
+
+use std::collections::HashMap;
+
+use inquiro_core::Notice;
+use inquiro_core::budget::Role;
+use inquiro_core::text::{estimate_tokens, fit_tokens};
+use inquiro_models::{ChatRequest, reply};
+use schemars::JsonSchema;
+use schemars::generate::SchemaSettings;
+use schemars::transform::RecursiveTransform;
+use serde::de::DeserializeOwned;
+
+use crate::{Brief, CallError, Port};
+
+const MAX_SHRINKS: u32 = 3;
+/// The chat template's own tokens, and the note that a second try adds.
+const OVERHEAD_TOKENS: u64 = 64;
+const SECOND_TRY: &str = "\n\nYour last reply could not be used. Reply with one short, complete JSON object.";
+
+/// What a role has to work with.
+pub(super) struct Desk<'a> {
+    pub brief: &'a Brief,
+    pub port: &'a dyn Port,
+    pub windows: &'a HashMap<Role, u64>,
+}
+
+/// The reply to one kind of prompt.
+pub(super) trait Form: DeserializeOwned + JsonSchema {
+    const NAME: &'static str;
+    const ROLE: Role;
+    const INSTRUCTIONS: &'static str;
+    const OUTPUT_TOKENS: u64;
+}
+
+impl Desk<'_> {
+    /// How many tokens the variable part of a prompt may have.
+    pub fn room<F: Form>(&self) -> u64 {
+        let fixed = estimate_tokens(F::INSTRUCTIONS) + self.output_cap::<F>(1) + OVERHEAD_TOKENS;
+        self.window::<F>().saturating_sub(fixed)
+    }
+
+    fn window<F: Form>(&self) -> u64 {
+        self.windows.get(&F::ROLE).copied().unwrap_or_default()
+    }
+
+    fn output_cap<F: Form>(&self, factor: u64) -> u64 {
+        (F::OUTPUT_TOKENS * factor).min(self.window::<F>() / if factor > 1 { 2 } else { 3 })
+    }
+
+    /// `prompt` is given the tokens that it may use, and is called again with fewer if they prove too many.
+    pub async fn ask<F: Form>(&self, mut prompt: impl FnMut(u64) -> String + Send) -> Result<F, CallError> {
+        let schema = schema::<F>();
+        let (mut room, mut shrinks, mut note, mut cap) = (self.room::<F>(), 0, "", self.output_cap::<F>(1));
+        loop {
+            let user = fit_tokens(&prompt(room), room).to_owned() + note;
+            let used = estimate_tokens(&user);
+            let request = ChatRequest {
+                system: F::INSTRUCTIONS.into(),
+                user,
+                schema_name: F::NAME,
+                schema: schema.clone(),
+                max_output_tokens: cap,
+            };
+            let reply = match self.port.chat(F::ROLE, request).await {
+                Err(CallError::Overflow) if shrinks < MAX_SHRINKS => {
+                    (room, shrinks) = (used / 2, shrinks + 1);
+                    cap = (cap * 2 / 3).max(F::OUTPUT_TOKENS / 4);
+                    continue;
+                }
+                result => result?,
+            };
+            if reply.is_refusal {
+                return Err(unusable("model_refused", F::ROLE, "refused to answer"));
+            }
+            // Half a sentence can say the opposite of the whole, so a cut reply is never repaired.
+            let object = reply::read_object(&reply.text, &schema).filter(|_| !reply.is_cut);
+            match object.and_then(|object| serde_json::from_value(object).ok()) {
+                Some(form) => return Ok(form),
+                None if !note.is_empty() && reply.is_cut => {
+                    return Err(unusable("model_reply_cut", F::ROLE, "was cut off at the token cap twice"));
+                }
+                None if !note.is_empty() => {
+                    return Err(unusable(
+                        "model_reply_unreadable",
+                        F::ROLE,
+                        "twice sent a reply that could not be read",
+                    ));
+                }
+                None => note = SECOND_TRY,
+            }
+            if reply.is_cut {
+                // A reasoning model can spend the whole cap before it writes anything.
+                let larger = self.output_cap::<F>(8);
+                (room, cap) = (room.saturating_sub(larger.saturating_sub(cap)), larger);
+            }
+        }
+    }
+
+    /// For a role that the job can do without: a failure becomes a warning.
+    pub fn or_warn<T>(&self, result: Result<T, CallError>) -> Option<T> {
+        match &result {
+            Ok(_) | Err(CallError::Halted(_)) => {}
+            Err(error) => self.port.warn(error.notice()),
+        }
+        result.ok()
+    }
+
+    /// The person's question and its context, in at most `room` tokens.
+    pub fn question(&self, room: u64) -> String {
+        let request = &self.brief.request;
+        let context =
+            request.context.iter().map(|context| format!("Context: {}\n", fit_tokens(context, room / 3)));
+        format!("{}Question: {}", context.collect::<String>(), fit_tokens(&request.query, room * 2 / 3))
+    }
+}
+
+fn unusable(code: &str, role: Role, what: &str) -> CallError {
+    CallError::Unusable(Notice::new(code, format!("the {role} model {what}")))
+}
+
+/// The one style of schema that every vendor takes: inline, closed, all required, with no bounds.
+fn schema<F: Form>() -> serde_json::Value {
+    let plain = RecursiveTransform(|schema: &mut schemars::Schema| {
+        for keyword in ["$schema", "title", "description", "default", "format", "minimum"] {
+            schema.remove(keyword);
+        }
+        if let Some(fields) = schema.get("properties").and_then(|fields| fields.as_object()) {
+            let required: Vec<String> = fields.keys().cloned().collect();
+            schema.insert("required".into(), required.into());
+            schema.insert("additionalProperties".into(), false.into());
+        }
+    });
+    let settings =
+        SchemaSettings::default().with(|settings| settings.inline_subschemas = true).with_transform(plain);
+    settings.into_generator().into_root_schema_for::<F>().to_value()
+}

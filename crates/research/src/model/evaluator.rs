@@ -1,0 +1,100 @@
+//! The evaluator, which advises on coverage, and the generator of searches for what is still open.
+
+use futures::future::join_all;
+use inquiro_core::budget::Role;
+use inquiro_core::coverage::{Advice, AdvisedGap};
+use inquiro_core::step::OpenGap;
+use inquiro_core::text::{estimate_tokens, fit_tokens, shorten};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::ask::{Desk, Form};
+use crate::builtin::rewording;
+
+#[derive(Deserialize, JsonSchema)]
+struct CoverageForm {
+    #[serde(default)]
+    gaps: Vec<GapForm>,
+    coverage: f64,
+    #[serde(default)]
+    should_continue: bool,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct GapForm {
+    question: String,
+    critical: bool,
+}
+
+impl Form for CoverageForm {
+    const NAME: &'static str = "coverage";
+    const ROLE: Role = Role::Evaluator;
+    const INSTRUCTIONS: &'static str = include_str!("../../prompts/evaluator.txt");
+    const OUTPUT_TOKENS: u64 = 400;
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct QueriesForm {
+    queries: Vec<String>,
+}
+
+impl Form for QueriesForm {
+    const NAME: &'static str = "queries";
+    const ROLE: Role = Role::Planner;
+    const INSTRUCTIONS: &'static str = include_str!("../../prompts/gaps.txt");
+    const OUTPUT_TOKENS: u64 = 200;
+}
+
+pub(super) async fn evaluate(desk: &Desk<'_>, synthesis: &str, open_questions: &[String]) -> Option<Advice> {
+    let open: String =
+        open_questions.iter().take(5).map(|q| format!("Known to be open: {}\n", shorten(q, 200))).collect();
+    let prompt = |room: u64| {
+        format!(
+            "Report:\n{}\n\n{}{}",
+            condense(synthesis, room * 2 / 3),
+            fit_tokens(&open, room / 10),
+            desk.question(room / 5)
+        )
+    };
+    let form: CoverageForm = desk.or_warn(desk.ask(prompt).await)?;
+    let gaps = form
+        .gaps
+        .into_iter()
+        .map(|gap| AdvisedGap { question: shorten(&gap.question, 400), critical: gap.critical });
+    // Some models answer in per cent.
+    let coverage = if form.coverage > 1.0 { form.coverage / 100.0 } else { form.coverage };
+    Some(Advice {
+        coverage: coverage.clamp(0.0, 1.0),
+        should_continue: form.should_continue,
+        gaps: gaps.collect(),
+    })
+}
+
+/// Shortens every line rather than dropping the last ones, which the evaluator would then name as gaps.
+fn condense(synthesis: &str, room: u64) -> String {
+    if estimate_tokens(synthesis) <= room {
+        return synthesis.to_owned();
+    }
+    let each = room / synthesis.lines().count().max(1) as u64;
+    synthesis.lines().map(|line| fit_tokens(line, each.saturating_sub(1))).collect::<Vec<_>>().join("\n")
+}
+
+pub(super) async fn propose_queries(desk: &Desk<'_>, gaps: &[OpenGap]) -> Vec<Vec<String>> {
+    let propose = async |gap: &OpenGap| {
+        // Nothing has been tried for a gap that the evaluator has just named, so its own words come first.
+        if gap.tried.is_empty() {
+            return std::iter::once(gap.question.clone())
+                .chain(rewording::alternatives(&gap.question))
+                .collect();
+        }
+        let tried: String =
+            gap.tried.iter().map(|query| format!("Tried: {}\n", shorten(query, 200))).collect();
+        let prompt = |room| format!("{}Question: {}", fit_tokens(&tried, room / 2), gap.question);
+        match desk.or_warn(desk.ask::<QueriesForm>(prompt).await) {
+            Some(form) => form.queries.iter().map(|query| shorten(query, 400)).collect(),
+            None => rewording::alternatives(&gap.question),
+        }
+    };
+    join_all(gaps.iter().map(propose)).await
+}

@@ -1,0 +1,45 @@
+//! The analyst that uses chat models. Each role proposes; code checks what it proposed.
+
+mod ask;
+mod checker;
+mod evaluator;
+mod planner;
+mod reading;
+mod researcher;
+mod verifier;
+mod writer;
+
+use std::collections::HashMap;
+
+use inquiro_core::Notice;
+use inquiro_core::budget::Role;
+use inquiro_core::step::{Outcome, Work};
+
+use crate::{Analyst, Brief, Port};
+use ask::Desk;
+
+pub struct ModelAnalyst {
+    /// The context window of each role's model, in tokens.
+    pub windows: HashMap<Role, u64>,
+}
+
+#[async_trait::async_trait]
+impl Analyst for ModelAnalyst {
+    fn name(&self) -> &'static str {
+        "model"
+    }
+
+    async fn run(&self, work: Work, brief: &Brief, port: &dyn Port) -> Result<Outcome, Notice> {
+        let desk = &Desk { brief, port, windows: &self.windows };
+        Ok(match work {
+            Work::Plan => Outcome::Planned(planner::plan(desk).await?),
+            Work::Research(assignment) => Outcome::Researched(researcher::research(desk, &assignment).await),
+            Work::Write { topics } => Outcome::Written(writer::write(desk, &topics).await),
+            Work::Evaluate { synthesis, open_questions } => {
+                Outcome::Evaluated(evaluator::evaluate(desk, &synthesis, &open_questions).await)
+            }
+            Work::ProposeQueries { gaps } => Outcome::Proposed(evaluator::propose_queries(desk, &gaps).await),
+            Work::Check { draft } => Outcome::Checked(checker::check(desk, draft).await),
+        })
+    }
+}

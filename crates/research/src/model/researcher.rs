@@ -1,0 +1,284 @@
+//! A subtask's bounded loop over `search`, `read` and `calc`. Code makes the first search.
+
+use futures::future::join_all;
+use inquiro_core::Notice;
+use inquiro_core::budget::Role;
+use inquiro_core::calc::{Calculation, calculate};
+use inquiro_core::evidence::{self, Finding, Source};
+use inquiro_core::plan::Tool;
+use inquiro_core::step::{Assignment, Research};
+use inquiro_core::text::{estimate_tokens, fit_tokens, one_line, shorten, term_set};
+use inquiro_sources::passage::Passage;
+use inquiro_sources::rank::{Query, Ranked};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::ask::{Desk, Form};
+use super::reading::Reading;
+use super::verifier;
+use crate::retrieve::retrieve;
+use crate::{Call, CallError, Inquiry, Target, note_source};
+
+const MAX_TURNS: usize = 6;
+const MAX_FINDINGS_PER_TURN: usize = 6;
+const MAX_SCOPES_SHOWN: usize = 4;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct TurnForm {
+    findings: Vec<FindingForm>,
+    action: Action,
+    argument: String,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct FindingForm {
+    sentences: Vec<i64>,
+    claim: String,
+    answer: String,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Action {
+    #[default]
+    Finish,
+    Search,
+    Read,
+    Calc,
+}
+
+impl Form for TurnForm {
+    const NAME: &'static str = "research";
+    const ROLE: Role = Role::Researcher;
+    const INSTRUCTIONS: &'static str = include_str!("../../prompts/researcher.txt");
+    const OUTPUT_TOKENS: u64 = 700;
+}
+
+pub(super) async fn research(desk: &Desk<'_>, assignment: &Assignment) -> Research {
+    let mut research = Research::default();
+    for inquiry in Inquiry::all(assignment) {
+        let mut researcher = Researcher {
+            desk,
+            inquiry: &inquiry,
+            research: &mut research,
+            passages: vec![],
+            seen: vec![],
+            calculations: vec![],
+            notes: vec![],
+            failure: None,
+        };
+        let result = researcher.run().await;
+        let (failure, seen) = (result.err().or(researcher.failure), researcher.seen);
+        let found: Vec<Finding> = verified(&research, &inquiry).cloned().collect();
+        if let Some(first) = found.iter().find(|finding| finding.answer.is_some()).or(found.first()) {
+            research
+                .outputs
+                .push((inquiry.product.into(), first.answer.clone().unwrap_or(first.claim.clone())));
+        }
+        let cited = found.iter().flat_map(|finding| &finding.spans).map(|span| &span.source);
+        cited
+            .chain(seen.iter().map(|passage| &passage.source))
+            .for_each(|source| note_source(&mut research, source));
+        if let Some(failure) = failure {
+            research.cut_short = Some(failure.cut_short());
+            desk.or_warn::<()>(Err(failure));
+        }
+    }
+    research
+}
+
+fn verified<'a>(research: &'a Research, inquiry: &'a Inquiry) -> impl Iterator<Item = &'a Finding> {
+    research.findings.iter().filter(|finding| finding.is_verified() && finding.requirement == inquiry.product)
+}
+
+struct Researcher<'a> {
+    desk: &'a Desk<'a>,
+    inquiry: &'a Inquiry<'a>,
+    research: &'a mut Research,
+    /// What the next turn shows.
+    passages: Vec<Passage>,
+    seen: Vec<Passage>,
+    calculations: Vec<Calculation>,
+    /// What has happened so far, in a line each. Earlier passages are not shown again.
+    notes: Vec<String>,
+    /// A failure that did not stop the loop, but may be why it found nothing.
+    failure: Option<CallError>,
+}
+
+impl Researcher<'_> {
+    async fn run(&mut self) -> Result<(), CallError> {
+        self.search(self.inquiry.first_query()).await?;
+        let mut may_try_again = true;
+        for _ in 0..MAX_TURNS {
+            let passages = self.passages.clone();
+            let mut reading = Reading::default();
+            let prompt = |room: u64| {
+                let (head, tail) = self.framing(room / 2);
+                reading = Reading::of(
+                    &passages,
+                    room.saturating_sub(estimate_tokens(&head) + estimate_tokens(&tail)),
+                );
+                head + if reading.text.is_empty() { "The search found nothing.\n" } else { &reading.text }
+                    + &tail
+            };
+            let turn: TurnForm = self.desk.ask(prompt).await?;
+            let had_rejections = self.record(turn.findings, &reading).await?;
+            let wanted = self.desk.brief.request.depth.findings_per_requirement();
+            let is_met = verified(self.research, self.inquiry).count() >= wanted;
+            let may_use = |tool| self.inquiry.assignment.spec.may_use(tool);
+            let has_news = match turn.action {
+                Action::Calc if may_use(Tool::Calc) => self.calc(&turn.argument),
+                _ if is_met => break,
+                Action::Search if may_use(Tool::Search) => self.search(&turn.argument).await?,
+                Action::Read if may_use(Tool::Read) => self.read(reading.source(&turn.argument)).await?,
+                _ => false,
+            };
+            // With nothing new to look at, one more turn is worth it only to mend a rejected finding.
+            if !has_news && !(had_rejections && std::mem::take(&mut may_try_again)) {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// The prompt before and after the passages. The question comes last, where small models heed it.
+    fn framing(&self, room: u64) -> (String, String) {
+        let assignment = self.inquiry.assignment;
+        let spec = &assignment.spec;
+        let mut lines: Vec<String> =
+            spec.persona.iter().map(|persona| format!("Your role: {persona}")).collect();
+        if assignment.checklist.lines().count() > 2 {
+            lines.push(assignment.checklist.clone());
+        }
+        lines.extend(
+            assignment.inputs.iter().map(|input| format!("Known ({}): {}", input.name, input.finding.claim)),
+        );
+        let tools: Vec<String> = spec.suggested_tools.iter().map(ToString::to_string).collect();
+        let lists = [
+            ("Not found by earlier steps", &assignment.missing_inputs),
+            ("In scope", &spec.boundaries.in_scope),
+            ("Out of scope", &spec.boundaries.out_of_scope),
+            ("The only actions besides finish", &tools),
+        ];
+        for (label, items) in lists.into_iter().filter(|(_, items)| !items.is_empty()) {
+            lines.push(format!("{label}: {}", items[..items.len().min(MAX_SCOPES_SHOWN)].join("; ")));
+        }
+        let head = format!("{}\n\n", fit_tokens(&lines.join("\n"), room / 3));
+        let notes = self.notes.join("\n");
+        let question = fit_tokens(&self.inquiry.question, room / 3);
+        (head, format!("\n{}\nQuestion: {question}", fit_tokens(&notes, room / 3)))
+    }
+
+    /// Checks each proposed finding, by code and then by the verifier. True if any was rejected.
+    async fn record(&mut self, proposed: Vec<FindingForm>, reading: &Reading<'_>) -> Result<bool, CallError> {
+        let mut findings: Vec<Finding> = Vec::new();
+        for form in
+            proposed.into_iter().filter(|form| !form.claim.trim().is_empty()).take(MAX_FINDINGS_PER_TURN)
+        {
+            let finding = self.check_by_code(form, reading);
+            let is_same = |known: &Finding| {
+                (&known.claim, &known.spans, &known.requirement)
+                    == (&finding.claim, &finding.spans, &finding.requirement)
+            };
+            if !self.research.findings.iter().chain(&findings).any(is_same) {
+                findings.push(finding);
+            }
+        }
+        let verify = async |finding: &Finding| match &finding.rejection {
+            Some(rejection) => Ok(Err(rejection.clone())),
+            None => verifier::verify_finding(self.desk, &self.inquiry.question, finding).await,
+        };
+        let verdicts = join_all(findings.iter().map(verify)).await;
+        let (mut had_rejections, mut failure) = (false, None);
+        for (mut finding, verdict) in findings.into_iter().zip(verdicts) {
+            finding.rejection = verdict.unwrap_or_else(|error| Err(failure.insert(error).notice())).err();
+            had_rejections |= !finding.is_verified();
+            self.notes.push(match &finding.rejection {
+                Some(why) => format!("Rejected, because {}: {}", why.message, finding.claim),
+                None => format!("Already found: {}", finding.claim),
+            });
+            self.research.findings.push(finding);
+        }
+        failure.map_or(Ok(had_rejections), Err)
+    }
+
+    fn check_by_code(&self, form: FindingForm, reading: &Reading) -> Finding {
+        let Inquiry { assignment, product, question } = self.inquiry;
+        let claim = shorten(&form.claim, 1000);
+        let cited = reading.spans(&form.sentences);
+        let mut spans = cited.clone().unwrap_or_default();
+        let mut calculations = Vec::new();
+        if cited.is_some() && !self.calculations.is_empty() {
+            // What was calculated from earlier steps rests on their evidence too.
+            spans.extend(assignment.inputs.iter().flat_map(|input| input.finding.spans.clone()));
+            calculations = evidence::grounded_calculations(&self.calculations, &spans, question);
+        }
+        let checked = match cited {
+            Some(_) => evidence::check_figures(&claim, &spans, &calculations),
+            None => Err(Notice::new("no_evidence", "it cites a sentence that does not exist")),
+        };
+        let rejection = checked.and_then(|()| assignment.spec.boundaries.check(question, &claim)).err();
+        let answer = Some(shorten(&form.answer, 200))
+            .filter(|a| evidence::is_grounded_answer(a, &spans, &calculations));
+        let (subtask, requirement) = (assignment.spec.id.clone(), (*product).to_owned());
+        Finding { subtask, requirement, claim, answer, spans, calculations, rejection }
+    }
+
+    fn query(&self, text: &str, per_source: usize) -> Query {
+        let hints = self.inquiry.assignment.spec.boundaries.in_scope.join("; ");
+        Query { text: one_line(text), hints, weigh: String::new(), limit: 24, per_source }
+    }
+
+    /// False if the search is no new one, or finds nothing that has not been seen.
+    async fn search(&mut self, text: &str) -> Result<bool, CallError> {
+        let words = term_set(text);
+        let is_repeat =
+            words.is_empty() || self.research.queries.iter().any(|tried| term_set(tried) == words);
+        if is_repeat && !self.notes.is_empty() {
+            return Ok(false);
+        }
+        self.research.queries.push(shorten(text, 1000));
+        self.notes.push(format!("Search tried: {}", shorten(text, 200)));
+        let retrieved = retrieve(self.desk.brief, self.desk.port, &self.query(text, 3)).await?;
+        self.failure = retrieved.failure.or(self.failure.take());
+        Ok(self.show(retrieved.ranked))
+    }
+
+    async fn read(&mut self, source: Option<&Source>) -> Result<bool, CallError> {
+        let Some(source) = source else { return Ok(false) };
+        self.notes.push(format!("Read further: {}", source.title));
+        let call = Call::Read(Target::Stored(source.clone()), self.query(&self.inquiry.question, 24));
+        Ok(self.show(self.desk.port.passages(call).await?))
+    }
+
+    fn calc(&mut self, expression: &str) -> bool {
+        let note = match calculate(expression) {
+            Ok(calculation) => {
+                let note = format!("Calculated: {} = {}", calculation.expression, calculation.value);
+                self.calculations.push(calculation);
+                note
+            }
+            Err(error) => format!("The calculation failed: {error}"),
+        };
+        let is_new = !self.notes.contains(&note);
+        self.notes.push(note);
+        is_new
+    }
+
+    fn show(&mut self, ranked: Ranked) -> bool {
+        let is_new = |passage: &Passage| {
+            !self.seen.iter().any(|seen| seen.is_same_as(passage))
+                && !self.inquiry.assignment.known_sources.contains(&passage.source.hash)
+        };
+        let fresh = ranked.passages.into_iter().map(|(passage, _)| passage).filter(is_new);
+        let fresh: Vec<Passage> = fresh.take(self.desk.brief.request.depth.pick([3, 4, 8])).collect();
+        if fresh.is_empty() {
+            return false;
+        }
+        self.seen.extend(fresh.clone());
+        self.passages = fresh;
+        true
+    }
+}

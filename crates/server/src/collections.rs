@@ -1,0 +1,140 @@
+//! Collections and the documents in them.
+
+use axum::Json;
+use axum::extract::{Path, Query, State};
+use axum::http::StatusCode;
+use chrono::NaiveDate;
+use inquiro_core::Timestamp;
+use inquiro_core::request::check_name;
+use inquiro_store::collections as stored;
+use serde::Serialize;
+use utoipa::ToSchema;
+
+use crate::access::Tenant;
+use crate::page::{Page, Paging};
+use crate::problem::Problem;
+use crate::{Api, Shared};
+
+#[derive(Serialize, ToSchema)]
+pub struct Collection {
+    name: String,
+    /// Raised by each change. A job searches the version that it was submitted at.
+    version: i64,
+    /// How many it holds.
+    documents: i64,
+    created_at: Timestamp,
+}
+
+impl From<stored::Collection> for Collection {
+    fn from(stored::Collection { name, version, documents, created_at }: stored::Collection) -> Self {
+        Self { name, version, documents, created_at: Timestamp(created_at) }
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Document {
+    id: String,
+    title: String,
+    url: Option<String>,
+    published: Option<NaiveDate>,
+    /// The SHA-256 of the file or text that was uploaded.
+    sha256: String,
+    /// The label that it was uploaded with.
+    origin: Option<String>,
+}
+
+pub fn no_collection(name: &str) -> Problem {
+    Problem::not_found(format!("collection named `{name}`"))
+}
+
+pub async fn find(api: &Api, tenant: &str, name: &str) -> Result<Collection, Problem> {
+    api.engine.store.collection(tenant, name).await?.map(Into::into).ok_or_else(|| no_collection(name))
+}
+
+/// List collections by name
+#[utoipa::path(get, path = "/v1/collections", tag = "collections", params(Paging),
+    responses((status = 200, description = "A page of collections", body = Page<Collection>)))]
+pub async fn list_collections(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Collection>>, Problem> {
+    let from: String = paging.cursor()?.unwrap_or_default();
+    let rows = api.engine.store.collections(&tenant, &from, paging.rows_wanted()?).await?;
+    paging.page(rows, |_, next| next.name.clone(), Into::into).map(Json)
+}
+
+/// Create a collection, unless it exists
+#[utoipa::path(put, path = "/v1/collections/{name}", tag = "collections", params(("name" = String, Path)),
+    responses((status = 201, description = "It is new", body = Collection), (status = 200, description = "It existed", body = Collection)))]
+pub async fn put_collection(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Path(name): Path<String>,
+) -> Result<(StatusCode, Json<Collection>), Problem> {
+    check_name("a collection's name", &name)?;
+    let is_new = api.engine.store.create_collection(&tenant, &name).await?;
+    Ok((if is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(find(&api, &tenant, &name).await?)))
+}
+
+/// Read a collection
+#[utoipa::path(get, path = "/v1/collections/{name}", tag = "collections", params(("name" = String, Path)),
+    responses((status = 200, description = "The collection", body = Collection)))]
+pub async fn get_collection(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Path(name): Path<String>,
+) -> Result<Json<Collection>, Problem> {
+    find(&api, &tenant, &name).await.map(Json)
+}
+
+/// Delete a collection
+///
+/// Jobs keep the sources that they read.
+#[utoipa::path(delete, path = "/v1/collections/{name}", tag = "collections", params(("name" = String, Path)),
+    responses((status = 204, description = "It is gone")))]
+pub async fn delete_collection(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Path(name): Path<String>,
+) -> Result<StatusCode, Problem> {
+    let was_there = api.engine.store.delete_collection(&tenant, &name).await?;
+    was_there.then_some(StatusCode::NO_CONTENT).ok_or_else(|| no_collection(&name))
+}
+
+/// List a collection's documents
+#[utoipa::path(get, path = "/v1/collections/{name}/documents", tag = "collections", params(("name" = String, Path), Paging),
+    responses((status = 200, description = "A page of documents, in no particular order", body = Page<Document>)))]
+pub async fn list_documents(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Path(name): Path<String>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Document>>, Problem> {
+    find(&api, &tenant, &name).await?;
+    let from: String = paging.cursor()?.unwrap_or_default();
+    let rows = api.engine.store.documents(&tenant, &name, &from, paging.rows_wanted()?).await?;
+    let document = |stored::StoredDocument { id, fingerprint, origin, source, .. }| Document {
+        id,
+        title: source.title,
+        url: source.url,
+        published: source.published,
+        sha256: fingerprint,
+        origin,
+    };
+    paging.page(rows, |_, next| next.id_hash.clone(), document).map(Json)
+}
+
+/// Remove a document
+#[utoipa::path(delete, path = "/v1/collections/{name}/documents/{id}", tag = "collections",
+    params(("name" = String, Path), ("id" = String, Path)), responses((status = 204, description = "It is gone")))]
+pub async fn delete_document(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Path((name, id)): Path<(String, String)>,
+) -> Result<StatusCode, Problem> {
+    let was_there = api.engine.store.delete_document(&tenant, &name, &id).await?;
+    was_there
+        .then_some(StatusCode::NO_CONTENT)
+        .ok_or_else(|| Problem::not_found(format!("document `{id}` in `{name}`")))
+}

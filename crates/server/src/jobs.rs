@@ -1,0 +1,211 @@
+//! Creating, polling, listing and stopping jobs.
+
+use std::collections::BTreeMap;
+use std::time::Duration;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::{Query, State};
+use axum::http::header::LOCATION;
+use axum::http::{HeaderMap, StatusCode};
+use axum::response::IntoResponse;
+use inquiro_core::budget::Usage;
+use inquiro_core::coverage::StopReason;
+use inquiro_core::job::{Phase, Status};
+use inquiro_core::request::{JobRequest, Strategy};
+use inquiro_core::{Notice, Timestamp};
+use inquiro_store::reads::{JobFilter, Summary};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::time::Instant;
+use utoipa::{IntoParams, ToSchema};
+use uuid::Uuid;
+
+use crate::access::Tenant;
+use crate::input::{self, JobId, no_job};
+use crate::page::{Page, Paging};
+use crate::problem::Problem;
+use crate::{Api, Shared};
+
+const MAX_WAIT_SECONDS: f64 = 3600.0;
+
+#[derive(Serialize, ToSchema)]
+pub struct Job {
+    id: Uuid,
+    query: String,
+    status: Status,
+    /// Null unless the job is running.
+    phase: Option<Phase>,
+    /// `builtin` or `model`.
+    analyst: String,
+    /// `auto` until there is a plan, then the strategy in use.
+    strategy: Strategy,
+    iteration: u32,
+    /// Null until the first evaluation.
+    coverage: Option<f64>,
+    stop_reason: Option<StopReason>,
+    progress: Progress,
+    usage: JobUsage,
+    warnings: Vec<Notice>,
+    /// Why the job failed.
+    error: Option<Notice>,
+    trace_id: String,
+    /// The trace in Jaeger, when `INQUIRO_JAEGER_URL` is set.
+    trace_url: Option<String>,
+    /// The outside hosts that the job may contact.
+    hosts: Vec<String>,
+    batch: Option<String>,
+    #[schema(value_type = Option<Object>)]
+    metadata: Option<Value>,
+    created_at: Timestamp,
+    started_at: Option<Timestamp>,
+    updated_at: Timestamp,
+    finished_at: Option<Timestamp>,
+}
+
+/// Subtasks that have ended, of all that are planned so far.
+#[derive(Serialize, ToSchema)]
+struct Progress {
+    done: usize,
+    total: usize,
+}
+
+#[derive(Serialize, ToSchema)]
+struct JobUsage {
+    #[serde(flatten)]
+    total: Usage,
+    by_role: BTreeMap<String, Usage>,
+}
+
+impl Job {
+    fn of(summary: Summary, api: &Api) -> Self {
+        let Summary { id, query, batch, metadata, state, setup } = summary;
+        let trace_id = inquiro_engine::trace_id(&setup.traceparent).to_owned();
+        Self {
+            id,
+            query,
+            status: state.status,
+            phase: state.phase(),
+            analyst: state.analyst,
+            strategy: state.strategy,
+            iteration: state.iteration,
+            coverage: state.coverage,
+            stop_reason: state.stop_reason,
+            progress: Progress { done: state.subtasks_done, total: state.subtasks_total },
+            usage: JobUsage { total: state.ledger.total, by_role: state.ledger.by_role },
+            warnings: state.warnings,
+            error: state.error,
+            trace_url: api
+                .jaeger_url
+                .as_ref()
+                .map(|url| format!("{}/trace/{trace_id}", url.as_str().trim_end_matches('/'))),
+            trace_id,
+            hosts: setup.hosts,
+            batch,
+            metadata,
+            created_at: state.created_at,
+            started_at: state.started_at,
+            updated_at: state.updated_at,
+            finished_at: state.finished_at,
+        }
+    }
+}
+
+pub async fn summary(api: &Api, tenant: &str, id: Uuid) -> Result<Summary, Problem> {
+    api.engine.store.summary(tenant, id).await?.ok_or_else(no_job)
+}
+
+/// Submit a question
+#[utoipa::path(post, path = "/v1/jobs", tag = "jobs", request_body = JobRequest,
+    params(("traceparent" = Option<String>, Header, description = "A W3C trace context for the job's trace to continue")),
+    responses((status = 202, description = "The job is stored and will run", body = Job, headers(("Location" = String)))))]
+pub async fn create_job(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    headers: HeaderMap,
+    body: Body,
+) -> Result<impl IntoResponse, Problem> {
+    let json = input::parse_json(
+        &input::read_text(&headers, body, "the job request", api.max_request_bytes).await?,
+    )?;
+    input::refuse_nul(&json)?;
+    let traceparent = headers.get("traceparent").and_then(|value| value.to_str().ok());
+    let summary = api.engine.submit(&tenant, input::typed::<JobRequest>(json)?, traceparent).await?;
+    Ok((StatusCode::ACCEPTED, [(LOCATION, format!("/v1/jobs/{}", summary.id))], Json(Job::of(summary, &api))))
+}
+
+#[derive(Deserialize, IntoParams)]
+pub struct Wait {
+    /// Hold the reply for up to this many seconds, until the job ends. More than 3600 counts as 3600.
+    #[param(minimum = 0)]
+    wait: Option<f64>,
+}
+
+/// Poll a job
+#[utoipa::path(get, path = "/v1/jobs/{id}", tag = "jobs", params(("id" = Uuid, Path), Wait),
+    responses((status = 200, description = "The job", body = Job)))]
+pub async fn get_job(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    JobId(id): JobId,
+    Query(query): Query<Wait>,
+) -> Result<Json<Job>, Problem> {
+    let wait = Duration::try_from_secs_f64(query.wait.unwrap_or(0.0).clamp(-1.0, MAX_WAIT_SECONDS));
+    let deadline = Instant::now() + wait.map_err(|_| Problem::invalid("`wait` must be 0 or more seconds"))?;
+    let mut watch = api.engine.signals.watch(id);
+    loop {
+        let summary = summary(&api, &tenant, id).await?;
+        if summary.state.status.has_ended() || Instant::now() >= deadline || api.shutdown.is_cancelled() {
+            return Ok(Json(Job::of(summary, &api)));
+        }
+        let _ = tokio::time::timeout_at(deadline, api.shutdown.run_until_cancelled(watch.changed())).await;
+    }
+}
+
+#[derive(Deserialize, IntoParams)]
+pub struct Filter {
+    status: Option<Status>,
+    batch: Option<String>,
+}
+
+/// List jobs, newest first
+#[utoipa::path(get, path = "/v1/jobs", tag = "jobs", params(Filter, Paging),
+    responses((status = 200, description = "A page of jobs", body = Page<Job>)))]
+pub async fn list_jobs(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Query(Filter { status, batch }): Query<Filter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<Job>>, Problem> {
+    let filter = JobFilter { status, batch, before: paging.cursor()? };
+    let rows = api.engine.store.summaries(&tenant, filter, paging.rows_wanted()?).await?;
+    paging.page(rows, |last, _| last.id.to_string(), |summary| Job::of(summary, &api)).map(Json)
+}
+
+/// Cancel a job
+///
+/// It ends at once, with no report. 409 if it has already ended.
+#[utoipa::path(post, path = "/v1/jobs/{id}/cancel", tag = "jobs", params(("id" = Uuid, Path)),
+    responses((status = 200, description = "The cancelled job", body = Job)))]
+pub async fn cancel_job(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    JobId(id): JobId,
+) -> Result<Json<Job>, Problem> {
+    api.engine.cancel(&tenant, id).await?;
+    Ok(Json(Job::of(summary(&api, &tenant, id).await?, &api)))
+}
+
+/// Finish a job early
+///
+/// Research stops, and the report is written from the evidence so far. 409 if the job has already ended.
+#[utoipa::path(post, path = "/v1/jobs/{id}/finish", tag = "jobs", params(("id" = Uuid, Path)),
+    responses((status = 200, description = "The job, which may still be writing", body = Job)))]
+pub async fn finish_job(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    JobId(id): JobId,
+) -> Result<Json<Job>, Problem> {
+    api.engine.finish(&tenant, id).await?;
+    Ok(Json(Job::of(summary(&api, &tenant, id).await?, &api)))
+}

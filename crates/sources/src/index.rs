@@ -1,0 +1,215 @@
+//! The BM25 index of one collection. It is a cache on disk: Postgres holds the documents.
+
+use std::collections::{BTreeSet, HashMap};
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use inquiro_core::evidence::Source;
+use tantivy::collector::TopDocs;
+use tantivy::directory::MmapDirectory;
+use tantivy::query::{
+    BooleanQuery, BoostQuery, Occur, PhraseQuery, Query as TantivyQuery, TermQuery, TermSetQuery,
+};
+use tantivy::schema::{
+    FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
+};
+use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, Term, doc};
+
+use crate::passage::{self, Passage};
+use crate::rank::{Fields, PAIR_WEIGHT, Query, Ranked, TITLE_WEIGHT, TermStats};
+
+/// Raise it whenever terms, passages or fields change, so that older indexes are built again.
+const FORMAT: u32 = 1;
+const WRITER_BYTES: usize = 64 << 20;
+const CANDIDATES_PER_RESULT: usize = 8;
+
+#[derive(Debug, thiserror::Error)]
+pub enum IndexError {
+    #[error("the search index failed")]
+    Tantivy(#[from] tantivy::TantivyError),
+    #[error("could not use the folder of the search index")]
+    Io(#[from] std::io::Error),
+    #[error("the search index holds a damaged entry")]
+    Damaged(#[from] serde_json::Error),
+}
+
+/// Names one version of one document by all that the index stores about it.
+pub fn key_of(source: &Source) -> u64 {
+    let digest = inquiro_core::digest(serde_json::json!(source).to_string());
+    u64::from_str_radix(&digest[..16], 16).unwrap_or_default()
+}
+
+#[derive(Clone, Copy)]
+struct Layout {
+    key: Field,
+    title: Field,
+    body: Field,
+    passage: Field,
+}
+
+fn schema() -> (Schema, Layout) {
+    // Terms arrive analysed, so that the index and the rules agree on what a word is.
+    let indexing = TextFieldIndexing::default().set_tokenizer("whitespace");
+    let words = TextOptions::default()
+        .set_indexing_options(indexing.set_index_option(IndexRecordOption::WithFreqsAndPositions));
+    let mut builder = Schema::builder();
+    let layout = Layout {
+        key: builder.add_u64_field("key", INDEXED | FAST),
+        title: builder.add_text_field("title", words.clone()),
+        body: builder.add_text_field("body", words),
+        passage: builder.add_bytes_field("passage", STORED),
+    };
+    (builder.build(), layout)
+}
+
+/// An index that is being brought up to date. Other processes wait until it is dropped.
+pub struct Update {
+    index: Index,
+    layout: Layout,
+    writer: Option<IndexWriter>,
+    keys: BTreeSet<u64>,
+    _lock: File,
+}
+
+impl Update {
+    /// Opens the index in `folder`, or starts an empty one if it is missing or damaged.
+    pub fn begin(folder: &Path) -> Result<Self, IndexError> {
+        fs::create_dir_all(folder)?;
+        let lock = File::create(folder.join("update.lock"))?;
+        lock.lock()?;
+        let files: PathBuf = folder.join(format!("v{FORMAT}"));
+        let (index, keys) = open(&files).or_else(|_| {
+            fs::remove_dir_all(&files)?;
+            open(&files)
+        })?;
+        Ok(Self { index, layout: schema().1, writer: None, keys, _lock: lock })
+    }
+
+    pub fn has(&self, key: u64) -> bool {
+        self.keys.contains(&key)
+    }
+
+    pub fn add(&mut self, source: &Source, text: &str) -> Result<(), IndexError> {
+        let (key, layout) = (key_of(source), self.layout);
+        if !self.keys.insert(key) {
+            return Ok(());
+        }
+        for passage in passage::split(source, text) {
+            let Fields { title, body } = Fields::of(&passage);
+            self.writer()?.add_document(doc!(
+                layout.key => key,
+                layout.title => title.join(" "),
+                layout.body => body.join(" "),
+                layout.passage => serde_json::to_vec(&passage)?,
+            ))?;
+        }
+        Ok(())
+    }
+
+    /// Drops every document that is not in `wanted`, and commits.
+    pub fn finish(mut self, wanted: &BTreeSet<u64>) -> Result<Snapshot, IndexError> {
+        for key in &self.keys - wanted {
+            let term = Term::from_field_u64(self.layout.key, key);
+            self.writer()?.delete_term(term);
+            self.keys.remove(&key);
+        }
+        if let Some(mut writer) = self.writer.take() {
+            let mut commit = writer.prepare_commit()?;
+            commit.set_payload(&serde_json::to_string(&self.keys)?);
+            commit.commit()?;
+            writer.wait_merging_threads()?;
+        }
+        Ok(Snapshot { searcher: searcher(&self.index)?, layout: self.layout })
+    }
+
+    fn writer(&mut self) -> Result<&IndexWriter, IndexError> {
+        let writer = match self.writer.take() {
+            Some(writer) => writer,
+            None => self.index.writer_with_num_threads(1, WRITER_BYTES)?,
+        };
+        Ok(self.writer.insert(writer))
+    }
+}
+
+fn open(files: &Path) -> Result<(Index, BTreeSet<u64>), IndexError> {
+    fs::create_dir_all(files)?;
+    let directory = MmapDirectory::open(files).map_err(tantivy::TantivyError::from)?;
+    let index = Index::open_or_create(directory, schema().0)?;
+    searcher(&index)?;
+    let keys = index.load_metas()?.payload.map(|keys| serde_json::from_str(&keys)).transpose()?;
+    Ok((index, keys.unwrap_or_default()))
+}
+
+fn searcher(index: &Index) -> tantivy::Result<Searcher> {
+    Ok(index.reader_builder().reload_policy(ReloadPolicy::Manual).try_into()?.searcher())
+}
+
+/// The index as it was at the end of an update.
+#[derive(Clone)]
+pub struct Snapshot {
+    searcher: Searcher,
+    layout: Layout,
+}
+
+impl Snapshot {
+    /// Ranks the passages of all documents but the `hidden` ones.
+    pub fn search(&self, query: &Query, hidden: &[u64]) -> Result<Ranked, IndexError> {
+        let top = TopDocs::with_limit(query.limit.max(1) * CANDIDATES_PER_RESULT).order_by_score();
+        let mut taken: HashMap<Option<u64>, usize> = HashMap::new();
+        let mut passages: Vec<(Passage, f64)> = Vec::new();
+        for (score, address) in self.searcher.search(&self.compile(query, hidden), &top)? {
+            let keys = self.searcher.segment_reader(address.segment_ord).fast_fields().u64("key")?;
+            let count = taken.entry(keys.first(address.doc_id)).or_default();
+            *count += 1;
+            if *count > query.per_source {
+                continue;
+            }
+            let stored: TantivyDocument = self.searcher.doc(address)?;
+            let bytes = stored.get_first(self.layout.passage).and_then(|value| value.as_bytes());
+            let passage: Passage = serde_json::from_slice(bytes.unwrap_or_default())?;
+            if !passages.iter().any(|(known, _)| known.is_same_as(&passage)) {
+                passages.push((passage, score.into()));
+            }
+            if passages.len() >= query.limit {
+                break;
+            }
+        }
+        // Equal scores come in the order of indexing, which differs between nodes.
+        passages.sort_by(|(a, x), (b, y)| {
+            y.total_cmp(x).then_with(|| (&a.source.hash, a.start).cmp(&(&b.source.hash, b.start)))
+        });
+        Ok(Ranked { passages, stats: self.stats(query)? })
+    }
+
+    fn compile(&self, query: &Query, hidden: &[u64]) -> BooleanQuery {
+        let mut clauses: Vec<(Occur, Box<dyn TantivyQuery>)> = Vec::new();
+        for (field, field_weight) in [(self.layout.body, 1.0), (self.layout.title, TITLE_WEIGHT)] {
+            let term = |text: &String| Term::from_field_text(field, text);
+            let mut should = |clause: Box<dyn TantivyQuery>, weight: f64| {
+                clauses
+                    .push((Occur::Should, Box::new(BoostQuery::new(clause, (weight * field_weight) as f32))));
+            };
+            for (text, weight) in query.weighted_terms() {
+                should(Box::new(TermQuery::new(term(&text), IndexRecordOption::WithFreqs)), weight);
+            }
+            for pair in query.pairs() {
+                should(Box::new(PhraseQuery::new(pair.iter().map(term).collect())), PAIR_WEIGHT);
+            }
+        }
+        if !hidden.is_empty() {
+            let keys = hidden.iter().map(|key| Term::from_field_u64(self.layout.key, *key));
+            clauses.push((Occur::MustNot, Box::new(TermSetQuery::new(keys))));
+        }
+        BooleanQuery::new(clauses)
+    }
+
+    fn stats(&self, query: &Query) -> tantivy::Result<TermStats> {
+        let mut stats = TermStats { passages: self.searcher.num_docs(), ..TermStats::default() };
+        for term in query.counted_terms() {
+            let count = |field| self.searcher.doc_freq(&Term::from_field_text(field, &term));
+            let containing = count(self.layout.body)?.max(count(self.layout.title)?);
+            stats.containing.insert(term, containing);
+        }
+        Ok(stats)
+    }
+}

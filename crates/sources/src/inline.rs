@@ -1,0 +1,60 @@
+use inquiro_core::text::one_line;
+use pulldown_cmark::{BrokenLink, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
+
+/// A quote as a reader of its source would see it: on one line, with code spans but no link or emphasis marks.
+pub fn readable(quote: &str) -> String {
+    let unquoted: Vec<&str> = quote.lines().enumerate().map(|(n, line)| continuation(n, line)).collect();
+    // The leading word keeps a quote that starts with "1984." or "#" from being read as a block.
+    let line = format!("x {}", one_line(&unquoted.join(" ")));
+    let resolve = |link: BrokenLink| {
+        let before = &line[..link.span.start];
+        let is_link = !before.ends_with(|c: char| c.is_alphanumeric() || "#!".contains(c))
+            && link.reference.contains(char::is_alphabetic)
+            && (link.link_type != LinkType::Shortcut || link.reference.starts_with('`'));
+        is_link.then_some((CowStr::from(""), CowStr::from("")))
+    };
+    let mut text = String::new();
+    let mut kept_until = 0;
+    for (event, range) in
+        Parser::new_with_broken_link_callback(&line, Options::empty(), Some(resolve)).into_offset_iter()
+    {
+        match event {
+            _ if range.start < kept_until => {}
+            // Inside a word, as in 2*3*4, the marks are the text.
+            Event::Start(Tag::Emphasis | Tag::Strong)
+                if line[..range.start].ends_with(char::is_alphanumeric) =>
+            {
+                text.push_str(&line[range.clone()]);
+                kept_until = range.end;
+            }
+            Event::Code(code) => text.push_str(&format!("`{code}`")),
+            Event::Text(words) | Event::InlineHtml(words) => text.push_str(&words),
+            Event::End(TagEnd::Paragraph) => break,
+            _ => {}
+        }
+    }
+    one_line(text.get(1..).unwrap_or_default())
+}
+
+fn continuation(number: usize, line: &str) -> &str {
+    if number == 0 { line } else { line.trim_start().strip_prefix("> ").unwrap_or(line) }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn drops_marks_and_keeps_every_word() {
+        for (quote, expected) in [
+            (
+                "See [the *first*\n> RFC](http://a) and [`Pin`] or [it][ref].",
+                "See the first RFC and `Pin` or it.",
+            ),
+            ("1984. 2*3*4 is a[0][i] <b> [1]", "1984. 2*3*4 is a[0][i] <b> [1]"),
+            ("", ""),
+        ] {
+            assert_eq!(readable(quote), expected);
+        }
+    }
+}

@@ -1,0 +1,40 @@
+-- One step of a job, as one statement. Every part hangs on `job`, which is empty for a worker that has
+-- lost the job. Running it twice is harmless, so it can be retried when its acknowledgement was lost.
+with job as (
+    update jobs
+    set status = $3, state = $4, plan = coalesce($5, plan), draft = coalesce($6, draft),
+        report = coalesce($7::json, report), commands_done = $8
+    where id = $1 and epoch = $2
+    returning id, tenant, queue, message_id
+), subtask as (
+    insert into subtasks
+    select new.*
+    from job, jsonb_array_elements($9) item,
+        jsonb_populate_record(null::subtasks, item || jsonb_build_object('job_id', job.id, 'tenant', job.tenant)) new
+    on conflict (job_id, position) do update
+    set status = excluded.status, wave = excluded.wave, iteration = excluded.iteration,
+        run = excluded.run, findings = excluded.findings
+), source as (
+    insert into sources
+    select job.id, job.tenant, item.key, item.value ->> 'hash', item.value from job, jsonb_each($10) item
+    on conflict do nothing
+), iteration as (
+    insert into iterations
+    select job.id, job.tenant, (item ->> 'iteration')::integer, item from job, jsonb_array_elements($11) item
+    on conflict do nothing
+), event as (
+    insert into events
+    select job.id, job.tenant, new.*
+    from job, jsonb_to_recordset($12) new (seq integer, type text, at timestamptz, data jsonb)
+    on conflict do nothing
+), call as (
+    insert into calls
+    select job.id, job.tenant, new.* from job, jsonb_to_recordset($13) new (step text, key text, result text)
+    where not $14
+    on conflict do nothing
+), spent_calls as (
+    delete from calls using job where $14 and calls.job_id = job.id
+)
+select case when $14 and message_id is not null then pgmq.delete(queue, message_id) end,
+    case when jsonb_array_length($12) > 0 then pg_notify('inquiro_jobs', id::text)::text end
+from job

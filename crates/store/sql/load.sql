@@ -1,0 +1,8 @@
+-- A whole job, from one snapshot.
+select tenant, setup, commands_sent, commands_done, json_build_object(
+    'request', request, 'state', state, 'plan', plan, 'draft', draft,
+    'subtasks', (select coalesce(json_agg(s order by position), '[]') from subtasks s where job_id = jobs.id),
+    'iterations', (select coalesce(json_agg(record order by iteration), '[]') from iterations where job_id = jobs.id)
+)::text
+from jobs
+where id = $1 and ($2::text is null or tenant = $2)

@@ -1,0 +1,124 @@
+//! The pgmq queue: one message for each unfinished job. pgmq checks no ownership, so these statements do.
+
+use std::time::Duration;
+
+use serde_json::json;
+use sqlx::{AssertSqlSafe, PgPool};
+use uuid::Uuid;
+
+use crate::{Result, Store};
+
+/// How long a message stays hidden after it was read or renewed.
+pub const LEASE: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Queue {
+    /// Read by every worker.
+    Shared,
+    /// Jobs of stand-alone commands. Each is read only by a process that asks for it by id.
+    Attended,
+}
+
+impl Queue {
+    pub(crate) fn name(self) -> &'static str {
+        match self {
+            Self::Shared => "inquiro_shared",
+            Self::Attended => "inquiro_attended",
+        }
+    }
+}
+
+/// The right to work on a job, for as long as its message is renewed.
+#[derive(Debug, Clone, Copy)]
+pub struct Lease {
+    pub job: Uuid,
+    pub epoch: i64,
+    queue: Queue,
+    message: i64,
+    read_count: i32,
+}
+
+pub(crate) async fn install(pool: &PgPool) -> Result<()> {
+    let last = format!("pgmq.q_{}", Queue::Attended.name());
+    if sqlx::query_scalar("select to_regclass($1) is not null").bind(last).fetch_one(pool).await? {
+        return Ok(());
+    }
+    let pgmq = pgmq::PGMQueueExt::new_with_pool(pool.clone()).await;
+    pgmq.install_sql_from_embedded().await?;
+    for queue in [Queue::Shared, Queue::Attended] {
+        sqlx::query("select pgmq.create($1)").bind(queue.name()).execute(pool).await?;
+    }
+    Ok(())
+}
+
+impl Store {
+    /// Takes up to `count` waiting jobs, or only the job `only`.
+    pub async fn claim(&self, queue: Queue, count: usize, only: Option<Uuid>) -> Result<Vec<Lease>> {
+        type Row = (i64, i32, bool, Option<Uuid>, Option<i64>);
+        let rows: Vec<Row> = sqlx::query_as(include_str!("../sql/claim.sql"))
+            .bind(queue.name())
+            .bind(LEASE.as_secs() as i32)
+            .bind(count as i32)
+            .bind(only.map_or(json!({}), |job| json!({"job": job})))
+            .fetch_all(&self.pool)
+            .await?;
+        let (mut leases, mut locked) = (Vec::new(), Vec::new());
+        for (message, read_count, is_current, job, epoch) in rows {
+            let lease = Lease {
+                job: job.unwrap_or_default(),
+                epoch: epoch.unwrap_or_default(),
+                queue,
+                message,
+                read_count,
+            };
+            if job.is_some() {
+                leases.push(lease);
+            } else if is_current {
+                locked.push(lease);
+            } else {
+                let drop_stale = sqlx::query("select pgmq.delete($1, $2)").bind(queue.name()).bind(message);
+                drop_stale.execute(&self.pool).await?;
+            }
+        }
+        self.hide_for(&locked, Duration::ZERO).await?;
+        Ok(leases)
+    }
+
+    /// Extends the leases that nobody else has taken meanwhile.
+    pub async fn renew(&self, leases: &[Lease]) -> Result<()> {
+        self.hide_for(leases, LEASE).await
+    }
+
+    /// Hands jobs over to the next worker at once.
+    pub async fn release(&self, leases: &[Lease]) -> Result<()> {
+        self.hide_for(leases, Duration::ZERO).await?;
+        sqlx::query("notify inquiro_queue").execute(&self.lease_pool).await?;
+        Ok(())
+    }
+
+    async fn hide_for(&self, leases: &[Lease], duration: Duration) -> Result<()> {
+        for queue in [Queue::Shared, Queue::Attended] {
+            let own = leases.iter().filter(|lease| lease.queue == queue);
+            let (messages, read_counts): (Vec<i64>, Vec<i32>) =
+                own.map(|l| (l.message, l.read_count)).unzip();
+            if messages.is_empty() {
+                continue;
+            }
+            let statement = format!(
+                "update pgmq.q_{} q set vt = clock_timestamp() + make_interval(secs => $3)
+                 from unnest($1::bigint[], $2::integer[]) own (msg_id, read_ct)
+                 where q.msg_id = own.msg_id and q.read_ct = own.read_ct",
+                queue.name()
+            );
+            let statement = sqlx::query(AssertSqlSafe(statement)).bind(messages).bind(read_counts);
+            statement.bind(duration.as_secs_f64()).execute(&self.lease_pool).await?;
+        }
+        Ok(())
+    }
+
+    /// The current epoch of each of these jobs, and whether commands wait for it.
+    pub async fn standing(&self, jobs: &[Uuid]) -> Result<Vec<(Uuid, i64, bool)>> {
+        let statement = "select id, epoch, commands_sent > commands_done from jobs where id = any ($1)";
+        Ok(sqlx::query_as(statement).bind(jobs).fetch_all(&self.lease_pool).await?)
+    }
+}

@@ -1,0 +1,95 @@
+//! Reading jobs for the API. Every statement names the tenant.
+
+use chrono::{DateTime, Utc};
+use inquiro_core::Timestamp;
+use inquiro_core::evidence::Source;
+use inquiro_core::job::{LoggedEvent, State, Status};
+use inquiro_core::report::Report;
+use serde_json::Value;
+use sqlx::QueryBuilder;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::jobs::Setup;
+use crate::{Result, Store};
+
+const SELECT_SUMMARY: &str = "select id, query, batch, metadata, state, setup from jobs where tenant = ";
+
+/// As much of a job as a poll needs.
+#[derive(sqlx::FromRow)]
+pub struct Summary {
+    pub id: Uuid,
+    pub query: String,
+    pub batch: Option<String>,
+    pub metadata: Option<Value>,
+    #[sqlx(json)]
+    pub state: State,
+    #[sqlx(json)]
+    pub setup: Setup,
+}
+
+#[derive(Default)]
+pub struct JobFilter {
+    pub status: Option<Status>,
+    pub batch: Option<String>,
+    pub before: Option<Uuid>,
+}
+
+impl Store {
+    pub async fn summary(&self, tenant: &str, id: Uuid) -> Result<Option<Summary>> {
+        let mut select = QueryBuilder::new(SELECT_SUMMARY);
+        select.push_bind(tenant).push(" and id = ").push_bind(id);
+        Ok(select.build_query_as().fetch_optional(&self.pool).await?)
+    }
+
+    /// Newest first.
+    pub async fn summaries(&self, tenant: &str, filter: JobFilter, limit: usize) -> Result<Vec<Summary>> {
+        let mut select = QueryBuilder::new(SELECT_SUMMARY);
+        select.push_bind(tenant);
+        if let Some(status) = filter.status {
+            select.push(" and status = ").push_bind(status.to_string());
+        }
+        if let Some(batch) = filter.batch {
+            select.push(" and batch = ").push_bind(batch);
+        }
+        if let Some(before) = filter.before {
+            select.push(" and id < ").push_bind(before);
+        }
+        select.push(" order by id desc limit ").push_bind(limit as i64);
+        Ok(select.build_query_as().fetch_all(&self.pool).await?)
+    }
+
+    pub async fn report(&self, tenant: &str, id: Uuid) -> Result<Option<Report>> {
+        let statement = "select report from jobs where tenant = $1 and id = $2 and report is not null";
+        let report: Option<Json<Report>> =
+            sqlx::query_scalar(statement).bind(tenant).bind(id).fetch_optional(&self.pool).await?;
+        Ok(report.map(|report| report.0))
+    }
+
+    pub async fn events(&self, tenant: &str, id: Uuid, after: u32, limit: usize) -> Result<Vec<LoggedEvent>> {
+        let statement = "select seq, type, at, data from events where tenant = $1 and job_id = $2 and seq > $3 order by seq limit $4";
+        let rows: Vec<(i32, String, DateTime<Utc>, Value)> = sqlx::query_as(statement)
+            .bind(tenant)
+            .bind(id)
+            .bind(i64::from(after))
+            .bind(limit as i64)
+            .fetch_all(&self.pool)
+            .await?;
+        let event = |(seq, kind, at, data)| LoggedEvent { seq: seq as u32, kind, at: Timestamp(at), data };
+        Ok(rows.into_iter().map(event).collect())
+    }
+
+    /// A source that the job read, with its text.
+    pub async fn source(&self, tenant: &str, id: Uuid, source_id: &str) -> Result<Option<(Source, String)>> {
+        let statement =
+            "select source, text from sources s join texts t on (t.tenant, t.hash) = (s.tenant, s.text_hash)
+            where s.tenant = $1 and job_id = $2 and id = $3";
+        let row: Option<(Json<Source>, String)> = sqlx::query_as(statement)
+            .bind(tenant)
+            .bind(id)
+            .bind(source_id)
+            .fetch_optional(&self.pool)
+            .await?;
+        Ok(row.map(|(source, text)| (source.0, text)))
+    }
+}
