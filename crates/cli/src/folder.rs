@@ -119,7 +119,9 @@ impl Folder {
             batch.push((id.clone(), bytes));
         }
         added.extend(self.upload(client, collection, batch).await?);
-        added.iter().for_each(|id| drop(stored.remove(id.as_str())));
+        for id in &added {
+            stored.remove(id.as_str());
+        }
         stored.retain(|_, document| self.is_complete && field(document, "origin") == self.origin);
         for id in stored.keys() {
             skip_refused(

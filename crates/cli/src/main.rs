@@ -69,6 +69,7 @@ fn main() -> ExitCode {
 }
 
 fn run(cli: Cli) -> anyhow::Result<()> {
+    #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc is slow to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let settings = Settings::load(cli.config.as_deref()).map_err(bad_usage)?;
     let _telemetry = telemetry::start(matches!(cli.command, Command::Serve(_)))?;

@@ -1,16 +1,24 @@
+use std::sync::LazyLock;
+
 use inquiro_core::text::one_line;
 use pulldown_cmark::{BrokenLink, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
+use regex::Regex;
+
+static FOOTNOTE_MARK: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(`[^`]*`)|\[\^[\w-]+\]:?").expect("a fixed pattern"));
 
 /// A quote as a reader of its source would see it: on one line, with code spans but no link or emphasis marks.
 pub fn readable(quote: &str) -> String {
-    let unquoted: Vec<&str> = quote.lines().enumerate().map(|(n, line)| continuation(n, line)).collect();
+    let unquoted: Vec<String> = quote.lines().enumerate().map(|(n, line)| continuation(n, line)).collect();
     // The leading word keeps a quote that starts with "1984." or "#" from being read as a block.
-    let line = format!("x {}", one_line(&unquoted.join(" ")));
+    let line = format!("x {}", FOOTNOTE_MARK.replace_all(&one_line(&unquoted.join(" ")), "$1"));
     let resolve = |link: BrokenLink| {
         let before = &line[..link.span.start];
-        let is_link = !before.ends_with(|c: char| c.is_alphanumeric() || "#!".contains(c))
-            && link.reference.contains(char::is_alphabetic)
-            && (link.link_type != LinkType::Shortcut || link.reference.starts_with('`'));
+        let label = line[link.span.clone()].split(']').next().unwrap_or_default();
+        // Not a[i], #[test], [1] or an editor's [sic].
+        let is_link = !before.ends_with(|c: char| c.is_alphanumeric() || "#!]".contains(c))
+            && label.contains(char::is_alphabetic)
+            && (link.link_type != LinkType::Shortcut || label.contains('`') || label.len() > 6);
         is_link.then_some((CowStr::from(""), CowStr::from("")))
     };
     let mut text = String::new();
@@ -36,8 +44,17 @@ pub fn readable(quote: &str) -> String {
     one_line(text.get(1..).unwrap_or_default())
 }
 
-fn continuation(number: usize, line: &str) -> &str {
-    if number == 0 { line } else { line.trim_start().strip_prefix("> ").unwrap_or(line) }
+/// A line without the marks that only continue its block.
+fn continuation(number: usize, line: &str) -> String {
+    let inner = line.trim_start();
+    match inner.strip_prefix("> ") {
+        _ if number == 0 => line.into(),
+        Some(quoted) => quoted.into(),
+        None => inner
+            .strip_prefix("- ")
+            .or(inner.strip_prefix("* "))
+            .map_or(line.into(), |item| format!("• {item}")),
+    }
 }
 
 #[cfg(test)]
@@ -52,6 +69,7 @@ mod tests {
                 "See the first RFC and `Pin` or it.",
             ),
             ("1984. 2*3*4 is a[0][i] <b> [1]", "1984. 2*3*4 is a[0][i] <b> [1]"),
+            ("As [RFC 15][15] says[^note] of `[^a]`", "As RFC 15 says of `[^a]`"),
             ("", ""),
         ] {
             assert_eq!(readable(quote), expected);

@@ -123,9 +123,12 @@ fn groups(page: &str, section: &mut String) -> Vec<(String, Vec<Sentence>)> {
 fn blocks(page: &str) -> Vec<(Range<usize>, Option<Kind>)> {
     let mut blocks: Vec<(Range<usize>, Option<Kind>)> = Vec::new();
     let (mut kind, mut list_depth, mut is_open, mut covered) = (Some(Kind::Prose), 0, false, 0);
-    let options = Options::ENABLE_TABLES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
+    let options =
+        Options::ENABLE_TABLES | Options::ENABLE_FOOTNOTES | Options::ENABLE_YAML_STYLE_METADATA_BLOCKS;
     for (event, range) in Parser::new_ext(page, options).into_offset_iter() {
         let whole_block = match &event {
+            Event::End(TagEnd::List(_)) => None,
+            // Inside something that has been taken whole. An end has the range of its start.
             _ if range.start < covered => continue,
             Event::Start(Tag::TableRow | Tag::TableHead) => Some(Kind::TableRow),
             Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock | Tag::MetadataBlock(_)) => {
@@ -196,7 +199,7 @@ mod tests {
 
     #[test]
     fn follows_the_structure_of_the_text() {
-        let text = "# Tower\n\nIt is *tall*. It is\nold.\n\n- One [item](u).\n\n```\nlet a = 1;\n```\n\
+        let text = "# Tower\n\nIt is *tall*. It is\nold.\n\n- One [item](u).\n\nMore.\n\n```\nlet a = 1;\n```\n\
             \u{c}## Keepers\n\n| a | b |\n|---|---|\n| 1 | 2 |\n";
         let passages = split(&Source::default(), text);
         let outline: Vec<_> = passages
@@ -212,6 +215,7 @@ mod tests {
                 ("Tower", Some(1), Kind::Prose, "It is *tall*."),
                 ("Tower", Some(1), Kind::Prose, "It is\nold."),
                 ("Tower", Some(1), Kind::ListItem, "One [item](u)."),
+                ("Tower", Some(1), Kind::Prose, "More."),
                 ("Tower", Some(1), Kind::Code, "```\nlet a = 1;\n```"),
                 ("Keepers", Some(2), Kind::TableRow, "| a | b |"),
                 ("Keepers", Some(2), Kind::TableRow, "| 1 | 2 |"),

@@ -76,6 +76,16 @@ pub struct Ranked {
     pub stats: TermStats,
 }
 
+/// The first prose of a source's first two sections, which tend to say what it is and why it exists.
+pub fn openings<'a>(passages: impl Iterator<Item = &'a Passage>) -> Vec<&'a Passage> {
+    let mut prose: Vec<&Passage> =
+        passages.filter(|p| p.sentences.iter().any(|s| s.kind == Kind::Prose)).collect();
+    prose.sort_by_key(|passage| passage.start);
+    prose.dedup_by_key(|passage| &passage.section);
+    prose.truncate(2);
+    prose
+}
+
 /// The terms that a passage is found by.
 pub(crate) struct Fields {
     pub title: Vec<String>,
@@ -91,7 +101,7 @@ impl Fields {
 }
 
 impl Ranked {
-    /// The best passages of one source. Its opening is always among them, since it says what the source is.
+    /// The best passages of one source. Its openings are always among them.
     pub fn within(passages: Vec<Passage>, query: &Query) -> Self {
         let fields: Vec<Fields> = passages.iter().map(Fields::of).collect();
         let count = |term: String| {
@@ -103,12 +113,12 @@ impl Ranked {
             passages: passages.len() as u64,
             containing: query.counted_terms().map(count).collect(),
         };
-        let opening = passages.iter().find(|p| p.sentences.iter().any(|s| s.kind == Kind::Prose)).cloned();
+        let openings: Vec<Passage> = openings(passages.iter()).into_iter().cloned().collect();
         let mut ranked = Self::score(passages.into_iter().zip(fields), stats, query);
-        if let Some(opening) =
-            opening.filter(|opening| !ranked.passages.iter().any(|(p, _)| p.is_same_as(opening)))
-        {
-            ranked.passages.push((opening, 0.0));
+        for opening in openings {
+            if !ranked.passages.iter().any(|(passage, _)| passage.is_same_as(&opening)) {
+                ranked.passages.push((opening, 0.0));
+            }
         }
         ranked
     }

@@ -107,6 +107,9 @@ fn source_line(source: &Source) -> String {
         source.url.as_deref().filter(|url| url.starts_with("https://") || url.starts_with("http://"));
     let named = match (web_address, &source.document_id) {
         (Some(url), _) => format!("[{title}]({})", escape_url(url)),
+        (None, Some(id)) if id.rsplit_once('.').map_or(id.as_str(), |(stem, _)| stem) == source.title => {
+            escape(id)
+        }
         (None, Some(id)) if *id != source.title => format!("{title}, {}", escape(id)),
         (None, _) => title,
     };

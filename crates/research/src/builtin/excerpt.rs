@@ -4,24 +4,32 @@ use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
 use inquiro_core::evidence::Span;
-use inquiro_core::text::{TermSet, term_set};
+use inquiro_core::text::{TermSet, similarity, term_set};
 use inquiro_sources::passage::{Kind, Passage};
 use inquiro_sources::rank::TermStats;
 use inquiro_sources::readable;
 use regex::Regex;
 
 use super::focus::Focus;
+use crate::Inquiry;
 
 /// The share of a question that an excerpt, with its passage and title, must cover to count as answering it.
 const ANSWERS_IT: f64 = 0.62;
+/// An excerpt that reads worse than this is left out of a broad answer.
+const TOO_AWKWARD: f64 = 0.6;
+const REPEATS: f64 = 0.6;
 const SHORT_EXCERPT_BYTES: usize = 220;
 const MAX_EXCERPT_BYTES: usize = 560;
 
 static LEANS_BACK: LazyLock<Regex> = LazyLock::new(|| {
     let openers = "It|Its|This|That|These|Those|They|Their|He|She|His|Her|Such|However|But|And|Also|So|Thus\
         |Therefore|Instead|Otherwise|Then|Similarly|Furthermore|Moreover|Additionally|For example|In particular\
-        |In other words|As a result|Both|The (?:latter|former)|Here";
+        |In other words|As a result|Both|Or|Further|Finally|The (?:latter|former)|Here";
     Regex::new(&format!(r"^(?:{openers})\b")).expect("a fixed pattern")
+});
+static POINTS_ELSEWHERE: LazyLock<Regex> = LazyLock::new(|| {
+    Regex::new(r"(?i)^\(|\b(above|below|the following|this example|(section|figure|blog post)s?)\b")
+        .expect("a fixed pattern")
 });
 static SUMMING_UP: LazyLock<TermSet> =
     LazyLock::new(|| term_set("summary abstract overview introduction motivation background conclusion"));
@@ -38,39 +46,47 @@ pub(super) struct Excerpt {
     pub score: f64,
 }
 
-/// The excerpts of `passage` that answer the question, one for each sentence that does.
-pub(super) fn excerpts(
-    passage: &Passage,
-    is_opening: bool,
-    focus: &Focus,
-    stats: &TermStats,
-) -> Vec<Excerpt> {
-    let (title, section) = (term_set(&passage.source.title), term_set(&passage.section));
-    let headings = &title | &section;
-    let in_passage = focus.coverage(&(&headings | &term_set(&passage.text)), stats);
-    let is_broad = focus.wanted.is_broad();
-    let placing = match () {
-        () if !is_broad => 0.0,
-        () if is_opening => 0.3,
-        () if !section.is_disjoint(&SUMMING_UP) => 0.2,
-        () if !(&section - &focus.terms).is_disjoint(&ASIDE) => -0.3,
-        () => 0.0,
-    };
-    let excerpt = |index: usize| {
-        let core = readable(passage.sentence(index));
+impl Excerpt {
+    fn around(passage: &Passage, index: usize, is_broad: bool) -> Self {
         let range = widen(passage, index, is_broad);
         let span = passage.span(range.clone());
         let text = readable(&span.quote);
-        let terms = term_set(&text);
-        let alone = focus.coverage(&term_set(&core), stats);
-        let with_headings = focus.coverage(&(&headings | &terms), stats);
+        let score = -awkwardness(passage, &range, &text, is_broad);
+        Self { span, terms: term_set(&text), text, core: readable(passage.sentence(index)), score }
+    }
+
+    /// The first sentences of a passage, if they can stand alone.
+    pub fn lead(passage: &Passage) -> Option<Self> {
+        let first = passage.sentences.iter().position(|sentence| sentence.kind == Kind::Prose)?;
+        Some(Self::around(passage, first, true)).filter(|lead| lead.score > -TOO_AWKWARD)
+    }
+}
+
+/// The excerpts of `passage` that answer the question, one for each sentence that does.
+pub(super) fn excerpts(passage: &Passage, focus: &Focus, stats: &TermStats) -> Vec<Excerpt> {
+    let (title, section) = (term_set(&passage.source.title), term_set(&passage.section));
+    let headings = &title | &section;
+    let in_passage = focus.coverage(&(&headings | &term_set(&passage.text)), stats);
+    if in_passage < ANSWERS_IT {
+        return vec![];
+    }
+    let is_broad = focus.wanted.is_broad();
+    let placing = match () {
+        () if is_broad && !section.is_disjoint(&SUMMING_UP) => 0.3,
+        () if is_broad && !(&section - &focus.terms).is_disjoint(&ASIDE) => -0.4,
+        () => 0.0,
+    };
+    let excerpt = |index: usize| {
+        let excerpt = Excerpt::around(passage, index, is_broad);
+        let alone = focus.coverage(&term_set(&excerpt.core), stats);
+        let with_headings = focus.coverage(&(&headings | &excerpt.terms), stats);
         let answers = (with_headings + in_passage) / 2.0 >= ANSWERS_IT
             && (alone > 0.0 || is_broad && index == 0)
-            && focus.could_be_answered_by(&core);
-        let cue = if focus.is_cued_by(&format!("{} {core}", passage.section)) { 0.2 } else { 0.0 };
-        let score = alone + with_headings + 0.5 * in_passage + cue + placing
-            - awkwardness(passage, &range, &text, is_broad);
-        answers.then_some(Excerpt { span, text, core, terms, score })
+            && (!is_broad || excerpt.score > -TOO_AWKWARD)
+            && focus.could_be_answered_by(&excerpt.core);
+        let cue = if focus.is_cued_by(&format!("{} {}", passage.section, excerpt.core)) { 0.25 } else { 0.0 };
+        let score = excerpt.score + alone + with_headings + 0.5 * in_passage + cue + placing;
+        answers.then_some(Excerpt { score, ..excerpt })
     };
     (0..passage.sentences.len())
         .filter(|index| passage.sentences[*index].kind != Kind::Code)
@@ -98,6 +114,11 @@ fn widen(passage: &Passage, index: usize, is_broad: bool) -> RangeInclusive<usiz
     {
         last += 1;
     }
+    // A sentence that announces a list is whole only with its items.
+    if passage.sentence(last).ends_with(':') {
+        let items = sentences[last + 1..].iter().take_while(|next| next.kind == Kind::ListItem).count();
+        last += if length(first, last + items) <= MAX_EXCERPT_BYTES { items } else { 0 };
+    }
     first..=last
 }
 
@@ -106,13 +127,50 @@ fn awkwardness(passage: &Passage, range: &RangeInclusive<usize>, text: &str, is_
     let code_bytes: usize = text.split('`').skip(1).step_by(2).map(str::len).sum();
     let is_whole = text.trim_end_matches(['"', '”', ')', '*']).ends_with(['.', '!', '。', '！']);
     let faults = [
-        (!is_whole, if is_broad { 0.9 } else { 0.15 }),
+        (
+            !is_whole,
+            if is_broad && text.ends_with([':', '|']) {
+                0.9
+            } else if is_broad {
+                0.5
+            } else {
+                0.15
+            },
+        ),
         (text.ends_with('?'), 0.6),
         (text.starts_with(char::is_lowercase), 0.3),
         (is_broad && LEANS_BACK.is_match(text) && passage.start > 1000, 0.2),
+        (is_broad && POINTS_ELSEWHERE.is_match(text), 0.4),
         (is_broad && text.len() < 70, 0.4),
         (is_broad && passage.sentences[*range.start()].kind != Kind::Prose, 0.1),
         (code_bytes * 3 > text.len(), 0.3),
     ];
     faults.iter().filter(|(applies, _)| *applies).map(|(_, penalty)| penalty).sum()
+}
+
+/// The best excerpts that are in scope, do not overlap, and repeat neither each other nor `earlier` ones.
+pub(super) fn best_distinct(
+    mut candidates: Vec<Excerpt>,
+    inquiry: &Inquiry,
+    earlier: &[&Excerpt],
+    limit: usize,
+) -> Vec<Excerpt> {
+    candidates.sort_by(|a, b| b.score.total_cmp(&a.score));
+    let mut chosen: Vec<Excerpt> = Vec::new();
+    for candidate in candidates {
+        let clashes = |other: &Excerpt| {
+            let (a, b) = (&candidate.span, &other.span);
+            a.source.hash == b.source.hash && a.start < b.end && b.start < a.end
+                || similarity(&candidate.terms, &other.terms) > REPEATS
+        };
+        if chosen.len() < limit
+            && !chosen.iter().chain(earlier.iter().copied()).any(clashes)
+            && [&candidate.text, &candidate.span.source.title]
+                .iter()
+                .all(|text| inquiry.assignment.spec.boundaries.check(&inquiry.question, text).is_ok())
+        {
+            chosen.push(candidate);
+        }
+    }
+    chosen
 }

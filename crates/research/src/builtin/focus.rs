@@ -43,6 +43,11 @@ static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)[0-9]|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|dozen|hundred|thousand|million|once|twice|daily|weekly|monthly|yearly|every)s?\b",
     )
 });
+static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(introduc|replac|propos|supersed|expand|renam|original|previous|former|first|later|became|began)\w*",
+    )
+});
 static REASON: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)\b(because|since|so that|in order to|due to|reasons?|motivat\w+|rationale|problems?|needs?|needed|requires?|necessary|otherwise|therefore|allows?|ensures?|unfortunately|cannot)\b",
@@ -90,7 +95,7 @@ impl Focus {
                     .map(Option::unwrap_or_default)
                     .join(" ")
             }
-            _ => question.to_owned(),
+            _ => question.replace(" over time", ""),
         };
         let is_frame = |word: &&str| {
             let own = terms(word);
@@ -125,7 +130,13 @@ impl Focus {
     /// Whether `text` has the marks of an answer, beyond the subject's words.
     pub fn is_cued_by(&self, text: &str) -> bool {
         let frame = &self.all_terms - &self.terms;
-        self.wanted == Wanted::Reason && REASON.is_match(text) || !frame.is_disjoint(&term_set(text))
+        let prose: Vec<&str> = text.split('`').step_by(2).collect();
+        let marks = match self.wanted {
+            Wanted::Reason => REASON.is_match(text),
+            Wanted::History => CHANGE.is_match(text),
+            _ => false,
+        };
+        marks || !frame.is_disjoint(&term_set(&prose.join(" ")))
     }
 
     /// The part of an answering sentence that later questions can be built on.

@@ -5,6 +5,7 @@ mod focus;
 mod planner;
 mod researcher;
 pub(crate) mod rewording;
+mod survey;
 
 use inquiro_core::Notice;
 use inquiro_core::report::Draft;

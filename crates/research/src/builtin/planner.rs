@@ -91,7 +91,7 @@ fn split_questions(query: &str) -> Vec<String> {
 fn single(part: &str, first: &str) -> PlanStep {
     let own = subject(&Focus::of(part).words);
     let topic = match names(first).as_slice() {
-        [.., name] if name.contains(' ') => name.clone(),
+        [.., name] if name.contains(' ') && !name.contains(['\'', '’']) => name.clone(),
         _ => subject(&Focus::of(first).words),
     };
     let leans_on_first = part != first

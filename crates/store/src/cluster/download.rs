@@ -43,6 +43,7 @@ mod tests {
 
     #[tokio::test]
     async fn unpacks_an_archive_only_if_it_matches_its_checksum() {
+        #[allow(deprecated, reason = "the binary uses ring too")]
         let _ = rustls::crypto::ring::default_provider().install_default();
         let mut archive = tar::Builder::new(flate2::write::GzEncoder::new(Vec::new(), Default::default()));
         let mut header = tar::Header::new_gnu();

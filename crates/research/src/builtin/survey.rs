@@ -1,0 +1,135 @@
+//! Answers a broad question: finds the sources that are about its subject, and quotes the best of each.
+
+use futures::future::try_join_all;
+use inquiro_core::evidence::Source;
+use inquiro_core::plan::Tool;
+use inquiro_core::request::Depth;
+use inquiro_core::text::{term_set, terms};
+use inquiro_sources::rank::{Query, Ranked, TermStats, openings};
+
+use super::excerpt::{Excerpt, best_distinct, excerpts};
+use super::focus::{Focus, Wanted};
+use crate::{Call, CallError, Inquiry, Port, Target};
+
+/// A source is not read when it scores under this share of the best one.
+const NEAR_THE_BEST_SCORE: f64 = 0.3;
+/// The share of a question that a source's title and opening must cover for it to be about the subject.
+const ABOUT_IT: f64 = 0.3;
+/// Read beyond those wanted, since some will prove to have nothing to quote.
+const SPARE_SOURCES: usize = 4;
+const MIN_SOURCES: usize = 3;
+
+/// What one source has to offer.
+struct Offer {
+    /// How it introduces itself, and for a "why" what it says next.
+    leads: Vec<Excerpt>,
+    answers: Vec<Excerpt>,
+    is_about_it: bool,
+    /// Its title or opening has two of the question's words side by side.
+    has_phrase: bool,
+}
+
+pub(super) async fn survey(
+    inquiry: &Inquiry<'_>,
+    focus: &Focus,
+    ranked: &Ranked,
+    depth: Depth,
+    port: &dyn Port,
+) -> Result<Vec<Excerpt>, CallError> {
+    let is_history = focus.wanted == Wanted::History;
+    let max_sources = depth.pick(if is_history { [4, 6, 10] } else { [2, 4, 8] });
+    let query = Query {
+        text: focus.words.clone(),
+        hints: inquiry.question.clone(),
+        weigh: String::new(),
+        limit: 16,
+        per_source: 16,
+    };
+    let read = async |source: &Source| {
+        if inquiry.assignment.spec.may_use(Tool::Read) {
+            return port.passages(Call::Read(Target::Stored(source.clone()), query.clone())).await;
+        }
+        let found = ranked.passages.iter().filter(|(passage, _)| passage.source == *source);
+        Ok(Ranked { passages: found.cloned().collect(), ..Ranked::default() })
+    };
+    let sources = leading_sources(ranked, focus, max_sources + SPARE_SOURCES);
+    let readings = try_join_all(sources.into_iter().map(read)).await?;
+    let offers = readings.iter().map(|reading| Offer::of(reading, focus, &ranked.stats));
+    let offers: Vec<Offer> = offers.filter(|offer| !offer.answers.is_empty()).collect();
+
+    let mut groups: Vec<Vec<Excerpt>> = Vec::new();
+    for Offer { leads, answers, .. } in choose(offers, is_history).into_iter().take(max_sources) {
+        let mut earlier: Vec<&Excerpt> = groups.iter().flatten().collect();
+        let leads = best_distinct(leads, inquiry, &earlier, 2);
+        earlier.extend(&leads);
+        let wanted = depth.pick([1, 2, 3]) + usize::from(groups.is_empty()) - leads.len().min(1);
+        let mut group = best_distinct(answers, inquiry, &earlier, wanted.max(1));
+        group.extend(leads);
+        group.sort_by_key(|excerpt| excerpt.span.start);
+        groups.extend((!group.is_empty()).then_some(group));
+    }
+    if is_history {
+        groups.sort_by_key(|group| group[0].span.source.published.unwrap_or(chrono::NaiveDate::MAX));
+    }
+    Ok(groups.into_iter().flatten().collect())
+}
+
+impl Offer {
+    fn of(reading: &Ranked, focus: &Focus, stats: &TermStats) -> Self {
+        let passages = || reading.passages.iter().map(|(passage, _)| passage);
+        let openings = openings(passages());
+        let title = openings.first().map_or("", |first| &first.source.title);
+        let head = terms(&format!("{title}. {}", openings.first().map_or("", |first| &first.text)));
+        let wanted = if focus.wanted == Wanted::Reason { 2 } else { 1 };
+        // An introduction earns its place by naming the subject, or by standing under a title that does.
+        let is_on_topic =
+            |lead: &Excerpt| focus.coverage(&(&lead.terms | &term_set(title)), stats) >= ABOUT_IT;
+        Self {
+            leads: openings
+                .iter()
+                .take(wanted)
+                .filter_map(|opening| Excerpt::lead(opening))
+                .filter(is_on_topic)
+                .collect(),
+            answers: passages().flat_map(|passage| excerpts(passage, focus, stats)).collect(),
+            has_phrase: terms(&focus.words).windows(2).any(|pair| head.windows(2).any(|own| own == pair)),
+            is_about_it: focus.coverage(&head.into_iter().collect(), stats) >= ABOUT_IT,
+        }
+    }
+}
+
+/// The sources that are about the subject. Passing mentions only fill in where those are few.
+fn choose(offers: Vec<Offer>, is_history: bool) -> Vec<Offer> {
+    // Where several sources open with a phrase of the question, it names the thing whose history is wanted.
+    let needs_phrase = is_history && offers.iter().filter(|offer| offer.has_phrase).count() >= MIN_SOURCES;
+    let (mut chosen, passing): (Vec<Offer>, Vec<Offer>) =
+        offers.into_iter().partition(|offer| offer.is_about_it && (offer.has_phrase || !needs_phrase));
+    let fillers = passing.into_iter().take(MIN_SOURCES.saturating_sub(chosen.len()));
+    chosen.extend(fillers.map(|offer| Offer { leads: vec![], ..offer }));
+    chosen
+}
+
+/// Each further passage of a source adds half as much as the one before it, and a fitting title adds more.
+fn leading_sources<'a>(ranked: &'a Ranked, focus: &Focus, limit: usize) -> Vec<&'a Source> {
+    let mut sources: Vec<(&Source, f64, f64)> = Vec::new();
+    for (passage, score) in &ranked.passages {
+        match sources.iter_mut().find(|(source, ..)| source.hash == passage.source.hash) {
+            Some((_, total, weight)) => (*total, *weight) = (*total + *weight * score, *weight / 2.0),
+            None => sources.push((&passage.source, *score, 0.5)),
+        }
+    }
+    for (source, total, _) in &mut sources {
+        let mut title = term_set(&source.title);
+        title.retain(|term| !term.starts_with(|c: char| c.is_ascii_digit()) || focus.terms.contains(term));
+        let precision = title.intersection(&focus.terms).count() as f64 / title.len().max(1) as f64;
+        *total *= 1.0 + precision * focus.coverage(&title, &ranked.stats).sqrt();
+    }
+    sources.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let floor = sources.first().map_or(0.0, |(_, best, _)| best * NEAR_THE_BEST_SCORE);
+    sources
+        .into_iter()
+        .take_while(|(_, total, _)| *total >= floor)
+        .take(limit)
+        .map(|(source, ..)| source)
+        .collect()
+}
