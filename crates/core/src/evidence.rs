@@ -75,8 +75,12 @@ impl Finding {
     }
 }
 
-/// Checks that `claim` cites something and brings no number or date of its own.
-pub fn check_figures(claim: &str, spans: &[Span], calculations: &[Calculation]) -> Result<(), Notice> {
+/// Checks that `claim` states something, cites something, and brings no number or date of its own.
+pub fn check_claim(claim: &str, spans: &[Span], calculations: &[Calculation]) -> Result<(), Notice> {
+    // Small models hand the question back, and small verifiers approve it.
+    if claim.trim_end().ends_with(['?', '？']) {
+        return Err(Notice::new("not_a_claim", "it is a question, not a statement"));
+    }
     if spans.is_empty() {
         return Err(Notice::new("no_evidence", "it cites no passage that exists"));
     }
@@ -111,9 +115,7 @@ pub fn is_grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculat
     let words = text::terms(answer);
     let is_verdict = ["yes", "no"].contains(&answer.trim_end_matches('.').to_lowercase().as_str());
     is_verdict
-        || !words.is_empty()
-            && words.iter().all(is_known)
-            && check_figures(answer, spans, calculations).is_ok()
+        || !words.is_empty() && words.iter().all(is_known) && check_claim(answer, spans, calculations).is_ok()
 }
 
 fn evidence_text(spans: &[Span]) -> String {
@@ -146,12 +148,9 @@ mod tests {
         let laundered = calculate("77 * 1").unwrap();
         let grounded = grounded_calculations(&[honest.clone(), laundered], &spans, "");
         assert_eq!(grounded, [honest]);
-        assert!(check_figures("Sales grew 25%.", &spans, &grounded).is_ok());
-        assert_eq!(
-            check_figures("Sales grew 77%.", &spans, &grounded).unwrap_err().code,
-            "unsupported_figure"
-        );
-        assert_eq!(check_figures("Sales grew.", &[], &[]).unwrap_err().code, "no_evidence");
+        assert!(check_claim("Sales grew 25%.", &spans, &grounded).is_ok());
+        assert_eq!(check_claim("Sales grew 77%.", &spans, &grounded).unwrap_err().code, "unsupported_figure");
+        assert_eq!(check_claim("Sales grew.", &[], &[]).unwrap_err().code, "no_evidence");
     }
 
     #[test]

@@ -22,8 +22,12 @@ pub fn read_object(text: &str, schema: &Value) -> Option<Value> {
 fn without_reasoning(text: &str) -> &str {
     let text = text.trim_start();
     match text.split_once("</think>") {
-        // Some templates open the block themselves. A reply that starts as JSON only quotes the tag.
-        Some((_, after)) if !text.starts_with(['{', '`']) => after,
+        // Some templates open the block themselves. With no answer after it, the tag is only quoted.
+        Some((_, after))
+            if text.starts_with("<think>") || !text.starts_with(['{', '`']) && after.contains("\":") =>
+        {
+            after
+        }
         // The cap came before the thinking ended: what JSON it holds is a sketch, not an answer.
         None if text.starts_with("<think>") => "",
         _ => text,

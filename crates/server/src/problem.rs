@@ -2,7 +2,7 @@
 
 use axum::body::to_bytes;
 use axum::http::StatusCode;
-use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use axum::http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
 use inquiro_core::Notice;
 use inquiro_core::text::error_chain;
@@ -68,7 +68,9 @@ impl Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        (status, [(CONTENT_TYPE, MEDIA_TYPE)], axum::Json(self)).into_response()
+        // The rest of the body is not read, so the connection cannot carry another request.
+        let close = (status == StatusCode::PAYLOAD_TOO_LARGE).then_some([(CONNECTION, "close")]);
+        (status, close, [(CONTENT_TYPE, MEDIA_TYPE)], axum::Json(self)).into_response()
     }
 }
 

@@ -4,7 +4,7 @@ use serde_json::json;
 
 use super::{Job, Stage, Status, SubtaskStatus};
 use crate::Notice;
-use crate::coverage::{Confidence, StopReason};
+use crate::coverage::{Confidence, Rule, StopReason};
 use crate::evidence::Source;
 use crate::report::{self, Circumstances, Draft};
 use crate::step::Step;
@@ -33,6 +33,7 @@ impl Job {
             analyst: &self.state.analyst,
             coverage: self.state.coverage.unwrap_or(0.0),
             confidence: last.map_or(Confidence::Low, |last| last.confidence),
+            is_thin: last.is_some_and(|last| last.rules.contains(&Rule::ThinSynthesis)),
             stop_reason: self.state.stop_reason.unwrap_or(StopReason::FinishedEarly),
             gaps: last
                 .iter()

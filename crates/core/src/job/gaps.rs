@@ -4,7 +4,7 @@ use std::collections::HashSet;
 
 use serde_json::json;
 
-use super::requirements::Requirement;
+use super::requirements::{MIN_SOURCES, Requirement};
 use super::schedule::MISSING_INPUT;
 use super::state::NamedGap;
 use super::{Job, Run, Stage, SubtaskStatus};
@@ -95,7 +95,10 @@ impl Job {
 
     pub(super) fn gaps_to_fill(&self) -> Vec<OpenGap> {
         let describe = |gap: Requirement| OpenGap {
-            tried: self.attempts(&gap.name).flat_map(|attempt| attempt.run.queries.clone()).collect(),
+            tried: (self.subtasks.iter())
+                .filter(|subtask| gap.name == MIN_SOURCES || subtask.spec.produces.contains(&gap.name))
+                .flat_map(|subtask| subtask.run.queries.clone())
+                .collect(),
             requirement: gap.name,
             question: gap.question,
         };

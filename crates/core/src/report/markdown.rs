@@ -18,7 +18,7 @@ pub(super) fn render(draft: &Draft, job: &Circumstances, numbering: &mut Numberi
             .push("No evidence that answers this question was found, so this report makes no claims.".into());
     }
     for section in &draft.sections {
-        if !section.heading.is_empty() {
+        if !section.heading.is_empty() && section.heading != job.query {
             blocks.push(format!("## {}", escape(&shorten(&section.heading, MAX_HEADING_CHARS))));
         }
         blocks.extend(if draft.is_quotations {
@@ -124,12 +124,13 @@ fn date_note(source: &Source) -> String {
 fn footer(draft: &Draft, job: &Circumstances) -> String {
     let method =
         if draft.is_quotations { ", which quotes the passages that best match the question" } else { "" };
+    let thin = if job.is_thin { ", as the report is short" } else { "" };
     let removed = match draft.removed.len() {
         0 => String::new(),
         count => format!(" Claims removed because they failed their checks: {count}."),
     };
     format!(
-        "Written by the {} analyst{method}. Coverage {:.0}%, confidence {}. Research stopped because {}.{removed}",
+        "Written by the {} analyst{method}. Coverage {:.0}%, confidence {}{thin}. Research stopped because {}.{removed}",
         job.analyst,
         job.coverage * 100.0,
         job.confidence,

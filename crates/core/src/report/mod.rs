@@ -187,6 +187,7 @@ pub(crate) struct Circumstances<'a> {
     pub analyst: &'a str,
     pub coverage: f64,
     pub confidence: Confidence,
+    pub is_thin: bool,
     pub stop_reason: StopReason,
     pub gaps: Vec<Gap>,
     pub read: Vec<&'a Source>,

@@ -14,7 +14,7 @@ use super::focus::Focus;
 use crate::Inquiry;
 
 /// The share of a question that an excerpt, with its passage and title, must cover to count as answering it.
-const ANSWERS_IT: f64 = 0.62;
+pub(super) const ANSWERS_IT: f64 = 0.62;
 /// An excerpt that reads worse than this is left out of a broad answer.
 const TOO_AWKWARD: f64 = 0.6;
 const REPEATS: f64 = 0.6;
@@ -78,7 +78,9 @@ pub(super) fn excerpts(passage: &Passage, focus: &Focus, stats: &TermStats) -> V
     };
     let excerpt = |index: usize| {
         let excerpt = Excerpt::around(passage, index, is_broad);
-        let alone = focus.coverage(&term_set(&excerpt.core), stats);
+        let core = term_set(&excerpt.core);
+        let alone =
+            if is_broad { focus.coverage(&core, stats) } else { focus.coverage_beyond(&title, &core, stats) };
         let with_headings = focus.coverage(&(&headings | &excerpt.terms), stats);
         let answers = (with_headings + in_passage) / 2.0 >= ANSWERS_IT
             && (alone > 0.0 || is_broad && index == 0)

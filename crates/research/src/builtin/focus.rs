@@ -7,7 +7,7 @@ use inquiro_sources::rank::TermStats;
 use regex::Regex;
 
 /// Words that say how a question is asked, not what about. An answer seldom repeats them.
-const FRAME_WORDS: &str = "explain describe summarise summarize summary overview tell give show list please \
+const FRAME_WORDS: &str = "explain describe summarise summarize summary overview tell say said give given show list please \
     evolve evolution change history historical extend develop happen work need mean reason purpose main \
     major key important kind type sort way many exactly actually really know known get make use called named \
     name compare comparison differ difference like";
@@ -27,7 +27,7 @@ static ASKS: LazyLock<[(Wanted, Regex); 7]> = LazyLock::new(|| {
             r"\b(evol(ve|ved|ution)|history|timeline|over time)\b|^how\b.*\b(chang|extend|develop)(e|ed)?\b",
         ),
         (Wanted::Reason, r"^why\b|\b(reasons?|motivation|rationale|purpose)\b"),
-        (Wanted::Name, r"^(who|whom|whose|where)\b|^(in|at|from|by) (which|what)\b"),
+        (Wanted::Name, r"^(who|whom|whose|where)\b"),
         (Wanted::Account, r"^(how|explain|describe|summari[sz]e|tell|compare|what (are|were|happens))\b"),
         (
             Wanted::Fact,
@@ -112,9 +112,13 @@ impl Focus {
 
     /// The share of the question that `found` covers. Rare words count for much more than common ones.
     pub fn coverage(&self, found: &TermSet, stats: &TermStats) -> f64 {
-        let weight = |term: &String| stats.rarity(term).max(0.7).powf(1.3);
-        let total: f64 = self.terms.iter().map(weight).sum();
-        self.terms.intersection(found).map(weight).sum::<f64>() / total.max(f64::MIN_POSITIVE)
+        share(&self.terms, found, stats)
+    }
+
+    /// The same for what `title` leaves to be said: a sentence gains nothing by repeating its title.
+    pub fn coverage_beyond(&self, title: &TermSet, found: &TermSet, stats: &TermStats) -> f64 {
+        let rest = &self.terms - title;
+        share(if rest.is_empty() { &self.terms } else { &rest }, found, stats)
     }
 
     /// Whether `text` holds the kind of thing that was asked for.
@@ -164,6 +168,12 @@ impl Focus {
     fn new_names(&self, text: &str) -> impl Iterator<Item = String> {
         names(text).into_iter().filter(|name| self.is_new(name))
     }
+}
+
+fn share(wanted: &TermSet, found: &TermSet, stats: &TermStats) -> f64 {
+    let weight = |term: &String| stats.rarity(term).max(0.7).powf(1.3);
+    let total: f64 = wanted.iter().map(weight).sum();
+    wanted.intersection(found).map(weight).sum::<f64>() / total.max(f64::MIN_POSITIVE)
 }
 
 static NAME: LazyLock<Regex> = LazyLock::new(|| {

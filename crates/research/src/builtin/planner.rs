@@ -107,7 +107,12 @@ fn items(list: &str) -> Vec<&str> {
 }
 
 fn aspect_step(thing: &str, aspect: &str) -> PlanStep {
-    let question = format!("What is said about the {} of {thing}?", aspect.trim_start_matches("their "));
+    let question = match aspect.trim_start_matches("their ") {
+        "date" | "age" => format!("What date is given for {thing}?"),
+        "size" => format!("How large is {thing}?"),
+        plural if plural.ends_with('s') => format!("What are the {plural} of {thing}?"),
+        single => format!("What is the {single} of {thing}?"),
+    };
     PlanStep { question, product: format!("{thing} {aspect}"), scope: format!("{thing} {aspect}") }
 }
 

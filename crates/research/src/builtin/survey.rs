@@ -7,7 +7,7 @@ use inquiro_core::request::Depth;
 use inquiro_core::text::{term_set, terms};
 use inquiro_sources::rank::{Query, Ranked, TermStats, openings};
 
-use super::excerpt::{Excerpt, best_distinct, excerpts};
+use super::excerpt::{ANSWERS_IT, Excerpt, best_distinct, excerpts};
 use super::focus::{Focus, Wanted};
 use crate::{Call, CallError, Inquiry, Port, Target};
 
@@ -17,6 +17,7 @@ const NEAR_THE_BEST_SCORE: f64 = 0.3;
 const ABOUT_IT: f64 = 0.3;
 /// Read beyond those wanted, since some will prove to have nothing to quote.
 const SPARE_SOURCES: usize = 4;
+const NEAR_THE_BEST_EXCERPT: f64 = 0.75;
 const MIN_SOURCES: usize = 3;
 
 /// What one source has to offer.
@@ -55,7 +56,11 @@ pub(super) async fn survey(
     let sources = leading_sources(ranked, focus, max_sources + SPARE_SOURCES);
     let readings = try_join_all(sources.into_iter().map(read)).await?;
     let offers = readings.iter().map(|reading| Offer::of(reading, focus, &ranked.stats));
-    let offers: Vec<Offer> = offers.filter(|offer| !offer.answers.is_empty()).collect();
+    let mut offers: Vec<Offer> = offers.collect();
+    if focus.wanted == Wanted::Account {
+        keep_to_the_point(&mut offers, focus, &ranked.stats);
+    }
+    offers.retain(|offer| !offer.answers.is_empty());
 
     let mut groups: Vec<Vec<Excerpt>> = Vec::new();
     for Offer { leads, answers, .. } in choose(offers, is_history).into_iter().take(max_sources) {
@@ -95,6 +100,15 @@ impl Offer {
             has_phrase: terms(&focus.words).windows(2).any(|pair| head.windows(2).any(|own| own == pair)),
             is_about_it: focus.coverage(&head.into_iter().collect(), stats) >= ABOUT_IT,
         }
+    }
+}
+
+/// A history or a "why" needs its background. An account is better for leaving out what matches less well.
+fn keep_to_the_point(offers: &mut [Offer], focus: &Focus, stats: &TermStats) {
+    let best = offers.iter().flat_map(|offer| &offer.answers).map(|answer| answer.score).fold(0.0, f64::max);
+    for offer in offers {
+        offer.answers.retain(|answer| answer.score >= best * NEAR_THE_BEST_EXCERPT);
+        offer.leads.retain(|lead| focus.coverage(&lead.terms, stats) >= ANSWERS_IT);
     }
 }
 

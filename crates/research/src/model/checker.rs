@@ -3,7 +3,7 @@
 use futures::future::{OptionFuture, join, join_all};
 use inquiro_core::Notice;
 use inquiro_core::budget::Role;
-use inquiro_core::evidence::check_figures;
+use inquiro_core::evidence;
 use inquiro_core::figures::Stated;
 use inquiro_core::report::{ClaimKind, Draft, DraftClaim, RemovedClaim, Section};
 use inquiro_core::text::{fit_tokens, shorten};
@@ -67,7 +67,7 @@ async fn check_claim(desk: &Desk<'_>, claim: DraftClaim) -> Result<DraftClaim, R
 
 async fn verify(desk: &Desk<'_>, claim: &DraftClaim) -> Verdict {
     let (spans, calculations) = (claim.spans(), claim.calculations());
-    if let Err(reason) = check_figures(&claim.text, &spans, &calculations) {
+    if let Err(reason) = evidence::check_claim(&claim.text, &spans, &calculations) {
         return Ok(Err(reason));
     }
     let evidence = evidence_lines(&spans, &calculations);
@@ -99,7 +99,7 @@ async fn check_answer(desk: &Desk<'_>, answer: DraftClaim) -> Result<DraftClaim,
     let (spans, calculations) = (answer.spans(), answer.calculations());
     let conclusion =
         format!("The answer to \"{}\" is: {}", shorten(&desk.brief.request.query, 500), answer.text);
-    let verdict = match check_figures(&answer.text, &spans, &calculations) {
+    let verdict = match evidence::check_claim(&answer.text, &spans, &calculations) {
         Ok(()) => {
             verifier::verify_conclusion(desk, &conclusion, &evidence_lines(&spans, &calculations)).await
         }

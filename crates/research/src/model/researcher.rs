@@ -35,8 +35,8 @@ struct TurnForm {
 #[serde(default)]
 struct FindingForm {
     sentences: Vec<i64>,
-    claim: String,
     answer: String,
+    claim: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -216,7 +216,7 @@ impl Researcher<'_> {
             calculations = evidence::grounded_calculations(&self.calculations, &spans, question);
         }
         let checked = match cited {
-            Some(_) => evidence::check_figures(&claim, &spans, &calculations),
+            Some(_) => evidence::check_claim(&claim, &spans, &calculations),
             None => Err(Notice::new("no_evidence", "it cites a sentence that does not exist")),
         };
         let rejection = checked.and_then(|()| assignment.spec.boundaries.check(question, &claim)).err();

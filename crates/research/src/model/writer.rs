@@ -17,6 +17,7 @@ use super::ask::{Desk, Form};
 /// More than this would not fit in the reply, however large the window.
 const MAX_FINDINGS_PER_CALL: usize = 20;
 const MAX_CLAIMS_PER_CALL: usize = 40;
+const MAX_CLAIMS_WITHOUT_HEADINGS: usize = 3;
 
 /// Only code numbers citations.
 static OWN_CITATION: LazyLock<Regex> = LazyLock::new(|| {
@@ -109,14 +110,17 @@ async fn write_part(desk: &Desk<'_>, topics: &[Topic]) -> Draft {
         return Draft::of_topics(topics);
     };
     let mut allowance = MAX_CLAIMS_PER_CALL;
-    let is_single = form.sections.len() == 1 && topics.len() == 1;
     let section = |section: SectionForm| {
         let claims = section.claims.into_iter().filter(|claim| !claim.text.trim().is_empty()).take(allowance);
         let claims: Vec<DraftClaim> = claims.map(|claim| link(claim, &findings)).collect();
         allowance -= claims.len();
-        Section { heading: if is_single { String::new() } else { section.heading }, claims }
+        Section { heading: section.heading, claims }
     };
-    let sections: Vec<Section> = form.sections.into_iter().map(section).collect();
+    let mut sections: Vec<Section> = form.sections.into_iter().map(section).collect();
+    if MAX_CLAIMS_PER_CALL - allowance <= MAX_CLAIMS_WITHOUT_HEADINGS {
+        let claims = sections.into_iter().flat_map(|section| section.claims).collect();
+        sections = vec![Section { heading: String::new(), claims }];
+    }
     let answer = (!form.answer.trim().is_empty()).then(|| DraftClaim {
         text: shorten(&OWN_CITATION.replace_all(&form.answer, ""), 400),
         kind: ClaimKind::Inference,

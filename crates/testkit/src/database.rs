@@ -1,0 +1,50 @@
+use inquiro_store::cluster::Cluster;
+use sqlx::{AssertSqlSafe, Connection, PgConnection};
+
+/// An empty database of its own, in a private cluster that all tests share and the last one stops.
+pub struct Database {
+    name: String,
+    cluster: Cluster,
+}
+
+impl Database {
+    pub async fn create() -> Self {
+        let folder =
+            std::env::temp_dir().join(format!("inquiro-tests-{}", rustix::process::geteuid().as_raw()));
+        let download_url = Some(inquiro_store::cluster::DEFAULT_DOWNLOAD_URL);
+        let cluster = Cluster::open(&folder, download_url).await.unwrap_or_else(|error| panic!("{error}"));
+        let name = format!("test_{}", uuid::Uuid::now_v7().simple());
+        execute(&cluster.url("postgres"), format!("create database {name}")).await;
+        Self { name, cluster }
+    }
+
+    pub fn url(&self) -> String {
+        self.cluster.url(&self.name)
+    }
+
+    pub async fn execute(&self, statements: &str) {
+        execute(&self.url(), statements.to_owned()).await;
+    }
+
+    /// The rows of a query, as JSON objects.
+    pub async fn rows(&self, query: &str) -> Vec<serde_json::Value> {
+        let mut connection = PgConnection::connect(&self.url()).await.unwrap();
+        let query = AssertSqlSafe(format!("select to_jsonb(row) from ({query}) row"));
+        sqlx::query_scalar(query).fetch_all(&mut connection).await.unwrap()
+    }
+}
+
+async fn execute(url: &str, statements: String) {
+    let mut connection = PgConnection::connect(url).await.unwrap();
+    sqlx::raw_sql(AssertSqlSafe(statements)).execute(&mut connection).await.unwrap();
+}
+
+impl Drop for Database {
+    fn drop(&mut self) {
+        let (url, statement) =
+            (self.cluster.url("postgres"), format!("drop database {} with (force)", self.name));
+        // A runtime cannot be waited for from inside another, so this one gets a thread.
+        let runtime = || tokio::runtime::Builder::new_current_thread().enable_all().build().unwrap();
+        let _ = std::thread::spawn(move || runtime().block_on(execute(&url, statement))).join();
+    }
+}

@@ -1,0 +1,194 @@
+//! A scripted model server. Where a test's script has nothing to say, it behaves like a careful model
+//! that reads facts of the form "The THING is VALUE." and answers "What is the THING?".
+
+use std::sync::{Arc, Mutex};
+
+use axum::Router;
+use axum::http::{HeaderMap, Uri};
+use axum::response::{IntoResponse, Response};
+use serde_json::{Value, json};
+use tokio::sync::watch;
+
+use crate::{Mock, eventually};
+
+#[derive(Debug, Clone)]
+pub struct Prompt {
+    /// The form of reply that is asked for: `plan`, `research`, `verdict`, `report`, `coverage` and so on.
+    pub form: String,
+    pub user: String,
+    /// How many prompts of this form came before it.
+    pub earlier: usize,
+    pub path: String,
+    pub headers: HeaderMap,
+    pub body: Value,
+}
+
+impl Prompt {
+    pub fn question(&self) -> &str {
+        self.user.rsplit_once("Question: ").map_or("", |(_, rest)| rest.lines().next().unwrap_or_default())
+    }
+
+    pub fn researches(&self, words: &str) -> bool {
+        self.form == "research" && self.question().contains(words)
+    }
+
+    /// The numbered sentences or findings.
+    pub fn numbered(&self) -> Vec<(u64, &str)> {
+        let items = self.user.lines().filter_map(|line| line.strip_prefix('[')?.split_once("] "));
+        items.filter_map(|(number, text)| Some((number.parse().ok()?, text))).collect()
+    }
+
+    /// What a careful model would say.
+    pub fn careful_reply(&self) -> Value {
+        match self.form.as_str() {
+            "plan" => {
+                json!({"steps": [{"question": self.question(), "product": "it", "scope": "it"}], "complexity": 0.1})
+            }
+            "research" => {
+                let thing = self.question().trim_start_matches("What is the ").trim_end_matches('?');
+                let opening = format!("The {thing} is ");
+                let finding = |(number, text): (u64, &str)| {
+                    let value = text.strip_prefix(&opening)?.trim_end_matches('.');
+                    Some(json!({"sentences": [number], "claim": text, "answer": value}))
+                };
+                let findings: Vec<Value> = self.numbered().into_iter().filter_map(finding).collect();
+                json!({"findings": findings, "action": "finish", "argument": ""})
+            }
+            "verdict" => json!({"supported": true, "relevant": true}),
+            "reasoning" => json!({"follows": true}),
+            "report" => {
+                let claim = |(number, text)| json!({"text": text, "findings": [number], "kind": "fact"});
+                let claims: Vec<Value> = self.numbered().into_iter().map(claim).collect();
+                json!({"sections": [{"heading": "Findings", "claims": claims}], "answer": ""})
+            }
+            "rewrite" => json!({"text": ""}),
+            "coverage" => json!({"gaps": [], "coverage": 1.0, "should_continue": false}),
+            "queries" => {
+                json!({"queries": [format!("{} try{}", self.question(), self.user.matches("Tried: ").count())]})
+            }
+            other => panic!("no careful reply for `{other}`"),
+        }
+    }
+
+    /// `text` as the reply of the API that this prompt came through.
+    pub fn envelope(&self, text: &str) -> Value {
+        let (input, output) = (self.user.len() / 4 + 100, text.len() / 4);
+        if self.path.ends_with("/messages") {
+            let content =
+                [json!({"type": "thinking", "thinking": "…"}), json!({"type": "text", "text": text})];
+            let usage =
+                json!({"input_tokens": 10, "cache_read_input_tokens": input - 10, "output_tokens": output});
+            json!({"content": content, "stop_reason": "end_turn", "usage": usage})
+        } else if self.path.ends_with("/api/chat") {
+            json!({"message": {"content": text}, "done_reason": "stop", "prompt_eval_count": input, "eval_count": output})
+        } else {
+            let usage = json!({"prompt_tokens": input, "completion_tokens": output});
+            json!({"choices": [{"message": {"content": text}, "finish_reason": "stop"}], "usage": usage})
+        }
+    }
+}
+
+pub enum Answer {
+    Careful,
+    Json(Value),
+    Text(String),
+    Http(Response),
+    /// Waits at the gate, and then answers carefully.
+    After(Gate),
+}
+
+/// Holds calls until a test lets them through.
+#[derive(Clone, Default)]
+pub struct Gate {
+    is_open: watch::Sender<bool>,
+}
+
+impl Gate {
+    pub fn open(&self) {
+        self.is_open.send_replace(true);
+    }
+
+    /// Calls that wait here now. One whose caller has hung up no longer does.
+    pub fn waiting(&self) -> usize {
+        self.is_open.receiver_count()
+    }
+
+    pub async fn holds(&self, calls: usize) {
+        eventually(&format!("{calls} calls at the gate"), async || (self.waiting() == calls).then_some(()))
+            .await;
+    }
+
+    pub async fn pass(&self) {
+        self.is_open.subscribe().wait_for(|is_open| *is_open).await.unwrap();
+    }
+}
+
+pub struct ModelServer {
+    pub mock: Mock,
+    prompts: Arc<Mutex<Vec<Prompt>>>,
+}
+
+impl ModelServer {
+    pub async fn start(script: impl Fn(&Prompt) -> Answer + Send + Sync + 'static) -> Self {
+        let prompts = Arc::new(Mutex::new(Vec::<Prompt>::new()));
+        let (seen, script) = (prompts.clone(), Arc::new(script));
+        let handle = move |uri: Uri, headers: HeaderMap, body: String| {
+            let prompt = record(&seen, uri, headers, serde_json::from_str(&body).unwrap_or_default());
+            respond(script(&prompt), prompt)
+        };
+        Self { mock: Mock::serve(Router::new().fallback(handle)).await, prompts }
+    }
+
+    /// Every prompt so far that `is_wanted`.
+    pub fn prompts(&self, is_wanted: impl Fn(&Prompt) -> bool) -> Vec<Prompt> {
+        self.prompts.lock().unwrap().iter().filter(|prompt| is_wanted(prompt)).cloned().collect()
+    }
+
+    pub fn count(&self, form: &str) -> usize {
+        self.prompts(|prompt| prompt.form == form).len()
+    }
+}
+
+/// Knows the form by the instructions, since a server without schema support is sent no name for it.
+fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) -> Prompt {
+    let system =
+        body["system"][0]["text"].as_str().or(body["messages"][0]["content"].as_str()).unwrap_or_default();
+    let forms = [
+        ("steps", "plan"),
+        ("sentences", "research"),
+        ("supported", "verdict"),
+        ("follows", "reasoning"),
+        ("sections", "report"),
+        ("gaps", "coverage"),
+        ("queries", "queries"),
+        ("text", "rewrite"),
+    ];
+    let form = forms
+        .iter()
+        .find(|(key, _)| system.contains(&format!("\"{key}\":")))
+        .map_or("other", |(_, form)| form);
+    let user = body["messages"]
+        .as_array()
+        .and_then(|all| all.last()?["content"].as_str())
+        .unwrap_or_default()
+        .to_owned();
+    let mut seen = seen.lock().unwrap();
+    let earlier = seen.iter().filter(|prompt| prompt.form == form).count();
+    let prompt = Prompt { form: form.into(), user, earlier, path: uri.path().into(), headers, body };
+    seen.push(prompt.clone());
+    prompt
+}
+
+async fn respond(answer: Answer, prompt: Prompt) -> Response {
+    let text = match answer {
+        Answer::Careful => prompt.careful_reply().to_string(),
+        Answer::Json(value) => value.to_string(),
+        Answer::Text(text) => text,
+        Answer::Http(response) => return response,
+        Answer::After(gate) => {
+            gate.pass().await;
+            prompt.careful_reply().to_string()
+        }
+    };
+    axum::Json(prompt.envelope(&text)).into_response()
+}

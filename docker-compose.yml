@@ -1,0 +1,51 @@
+# The API is at http://127.0.0.1:8080 and Jaeger at http://127.0.0.1:16686.
+# To use a model, set INQUIRO_MODEL and its key in your shell or in a .env file.
+services:
+  inquiro:
+    build:
+      context: .
+      dockerfile: deploy/Dockerfile
+    command: ["serve", "--listen", "0.0.0.0:8080", "--allow-anonymous"]
+    environment:
+      DATABASE_URL: postgres://inquiro:${POSTGRES_PASSWORD:-inquiro}@postgres/inquiro
+      OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
+      INQUIRO_JAEGER_URL: http://127.0.0.1:16686
+      INQUIRO_MODEL: ${INQUIRO_MODEL:-}
+      INQUIRO_MODEL_BASE_URL: ${INQUIRO_MODEL_BASE_URL:-}
+      INQUIRO_MODEL_CONTEXT: ${INQUIRO_MODEL_CONTEXT:-}
+      OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+    ports:
+      - 127.0.0.1:8080:8080
+    volumes:
+      - inquiro:/var/lib/inquiro
+    healthcheck:
+      test: ["CMD", "curl", "--fail", "--silent", "http://127.0.0.1:8080/readyz"]
+      interval: 10s
+    depends_on:
+      postgres:
+        condition: service_healthy
+    restart: unless-stopped
+
+  postgres:
+    image: postgres:17.5
+    environment:
+      POSTGRES_USER: inquiro
+      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-inquiro}
+    volumes:
+      - postgres:/var/lib/postgresql/data
+    healthcheck:
+      # Over TCP, since the server that sets up a new database listens only on its socket.
+      test: ["CMD", "pg_isready", "--host", "127.0.0.1", "--username", "inquiro"]
+      interval: 2s
+      retries: 30
+    restart: unless-stopped
+
+  jaeger:
+    image: jaegertracing/jaeger:2.20.0
+    ports:
+      - 127.0.0.1:16686:16686
+    restart: unless-stopped
+
+volumes:
+  inquiro:
+  postgres:

@@ -1,0 +1,1968 @@
+openapi: 3.1.0
+info:
+  title: inquiro
+  description: 'Research jobs whose reports cite a stored passage for every claim. Enums in replies are open: expect new values.'
+  license:
+    name: MIT OR Apache-2.0
+    identifier: MIT OR Apache-2.0
+  version: 0.1.0
+paths:
+  /healthz:
+    get:
+      tags:
+      - probes
+      summary: Whether the process is up
+      operationId: healthz
+      responses:
+        '200':
+          description: It is up
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /readyz:
+    get:
+      tags:
+      - probes
+      summary: Whether the database answers
+      operationId: readyz
+      responses:
+        '200':
+          description: It is ready
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections:
+    get:
+      tags:
+      - collections
+      summary: List collections by name
+      operationId: list_collections
+      parameters:
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of collections
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Collection'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}:
+    get:
+      tags:
+      - collections
+      summary: Read a collection
+      operationId: get_collection
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The collection
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Collection'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - collections
+      summary: Create a collection, unless it exists
+      operationId: put_collection
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: It existed
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Collection'
+        '201':
+          description: It is new
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Collection'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - collections
+      summary: Delete a collection
+      description: Jobs keep the sources that they read.
+      operationId: delete_collection
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: It is gone
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}/documents:
+    get:
+      tags:
+      - collections
+      summary: List a collection's documents
+      operationId: list_documents
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of documents, in no particular order
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Document'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - collections
+      summary: Add documents
+      description: |-
+        Any job submitted after the reply finds them. A file's id is its name in the form, which may be a path.
+        JSON with a fault stores nothing. When no file can be read, the reply is 422.
+      operationId: add_documents
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: origin
+        in: path
+        description: A label for where the documents came from, by which a client can tell its own from others.
+        required: true
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DocumentInput'
+          application/x-ndjson:
+            schema:
+              type: string
+          multipart/form-data:
+            schema:
+              type: object
+        required: true
+      responses:
+        '200':
+          description: What was stored
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Upload'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}/documents/{id}:
+    delete:
+      tags:
+      - collections
+      summary: Remove a document
+      operationId: delete_document
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: It is gone
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs:
+    get:
+      tags:
+      - jobs
+      summary: List jobs, newest first
+      operationId: list_jobs
+      parameters:
+      - name: status
+        in: path
+        required: true
+        schema:
+          oneOf:
+          - $ref: '#/components/schemas/Status'
+          - type: 'null'
+      - name: batch
+        in: path
+        required: true
+        schema:
+          type:
+          - string
+          - 'null'
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of jobs
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - jobs
+      summary: Submit a question
+      operationId: create_job
+      parameters:
+      - name: traceparent
+        in: header
+        description: A W3C trace context for the job's trace to continue
+        required: false
+        schema:
+          type:
+          - string
+          - 'null'
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/JobRequest'
+        required: true
+      responses:
+        '202':
+          description: The job is stored and will run
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}:
+    get:
+      tags:
+      - jobs
+      summary: Poll a job
+      operationId: get_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: wait
+        in: path
+        description: Hold the reply for up to this many seconds, until the job ends. More than 3600 counts as 3600.
+        required: true
+        schema:
+          type:
+          - number
+          - 'null'
+          format: double
+          minimum: 0
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/cancel:
+    post:
+      tags:
+      - jobs
+      summary: Cancel a job
+      description: It ends at once, with no report. 409 if it has already ended.
+      operationId: cancel_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The cancelled job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/coverage:
+    get:
+      tags:
+      - results
+      summary: Read the coverage and the decision of each iteration
+      operationId: get_coverage
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The iterations so far
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Coverage'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/events:
+    get:
+      tags:
+      - results
+      summary: List or stream a job's events
+      description: 'With `Accept: text/event-stream` they stream until the job ends, starting after `Last-Event-ID`.'
+      operationId: list_events
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: Last-Event-ID
+        in: header
+        required: false
+        schema:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
+      responses:
+        '200':
+          description: The events, oldest first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Event'
+            text/event-stream:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/findings:
+    get:
+      tags:
+      - results
+      summary: List a job's verified findings, in plan order
+      operationId: list_findings
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: rejected
+        in: path
+        description: List the findings that failed their checks instead.
+        required: true
+        schema:
+          type:
+          - boolean
+          - 'null'
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of findings
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Finding'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/finish:
+    post:
+      tags:
+      - jobs
+      summary: Finish a job early
+      description: Research stops, and the report is written from the evidence so far. 409 if the job has already ended.
+      operationId: finish_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The job, which may still be writing
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/plan:
+    get:
+      tags:
+      - results
+      summary: Read a job's plan
+      description: The JSON can be sent back unchanged as the `plan` of a new job.
+      operationId: get_plan
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: format
+        in: path
+        required: true
+        schema:
+          oneOf:
+          - $ref: '#/components/schemas/PlanFormat'
+          - type: 'null'
+      responses:
+        '200':
+          description: The plan
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+            text/plain:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/report:
+    get:
+      tags:
+      - results
+      summary: Read a job's report
+      description: 409 until there is one.
+      operationId: get_report
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: format
+        in: path
+        required: true
+        schema:
+          oneOf:
+          - $ref: '#/components/schemas/ReportFormat'
+          - type: 'null'
+      responses:
+        '200':
+          description: The report
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Report'
+            text/markdown:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/sources/{source_id}:
+    get:
+      tags:
+      - results
+      summary: Read the stored text of a source that a job read
+      operationId: get_source
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: source_id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The source
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Source'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+components:
+  schemas:
+    Boundaries:
+      type: object
+      description: What a subtask should and should not look into.
+      properties:
+        in_scope:
+          type: array
+          items:
+            type: string
+          default: []
+        out_of_scope:
+          type: array
+          items:
+            type: string
+          default: []
+      additionalProperties: false
+    Budget:
+      type: object
+      properties:
+        tokens:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Model tokens, in and out. Default 1,000,000.
+          minimum: 0
+        usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Dollars, for models and searches. Needs their prices in the configuration.
+        seconds:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Running time. Time in the queue does not count.
+      additionalProperties: false
+    Calculation:
+      type: object
+      required:
+      - expression
+      - operands
+      - value
+      properties:
+        expression:
+          type: string
+        operands:
+          type: array
+          items:
+            type: number
+            format: double
+        value:
+          type: number
+          format: double
+    Citation:
+      allOf:
+      - $ref: '#/components/schemas/Quotation'
+      - type: object
+        required:
+        - id
+        properties:
+          id:
+            type: integer
+            description: The number in brackets in the report's text.
+            minimum: 0
+    Claim:
+      type: object
+      required:
+      - text
+      - kind
+      - citations
+      properties:
+        text:
+          type: string
+        kind:
+          $ref: '#/components/schemas/ClaimKind'
+        citations:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Ids in the report's `citations`.
+    ClaimKind:
+      type: string
+      enum:
+      - fact
+      - inference
+      - estimate
+      - judgement
+    Collection:
+      type: object
+      required:
+      - name
+      - version
+      - documents
+      - created_at
+      properties:
+        name:
+          type: string
+        version:
+          type: integer
+          format: int64
+          description: Raised by each change. A job searches the version that it was submitted at.
+        documents:
+          type: integer
+          format: int64
+          description: How many it holds.
+        created_at:
+          $ref: '#/components/schemas/Timestamp'
+    Confidence:
+      type: string
+      enum:
+      - low
+      - medium
+      - high
+    Coverage:
+      type: object
+      required:
+      - target
+      - iterations
+      properties:
+        target:
+          type: number
+          format: double
+        iterations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Iteration'
+    Depth:
+      type: string
+      description: How much is read, and how much evidence meets a requirement.
+      enum:
+      - quick
+      - standard
+      - deep
+    Document:
+      type: object
+      required:
+      - id
+      - title
+      - sha256
+      properties:
+        id:
+          type: string
+        title:
+          type: string
+        url:
+          type:
+          - string
+          - 'null'
+        published:
+          type:
+          - string
+          - 'null'
+          format: date
+        sha256:
+          type: string
+          description: The SHA-256 of the file or text that was uploaded.
+        origin:
+          type:
+          - string
+          - 'null'
+          description: The label that it was uploaded with.
+    DocumentInput:
+      type: object
+      required:
+      - text
+      properties:
+        id:
+          type:
+          - string
+          - 'null'
+          description: 'It replaces an earlier document with this id. Default: derived from the text.'
+        title:
+          type:
+          - string
+          - 'null'
+        text:
+          type: string
+          description: Markdown or plain text.
+        url:
+          type:
+          - string
+          - 'null'
+      additionalProperties: false
+    Event:
+      type: object
+      description: An entry in a job's history.
+      required:
+      - seq
+      - type
+      - at
+      - data
+      properties:
+        seq:
+          type: integer
+          format: int32
+          description: From 1, without holes.
+          minimum: 0
+        type:
+          type: string
+          description: Such as `plan.created`, `subtask.started` or `job.completed`. Expect new values.
+        at:
+          $ref: '#/components/schemas/Timestamp'
+        data:
+          type: object
+    FailedFile:
+      allOf:
+      - $ref: '#/components/schemas/Notice'
+      - type: object
+        required:
+        - id
+        properties:
+          id:
+            type: string
+    Finding:
+      type: object
+      required:
+      - id
+      - subtask_id
+      - requirement
+      - claim
+      - spans
+      - calculations
+      properties:
+        id:
+          type: string
+        subtask_id:
+          type: string
+        requirement:
+          type: string
+          description: The product that it serves.
+        claim:
+          type: string
+        answer:
+          type:
+          - string
+          - 'null'
+        spans:
+          type: array
+          items:
+            $ref: '#/components/schemas/Quotation'
+        calculations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Calculation'
+        rejection:
+          oneOf:
+          - $ref: '#/components/schemas/Notice'
+            description: Why it does not count. Null for a verified finding.
+          - type: 'null'
+    Gap:
+      type: object
+      description: Something that the job should have found, and has not.
+      required:
+      - code
+      - message
+      - requirement
+      - critical
+      properties:
+        code:
+          type: string
+          description: Why it is open, such as `unanswered`, `search_failed` or `missing_input`.
+        message:
+          type: string
+        requirement:
+          type: string
+          description: The name that a gap subtask's `target_gap` refers to.
+        critical:
+          type: boolean
+    Health:
+      type: object
+      required:
+      - status
+      properties:
+        status:
+          type: string
+    Iteration:
+      type: object
+      description: One round of research, and the decision that ended it.
+      required:
+      - iteration
+      - coverage
+      - evidence_coverage
+      - critical_gaps
+      - optional_gaps
+      - should_continue
+      - confidence
+      - rules
+      properties:
+        iteration:
+          type: integer
+          format: int32
+          minimum: 0
+        coverage:
+          type: number
+          format: double
+          description: '`evidence_coverage`, or `model_coverage` if that is lower and the model named a gap.'
+        evidence_coverage:
+          type: number
+          format: double
+          description: The share of requirements that verified findings meet.
+        model_coverage:
+          type:
+          - number
+          - 'null'
+          format: double
+        model_should_continue:
+          type:
+          - boolean
+          - 'null'
+          description: What the model advised. It decides nothing.
+        critical_gaps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+        optional_gaps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+        should_continue:
+          type: boolean
+        confidence:
+          $ref: '#/components/schemas/Confidence'
+        rules:
+          type: array
+          items:
+            $ref: '#/components/schemas/Rule'
+          description: Every rule that applied. The first one decided.
+    Job:
+      type: object
+      required:
+      - id
+      - query
+      - status
+      - analyst
+      - strategy
+      - iteration
+      - progress
+      - usage
+      - warnings
+      - trace_id
+      - hosts
+      - created_at
+      - updated_at
+      properties:
+        id:
+          type: string
+          format: uuid
+        query:
+          type: string
+        status:
+          $ref: '#/components/schemas/Status'
+        phase:
+          oneOf:
+          - $ref: '#/components/schemas/Phase'
+            description: Null unless the job is running.
+          - type: 'null'
+        analyst:
+          type: string
+          description: '`builtin` or `model`.'
+        strategy:
+          $ref: '#/components/schemas/Strategy'
+          description: '`auto` until there is a plan, then the strategy in use.'
+        iteration:
+          type: integer
+          format: int32
+          minimum: 0
+        coverage:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Null until the first evaluation.
+        stop_reason:
+          oneOf:
+          - $ref: '#/components/schemas/StopReason'
+          - type: 'null'
+        progress:
+          $ref: '#/components/schemas/Progress'
+        usage:
+          $ref: '#/components/schemas/JobUsage'
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Notice'
+            description: Why the job failed.
+          - type: 'null'
+        trace_id:
+          type: string
+        trace_url:
+          type:
+          - string
+          - 'null'
+          description: The trace in Jaeger, when `INQUIRO_JAEGER_URL` is set.
+        hosts:
+          type: array
+          items:
+            type: string
+          description: The outside hosts that the job may contact.
+        batch:
+          type:
+          - string
+          - 'null'
+        metadata:
+          type:
+          - object
+          - 'null'
+        created_at:
+          $ref: '#/components/schemas/Timestamp'
+        started_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+          - type: 'null'
+        updated_at:
+          $ref: '#/components/schemas/Timestamp'
+        finished_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+          - type: 'null'
+    JobRequest:
+      type: object
+      required:
+      - query
+      properties:
+        query:
+          type: string
+          description: The question.
+          minLength: 1
+        context:
+          type:
+          - string
+          - 'null'
+          description: Background for the planner and the writer, such as who the report is for.
+        sources:
+          oneOf:
+          - $ref: '#/components/schemas/Sources'
+            description: When given, only what is listed is used. Otherwise every configured web provider, else Wikipedia.
+          - type: 'null'
+        strategy:
+          $ref: '#/components/schemas/Strategy'
+        depth:
+          $ref: '#/components/schemas/Depth'
+        strict_waves:
+          type: boolean
+          description: Hold each wave until the one before it has finished.
+        max_parallel:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Subtasks at once. Default 5.
+          minimum: 0
+        max_iterations:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Default 3, or 1 at depth `quick`.
+          minimum: 0
+        coverage_target:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: From 0 to 1. Default 0.85.
+        budget:
+          $ref: '#/components/schemas/Budget'
+        objective:
+          $ref: '#/components/schemas/Objective'
+        language:
+          type:
+          - string
+          - 'null'
+          description: 'The language in which a model writes the report. Default: that of the question.'
+        batch:
+          type:
+          - string
+          - 'null'
+          description: A label to list jobs by.
+        metadata:
+          type:
+          - object
+          - 'null'
+          description: Stored and returned as it is.
+        plan:
+          oneOf:
+          - $ref: '#/components/schemas/PlanInput'
+            description: Replaces the decomposer.
+          - type: 'null'
+      additionalProperties: false
+    JobUsage:
+      allOf:
+      - $ref: '#/components/schemas/Usage'
+      - type: object
+        required:
+        - by_role
+        properties:
+          by_role:
+            type: object
+            additionalProperties:
+              $ref: '#/components/schemas/Usage'
+            propertyNames:
+              type: string
+    Mode:
+      type: string
+      enum:
+      - simple
+      - standard
+      - complex
+    Notice:
+      type: object
+      description: A warning or an error.
+      required:
+      - code
+      - message
+      properties:
+        code:
+          type: string
+          description: For programs. Expect new values.
+        message:
+          type: string
+          description: For people.
+    Objective:
+      type: object
+      description: What the answer is judged by. The work cannot change it.
+      properties:
+        must_answer:
+          type: array
+          items:
+            type: string
+          description: Questions that are critical gaps for as long as they are open.
+          default: []
+        min_sources:
+          type: integer
+          format: int32
+          description: The number of different sources that the evidence must come from.
+          default: 0
+          minimum: 0
+      additionalProperties: false
+    Page_Collection:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            - version
+            - documents
+            - created_at
+            properties:
+              name:
+                type: string
+              version:
+                type: integer
+                format: int64
+                description: Raised by each change. A job searches the version that it was submitted at.
+              documents:
+                type: integer
+                format: int64
+                description: How many it holds.
+              created_at:
+                $ref: '#/components/schemas/Timestamp'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Document:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - title
+            - sha256
+            properties:
+              id:
+                type: string
+              title:
+                type: string
+              url:
+                type:
+                - string
+                - 'null'
+              published:
+                type:
+                - string
+                - 'null'
+                format: date
+              sha256:
+                type: string
+                description: The SHA-256 of the file or text that was uploaded.
+              origin:
+                type:
+                - string
+                - 'null'
+                description: The label that it was uploaded with.
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Event:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            description: An entry in a job's history.
+            required:
+            - seq
+            - type
+            - at
+            - data
+            properties:
+              seq:
+                type: integer
+                format: int32
+                description: From 1, without holes.
+                minimum: 0
+              type:
+                type: string
+                description: Such as `plan.created`, `subtask.started` or `job.completed`. Expect new values.
+              at:
+                $ref: '#/components/schemas/Timestamp'
+              data:
+                type: object
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Finding:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - subtask_id
+            - requirement
+            - claim
+            - spans
+            - calculations
+            properties:
+              id:
+                type: string
+              subtask_id:
+                type: string
+              requirement:
+                type: string
+                description: The product that it serves.
+              claim:
+                type: string
+              answer:
+                type:
+                - string
+                - 'null'
+              spans:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Quotation'
+              calculations:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Calculation'
+              rejection:
+                oneOf:
+                - $ref: '#/components/schemas/Notice'
+                  description: Why it does not count. Null for a verified finding.
+                - type: 'null'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Job:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - query
+            - status
+            - analyst
+            - strategy
+            - iteration
+            - progress
+            - usage
+            - warnings
+            - trace_id
+            - hosts
+            - created_at
+            - updated_at
+            properties:
+              id:
+                type: string
+                format: uuid
+              query:
+                type: string
+              status:
+                $ref: '#/components/schemas/Status'
+              phase:
+                oneOf:
+                - $ref: '#/components/schemas/Phase'
+                  description: Null unless the job is running.
+                - type: 'null'
+              analyst:
+                type: string
+                description: '`builtin` or `model`.'
+              strategy:
+                $ref: '#/components/schemas/Strategy'
+                description: '`auto` until there is a plan, then the strategy in use.'
+              iteration:
+                type: integer
+                format: int32
+                minimum: 0
+              coverage:
+                type:
+                - number
+                - 'null'
+                format: double
+                description: Null until the first evaluation.
+              stop_reason:
+                oneOf:
+                - $ref: '#/components/schemas/StopReason'
+                - type: 'null'
+              progress:
+                $ref: '#/components/schemas/Progress'
+              usage:
+                $ref: '#/components/schemas/JobUsage'
+              warnings:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Notice'
+              error:
+                oneOf:
+                - $ref: '#/components/schemas/Notice'
+                  description: Why the job failed.
+                - type: 'null'
+              trace_id:
+                type: string
+              trace_url:
+                type:
+                - string
+                - 'null'
+                description: The trace in Jaeger, when `INQUIRO_JAEGER_URL` is set.
+              hosts:
+                type: array
+                items:
+                  type: string
+                description: The outside hosts that the job may contact.
+              batch:
+                type:
+                - string
+                - 'null'
+              metadata:
+                type:
+                - object
+                - 'null'
+              created_at:
+                $ref: '#/components/schemas/Timestamp'
+              started_at:
+                oneOf:
+                - $ref: '#/components/schemas/Timestamp'
+                - type: 'null'
+              updated_at:
+                $ref: '#/components/schemas/Timestamp'
+              finished_at:
+                oneOf:
+                - $ref: '#/components/schemas/Timestamp'
+                - type: 'null'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Phase:
+      type: string
+      enum:
+      - planning
+      - researching
+      - writing
+      - evaluating
+    Plan:
+      type: object
+      required:
+      - version
+      - mode
+      - complexity
+      - overlap
+      - warnings
+      - subtasks
+      properties:
+        version:
+          type: integer
+          format: int32
+          description: 0 until there is a plan, and raised whenever subtasks are added.
+          minimum: 0
+        mode:
+          $ref: '#/components/schemas/Mode'
+        complexity:
+          type: number
+          format: double
+          description: From 0 to 1.
+        overlap:
+          type: number
+          format: double
+          description: The share of verified findings that repeat an earlier subtask's.
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+        subtasks:
+          type: array
+          items:
+            $ref: '#/components/schemas/Subtask'
+    PlanFormat:
+      type: string
+      enum:
+      - json
+      - checklist
+      - mermaid
+    PlanInput:
+      type: object
+      description: 'A plan from a person. A job''s plan can be sent back as it is: what describes its run is ignored.'
+      required:
+      - subtasks
+      properties:
+        subtasks:
+          type: array
+          items:
+            $ref: '#/components/schemas/SubtaskSpec'
+    Priority:
+      type: string
+      enum:
+      - critical
+      - optional
+    Problem:
+      type: object
+      required:
+      - type
+      - title
+      - status
+      - detail
+      - code
+      - message
+      properties:
+        type:
+          type: string
+          description: '`urn:inquiro:problem:` and the code.'
+        title:
+          type: string
+        status:
+          type: integer
+          format: int32
+          minimum: 0
+        detail:
+          type: string
+          description: Names the cause.
+        code:
+          type: string
+          description: For programs. Expect new values.
+        message:
+          type: string
+          description: The same as `detail`, so that a problem reads like any other error object.
+    Progress:
+      type: object
+      description: Subtasks that have ended, of all that are planned so far.
+      required:
+      - done
+      - total
+      properties:
+        done:
+          type: integer
+          minimum: 0
+        total:
+          type: integer
+          minimum: 0
+    Quotation:
+      type: object
+      description: '`quote` equals the source''s `text[start:end]`, counted in Unicode code points.'
+      required:
+      - source_id
+      - quote
+      - start
+      - end
+      properties:
+        source_id:
+          type: string
+        quote:
+          type: string
+        start:
+          type: integer
+          minimum: 0
+        end:
+          type: integer
+          minimum: 0
+        page:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: From 1, in a source that has pages.
+          minimum: 0
+    RemovedClaim:
+      allOf:
+      - $ref: '#/components/schemas/Notice'
+      - type: object
+        required:
+        - text
+        properties:
+          text:
+            type: string
+      description: A claim that failed its checks twice.
+    Report:
+      type: object
+      required:
+      - markdown
+      - claims
+      - citations
+      - sources
+      - gaps
+      - removed_claims
+      - confidence
+      - analyst
+      properties:
+        answer:
+          type:
+          - string
+          - 'null'
+          description: A few words, when the question has such an answer and it passed the checks.
+        markdown:
+          type: string
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/Claim'
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/SourceInfo'
+          description: The cited sources, then others that were read, most useful first.
+        gaps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+        removed_claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/RemovedClaim'
+        confidence:
+          $ref: '#/components/schemas/Confidence'
+        analyst:
+          type: string
+          description: '`builtin` or `model`.'
+    ReportFormat:
+      type: string
+      enum:
+      - json
+      - markdown
+    Rule:
+      type: string
+      description: The guardrails, in the order in which they win.
+      enum:
+      - finished_early
+      - coverage_met
+      - budget_exhausted
+      - max_iterations
+      - low_first_pass
+      - critical_gaps
+      - below_target
+      - thin_synthesis
+    Source:
+      allOf:
+      - $ref: '#/components/schemas/SourceInfo'
+      - type: object
+        required:
+        - text
+        properties:
+          text:
+            type: string
+            description: What citations count their `start` and `end` in.
+    SourceInfo:
+      type: object
+      required:
+      - id
+      - title
+      - is_snippet
+      properties:
+        id:
+          type: string
+        title:
+          type: string
+        url:
+          type:
+          - string
+          - 'null'
+        document_id:
+          type:
+          - string
+          - 'null'
+          description: Its id in a collection.
+        published:
+          type:
+          - string
+          - 'null'
+          format: date
+        is_snippet:
+          type: boolean
+          description: The page could not be read, so the text is only what a search engine showed of it.
+    Sources:
+      type: object
+      properties:
+        collections:
+          type: array
+          items:
+            type: string
+          default: []
+        web:
+          type: array
+          items:
+            type: string
+          description: Search providers, by name.
+          default: []
+        urls:
+          type: array
+          items:
+            type: string
+          description: Pages to read, whatever the searches find.
+          default: []
+        include_domains:
+          type: array
+          items:
+            type: string
+          description: Use only web pages of these domains and their subdomains.
+          default: []
+        exclude_domains:
+          type: array
+          items:
+            type: string
+          default: []
+        published_after:
+          type:
+          - string
+          - 'null'
+          format: date
+          description: Leave out sources known to be older. Sources with no date are kept.
+          default: null
+      additionalProperties: false
+    Status:
+      type: string
+      enum:
+      - queued
+      - running
+      - completed
+      - failed
+      - cancelled
+    StopReason:
+      type: string
+      enum:
+      - coverage_met
+      - max_iterations
+      - budget_exhausted
+      - no_new_queries
+      - finished_early
+    Strategy:
+      type: string
+      enum:
+      - auto
+      - direct
+      - sequential
+      - parallel
+      - dag
+    Subtask:
+      allOf:
+      - $ref: '#/components/schemas/SubtaskSpec'
+      - type: object
+        required:
+        - question
+        - waits_for
+        - wave
+        - status
+        - iteration
+        - outputs
+        - queries
+        - usage
+        properties:
+          question:
+            type: string
+            description: The description, with the values that are known so far.
+          waits_for:
+            type: array
+            items:
+              type: string
+            description: 'The ids of all that it waits for: its dependencies, and the producers of what it consumes.'
+          wave:
+            type: integer
+            format: int32
+            description: Its longest distance from a root, from 0.
+            minimum: 0
+          status:
+            $ref: '#/components/schemas/SubtaskStatus'
+          reason:
+            oneOf:
+            - $ref: '#/components/schemas/Notice'
+              description: Why it is not done.
+            - type: 'null'
+          iteration:
+            type: integer
+            format: int32
+            minimum: 0
+          answer:
+            type:
+            - string
+            - 'null'
+          outputs:
+            type: object
+            additionalProperties:
+              type: string
+            propertyNames:
+              type: string
+          queries:
+            type: array
+            items:
+              type: string
+            description: The searches that it made.
+          usage:
+            $ref: '#/components/schemas/Usage'
+          started_at:
+            oneOf:
+            - $ref: '#/components/schemas/Timestamp'
+            - type: 'null'
+          finished_at:
+            oneOf:
+            - $ref: '#/components/schemas/Timestamp'
+            - type: 'null'
+    SubtaskKind:
+      type: string
+      enum:
+      - research
+    SubtaskSpec:
+      type: object
+      description: A subtask's contract.
+      required:
+      - id
+      - description
+      properties:
+        id:
+          type: string
+        description:
+          type: string
+          description: The question. `{name}` consumes `name` and is replaced by its value; `{{` and `}}` are braces.
+        produces:
+          type: array
+          items:
+            type: string
+          description: 'Names for what it finds. Default: its id.'
+        consumes:
+          type: array
+          items:
+            type: string
+          description: Products of other subtasks that it needs.
+        dependencies:
+          type: array
+          items:
+            type: string
+          description: Ids of subtasks that must end first, although it needs nothing from them.
+        boundaries:
+          $ref: '#/components/schemas/Boundaries'
+        suggested_tools:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tool'
+          description: 'The only tools that it may use after the first search. Default: all.'
+        persona:
+          type:
+          - string
+          - 'null'
+          description: The role that a model takes for it.
+        kind:
+          $ref: '#/components/schemas/SubtaskKind'
+        query:
+          type:
+          - string
+          - 'null'
+          description: 'Its first search. Default: the question.'
+        target_gap:
+          type:
+          - string
+          - 'null'
+          description: The open requirement that it was added to meet. It shares that product with its first producer.
+        priority:
+          oneOf:
+          - $ref: '#/components/schemas/Priority'
+          - type: 'null'
+    SubtaskStatus:
+      type: string
+      enum:
+      - pending
+      - running
+      - done
+      - unanswered
+      - failed
+      - skipped
+    Timestamp:
+      type: string
+      format: date-time
+      description: RFC 3339, in UTC, with milliseconds.
+    Tool:
+      type: string
+      enum:
+      - search
+      - read
+      - calc
+    Upload:
+      type: object
+      required:
+      - ids
+      - changed
+      - failed
+      properties:
+        ids:
+          type: array
+          items:
+            type: string
+          description: The ids of the documents that the collection now holds from this request.
+        changed:
+          type: integer
+          description: How many of them are new or changed.
+          minimum: 0
+        failed:
+          type: array
+          items:
+            $ref: '#/components/schemas/FailedFile'
+          description: The files that could not be read. They do not stop the rest.
+    Usage:
+      type: object
+      required:
+      - input_tokens
+      - output_tokens
+      - model_calls
+      - searches
+      - usd
+      properties:
+        input_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        output_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        model_calls:
+          type: integer
+          format: int64
+          minimum: 0
+        searches:
+          type: integer
+          format: int64
+          minimum: 0
+        usd:
+          type: number
+          format: double
+          description: Counts only what has a price in the configuration.
