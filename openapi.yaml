@@ -1074,7 +1074,7 @@ components:
           type: array
           items:
             type: string
-          description: The outside hosts that the job may contact.
+          description: The outside hosts that the job contacts, beside those of the pages that its searches find.
         batch:
           type:
           - string
@@ -1448,7 +1448,7 @@ components:
                 type: array
                 items:
                   type: string
-                description: The outside hosts that the job may contact.
+                description: The outside hosts that the job contacts, beside those of the pages that its searches find.
               batch:
                 type:
                 - string

@@ -65,7 +65,7 @@ impl Folder {
         if files.is_empty() {
             return Err(bad_usage(format!(
                 "{shown} holds no documents; the types that can be read are {}",
-                Format::EXTENSIONS
+                Format::extensions()
             )));
         }
         if others > 0 {

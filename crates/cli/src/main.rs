@@ -13,8 +13,9 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use inquiro_sources::document;
 
-use commands::{ask, docs, jobs, serve};
+use commands::{ask, docs, doctor, jobs, serve};
 use settings::Settings;
 
 /// Researches a question, and writes a report in which every claim cites a stored passage.
@@ -40,6 +41,8 @@ enum Command {
     /// Manage collections of documents
     #[command(subcommand)]
     Docs(docs::Command),
+    /// Check the database, models, search providers and collector
+    Doctor,
 }
 
 /// Marks an error as the caller's, so that it gets an exit code of its own.
@@ -59,6 +62,9 @@ fn bad_usage(message: impl std::fmt::Display) -> anyhow::Error {
 }
 
 fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|command| command == document::HELPER_COMMAND) {
+        return document::run_helper().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    }
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
     terminal::note(format!("error: {}", inquiro_core::text::error_chain(&*error)));
     ExitCode::from(match () {
@@ -79,6 +85,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Ask(arguments) => ask::run(arguments, &settings).await,
             Command::Serve(arguments) => serve::run(arguments, &settings).await,
             Command::Jobs(command) => jobs::run(command, &settings).await,
+            Command::Doctor => doctor::run(&settings).await,
             Command::Docs(command) => docs::run(command, &settings).await,
         }
     });

@@ -29,7 +29,8 @@ pub struct Node {
 
 impl Node {
     pub async fn start(settings: &Settings, queue: Queue) -> anyhow::Result<Self> {
-        let (analyst, outside) = wiring::analyst_and_outside(settings)?;
+        let outside = wiring::outside(settings)?;
+        let analyst = wiring::analyst(settings, &outside.models);
         let (store, cluster) = open_store(settings).await?;
         let subtask_time = Duration::from_secs(settings.subtask_seconds.into());
         let engine = Engine {
@@ -37,6 +38,8 @@ impl Node {
             signals: Arc::default(),
             analyst,
             outside,
+            hold: Default::default(),
+            hold_probe_time: Duration::from_secs(settings.model_probe_seconds.get().into()),
             limits: settings.limits(),
             queue,
             subtask_time,
@@ -85,13 +88,17 @@ impl Node {
     }
 }
 
-async fn open_store(settings: &Settings) -> anyhow::Result<(Store, Option<Cluster>)> {
+pub async fn open_store(settings: &Settings) -> anyhow::Result<(Store, Option<Cluster>)> {
     if let Some(url) = &settings.database_url {
         let address = url.parse().ok().filter(|_| url.starts_with("postgres"));
         let address = address.ok_or_else(|| bad_usage("DATABASE_URL is not a postgres:// URL"))?;
         return Ok((Store::open(address).await.context("cannot use the database at DATABASE_URL")?, None));
     }
-    let cluster = Cluster::open(&settings.data_dir()?, Some(&settings.postgres_download_url)).await?;
+    let cluster = Cluster::open(
+        &settings.data_dir()?,
+        Some(settings.postgres_download_url.as_str()).filter(|_| !settings.offline),
+    )
+    .await?;
     Ok((Store::open(cluster.address()).await?, Some(cluster)))
 }
 

@@ -1,17 +1,28 @@
 //! Settings, from `inquiro.toml` and then the environment. Flags are applied by the commands that have them.
 
+use std::collections::BTreeMap;
+use std::num::NonZeroU16;
 use std::path::{Path, PathBuf};
 
 use config::{Config, File, FileFormat};
+use inquiro_core::budget::{Price, Role};
 use inquiro_core::request::Limits;
 use serde::Deserialize;
+use strum::IntoEnumIterator;
 use url::Url;
 
-/// Variables that go by their vendors' usual names, without the prefix.
-const UNPREFIXED: [&str; 2] = ["DATABASE_URL", "OPENAI_API_KEY"];
+/// Each provider's name, and the variable that its vendor usually keeps the key in.
+fn providers() -> impl Iterator<Item = (String, String)> {
+    let models =
+        inquiro_models::Provider::iter().map(|provider| (provider.to_string(), provider.key_variable()));
+    models.chain(
+        inquiro_sources::web::Provider::iter()
+            .map(|provider| (provider.to_string(), provider.key_variable())),
+    )
+}
 
 #[derive(Deserialize)]
-#[serde(default, deny_unknown_fields)]
+#[serde(default)]
 pub struct Settings {
     pub database_url: Option<String>,
     pub data_dir: Option<PathBuf>,
@@ -23,11 +34,23 @@ pub struct Settings {
 
     pub model: String,
     pub model_base_url: Option<Url>,
-    pub model_context: u64,
+    pub model_fallback: Option<String>,
+    pub model_context: Option<u64>,
+    pub model_reasoning_tokens: u64,
+    pub model_temperature: Option<f64>,
+    pub model_concurrency: Option<usize>,
     pub model_timeout_seconds: u32,
-    pub openai_api_key: Option<String>,
+    pub model_probe_seconds: NonZeroU16,
+    pub prices: BTreeMap<String, Price>,
 
-    pub wikipedia_url: Option<Url>,
+    pub offline: bool,
+    pub contact: Option<String>,
+    pub fetch_allow: String,
+    pub fetch_seconds: u32,
+    pub fetches_per_host: NonZeroU16,
+    pub page_cache_seconds: u32,
+    pub max_page_bytes: usize,
+    pub max_redirects: usize,
 
     pub max_running_jobs: usize,
     pub subtask_seconds: u32,
@@ -36,6 +59,10 @@ pub struct Settings {
     pub max_upload_bytes: usize,
     pub max_plan_subtasks: usize,
     pub max_iterations: u32,
+
+    /// The settings that each provider or role has one of: `brave_url`, `brave_api_key`, `model_writer`.
+    #[serde(flatten)]
+    named: BTreeMap<String, serde_json::Value>,
 }
 
 impl Default for Settings {
@@ -51,10 +78,23 @@ impl Default for Settings {
             jaeger_url: None,
             model: "builtin".into(),
             model_base_url: None,
-            model_context: 8192,
+            model_fallback: None,
+            model_context: None,
+            model_reasoning_tokens: 0,
+            model_temperature: None,
+            model_concurrency: None,
             model_timeout_seconds: 600,
-            openai_api_key: None,
-            wikipedia_url: None,
+            model_probe_seconds: const { NonZeroU16::new(30).unwrap() },
+            prices: BTreeMap::new(),
+            offline: false,
+            contact: None,
+            fetch_allow: String::new(),
+            fetch_seconds: 30,
+            fetches_per_host: const { NonZeroU16::new(4).unwrap() },
+            page_cache_seconds: 24 * 3600,
+            max_page_bytes: 30 << 20,
+            max_redirects: 5,
+            named: BTreeMap::new(),
             max_running_jobs: 64,
             subtask_seconds: 3600,
             max_query_chars: limits.query_chars,
@@ -76,9 +116,8 @@ impl Settings {
         let mut variables = Vec::new();
         for (name, value) in std::env::vars_os().filter(|(_, value)| !value.is_empty()) {
             let (name, value) = (name.to_string_lossy().into_owned(), value.to_string_lossy().into_owned());
-            let Some(key) =
-                name.strip_prefix("INQUIRO_").or(UNPREFIXED.into_iter().find(|known| *known == name))
-            else {
+            let is_unprefixed = name == "DATABASE_URL" || providers().any(|(_, key)| key == name);
+            let Some(key) = name.strip_prefix("INQUIRO_").or(is_unprefixed.then_some(&name)) else {
                 continue;
             };
             builder = builder
@@ -86,10 +125,8 @@ impl Settings {
                 .map_err(|_| format!("unknown setting {name}"))?;
             variables.push((key.to_lowercase(), name));
         }
-        builder.build().and_then(Config::try_deserialize).map_err(|error| {
-            let error = error.to_string();
-            let cause =
-                error.split(", expected one of").next().unwrap_or_default().replace("field", "setting");
+        let settings = builder.build().and_then(Config::try_deserialize).map_err(|error| error.to_string());
+        settings.and_then(Self::checked).map_err(|cause| {
             match variables.iter().find(|(key, _)| cause.contains(&format!("`{key}`"))) {
                 Some((_, variable)) => format!("{variable}: {cause}"),
                 None => {
@@ -97,6 +134,46 @@ impl Settings {
                 }
             }
         })
+    }
+
+    fn checked(self) -> Result<Self, String> {
+        let of_providers = providers().flat_map(|(name, key)| [format!("{name}_url"), key.to_lowercase()]);
+        let known: Vec<String> =
+            of_providers.chain(Role::iter().map(|role| format!("model_{role}"))).collect();
+        for (name, value) in &self.named {
+            if !known.contains(name) {
+                return Err(format!("unknown setting `{name}`"));
+            }
+            if !value.is_string() {
+                return Err(format!("`{name}` must be text"));
+            }
+        }
+        let is_sound = |price: &Price| {
+            [price.input, price.output, price.search].iter().all(|usd| (0.0..1e9).contains(usd))
+        };
+        match self.prices.iter().find(|(_, price)| !is_sound(price)) {
+            Some((name, _)) => Err(format!("the price of `{name}` must be 0 or more")),
+            None => Ok(self),
+        }
+    }
+
+    pub fn named(&self, name: &str) -> Option<&str> {
+        self.named.get(name)?.as_str().map(str::trim).filter(|value| !value.is_empty())
+    }
+
+    pub fn key(&self, variable: &str) -> Option<String> {
+        self.named(&variable.to_lowercase()).map(str::to_owned)
+    }
+
+    pub fn provider_url(
+        &self,
+        provider: impl std::fmt::Display,
+        default: Option<&str>,
+    ) -> anyhow::Result<Option<Url>> {
+        let Some(text) = self.named(&format!("{provider}_url")).or(default) else { return Ok(None) };
+        let url = text.parse::<Url>().ok().filter(|url| url.scheme().starts_with("http"));
+        let variable = format!("INQUIRO_{provider}_URL").to_uppercase();
+        url.map(Some).ok_or_else(|| crate::bad_usage(format!("{variable} must be an http or https URL")))
     }
 
     pub fn data_dir(&self) -> anyhow::Result<PathBuf> {

@@ -14,12 +14,22 @@ const FLUSH_TIME: Duration = Duration::from_secs(1);
 
 pub struct Telemetry(Option<SdkTracerProvider>);
 
+fn variable(name: &str) -> Option<String> {
+    std::env::var(name).ok().filter(|value| !value.is_empty())
+}
+
+pub fn collector_url() -> Option<String> {
+    let of_base = || {
+        variable("OTEL_EXPORTER_OTLP_ENDPOINT")
+            .map(|base| format!("{}/v1/traces", base.trim_end_matches('/')))
+    };
+    variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").or_else(of_base)
+}
+
 pub fn start(is_service: bool) -> anyhow::Result<Telemetry> {
-    let variable = |name: &str| std::env::var(name).ok().filter(|value| !value.is_empty());
-    let has_collector =
-        variable("OTEL_EXPORTER_OTLP_ENDPOINT").or(variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT")).is_some()
-            && !variable("OTEL_SDK_DISABLED").is_some_and(|value| value.eq_ignore_ascii_case("true"))
-            && variable("OTEL_TRACES_EXPORTER").as_deref() != Some("none");
+    let has_collector = collector_url().is_some()
+        && !variable("OTEL_SDK_DISABLED").is_some_and(|value| value.eq_ignore_ascii_case("true"))
+        && variable("OTEL_TRACES_EXPORTER").as_deref() != Some("none");
     let mut provider = None;
     if has_collector {
         let mut resource = Resource::builder();

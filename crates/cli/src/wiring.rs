@@ -1,53 +1,172 @@
 //! Builds the analyst, the models and the sources that the settings describe.
 
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
 use std::sync::Arc;
 use std::time::Duration;
 
 use inquiro_core::budget::Role;
-use inquiro_engine::outside::{Library, Models, Outside, Web};
-use inquiro_models::{ModelInfo, OpenAiModel};
+use inquiro_engine::outside::{Library, Limiter, Model, Models, Outside, Pages, Search, Web};
+use inquiro_models::{HttpModel, ModelInfo, Provider as ModelProvider};
 use inquiro_research::{Analyst, Builtin, ModelAnalyst};
-use inquiro_sources::web::Wikipedia;
+use inquiro_sources::document::Extractor;
+use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher, Provider, Searcher};
 use strum::IntoEnumIterator;
+use url::{Host, Url};
 
 use crate::bad_usage;
 use crate::settings::Settings;
 
-const USER_AGENT: &str = concat!("inquiro/", env!("CARGO_PKG_VERSION"), " (self-hosted research service)");
+const BUILTIN: &str = "builtin";
+const MIN_WINDOW: u64 = 1024;
+/// Every current hosted model has at least this window. One on a person's own server may have much less.
+const HOSTED_WINDOW: u64 = 32_768;
+const OWN_SERVER_WINDOW: u64 = 8192;
 
-fn http(timeout: Duration) -> reqwest::Result<reqwest::Client> {
-    reqwest::Client::builder()
-        .user_agent(USER_AGENT)
-        .connect_timeout(Duration::from_secs(10))
-        .timeout(timeout)
-        .build()
+fn http(settings: &Settings) -> reqwest::ClientBuilder {
+    let contact = settings.contact.as_deref().unwrap_or("self-hosted research service");
+    let user_agent = format!("inquiro/{} ({contact})", env!("CARGO_PKG_VERSION"));
+    reqwest::Client::builder().user_agent(user_agent).connect_timeout(Duration::from_secs(10))
 }
 
-pub fn analyst_and_outside(settings: &Settings) -> anyhow::Result<(Box<dyn Analyst>, Outside)> {
-    let mut models = Models::default();
-    let mut analyst: Box<dyn Analyst> = Box::new(Builtin);
-    if settings.model != "builtin" {
-        let Some(name) = settings.model.strip_prefix("openai:") else {
-            return Err(bad_usage(format!(
-                "INQUIRO_MODEL is `{}`, but must be `builtin` or `openai:NAME`",
-                settings.model
-            )));
-        };
-        let base_url =
-            settings.model_base_url.clone().map_or_else(|| "https://api.openai.com/v1".parse(), Ok)?;
-        let info = ModelInfo {
-            provider: "openai".into(),
-            name: name.into(),
-            base_url,
-            window: settings.model_context,
-        };
-        let http = http(Duration::from_secs(settings.model_timeout_seconds.into()))?;
-        models.model = Some(Arc::new(OpenAiModel { http, info, key: settings.openai_api_key.clone() }));
-        analyst = Box::new(ModelAnalyst {
-            windows: Role::iter().map(|role| (role, settings.model_context)).collect(),
-        });
+/// A client for a provider's API. It follows no redirect, which could carry a key to another host.
+fn api_client(settings: &Settings, seconds: u32) -> reqwest::Result<reqwest::Client> {
+    let builder = http(settings)
+        .timeout(Duration::from_secs(seconds.into()))
+        .redirect(reqwest::redirect::Policy::none());
+    if settings.offline { builder.no_proxy() } else { builder }.build()
+}
+
+pub fn analyst(settings: &Settings, models: &Models) -> Box<dyn Analyst> {
+    if models.by_role.is_empty() {
+        return Box::new(Builtin);
     }
-    let base_url = settings.wikipedia_url.clone().map_or_else(|| "https://en.wikipedia.org".parse(), Ok)?;
-    let web = Web { wikipedia: Wikipedia { http: http(Duration::from_secs(30))?, base_url } };
-    Ok((analyst, Outside { models, library: Library::new(settings.data_dir()?.join("index")), web }))
+    let windows = models.by_role.iter().map(|(role, model)| (*role, model.client.info().window)).collect();
+    Box::new(ModelAnalyst { windows, reasoning_tokens: settings.model_reasoning_tokens })
+}
+
+pub fn outside(settings: &Settings) -> anyhow::Result<Outside> {
+    let guard = AddressGuard::allowing(&settings.fetch_allow)
+        .map_err(|error| bad_usage(format!("INQUIRO_FETCH_ALLOW: {error}")))?;
+    let limits = FetchLimits {
+        bytes: settings.max_page_bytes,
+        time: Duration::from_secs(settings.fetch_seconds.into()),
+        redirects: settings.max_redirects,
+        per_host: settings.fetches_per_host.get().into(),
+    };
+    // On Linux this name still leads to the running program after an upgrade has replaced its file.
+    let program = Some(Path::new("/proc/self/exe")).filter(|own| own.exists());
+    Ok(Outside {
+        models: models(settings)?,
+        library: Library::new(settings.data_dir()?.join("index")),
+        web: web(settings)?,
+        pages: Pages::new(
+            Fetcher::new(http(settings), guard, limits)?,
+            Duration::from_secs(settings.page_cache_seconds.into()),
+        ),
+        extractor: Extractor::new(program.map_or_else(std::env::current_exe, |own| Ok(own.into()))?),
+    })
+}
+
+fn web(settings: &Settings) -> anyhow::Result<Web> {
+    let (mut providers, http) = (BTreeMap::new(), api_client(settings, settings.fetch_seconds)?);
+    for provider in Provider::iter().filter(|_| !settings.offline) {
+        let key = settings.key(&provider.key_variable());
+        let base_url = settings.provider_url(provider, provider.default_url())?;
+        if let Some(base_url) = base_url.filter(|_| key.is_some() || !provider.needs_key()) {
+            let (at_once, min_interval) = provider.courtesy();
+            let client = Searcher { http: http.clone(), provider, base_url, key };
+            let price = settings.prices.get(&provider.to_string()).copied();
+            providers
+                .insert(provider, Search { client, limiter: Limiter::new(at_once, min_interval), price });
+        }
+    }
+    Ok(Web { providers, is_offline: settings.offline })
+}
+
+fn models(settings: &Settings) -> anyhow::Result<Models> {
+    let for_role = |role: Role| settings.named(&format!("model_{role}"));
+    if settings.model == BUILTIN {
+        if Role::iter().any(|role| for_role(role).is_some()) || settings.model_fallback.is_some() {
+            return Err(bad_usage(
+                "a model is set for a role or as the fallback, so INQUIRO_MODEL must name one too",
+            ));
+        }
+        return Ok(Models::default());
+    }
+    let http = api_client(settings, settings.model_timeout_seconds)?;
+    let mut built: HashMap<String, Arc<Model>> = HashMap::new();
+    let mut limiters: HashMap<String, Arc<Limiter>> = HashMap::new();
+    let mut build = |label: &str| -> anyhow::Result<Arc<Model>> {
+        if let Some(model) = built.get(label) {
+            return Ok(model.clone());
+        }
+        let info = describe(settings, label)?;
+        let at_once = settings.model_concurrency.unwrap_or(if info.provider == ModelProvider::Ollama {
+            1
+        } else {
+            usize::MAX
+        });
+        let new_limiter = || Arc::new(Limiter::new(at_once, Duration::ZERO));
+        let limiter =
+            limiters.entry(info.base_url.origin().ascii_serialization()).or_insert_with(new_limiter).clone();
+        let key = settings.key(&info.provider.key_variable());
+        let client = Box::new(HttpModel::new(http.clone(), info, key, settings.model_temperature));
+        let model = Arc::new(Model { client, limiter, price: settings.prices.get(label).copied() });
+        built.insert(label.to_owned(), model.clone());
+        Ok(model)
+    };
+    let mut models = Models {
+        fallback: settings.model_fallback.as_deref().map(&mut build).transpose()?,
+        ..Models::default()
+    };
+    for role in Role::iter() {
+        models.by_role.insert(role, build(for_role(role).unwrap_or(&settings.model))?);
+    }
+    Ok(models)
+}
+
+fn describe(settings: &Settings, label: &str) -> anyhow::Result<ModelInfo> {
+    let split = |label: &'_ str| {
+        let (provider, name) = label.split_once(':').filter(|(_, name)| !name.is_empty())?;
+        Some((provider.parse::<ModelProvider>().ok()?, name.to_owned()))
+    };
+    let (provider, name) = split(label).ok_or_else(|| {
+        let known: Vec<String> = ModelProvider::iter().map(|known| known.to_string()).collect();
+        bad_usage(format!(
+            "the model `{label}` must be `builtin` or PROVIDER:NAME, with one of {}",
+            known.join(", ")
+        ))
+    })?;
+    let is_main_provider = split(&settings.model).is_some_and(|(main, _)| main == provider);
+    let base_url = settings
+        .model_base_url
+        .clone()
+        .filter(|_| is_main_provider)
+        .or(settings.provider_url(provider, provider.default_url())?);
+    let base_url = base_url.filter(|url| url.scheme().starts_with("http"));
+    let base_url = base_url.ok_or_else(|| {
+        bad_usage(format!("`{label}` needs an http or https address in INQUIRO_MODEL_BASE_URL"))
+    })?;
+    if settings.offline && !is_on_this_machine(&base_url) {
+        return Err(bad_usage(format!("INQUIRO_OFFLINE refuses `{label}`, which is not on this machine")));
+    }
+    let is_hosted = provider != ModelProvider::Ollama
+        && provider.default_url().is_none_or(|usual| base_url.as_str().starts_with(usual));
+    if is_hosted && settings.key(&provider.key_variable()).is_none() {
+        return Err(bad_usage(format!("`{label}` needs a key in {}", provider.key_variable())));
+    }
+    let window = settings.model_context.unwrap_or(if is_hosted { HOSTED_WINDOW } else { OWN_SERVER_WINDOW });
+    if window < MIN_WINDOW {
+        return Err(bad_usage(format!("INQUIRO_MODEL_CONTEXT must be at least {MIN_WINDOW} tokens")));
+    }
+    Ok(ModelInfo { provider, name, base_url, window })
+}
+
+fn is_on_this_machine(url: &Url) -> bool {
+    match url.host() {
+        Some(Host::Ipv4(address)) => address.is_loopback(),
+        Some(Host::Ipv6(address)) => address.is_loopback(),
+        name => name == Some(Host::Domain("localhost")),
+    }
 }

@@ -98,6 +98,23 @@ impl Usage {
     }
 }
 
+/// Dollars for a million tokens in and out, and for one search.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(default, deny_unknown_fields)]
+pub struct Price {
+    pub input: f64,
+    pub output: f64,
+    pub search: f64,
+}
+
+impl Price {
+    /// `usage` with its dollars filled in.
+    pub fn of(self, usage: Usage) -> Usage {
+        let tokens = usage.input_tokens as f64 * self.input + usage.output_tokens as f64 * self.output;
+        Usage { usd: tokens / 1e6 + usage.searches as f64 * self.search, ..usage }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
 pub struct Cost {
     pub tokens: u64,

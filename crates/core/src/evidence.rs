@@ -108,8 +108,18 @@ pub fn grounded_calculations(all: &[Calculation], spans: &[Span], given: &str) -
     grounded
 }
 
-/// Whether a short answer says only what its evidence does. It may go into later questions.
-pub fn is_grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation]) -> bool {
+/// A short answer goes into later questions, so it may say only what its evidence does. Words at its end
+/// that the evidence lacks, as in a company's full legal name, are cut off if two or more remain.
+pub fn grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation]) -> Option<String> {
+    let answer = text::shorten(answer, 200);
+    let beginnings = answer.match_indices(' ').skip(1).map(|(end, _)| answer[..end].trim_end_matches(','));
+    let mut candidates: Vec<&str> =
+        beginnings.filter(|words| words.len() * 2 >= answer.len() && text::terms(words).len() > 1).collect();
+    candidates.push(&answer);
+    candidates.into_iter().rfind(|words| is_grounded_answer(words, spans, calculations)).map(str::to_owned)
+}
+
+fn is_grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation]) -> bool {
     let known = text::term_set(&evidence_text(spans));
     let is_known = |term: &String| known.contains(term) || term.starts_with(|c: char| c.is_ascii_digit());
     let words = text::terms(answer);
@@ -156,8 +166,8 @@ mod tests {
     #[test]
     fn a_short_answer_may_not_bring_in_a_name() {
         let spans = quoting("The tower was designed by Ilse Varn in 1871.");
-        assert!(is_grounded_answer("Ilse Varn", &spans, &[]));
-        assert!(!is_grounded_answer("Ilse Brandt", &spans, &[]));
-        assert!(!is_grounded_answer("1872", &spans, &[]));
+        let grounded = |answer| grounded_answer(answer, &spans, &[]);
+        assert_eq!([grounded("Ilse Varn").unwrap(), grounded("Ilse Varn, Jr.").unwrap()], ["Ilse Varn"; 2]);
+        assert_eq!([grounded("Ilse Brandt"), grounded("1872"), grounded("")], [None, None, None]);
     }
 }

@@ -8,6 +8,7 @@ pub mod coverage;
 pub mod evidence;
 pub mod figures;
 pub mod job;
+pub mod pace;
 pub mod plan;
 pub mod report;
 pub mod request;

@@ -14,6 +14,9 @@ pub struct Notice {
 }
 
 impl Notice {
+    /// Reports list the warnings that have this code.
+    pub const PAGE_UNREADABLE: &str = "page_unreadable";
+
     /// Messages quote what other programs sent, so they are cut to one bounded line.
     pub fn new(code: &str, message: impl AsRef<str>) -> Self {
         Self { code: code.to_owned(), message: text::shorten(message.as_ref(), 1000) }

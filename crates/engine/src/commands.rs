@@ -36,8 +36,12 @@ impl Engine {
         let mut job = Job::accept(request, self.analyst.name(), now()).map_err(CommandError::Invalid)?;
         let id = Uuid::now_v7();
         let (_root, traceparent) = trace::root(id, traceparent);
-        let setup =
-            Setup { hosts: self.outside.hosts(&providers), providers, traceparent, collections: vec![] };
+        let setup = Setup {
+            hosts: self.outside.hosts(&job.request, &providers),
+            providers,
+            traceparent,
+            collections: vec![],
+        };
         self.store
             .accept(NewJob { id, tenant, queue: self.queue, setup: setup.clone() }, &mut job)
             .await?

@@ -15,7 +15,7 @@ use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
 use inquiro_core::Notice;
 use inquiro_core::budget::{Cost, Purpose, Role};
-use inquiro_core::job::{Event, Halt, Job};
+use inquiro_core::job::{Event, Halt, Job, Status};
 use inquiro_core::step::{Outcome, Step, StepId};
 use inquiro_research::{Brief, Call, CallError};
 use inquiro_store::StoreError;
@@ -77,6 +77,9 @@ impl Driver {
             if !driver.commit().await? || driver.job.state.status.has_ended() {
                 return Ok(());
             }
+            if driver.job.state.status == Status::Queued {
+                return patiently(|| driver.engine.store.release(std::slice::from_ref(&lease))).await;
+            }
             for (call, caller, reservation) in std::mem::take(&mut driver.awaiting_commit) {
                 driver.launch(call, caller, reservation);
             }
@@ -121,7 +124,7 @@ impl Driver {
 
     /// Lets every step run until it waits for a call.
     fn settle(&mut self) {
-        while !self.job.state.status.has_ended() {
+        while self.job.state.status == Status::Running {
             if let Some(Ok(ended)) = self.in_flight.try_join_next() {
                 self.on_call_end(ended);
             } else if let Some(Some(end)) = self.steps.next().now_or_never() {
@@ -262,7 +265,11 @@ impl Driver {
         made.warnings.into_iter().for_each(|warning| self.job.warn(warning));
         match &made.result {
             Err(CallError::Failed(error)) if made.is_fatal => {
-                drop(self.apply(Event::Failed(error.clone()), None))
+                let is_first = self.engine.hold.raise(error);
+                self.apply(
+                    if is_first { Event::Failed(error.clone()) } else { Event::Postponed(error.clone()) },
+                    None,
+                );
             }
             Err(CallError::Halted(Halt::BudgetExhausted)) => drop(self.job.exhaust_budget()),
             Err(CallError::Halted(Halt::FinishedEarly)) => {}

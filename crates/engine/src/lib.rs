@@ -4,6 +4,7 @@
 
 mod commands;
 mod driver;
+mod hold;
 pub mod outside;
 mod port;
 mod trace;
@@ -20,6 +21,7 @@ use inquiro_store::queue::Queue;
 use inquiro_store::signals::Signals;
 
 pub use commands::CommandError;
+pub use hold::Hold;
 pub use trace::trace_id;
 pub use worker::Intake;
 
@@ -29,6 +31,9 @@ pub struct Engine {
     pub signals: Arc<Signals>,
     pub analyst: Box<dyn Analyst>,
     pub outside: outside::Outside,
+    pub hold: Hold,
+    /// How often a held node asks the model whether it works again.
+    pub hold_probe_time: Duration,
     pub limits: Limits,
     /// Where the jobs that this process accepts go.
     pub queue: Queue,

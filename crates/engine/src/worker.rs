@@ -51,6 +51,7 @@ impl Engine {
         tokio::select! {
             () = worker.take_jobs(intake, &mut drivers, &shutdown) => {}
             () = worker.keep_leases() => {}
+            () = worker.probe_while_held() => {}
         }
         drivers.shutdown().await;
         let leases = worker.leases();
@@ -76,7 +77,7 @@ impl Worker {
         let (mut is_down, mut may_have_more) = (false, true);
         loop {
             let free = slots.saturating_sub(drivers.len());
-            if free > 0 && may_have_more {
+            if free > 0 && may_have_more && self.engine.hold.reason().is_none() {
                 let asked = Instant::now();
                 let claimed = self.engine.store.claim(queue, free, only).await;
                 match &claimed {
@@ -125,6 +126,15 @@ impl Worker {
             self.engine.store.seize(None, held.lease.job, |job| job.apply(failed, now()).map(drop)).await
         {
             tracing::error!(job.id = %held.lease.job, error = error_chain(&error), "could not mark the job as failed");
+        }
+    }
+
+    async fn probe_while_held(&self) {
+        loop {
+            tokio::time::sleep(self.engine.hold_probe_time).await;
+            if self.engine.hold.reason().is_some() && self.engine.outside.models.accept_calls().await {
+                self.engine.hold.lift();
+            }
         }
     }
 

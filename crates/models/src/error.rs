@@ -1,6 +1,22 @@
 //! Sorts the many ways in which model servers say no into the few that call for different handling.
 
+use std::time::Duration;
+
 use serde_json::Value;
+
+const OVERFLOW_SIGNS: [&str; 9] = [
+    "context_length_exceeded",
+    "exceed_context_size",
+    "context length",
+    "context size",
+    "context window",
+    "prompt is too long",
+    "input is too long",
+    "exceeds the maximum number of tokens",
+    "request_too_large",
+];
+const NO_CREDIT_SIGNS: [&str; 4] =
+    ["insufficient_quota", "credit_balance", "credit balance", "billing_error"];
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{message}")]
@@ -12,7 +28,12 @@ pub struct ChatError {
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum ChatErrorKind {
     KeyRefused,
+    NoCredit,
+    /// With the wait that the server asked for, if it did.
+    RateLimited(Option<Duration>),
     ContextOverflow,
+    /// A content filter stopped the prompt.
+    Filtered,
     /// Worth trying again.
     Unavailable,
     /// The same request would be refused again.
@@ -20,23 +41,105 @@ pub enum ChatErrorKind {
 }
 
 impl ChatError {
-    pub(crate) fn of_reply(status: u16, body: &str) -> Self {
-        let json: Value = serde_json::from_str(body).unwrap_or_default();
-        let said = json["error"]["message"].as_str().unwrap_or(body);
+    /// The error in a reply, if it is one. A 200 can be.
+    pub(crate) fn in_reply(status: u16, wait: Option<Duration>, body: &str, json: &Value) -> Option<Self> {
+        // Gemini wraps its error in an array, and OpenRouter may put one inside a choice.
+        let places = [&json["error"], &json[0]["error"], &json["choices"][0]["error"]];
+        let error = places.into_iter().find(|error| !error.is_null());
+        let status = match (status, error) {
+            (300.., _) => status,
+            (_, Some(error)) => status_in(error),
+            (_, None) if json.is_object() && json["choices"][0]["finish_reason"] != "error" => return None,
+            (_, None) => 502,
+        };
+        let error = error.unwrap_or(json);
+        let said = error["message"].as_str().or(error.as_str()).unwrap_or(body);
+        let text = body.to_lowercase();
+        let has_any = |signs: &[&str]| signs.iter().any(|sign| text.contains(sign));
         let kind = match status {
-            401 => ChatErrorKind::KeyRefused,
-            408 | 409 | 429 | 500.. => ChatErrorKind::Unavailable,
-            _ if body.contains("context") => ChatErrorKind::ContextOverflow,
+            _ if has_any(&NO_CREDIT_SIGNS) => ChatErrorKind::NoCredit,
+            402 if wait.is_none() => ChatErrorKind::NoCredit,
+            402 | 429 => ChatErrorKind::RateLimited(wait),
+            400 | 403 if has_any(&["content_filter", "moderation"]) => ChatErrorKind::Filtered,
+            401 | 403 => ChatErrorKind::KeyRefused,
+            400 if has_any(&["api key not valid", "api_key_invalid"]) => ChatErrorKind::KeyRefused,
+            413 => ChatErrorKind::ContextOverflow,
+            _ if has_any(&OVERFLOW_SIGNS) => ChatErrorKind::ContextOverflow,
+            503 | 529 if wait.is_some() => ChatErrorKind::RateLimited(wait),
+            408 | 409 | 500.. => ChatErrorKind::Unavailable,
             _ => ChatErrorKind::Rejected,
         };
-        Self { kind, message: format!("HTTP {status}: {said}") }
+        Some(Self { kind, message: format!("HTTP {status}: {said}") })
+    }
+}
+
+/// The status that an error inside a 200 stands for.
+fn status_in(error: &Value) -> u16 {
+    let code = &error["code"];
+    let number = code.as_u64().or(code.as_str().and_then(|code| code.parse().ok()));
+    match number {
+        Some(status @ 400..600) => status as u16,
+        _ if code == "rate_limit_exceeded" || error["type"] == "rate_limit_error" => 429,
+        _ if code == "invalid_api_key" => 401,
+        _ => 502,
     }
 }
 
 impl From<reqwest::Error> for ChatError {
     fn from(error: reqwest::Error) -> Self {
-        let cause =
-            std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source()).last();
-        Self { kind: ChatErrorKind::Unavailable, message: cause.map(ToString::to_string).unwrap_or_default() }
+        Self {
+            kind: ChatErrorKind::Unavailable,
+            message: inquiro_core::text::error_chain(&error.without_url()),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::ChatErrorKind::*;
+    use super::*;
+
+    #[test]
+    fn each_vendors_way_of_saying_no_is_understood() {
+        let error = |fields: Value| json!({"error": fields});
+        for (status, body, expected) in [
+            (429, error(json!({"type": "tokens", "code": "rate_limit_exceeded"})), RateLimited(None)),
+            (429, error(json!({"type": "insufficient_quota", "code": "credit_balance_exhausted"})), NoCredit),
+            (429, json!([{"error": {"code": 429, "status": "RESOURCE_EXHAUSTED"}}]), RateLimited(None)),
+            (400, json!([{"error": {"code": 400, "message": "API key not valid."}}]), KeyRefused),
+            (400, error(json!({"code": "context_length_exceeded"})), ContextOverflow),
+            (400, error(json!({"code": 400, "type": "exceed_context_size_error"})), ContextOverflow),
+            (
+                400,
+                json!({"object": "error", "message": "This model's maximum context length is 4096"}),
+                ContextOverflow,
+            ),
+            (
+                400,
+                error(json!({"type": "invalid_request_error", "message": "prompt is too long"})),
+                ContextOverflow,
+            ),
+            (400, error(json!("the input length exceeds the context length")), ContextOverflow),
+            (400, error(json!({"message": "Your credit balance is too low"})), NoCredit),
+            (400, error(json!({"code": "content_filter"})), Filtered),
+            (402, error(json!({"code": 402})), NoCredit),
+            (401, error(json!({"type": "authentication_error"})), KeyRefused),
+            (404, error(json!("model not found")), Rejected),
+            (529, error(json!({"type": "overloaded_error"})), Unavailable),
+            (200, error(json!({"code": 502, "message": "upstream"})), Unavailable),
+            (200, error(json!({"code": "429"})), RateLimited(None)),
+            (200, json!({"choices": [{"finish_reason": "error"}]}), Unavailable),
+            (200, json!("<html>a proxy</html>"), Unavailable),
+        ] {
+            assert_eq!(
+                ChatError::in_reply(status, None, &body.to_string(), &body).unwrap().kind,
+                expected,
+                "{body}"
+            );
+        }
+        let answer = json!({"error": null, "choices": [{"message": {"content": "insufficient_quota"}}]});
+        assert_eq!(ChatError::in_reply(200, None, &answer.to_string(), &answer), None);
     }
 }

@@ -2,15 +2,18 @@
 //!
 //! Internal to inquiro, with no stable API. Nothing here knows what a job is.
 
+mod client;
 mod error;
-mod openai;
+mod provider;
 pub mod reply;
+mod wire;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+pub use client::HttpModel;
 pub use error::{ChatError, ChatErrorKind};
-pub use openai::OpenAiModel;
+pub use provider::Provider;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
 pub struct ChatRequest {
@@ -38,11 +41,18 @@ pub struct ChatReply {
 /// Which model a client talks to.
 #[derive(Debug, Clone)]
 pub struct ModelInfo {
-    pub provider: String,
+    pub provider: Provider,
     pub name: String,
     pub base_url: url::Url,
     /// The context window, in tokens.
     pub window: u64,
+}
+
+impl ModelInfo {
+    /// `provider:name`, as people write it in the settings.
+    pub fn label(&self) -> String {
+        format!("{}:{}", self.provider, self.name)
+    }
 }
 
 #[async_trait::async_trait]
@@ -51,4 +61,7 @@ pub trait ChatModel: Send + Sync {
 
     /// One attempt. Retries and limits are the caller's business.
     async fn chat(&self, request: &ChatRequest) -> Result<ChatReply, ChatError>;
+
+    /// The window that the server really has, if it says.
+    async fn served_window(&self) -> Option<u64>;
 }

@@ -28,6 +28,16 @@ pub struct Brief {
     pub providers: Vec<String>,
 }
 
+impl Brief {
+    fn urls(&self) -> &[String] {
+        self.request.sources.as_ref().map_or(&[], |sources| &sources.urls)
+    }
+
+    fn uses_web(&self) -> bool {
+        !self.providers.is_empty() || !self.urls().is_empty()
+    }
+}
+
 #[async_trait::async_trait]
 pub trait Analyst: Send + Sync {
     fn name(&self) -> &'static str;

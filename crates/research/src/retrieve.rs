@@ -1,7 +1,8 @@
 //! One search over all of a job's sources, ending in one ranking of passages.
 
-use futures::future::{join, join_all};
+use futures::future::{OptionFuture, join, join_all};
 use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::web::{Hit, fuse};
 
 use crate::{Brief, Call, CallError, Port, Target};
 
@@ -15,26 +16,34 @@ pub(crate) struct Retrieved {
 pub(crate) async fn retrieve(brief: &Brief, port: &dyn Port, query: &Query) -> Result<Retrieved, CallError> {
     let in_collection =
         |name: &String| port.passages(Call::SearchCollection { name: name.clone(), query: query.clone() });
-    let on_web = |provider| search_web(provider, brief, port, query);
-    let (stored, web) = join(
-        join_all(brief.collections.iter().map(in_collection)),
-        join_all(brief.providers.iter().map(on_web)),
-    )
-    .await;
+    let on_web = OptionFuture::from(brief.uses_web().then(|| search_web(brief, port, query)));
+    let (stored, web) = join(join_all(brief.collections.iter().map(in_collection)), on_web).await;
+    let (web, web_failure) = web
+        .map(|web| web.map_or_else(|error| (Err(error), None), |found| (Ok(found.ranked), found.failure)))
+        .unzip();
     let (rankings, failure) = sort_out(stored.into_iter().chain(web), port)?;
-    Ok(Retrieved { ranked: Ranked::merge(rankings, query), failure })
+    Ok(Retrieved { ranked: Ranked::merge(rankings, query), failure: failure.or(web_failure.flatten()) })
 }
 
-async fn search_web(
-    provider: &String,
-    brief: &Brief,
-    port: &dyn Port,
-    query: &Query,
-) -> Result<Ranked, CallError> {
-    let hits = port.hits(provider, &query.text).await?;
-    let pages = hits.into_iter().take(brief.request.depth.pick([2, 3, 5]));
-    let reads = join_all(pages.map(|hit| port.passages(Call::Read(Target::Page(hit), query.clone())))).await;
-    Ok(Ranked::merge(sort_out(reads.into_iter(), port)?.0, query))
+/// Asks every provider at once, and reads the best pages of their fused results and those that the request names.
+async fn search_web(brief: &Brief, port: &dyn Port, query: &Query) -> Result<Retrieved, CallError> {
+    let named = brief.urls().iter().map(|url| Hit { url: url.clone(), ..Hit::default() });
+    let searches = join_all(brief.providers.iter().map(|provider| port.hits(provider, &query.text))).await;
+    let (lists, failure) = match sort_out(searches.into_iter(), port) {
+        Err(error) if !brief.urls().is_empty() => (vec![], Some(error)),
+        sorted => sorted?,
+    };
+    let mut found = fuse(lists).into_iter().filter(|hit| !brief.urls().contains(&hit.url));
+    let read = |hit| port.passages(Call::Read(Target::Page(hit), query.clone()));
+    let wanted = brief.request.depth.pick([3, 4, 8]);
+    let mut reads = join_all(named.chain(found.by_ref().take(wanted)).map(read)).await;
+    // The next results take the place of pages that could not be read.
+    let is_whole = |ranked: &Ranked| !ranked.passages.iter().any(|(passage, _)| passage.source.is_snippet);
+    let lost = reads.iter().filter(|read| !read.as_ref().is_ok_and(is_whole)).count();
+    reads.extend(join_all(found.take(lost).map(read)).await);
+    let (rankings, unread) = sort_out(reads.into_iter(), port)?;
+    let unread = unread.filter(|error| matches!(error, CallError::Halted(_)));
+    Ok(Retrieved { ranked: Ranked::merge(rankings, query), failure: failure.or(unread) })
 }
 
 fn sort_out<T>(

@@ -52,7 +52,7 @@ pub struct Job {
     trace_id: String,
     /// The trace in Jaeger, when `INQUIRO_JAEGER_URL` is set.
     trace_url: Option<String>,
-    /// The outside hosts that the job may contact.
+    /// The outside hosts that the job contacts, beside those of the pages that its searches find.
     hosts: Vec<String>,
     batch: Option<String>,
     #[schema(value_type = Option<Object>)]
@@ -79,7 +79,8 @@ struct JobUsage {
 
 impl Job {
     fn of(summary: Summary, api: &Api) -> Self {
-        let Summary { id, query, batch, metadata, state, setup } = summary;
+        let Summary { id, query, batch, metadata, mut state, setup } = summary;
+        state.warnings.extend(api.engine.hold.reason().filter(|_| state.status == Status::Queued));
         let trace_id = inquiro_engine::trace_id(&setup.traceparent).to_owned();
         Self {
             id,

@@ -8,7 +8,7 @@ use axum::http::header::CONTENT_TYPE;
 use inquiro_core::evidence::Source;
 use inquiro_core::text::{one_line, shorten};
 use inquiro_core::{Notice, digest};
-use inquiro_sources::document::Document;
+use inquiro_sources::document::{self, Document};
 use inquiro_store::collections::NewDocument;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -138,7 +138,7 @@ async fn read_files(api: &Api, request: Request) -> Result<(Vec<NewDocument>, Ve
         _ => broken(error.body_text()),
     };
     let mut form = Multipart::from_request(request, &()).await.map_err(|error| broken(error.body_text()))?;
-    let (mut documents, mut failed) = (Vec::new(), Vec::new());
+    let mut files = Vec::new();
     while let Some(field) = form.next_field().await.map_err(unreadable)? {
         let Some(id) = field.file_name().map(|name| name.replace('\0', "")) else {
             return Err(Problem::invalid(format!(
@@ -146,12 +146,23 @@ async fn read_files(api: &Api, request: Request) -> Result<(Vec<NewDocument>, Ve
                 one_line(field.name().unwrap_or_default())
             )));
         };
-        let bytes = field.bytes().await.map_err(unreadable)?;
-        match Document::of_file(&id, &bytes) {
-            Ok(document) => documents.push(stored(id, None, digest(&bytes), document)),
-            Err(error) => failed
-                .push(FailedFile { reason: Notice::new("unreadable_file", format!("{id}: {error}")), id }),
+        files.push((id, Vec::from(field.bytes().await.map_err(unreadable)?)));
+    }
+    let read = async |(id, bytes): (String, Vec<u8>)| {
+        let fingerprint = digest(&bytes);
+        let document =
+            async { api.engine.outside.extractor.extract(document::Origin::of_file(&id)?, bytes).await }
+                .await;
+        match document {
+            Ok(document) => Ok(stored(id, None, fingerprint, document)),
+            Err(error) => {
+                Err(FailedFile { reason: Notice::new("unreadable_file", format!("{id}: {error}")), id })
+            }
         }
+    };
+    let (mut documents, mut failed) = (Vec::new(), Vec::new());
+    for result in futures::future::join_all(files.into_iter().map(read)).await {
+        result.map_or_else(|file| failed.push(file), |document| documents.push(document));
     }
     Ok((documents, failed))
 }

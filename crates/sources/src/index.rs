@@ -19,7 +19,7 @@ use crate::passage::{self, Passage};
 use crate::rank::{Fields, PAIR_WEIGHT, Query, Ranked, TITLE_WEIGHT, TermStats};
 
 /// Raise it whenever terms, passages or fields change, so that older indexes are built again.
-const FORMAT: u32 = 1;
+const FORMAT: u32 = 2;
 const WRITER_BYTES: usize = 64 << 20;
 const CANDIDATES_PER_RESULT: usize = 8;
 

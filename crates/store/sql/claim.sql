@@ -4,21 +4,17 @@ with message as materialized (
     select msg_id, read_ct,
         case when message ->> 'job' ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then (message ->> 'job')::uuid end job_id
     from pgmq.read($1, $2, $3, $4)
-), wanted as (
-    select message.*, exists (
-        select from jobs where jobs.id = job_id and queue = $1 and message_id = msg_id
-    ) is_current
-    from message
 ), claimed as (
     update jobs set epoch = epoch + 1
     where id = any (array(
         select id from jobs
-        where id = any (array(select job_id from wanted where is_current))
-            and status in ('queued', 'running')
+        where id = any (array(select job_id from message))
+            and (id, message_id) in (select job_id, msg_id from message)
+            and queue = $1 and status in ('queued', 'running')
         for no key update skip locked
     ))
-    returning id, epoch
+    returning id, message_id, epoch
 )
-select msg_id, read_ct, is_current, claimed.id, claimed.epoch
-from wanted left join claimed on claimed.id = job_id and is_current
+select msg_id, read_ct, job_id, claimed.epoch
+from message left join claimed on (claimed.id, claimed.message_id) = (job_id, msg_id)
 order by msg_id

@@ -5,6 +5,7 @@
 pub mod cluster;
 pub mod collections;
 pub mod jobs;
+mod pages;
 pub mod queue;
 pub mod reads;
 pub mod signals;

@@ -54,7 +54,7 @@ pub(crate) async fn install(pool: &PgPool) -> Result<()> {
 impl Store {
     /// Takes up to `count` waiting jobs, or only the job `only`.
     pub async fn claim(&self, queue: Queue, count: usize, only: Option<Uuid>) -> Result<Vec<Lease>> {
-        type Row = (i64, i32, bool, Option<Uuid>, Option<i64>);
+        type Row = (i64, i32, Option<Uuid>, Option<i64>);
         let rows: Vec<Row> = sqlx::query_as(include_str!("../sql/claim.sql"))
             .bind(queue.name())
             .bind(LEASE.as_secs() as i32)
@@ -62,8 +62,8 @@ impl Store {
             .bind(only.map_or(json!({}), |job| json!({"job": job})))
             .fetch_all(&self.pool)
             .await?;
-        let (mut leases, mut locked) = (Vec::new(), Vec::new());
-        for (message, read_count, is_current, job, epoch) in rows {
+        let (mut leases, mut unclaimed) = (Vec::new(), Vec::new());
+        for (message, read_count, job, epoch) in rows {
             let lease = Lease {
                 job: job.unwrap_or_default(),
                 epoch: epoch.unwrap_or_default(),
@@ -71,16 +71,20 @@ impl Store {
                 message,
                 read_count,
             };
-            if job.is_some() {
+            if epoch.is_some() {
                 leases.push(lease);
-            } else if is_current {
-                locked.push(lease);
-            } else {
-                let drop_stale = sqlx::query("select pgmq.delete($1, $2)").bind(queue.name()).bind(message);
-                drop_stale.execute(&self.pool).await?;
+                continue;
+            }
+            // pgmq reads with a newer snapshot than the claim's, so it can return the message of a job that
+            // the claim could not yet see. Only a later statement can tell that a message is stale.
+            let statement = "select pgmq.delete($1, $2) where not exists (
+                select from jobs where id = $3 and queue = $1 and message_id = $2 and status in ('queued', 'running'))";
+            let drop_stale = sqlx::query(statement).bind(queue.name()).bind(message).bind(job);
+            if drop_stale.fetch_optional(&self.pool).await?.is_none() {
+                unclaimed.push(lease);
             }
         }
-        self.hide_for(&locked, Duration::ZERO).await?;
+        self.hide_for(&unclaimed, Duration::ZERO).await?;
         Ok(leases)
     }
 

@@ -4,6 +4,7 @@
 
 mod collector;
 mod database;
+mod files;
 mod model;
 mod process;
 mod web;
@@ -14,6 +15,7 @@ use tokio::task::AbortHandle;
 
 pub use collector::{Collector, SeenSpan};
 pub use database::Database;
+pub use files::{docx, gzip_bomb, pdf};
 pub use model::{Answer, Gate, ModelServer, Prompt};
 pub use process::{Output, Reply, Service, Signal, Site};
 pub use web::{Wikipedia, json_reply};

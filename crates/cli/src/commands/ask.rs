@@ -110,6 +110,11 @@ impl Submission {
             field(&job, "id"),
             field(&job, "analyst")
         ));
+        job["warnings"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .for_each(|warning| note(format!("warning: {}", field(warning, "message"))));
         Ok(job)
     }
 }

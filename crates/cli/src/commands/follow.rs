@@ -89,6 +89,7 @@ fn describe(event: &Value) -> Option<String> {
     let (id, list) = (field(data, "id"), |name: &str| data[name].as_array().cloned().unwrap_or_default());
     Some(match field(event, "type") {
         "job.resumed" => "Resumed".into(),
+        "job.postponed" => format!("Waiting: {}", field(data, "message")),
         "job.warning" => format!("warning: {}", field(data, "message")),
         "plan.created" | "plan.extended" => match list("subtasks").len() {
             1 => format!("Iteration {}: 1 subtask", data["iteration"]),

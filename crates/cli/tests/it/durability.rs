@@ -135,3 +135,16 @@ async fn a_job_fails_only_when_it_could_not_work() {
     assert_eq!(failed["status"], "failed");
     assert!(text(&failed["error"]["message"]).contains("no such model"), "{failed}");
 }
+
+#[tokio::test]
+async fn a_job_that_is_accepted_while_a_worker_reads_the_queue_is_not_taken_for_a_stale_message() {
+    let lab = lab(|_| Answer::Careful).await;
+    // The worker's next poll begins before the job is committed, waits at this lock, and then sees its message.
+    let delay = "create function delay() returns trigger language plpgsql as
+            'begin lock pgmq.q_inquiro_shared in exclusive mode; perform pg_sleep(1.5); return new; end';
+        create trigger delay after insert on jobs for each row execute function delay();
+        select pgmq.send('inquiro_shared', '{\"job\": \"nonsense\"}')";
+    lab.site.database().execute(delay).await;
+    assert_eq!(lab.service.research(diamond()).await["coverage"], 1.0);
+    assert!(lab.site.database().rows("select 1 from pgmq.q_inquiro_shared").await.is_empty());
+}

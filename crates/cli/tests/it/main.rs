@@ -4,10 +4,13 @@ mod api;
 mod builtin;
 mod commands;
 mod coverage;
+mod documents;
 mod durability;
 mod evidence;
+mod models;
 mod planning;
 mod tracing;
+mod web;
 
 use inquiro_testkit::{Answer, ModelServer, Prompt, Service, Site};
 use serde_json::{Value, json};

@@ -28,6 +28,9 @@ impl Job {
     pub(super) fn deliver(&mut self, mut draft: Draft) -> Vec<Step> {
         draft.restore_uncited(&self.topics());
         let last = self.iterations.last();
+        let mut unread: Vec<&Notice> =
+            self.state.warnings.iter().filter(|w| w.code == Notice::PAGE_UNREADABLE).collect();
+        unread.sort_by_key(|warning| &warning.message);
         let circumstances = Circumstances {
             query: &self.request.query,
             analyst: &self.state.analyst,
@@ -41,6 +44,7 @@ impl Job {
                 .cloned()
                 .collect(),
             read: self.sources_read(),
+            unread,
         };
         self.changes.report = Some(report::assemble(draft, circumstances));
         self.end(Status::Completed)

@@ -64,6 +64,8 @@ pub enum Event {
     StepFinished(StepId, Outcome),
     /// The job cannot work, as when its key is refused.
     Failed(Notice),
+    /// The job goes back to the queue, to go on later from where it is.
+    Postponed(Notice),
     Cancel,
     /// Stop researching, and report what there is.
     Finish,
@@ -148,6 +150,11 @@ impl Job {
             Event::Claimed { analyst } => Ok(self.resume(analyst)),
             Event::StepFinished(id, outcome) => self.finish_step(id, outcome),
             Event::Failed(error) => Ok(self.fail(error)),
+            Event::Postponed(reason) => {
+                self.state.status = Status::Queued;
+                self.log("job.postponed", json!(reason));
+                Ok(vec![])
+            }
             Event::Cancel => Ok(self.end(Status::Cancelled)),
             Event::Finish => Ok(self.finish_early()),
         }
@@ -176,7 +183,7 @@ impl Job {
     }
 
     fn resume(&mut self, analyst: String) -> Vec<Step> {
-        let is_first = self.state.status == Status::Queued;
+        let is_first = self.state.started_at.is_none();
         self.state.status = Status::Running;
         self.state.started_at.get_or_insert(self.state.updated_at);
         self.state.ledger.forfeit_reservations();

@@ -69,7 +69,7 @@ pub fn derive_subtasks(
 }
 
 fn scope_of(step: &PlanStep, name: &str) -> String {
-    let scope = shorten(&REFERENCE.replace_all(&step.scope, ""), 120);
+    let scope = shorten(&REFERENCE.replace_all(&step.scope.replace('_', " "), ""), 120);
     if text::terms(&scope).is_empty() { name.replace('_', " ") } else { scope }
 }
 

@@ -34,6 +34,11 @@ pub(super) fn render(draft: &Draft, job: &Circumstances, numbering: &mut Numberi
     if !numbering.spans.is_empty() {
         blocks.extend(["## Sources".into(), source_list(&numbering.spans, !draft.is_quotations)]);
     }
+    if !job.unread.is_empty() {
+        let lines: Vec<String> =
+            job.unread.iter().map(|page| format!("- {}", escape(&page.message))).collect();
+        blocks.extend(["## Pages that could not be read".into(), lines.join("\n")]);
+    }
     blocks.extend(["---".into(), footer(draft, job)]);
     blocks.join("\n\n") + "\n"
 }

@@ -191,6 +191,7 @@ pub(crate) struct Circumstances<'a> {
     pub stop_reason: StopReason,
     pub gaps: Vec<Gap>,
     pub read: Vec<&'a Source>,
+    pub unread: Vec<&'a Notice>,
 }
 
 /// Gives each distinct span a number, in order of first use.

@@ -133,9 +133,9 @@ fn fold(word: &str) -> String {
 /// Overlapping pairs of characters match words without needing a dictionary.
 fn push_pairs(run: &str, terms: &mut Vec<String>) {
     let chars: Vec<char> = run.chars().collect();
-    if chars.len() == 1 {
-        terms.push(run.to_owned());
-    }
+    // One ideograph can be a word; one letter of the other scripts only when it stands alone.
+    let singles = chars.iter().filter(|c| chars.len() == 1 || matches!(c, '\u{3400}'..='\u{9fff}'));
+    terms.extend(singles.map(char::to_string));
     terms.extend(chars.windows(2).map(String::from_iter));
 }
 
@@ -168,6 +168,6 @@ mod tests {
 
     #[test]
     fn unspaced_scripts_give_pairs() {
-        assert_eq!(terms("東京タワー 2024"), ["東京", "京タ", "タワ", "ワー", "2024"]);
+        assert_eq!(terms("東京タワー 2024"), ["東", "京", "東京", "京タ", "タワ", "ワー", "2024"]);
     }
 }

@@ -1,79 +1,172 @@
-//! Model calls.
+//! Model calls: the role's model, then the fallback, each through its provider's limiter.
 
+use std::collections::HashMap;
 use std::sync::Arc;
+use std::time::Duration;
 
-use backon::Retryable;
 use inquiro_core::Notice;
-use inquiro_core::budget::{Cost, Role, Usage};
+use inquiro_core::budget::{Cost, Price, Role, Usage};
 use inquiro_core::text::estimate_tokens;
-use inquiro_models::{ChatErrorKind, ChatModel, ChatRequest};
+use inquiro_models::{ChatError, ChatErrorKind, ChatModel, ChatReply, ChatRequest, Provider};
 use inquiro_research::{CallError, Reply};
 use tracing::{Instrument, info_span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
-use super::{Made, retries};
+use super::Made;
+use super::limiter::{Limiter, Setback};
 use crate::trace;
+
+/// The longest pause that a call waits out. With a fallback at hand it is less patient.
+const PATIENCE: Duration = Duration::from_secs(15 * 60);
+const PATIENCE_WITH_FALLBACK: Duration = Duration::from_secs(60);
+
+pub struct Model {
+    pub client: Box<dyn ChatModel>,
+    pub limiter: Arc<Limiter>,
+    pub price: Option<Price>,
+}
 
 #[derive(Default)]
 pub struct Models {
-    pub model: Option<Arc<dyn ChatModel>>,
+    pub by_role: HashMap<Role, Arc<Model>>,
+    pub fallback: Option<Arc<Model>>,
 }
 
 impl Models {
-    pub(super) fn hosts(&self) -> Vec<String> {
-        self.model.iter().filter_map(|model| model.info().base_url.host_str()).map(str::to_owned).collect()
+    /// Each model once, in order of name.
+    pub fn all(&self) -> Vec<&Arc<Model>> {
+        let mut all: Vec<&Arc<Model>> = self.by_role.values().chain(&self.fallback).collect();
+        all.sort_by_key(|model| model.client.info().label());
+        all.dedup_by_key(|model| model.client.info().label());
+        all
     }
 
-    pub(super) fn worst_case(&self, request: &ChatRequest) -> Cost {
-        Cost { tokens: prompt_tokens(request) + request.max_output_tokens, usd: 0.0 }
+    pub(super) fn worst_case(&self, role: Role, request: &ChatRequest) -> Cost {
+        let (input_tokens, output_tokens) = (prompt_tokens(request), request.max_output_tokens);
+        let usage = Usage { input_tokens, output_tokens, ..Usage::default() };
+        let prices =
+            self.by_role.get(&role).into_iter().chain(&self.fallback).filter_map(|model| model.price);
+        Cost {
+            tokens: input_tokens + output_tokens,
+            usd: prices.map(|price| price.of(usage).usd).fold(0.0, f64::max),
+        }
     }
 
     pub(super) async fn chat(&self, role: Role, request: &ChatRequest) -> Made {
-        let Some(model) = &self.model else {
+        let Some(model) = self.by_role.get(&role) else {
             return Made::dropped(CallError::Failed(Notice::new("no_model", "no model is configured")));
         };
-        let info = model.info();
+        let Some(fallback) = self.fallback.as_ref().filter(|fallback| !Arc::ptr_eq(fallback, model)) else {
+            return model.call(role, request, PATIENCE).await;
+        };
+        let first = model.call(role, request, PATIENCE_WITH_FALLBACK).await;
+        let Err(CallError::Failed(cause)) = &first.result else { return first };
+        let mut second = fallback.call(role, request, PATIENCE).await;
+        second.warnings.push(Notice::new(
+            "model_fallback",
+            format!("{} was used, because {cause}", fallback.client.info().label()),
+        ));
+        second.is_fatal &= first.is_fatal;
+        second
+    }
+
+    /// Whether every role has a model whose account lets it work.
+    pub(crate) async fn accept_calls(&self) -> bool {
+        for role in self.by_role.keys() {
+            if self.chat(*role, &Model::probe()).await.is_fatal {
+                return false;
+            }
+        }
+        true
+    }
+}
+
+impl Model {
+    /// The smallest call that shows whether a model works.
+    pub fn probe() -> ChatRequest {
+        let schema = serde_json::json!({
+            "type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"], "additionalProperties": false,
+        });
+        let system = r#"Reply with this JSON only: {"ok":true}"#.into();
+        ChatRequest { system, user: "Ready?".into(), schema_name: "probe", schema, max_output_tokens: 32 }
+    }
+
+    async fn call(&self, role: Role, request: &ChatRequest, patience: Duration) -> Made {
+        let info = self.client.info();
         let span = info_span!(
             "chat",
             otel.name = format!("chat {}", info.name),
             otel.kind = "client",
             gen_ai.operation.name = "chat",
-            gen_ai.provider.name = info.provider,
+            gen_ai.provider.name = info.provider.telemetry_name(),
             gen_ai.request.model = info.name,
             gen_ai.request.max_tokens = request.max_output_tokens as i64,
             gen_ai.output.type = "json",
             gen_ai.agent.name = %role,
             server.address = info.base_url.host_str(),
         );
-        let attempts =
-            (|| model.chat(request)).retry(retries()).when(|error| error.kind == ChatErrorKind::Unavailable);
-        match attempts.instrument(span.clone()).await {
-            Ok(reply) => {
-                let input_tokens = reply.input_tokens.unwrap_or_else(|| prompt_tokens(request));
-                let output_tokens = reply.output_tokens.unwrap_or_else(|| estimate_tokens(&reply.text));
-                span.set_attribute("gen_ai.usage.input_tokens", input_tokens as i64);
-                span.set_attribute("gen_ai.usage.output_tokens", output_tokens as i64);
-                Made::new(
-                    Ok(Reply::Chat(reply)),
-                    Usage { input_tokens, output_tokens, model_calls: 1, ..Usage::default() },
-                )
-            }
+        let setback = |error: &ChatError| match error.kind {
+            ChatErrorKind::RateLimited(wait) => Setback::RateLimited(wait),
+            ChatErrorKind::Unavailable => Setback::Transient,
+            _ => Setback::Final,
+        };
+        let result =
+            self.limiter.run(patience, || self.client.chat(request), setback).instrument(span.clone()).await;
+        let paused = || ChatError {
+            kind: ChatErrorKind::RateLimited(None),
+            message: "it asked for a long pause".into(),
+        };
+        let made = match result.unwrap_or_else(|| Err(paused())) {
+            Ok(reply) => self.answered(request, reply),
             Err(error) => {
-                let failed =
-                    |code, what| CallError::Failed(Notice::new(code, format!("the model {what}: {error}")));
-                let failure = match error.kind {
-                    ChatErrorKind::ContextOverflow => CallError::Overflow,
-                    ChatErrorKind::KeyRefused => failed("key_refused", "refused the key"),
-                    ChatErrorKind::Unavailable => failed("model_unavailable", "could not be reached"),
-                    ChatErrorKind::Rejected => failed("model_rejected", "rejected the request"),
-                };
-                trace::mark_failed(&span, &failure.notice().code);
-                Made {
-                    is_fatal: error.kind == ChatErrorKind::KeyRefused,
-                    ..Made::new(Err(failure), Usage::default())
-                }
+                let is_fatal = matches!(error.kind, ChatErrorKind::KeyRefused | ChatErrorKind::NoCredit);
+                Made { is_fatal, ..Made::new(Err(self.explain(&error)), Usage::default()) }
+            }
+        };
+        match (&made.result, made.usage) {
+            (Err(error), _) => trace::mark_failed(&span, &error.notice().code),
+            (Ok(_), usage) => {
+                let usage = usage.unwrap_or_default();
+                span.set_attribute("gen_ai.usage.input_tokens", usage.input_tokens as i64);
+                span.set_attribute("gen_ai.usage.output_tokens", usage.output_tokens as i64);
             }
         }
+        made
+    }
+
+    fn answered(&self, request: &ChatRequest, reply: ChatReply) -> Made {
+        let (info, estimate) = (self.client.info(), prompt_tokens(request));
+        let input_tokens = reply.input_tokens.filter(|tokens| *tokens > 0).unwrap_or(estimate);
+        let output_tokens = reply.output_tokens.unwrap_or_else(|| estimate_tokens(&reply.text));
+        let usage = Usage { input_tokens, output_tokens, model_calls: 1, ..Usage::default() };
+        let mut made = Made::new(Ok(Reply::Chat(reply)), self.price.unwrap_or_default().of(usage));
+        // Ollama's own API is told not to cut, and leaves cached tokens out of its count.
+        if info.provider != Provider::Ollama && estimate > 3000 && input_tokens < estimate / 3 {
+            let message = format!(
+                "{} seems to cut long prompts; lower INQUIRO_MODEL_CONTEXT to its real window",
+                info.label()
+            );
+            made.warnings.push(Notice::new("prompt_cut", message));
+        }
+        made
+    }
+
+    pub fn explain(&self, error: &ChatError) -> CallError {
+        let info = self.client.info();
+        let notice = |code, what: &str| Notice::new(code, format!("{} {what} ({error})", info.label()));
+        CallError::Failed(match error.kind {
+            ChatErrorKind::ContextOverflow => return CallError::Overflow,
+            ChatErrorKind::Filtered => {
+                return CallError::Unusable(notice("model_refused", "filtered the prompt"));
+            }
+            ChatErrorKind::KeyRefused => {
+                notice("key_refused", &format!("refused the key; check {}", info.provider.key_variable()))
+            }
+            ChatErrorKind::NoCredit => notice("no_credit", "says that the account is empty; add credit"),
+            ChatErrorKind::RateLimited(_) => notice("rate_limited", "keeps refusing calls for their rate"),
+            ChatErrorKind::Unavailable => notice("model_unavailable", "could not be reached"),
+            ChatErrorKind::Rejected => notice("model_rejected", "rejected the request"),
+        })
     }
 }
 

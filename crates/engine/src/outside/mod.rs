@@ -2,8 +2,11 @@
 
 mod chat;
 mod library;
+mod limiter;
+mod pages;
 mod web;
 
+use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use inquiro_core::Notice;
@@ -11,11 +14,15 @@ use inquiro_core::budget::{Cost, Role, Usage};
 use inquiro_core::request::JobRequest;
 use inquiro_core::text::error_chain;
 use inquiro_research::{Call, CallError, Reply, Target};
+use inquiro_sources::document::Extractor;
+use inquiro_sources::web::Filter;
 use inquiro_store::jobs::Pin;
 
-pub use chat::Models;
+pub use chat::{Model, Models};
 pub use library::Library;
-pub use web::Web;
+pub use limiter::Limiter;
+pub use pages::Pages;
+pub use web::{Search, Web};
 
 use crate::Engine;
 
@@ -23,6 +30,8 @@ pub struct Outside {
     pub models: Models,
     pub library: Library,
     pub web: Web,
+    pub pages: Pages,
+    pub extractor: Extractor,
 }
 
 /// What a job's calls may reach. It is fixed when the job is accepted.
@@ -30,6 +39,12 @@ pub(crate) struct Scope {
     pub tenant: String,
     pub pins: Vec<Pin>,
     pub request: Arc<JobRequest>,
+}
+
+impl Scope {
+    fn filter(&self) -> Filter<'_> {
+        Filter(self.request.sources.as_ref())
+    }
 }
 
 /// The end of a call.
@@ -53,50 +68,73 @@ impl Made {
 }
 
 impl Outside {
-    /// The web providers that a request gets.
+    /// The web providers that a request gets, if this node can serve it at all.
     pub(crate) fn providers_for(&self, request: &JobRequest) -> Result<Vec<String>, Notice> {
-        self.web.providers_for(request)
-    }
-
-    /// The hosts that a job with these providers contacts.
-    pub(crate) fn hosts(&self, providers: &[String]) -> Vec<String> {
-        let hosts: std::collections::BTreeSet<String> =
-            self.models.hosts().into_iter().chain(self.web.hosts(providers)).collect();
-        hosts.into_iter().collect()
-    }
-
-    /// The most that a call can cost. None for one that touches only what is already stored.
-    pub(crate) fn worst_case(&self, call: &Call) -> Option<(Role, Cost)> {
-        match call {
-            Call::Chat(role, request) => Some((*role, self.models.worst_case(request))),
-            Call::SearchWeb { .. } | Call::Read(Target::Page(_), _) => {
-                Some((Role::Researcher, Cost::default()))
-            }
-            Call::SearchCollection { .. } => Some((Role::Researcher, Cost::default())),
-            Call::Read(Target::Stored(_), _) => None,
+        let providers = self.web.providers_for(request)?;
+        let models = self.models.all().into_iter().filter(|model| model.price.is_none());
+        let models = models
+            .map(|model| format!("\"{}\" = {{ input = 0.0, output = 0.0 }}", model.client.info().label()));
+        let searches = self
+            .searches(&providers)
+            .filter(|search| search.price.is_none() && search.client.provider.needs_key());
+        let lines: Vec<String> = models
+            .chain(searches.map(|search| format!("{} = {{ search = 0.0 }}", search.client.provider)))
+            .collect();
+        if request.budget.usd.is_none() || lines.is_empty() {
+            return Ok(providers);
         }
+        let message = format!(
+            "`budget.usd` needs prices. Under [prices] in inquiro.toml, in dollars for a million tokens or one search, add: {}",
+            lines.join(" and ")
+        );
+        Err(Notice::new("missing_price", message))
+    }
+
+    /// The hosts that a job contacts, beside those of the pages that its searches find.
+    pub(crate) fn hosts(&self, request: &JobRequest, providers: &[String]) -> Vec<String> {
+        let models = self.models.all().into_iter().map(|model| model.client.info().base_url.clone());
+        let searches = self.searches(providers).map(|search| search.client.base_url.clone());
+        let pages = request
+            .sources
+            .iter()
+            .flat_map(|sources| &sources.urls)
+            .filter_map(|url| url.parse::<url::Url>().ok());
+        let hosts = models.chain(searches).chain(pages).filter_map(|url| url.host_str().map(str::to_owned));
+        hosts.collect::<BTreeSet<String>>().into_iter().collect()
+    }
+
+    fn searches<'a>(&'a self, providers: &'a [String]) -> impl Iterator<Item = &'a Search> {
+        providers.iter().filter_map(|name| self.web.named(name).ok())
+    }
+
+    /// The most that a call can cost. None for one that only reads a stored source.
+    pub(crate) fn worst_case(&self, call: &Call) -> Option<(Role, Cost)> {
+        let usd = match call {
+            Call::Chat(role, request) => return Some((*role, self.models.worst_case(*role, request))),
+            Call::Read(Target::Stored(_), _) => return None,
+            Call::SearchWeb { provider, .. } => {
+                self.web.named(provider).map_or(0.0, |search| search.usage().usd)
+            }
+            Call::SearchCollection { .. } | Call::Read(Target::Page(_), _) => 0.0,
+        };
+        Some((Role::Researcher, Cost { tokens: 0, usd }))
     }
 }
 
 pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> Made {
-    let (Outside { models, library, web }, store) = (&engine.outside, &engine.store);
-    let (one_search, nothing) = (Usage { searches: 1, ..Usage::default() }, Usage::default());
-    let (result, usage) = match call {
-        Call::Chat(role, request) => return models.chat(role, &request).await,
-        Call::SearchCollection { name, query } => {
-            (library.search(store, scope, &name, query).await.map(Reply::Passages), one_search)
-        }
+    let (outside, store) = (&engine.outside, &engine.store);
+    let (result, searches) = match call {
+        Call::Chat(role, request) => return outside.models.chat(role, &request).await,
         Call::SearchWeb { provider, query } => {
-            (web.search(&provider, &query).await.map(Reply::Hits), one_search)
+            return outside.web.search(&provider, &query, scope.filter()).await;
         }
-        Call::Read(Target::Page(hit), query) => {
-            (web.read(store, scope, hit, query).await.map(Reply::Passages), nothing)
+        Call::Read(Target::Page(hit), query) => return pages::read(engine, scope, hit, query).await,
+        Call::SearchCollection { name, query } => {
+            (outside.library.search(store, scope, &name, query).await, 1)
         }
-        Call::Read(Target::Stored(source), query) => {
-            (library::read(store, scope, source, query).await.map(Reply::Passages), nothing)
-        }
+        Call::Read(Target::Stored(source), query) => (library::read(store, scope, source, query).await, 0),
     };
-    Made::new(result.map_err(CallError::Failed), usage)
+    Made::new(result.map(Reply::Passages).map_err(CallError::Failed), Usage { searches, ..Usage::default() })
 }
 
 /// Keeps work that needs the CPU or the disk off the async threads.
@@ -106,12 +144,4 @@ async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) 
 
 fn internal(error: impl std::error::Error) -> Notice {
     Notice::new("internal_error", error_chain(&error))
-}
-
-/// Three more tries, over about four seconds.
-fn retries() -> backon::ExponentialBuilder {
-    backon::ExponentialBuilder::new()
-        .with_min_delay(std::time::Duration::from_millis(400))
-        .with_max_times(3)
-        .with_jitter()
 }

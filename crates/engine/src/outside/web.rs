@@ -1,63 +1,129 @@
-//! Web searches and page reads.
+//! Web searches, and which providers a job gets.
 
-use backon::Retryable;
+use std::collections::BTreeMap;
+use std::time::Duration;
+
 use inquiro_core::Notice;
-use inquiro_core::evidence::Source;
+use inquiro_core::budget::{Price, Usage};
 use inquiro_core::request::JobRequest;
-use inquiro_sources::rank::{Query, Ranked};
-use inquiro_sources::web::{Hit, Wikipedia};
-use inquiro_store::Store;
+use inquiro_research::{CallError, Reply};
+use inquiro_sources::web::{Filter, Hit, Provider, Searcher, WebError, WebErrorKind};
 use tracing::{Instrument, info_span};
 
-use super::{Scope, internal, library, retries};
-use crate::driver::patiently;
+use super::Made;
+use super::limiter::{Limiter, Setback};
+use crate::trace;
 
-const HITS: usize = 8;
+/// Past this, a search fails and the job's other sources stand in.
+const PATIENCE: Duration = Duration::from_secs(120);
+
+pub struct Search {
+    pub client: Searcher,
+    pub limiter: Limiter,
+    pub price: Option<Price>,
+}
 
 pub struct Web {
-    pub wikipedia: Wikipedia,
+    /// The providers that have all that they need.
+    pub providers: BTreeMap<Provider, Search>,
+    pub is_offline: bool,
 }
 
 impl Web {
     pub(super) fn providers_for(&self, request: &JobRequest) -> Result<Vec<String>, Notice> {
-        let Some(sources) = request.sources.as_ref().filter(|sources| sources.names_any()) else {
-            return Ok(vec!["wikipedia".into()]);
-        };
-        match sources.web.iter().find(|name| *name != "wikipedia") {
-            Some(name) => {
-                Err(Notice::new("unknown_provider", format!("there is no search provider named `{name}`")))
-            }
-            None => Ok(sources.web.clone()),
+        Filter(request.sources.as_ref()).validate()?;
+        let named = request.sources.as_ref().filter(|sources| sources.names_any());
+        if self.is_offline && named.is_none_or(|sources| !sources.web.is_empty() || !sources.urls.is_empty())
+        {
+            return Err(Notice::new(
+                "offline",
+                "INQUIRO_OFFLINE refuses web sources; name only collections, or use --docs",
+            ));
         }
+        let mut providers: Vec<Provider> = match named {
+            Some(sources) => sources
+                .web
+                .iter()
+                .map(|name| Ok(self.named(name)?.client.provider))
+                .collect::<Result<_, _>>()?,
+            None => self.defaults(),
+        };
+        providers.sort();
+        providers.dedup();
+        Ok(providers.iter().map(ToString::to_string).collect())
     }
 
-    pub(super) fn hosts(&self, providers: &[String]) -> Vec<String> {
-        providers.iter().filter_map(|_| self.wikipedia.base_url.host_str()).map(str::to_owned).collect()
+    /// What a job that names no source searches.
+    pub fn defaults(&self) -> Vec<Provider> {
+        let general: Vec<Provider> =
+            self.providers.keys().copied().filter(|provider| provider.is_general()).collect();
+        if general.is_empty() { vec![Provider::Wikipedia] } else { general }
     }
 
-    pub(super) async fn search(&self, provider: &str, query: &str) -> Result<Vec<Hit>, Notice> {
-        let span = info_span!("search", otel.name = format!("search {provider}"), otel.kind = "client");
-        let attempts =
-            (|| self.wikipedia.search(query, HITS)).retry(retries()).when(|error| error.is_transient);
-        attempts.instrument(span).await.map_err(|error| {
-            Notice::new("search_failed", format!("the search of {provider} failed: {error}"))
+    pub(super) fn named(&self, name: &str) -> Result<&Search, Notice> {
+        let unknown = |_| {
+            let known: Vec<String> =
+                <Provider as strum::IntoEnumIterator>::iter().map(|known| known.to_string()).collect();
+            Notice::new(
+                "unknown_provider",
+                format!("there is no search provider `{name}`; there are {}", known.join(", ")),
+            )
+        };
+        let provider: Provider = name.to_lowercase().parse().map_err(unknown)?;
+        self.providers.get(&provider).ok_or_else(|| {
+            let setting =
+                if provider.needs_key() { provider.key_variable() } else { "INQUIRO_SEARXNG_URL".into() };
+            let why = if self.is_offline {
+                "INQUIRO_OFFLINE is set".into()
+            } else {
+                format!("{setting} is not set")
+            };
+            Notice::new("provider_not_configured", format!("`{provider}` cannot be used: {why}"))
         })
     }
 
-    pub(super) async fn read(
+    pub(super) async fn search(&self, provider: &str, query: &str, filter: Filter<'_>) -> Made {
+        let search = match self.named(provider) {
+            Ok(search) => search,
+            Err(error) => return Made::new(Err(CallError::Failed(error)), Usage::default()),
+        };
+        let span = info_span!("search", otel.name = format!("search {provider}"), otel.kind = "client");
+        match search.hits(query, filter).instrument(span.clone()).await {
+            Ok(hits) => Made::new(Ok(Reply::Hits(hits)), search.usage()),
+            Err(error) => {
+                trace::mark_failed(&span, "search_failed");
+                let notice =
+                    Notice::new("search_failed", format!("the search of {provider} failed: {error}"));
+                Made::new(Err(CallError::Failed(notice)), Usage::default())
+            }
+        }
+    }
+}
+
+impl Search {
+    pub(super) fn usage(&self) -> Usage {
+        self.price.unwrap_or_default().of(Usage { searches: 1, ..Usage::default() })
+    }
+
+    pub async fn hits(&self, query: &str, filter: Filter<'_>) -> Result<Vec<Hit>, WebError> {
+        let hits = self.limited(|| self.client.search(query, &filter)).await?;
+        // arXiv sometimes sends an empty feed for a query that has results.
+        if hits.is_empty() && self.client.provider == Provider::Arxiv {
+            return self.limited(|| self.client.search(query, &filter)).await;
+        }
+        Ok(hits)
+    }
+
+    pub(super) async fn limited<T, F: Future<Output = Result<T, WebError>>>(
         &self,
-        store: &Store,
-        scope: &Scope,
-        hit: Hit,
-        query: Query,
-    ) -> Result<Ranked, Notice> {
-        let span = info_span!("fetch", otel.kind = "client");
-        let attempts = (|| self.wikipedia.read(&hit.title)).retry(retries()).when(|error| error.is_transient);
-        let unreadable =
-            |error| Notice::new("page_unreadable", format!("{} could not be read: {error}", hit.url));
-        let document = attempts.instrument(span).await.map_err(unreadable)?;
-        let source = Source { url: Some(hit.url), ..document.source() };
-        patiently(|| store.put_text(&scope.tenant, &source.hash, &document.text)).await.map_err(internal)?;
-        library::rank(source, document.text, query).await
+        call: impl Fn() -> F,
+    ) -> Result<T, WebError> {
+        let setback = |error: &WebError| match error.kind {
+            WebErrorKind::RateLimited(wait) => Setback::RateLimited(wait),
+            WebErrorKind::Transient => Setback::Transient,
+            WebErrorKind::Permanent => Setback::Final,
+        };
+        let result = self.limiter.run(PATIENCE, call, setback).await;
+        result.unwrap_or_else(|| Err(WebError::permanent("it is rate limited, and asked for a long pause")))
     }
 }

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::text::{TermSet, is_stop_word, term_set, terms};
+use inquiro_core::text::{TermSet, is_stop_word, is_unspaced, term_set, terms};
 use inquiro_sources::rank::TermStats;
 use regex::Regex;
 
@@ -31,10 +31,16 @@ static ASKS: LazyLock<[(Wanted, Regex); 7]> = LazyLock::new(|| {
         (Wanted::Account, r"^(how|explain|describe|summari[sz]e|tell|compare|what (are|were|happens))\b"),
         (
             Wanted::Fact,
-            r"\b(what|which|who|where|when)\b|^(is|are|was|were|do|does|did|has|have|can)\b|[?？]$|>>",
+            r"\b(what|which|who|where|when)\b|^(is|are|was|were|do|does|did|has|have|can)\b|[?？؟]$|か。?$",
         ),
     ]
     .map(|(wanted, text)| (wanted, pattern(text)))
+});
+/// The question words and particles of Chinese and Japanese, which no spaces set apart.
+static UNSPACED_FRAME: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"[为為]什[么麼]|什[么麼](时候|時候)?|怎[么麼][样樣]?|如何|多少|哪[里裡个個些一]?|[是的了吗嗎呢谁誰何有在多几幾]|\p{Hiragana}+",
+    )
 });
 static DATE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b[0-9]{3,4}s?\b|[0-9]{1,2}(st|nd|rd|th)\b|[0-9] (BC|AD|CE)"));
@@ -97,6 +103,7 @@ impl Focus {
             }
             _ => question.replace(" over time", ""),
         };
+        let rest = UNSPACED_FRAME.replace_all(&rest, " ");
         let is_frame = |word: &&str| {
             let own = terms(word);
             !own.is_empty() && own.iter().all(|term| FRAME.contains(term)) && !word.contains('`')
@@ -171,7 +178,11 @@ impl Focus {
 }
 
 fn share(wanted: &TermSet, found: &TermSet, stats: &TermStats) -> f64 {
-    let weight = |term: &String| stats.rarity(term).max(0.7).powf(1.3);
+    let weight = |term: &String| {
+        // Half of all pairs of characters straddle two words, and are rare for no reason.
+        let is_pair = term.chars().count() == 2 && term.starts_with(is_unspaced);
+        stats.rarity(term).max(0.7).powf(1.3) * if is_pair { 0.3 } else { 1.0 }
+    };
     let total: f64 = wanted.iter().map(weight).sum();
     wanted.intersection(found).map(weight).sum::<f64>() / total.max(f64::MIN_POSITIVE)
 }

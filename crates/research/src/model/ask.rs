@@ -1,7 +1,5 @@
 //! One question to a model: fit the prompt, read the reply, and try again where that can help.
 
-use std::collections::HashMap;
-
 use inquiro_core::Notice;
 use inquiro_core::budget::Role;
 use inquiro_core::text::{estimate_tokens, fit_tokens};
@@ -14,6 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::{Brief, CallError, Port};
 
 const MAX_SHRINKS: u32 = 3;
+const ROOM_TO_THINK: u64 = 4096;
 /// The chat template's own tokens, and the note that a second try adds.
 const OVERHEAD_TOKENS: u64 = 64;
 const SECOND_TRY: &str = "\n\nYour last reply could not be used. Reply with one short, complete JSON object.";
@@ -22,7 +21,7 @@ const SECOND_TRY: &str = "\n\nYour last reply could not be used. Reply with one 
 pub(super) struct Desk<'a> {
     pub brief: &'a Brief,
     pub port: &'a dyn Port,
-    pub windows: &'a HashMap<Role, u64>,
+    pub analyst: &'a super::ModelAnalyst,
 }
 
 /// The reply to one kind of prompt.
@@ -36,22 +35,22 @@ pub(super) trait Form: DeserializeOwned + JsonSchema {
 impl Desk<'_> {
     /// How many tokens the variable part of a prompt may have.
     pub fn room<F: Form>(&self) -> u64 {
-        let fixed = estimate_tokens(F::INSTRUCTIONS) + self.output_cap::<F>(1) + OVERHEAD_TOKENS;
+        let fixed = estimate_tokens(F::INSTRUCTIONS) + self.output_cap::<F>() + OVERHEAD_TOKENS;
         self.window::<F>().saturating_sub(fixed)
     }
 
     fn window<F: Form>(&self) -> u64 {
-        self.windows.get(&F::ROLE).copied().unwrap_or_default()
+        self.analyst.windows.get(&F::ROLE).copied().unwrap_or_default()
     }
 
-    fn output_cap<F: Form>(&self, factor: u64) -> u64 {
-        (F::OUTPUT_TOKENS * factor).min(self.window::<F>() / if factor > 1 { 2 } else { 3 })
+    fn output_cap<F: Form>(&self) -> u64 {
+        (F::OUTPUT_TOKENS + self.analyst.reasoning_tokens).min(self.window::<F>() / 3)
     }
 
     /// `prompt` is given the tokens that it may use, and is called again with fewer if they prove too many.
     pub async fn ask<F: Form>(&self, mut prompt: impl FnMut(u64) -> String + Send) -> Result<F, CallError> {
         let schema = schema::<F>();
-        let (mut room, mut shrinks, mut note, mut cap) = (self.room::<F>(), 0, "", self.output_cap::<F>(1));
+        let (mut room, mut shrinks, mut note, mut cap) = (self.room::<F>(), 0, "", self.output_cap::<F>());
         loop {
             let user = fit_tokens(&prompt(room), room).to_owned() + note;
             let used = estimate_tokens(&user);
@@ -91,7 +90,7 @@ impl Desk<'_> {
             }
             if reply.is_cut {
                 // A reasoning model can spend the whole cap before it writes anything.
-                let larger = self.output_cap::<F>(8);
+                let larger = (cap * 4).max(ROOM_TO_THINK).min(self.window::<F>() / 2);
                 (room, cap) = (room.saturating_sub(larger.saturating_sub(cap)), larger);
             }
         }

@@ -21,6 +21,8 @@ use ask::Desk;
 pub struct ModelAnalyst {
     /// The context window of each role's model, in tokens.
     pub windows: HashMap<Role, u64>,
+    /// Added to every cap on output, for models that think before they answer.
+    pub reasoning_tokens: u64,
 }
 
 #[async_trait::async_trait]
@@ -30,7 +32,7 @@ impl Analyst for ModelAnalyst {
     }
 
     async fn run(&self, work: Work, brief: &Brief, port: &dyn Port) -> Result<Outcome, Notice> {
-        let desk = &Desk { brief, port, windows: &self.windows };
+        let desk = &Desk { brief, port, analyst: self };
         Ok(match work {
             Work::Plan => Outcome::Planned(planner::plan(desk).await?),
             Work::Research(assignment) => Outcome::Researched(researcher::research(desk, &assignment).await),

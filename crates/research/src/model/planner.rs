@@ -71,8 +71,7 @@ pub(super) async fn plan(desk: &Desk<'_>) -> Result<Option<Proposal>, Notice> {
 
 fn prompt(desk: &Desk, rejected: &str, room: u64) -> String {
     let brief = desk.brief;
-    let places =
-        [(!brief.collections.is_empty(), "the user's documents"), (!brief.providers.is_empty(), "the web")];
+    let places = [(!brief.collections.is_empty(), "the user's documents"), (brief.uses_web(), "the web")];
     let places: Vec<&str> =
         places.into_iter().filter(|(is_used, _)| *is_used).map(|(_, place)| place).collect();
     let mut prompt =

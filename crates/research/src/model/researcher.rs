@@ -220,8 +220,7 @@ impl Researcher<'_> {
             None => Err(Notice::new("no_evidence", "it cites a sentence that does not exist")),
         };
         let rejection = checked.and_then(|()| assignment.spec.boundaries.check(question, &claim)).err();
-        let answer = Some(shorten(&form.answer, 200))
-            .filter(|a| evidence::is_grounded_answer(a, &spans, &calculations));
+        let answer = evidence::grounded_answer(&form.answer, &spans, &calculations);
         let (subtask, requirement) = (assignment.spec.id.clone(), (*product).to_owned());
         Finding { subtask, requirement, claim, answer, spans, calculations, rejection }
     }

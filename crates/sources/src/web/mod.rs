@@ -1,31 +1,77 @@
 //! Searching and reading the web.
 
-mod wikipedia;
+mod address;
+mod fetch;
+mod providers;
+mod results;
+mod robots;
+mod search;
+
+use std::time::{Duration, SystemTime};
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
 
-pub use wikipedia::Wikipedia;
+pub use address::AddressGuard;
+pub use fetch::{FetchLimits, Fetcher, Page};
+pub use providers::Provider;
+pub use results::{Filter, fuse};
+pub use search::Searcher;
 
-/// A search result.
+/// A search result, or a page that a request named.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Hit {
     pub url: String,
     pub title: String,
     pub snippet: String,
     pub published: Option<NaiveDate>,
+    /// Wikipedia found it, so its text comes from Wikipedia's API.
+    pub is_wiki_page: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 #[error("{message}")]
 pub struct WebError {
+    pub kind: WebErrorKind,
     pub message: String,
-    pub is_transient: bool,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum WebErrorKind {
+    /// With the wait that the server asked for, if it did.
+    RateLimited(Option<Duration>),
+    /// Worth trying again.
+    Transient,
+    Permanent,
+}
+
+impl WebError {
+    pub fn permanent(message: impl ToString) -> Self {
+        Self { kind: WebErrorKind::Permanent, message: message.to_string() }
+    }
+
+    fn transient(message: impl ToString) -> Self {
+        Self { kind: WebErrorKind::Transient, message: message.to_string() }
+    }
+
+    fn of_status(response: &reqwest::Response) -> Self {
+        let header = response.headers().get("retry-after").and_then(|value| value.to_str().ok());
+        let kind = match response.status().as_u16() {
+            429 => {
+                WebErrorKind::RateLimited(inquiro_core::pace::retry_after(None, header, SystemTime::now()))
+            }
+            408 | 500.. => WebErrorKind::Transient,
+            _ => WebErrorKind::Permanent,
+        };
+        Self { kind, message: format!("HTTP {}", response.status().as_u16()) }
+    }
 }
 
 impl From<reqwest::Error> for WebError {
+    /// Without the URL, which can hold a key.
     fn from(error: reqwest::Error) -> Self {
-        let is_transient = error.status().is_none_or(|status| status.is_server_error() || status == 429);
-        Self { message: inquiro_core::text::error_chain(&error.without_url()), is_transient }
+        let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
+        let cause = causes.skip(1).last().map(ToString::to_string);
+        Self::transient(cause.unwrap_or_else(|| error.without_url().to_string()))
     }
 }

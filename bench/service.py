@@ -1,0 +1,41 @@
+"""Runs the service on a private cluster of its own, for the benchmarks to call."""
+
+import json
+import os
+import subprocess
+import tempfile
+import threading
+import urllib.request
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+
+
+@dataclass
+class Service:
+    url: str
+
+    def get(self, path: str) -> Any:
+        return json.load(DIRECT.open(self.url + path))
+
+    def research(self, request: dict[str, Any]) -> Any:
+        job = json.load(DIRECT.open(f"{self.url}/v1/jobs", json.dumps(request).encode()))
+        return self.get(f"/v1/jobs/{job['id']}?wait=600")
+
+
+@contextmanager
+def running(binary: str, settings: dict[str, str]) -> Iterator[Service]:
+    with tempfile.TemporaryDirectory() as data_dir:
+        variables = {"PATH": os.environ["PATH"], "INQUIRO_DATA_DIR": data_dir, **settings}
+        command = [binary, "serve", "--listen", "127.0.0.1:0"]
+        with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as process:
+            try:
+                assert process.stderr is not None
+                url = next(line.split()[-1] for line in process.stderr if "listening on" in line)
+                threading.Thread(target=process.stderr.read, daemon=True).start()
+                yield Service(url)
+            finally:
+                process.terminate()

@@ -1,0 +1,121 @@
+//! Tries everything that the settings name, and says how to mend what does not work.
+
+use std::time::Duration;
+
+use inquiro_core::text::error_chain;
+use inquiro_engine::outside::{Model, Outside};
+use inquiro_sources::web::{Filter, Provider};
+
+use crate::node::open_store;
+use crate::settings::Settings;
+use crate::terminal::print;
+use crate::wiring;
+
+/// What works, or what is wrong and what to do about it.
+type Finding = Result<String, String>;
+
+pub async fn run(settings: &Settings) -> anyhow::Result<()> {
+    let mut faults = 0;
+    let mut show = |subject: &str, finding: Finding| {
+        faults += usize::from(finding.is_err());
+        print(finding.map_or_else(
+            |fault| format!("FAIL  {subject}: {fault}"),
+            |fine| format!("ok    {subject}: {fine}"),
+        ))
+    };
+    show("database", check_database(settings).await)?;
+    match wiring::outside(settings) {
+        Err(error) => show("settings", Err(error.to_string()))?,
+        Ok(outside) => {
+            if outside.models.all().is_empty() {
+                show("model", Ok("none, so the builtin analyst runs".into()))?;
+            }
+            for model in outside.models.all() {
+                show("model", check_model(model).await)?;
+            }
+            for provider in providers_in_use(settings, &outside) {
+                show(&format!("search with {provider}"), check_search(&outside, provider).await)?;
+            }
+        }
+    }
+    show("collector", check_collector().await)?;
+    anyhow::ensure!(faults == 0, "checks that failed: {faults}");
+    Ok(())
+}
+
+async fn check_database(settings: &Settings) -> Finding {
+    match open_store(settings).await {
+        Ok((_, Some(_))) => {
+            Ok(format!("a private cluster in {}", settings.data_dir().unwrap_or_default().display()))
+        }
+        Ok((_, None)) => Ok("DATABASE_URL answers, and is migrated".into()),
+        Err(error) => {
+            Err(format!("{}. Check DATABASE_URL, or unset it for a private cluster", error_chain(&*error)))
+        }
+    }
+}
+
+async fn check_model(model: &Model) -> Finding {
+    let info = model.client.info();
+    let (label, window) = (info.label(), info.window);
+    if let Err(error) = model.client.chat(&Model::probe()).await {
+        let server = info.base_url.origin().ascii_serialization();
+        return Err(format!(
+            "{}. It was asked at {server}; check INQUIRO_MODEL and INQUIRO_MODEL_BASE_URL",
+            model.explain(&error).notice()
+        ));
+    }
+    match model.client.served_window().await {
+        Some(served) if served < window => Err(format!(
+            "{label} has a window of {served} tokens, not {window}. Set INQUIRO_MODEL_CONTEXT={served}"
+        )),
+        Some(served) => Ok(format!("{label} answers; prompts are fitted to {window} of its {served} tokens")),
+        None => Ok(format!(
+            "{label} answers; it does not say its window, and prompts are fitted to {window} tokens"
+        )),
+    }
+}
+
+/// The defaults, and any other that the settings mention.
+fn providers_in_use(settings: &Settings, outside: &Outside) -> Vec<Provider> {
+    let is_used = |provider: &Provider| {
+        outside.web.defaults().contains(provider)
+            || settings.named(&format!("{provider}_url")).is_some()
+            || settings.key(&provider.key_variable()).is_some()
+    };
+    outside.web.providers.keys().copied().filter(is_used).collect()
+}
+
+async fn check_search(outside: &Outside, provider: Provider) -> Finding {
+    match outside.web.providers[&provider].client.search("lighthouse", &Filter::default()).await {
+        Ok(hits) => Ok(format!("results for a test query: {}", hits.len())),
+        Err(error) => {
+            Err(format!("{error}. Its address is set by INQUIRO_{}_URL", provider.to_string().to_uppercase()))
+        }
+    }
+}
+
+async fn check_collector() -> Finding {
+    let Some(url) = crate::telemetry::collector_url() else {
+        return Ok("none; set OTEL_EXPORTER_OTLP_ENDPOINT to see traces".into());
+    };
+    // An empty body is a valid export of no spans.
+    let send = async {
+        let http = reqwest::Client::builder().timeout(Duration::from_secs(5)).build()?;
+        http.post(&url)
+            .header("content-type", "application/x-protobuf")
+            .header("content-length", 0)
+            .send()
+            .await
+    };
+    match send.await.map_err(reqwest::Error::without_url) {
+        Ok(reply) if reply.status().is_success() => Ok("it takes spans".into()),
+        failed => {
+            let cause =
+                failed.map_or_else(|error| error_chain(&error), |reply| format!("HTTP {}", reply.status()));
+            Err(format!(
+                "{cause}. OTEL_EXPORTER_OTLP_ENDPOINT must name an OTLP over HTTP port, such as 4318"
+            ))
+        }
+    }
+}

@@ -1,0 +1,31 @@
+//! Holds jobs back while a model's account cannot work, so that they do not all fail in turn.
+
+use std::sync::{Mutex, PoisonError};
+
+use inquiro_core::Notice;
+
+#[derive(Default)]
+pub struct Hold(Mutex<Option<Notice>>);
+
+impl Hold {
+    /// Why this node starts no jobs, if it does not.
+    pub fn reason(&self) -> Option<Notice> {
+        self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
+    }
+
+    /// True for the first job to meet the fault. That one fails, so that someone hears of it.
+    pub(crate) fn raise(&self, fault: &Notice) -> bool {
+        let reason = Notice::new("jobs_held", format!("jobs wait until the model works again: {fault}"));
+        let is_first =
+            self.0.lock().unwrap_or_else(PoisonError::into_inner).replace(reason.clone()).is_none();
+        if is_first {
+            tracing::error!("{reason}");
+        }
+        is_first
+    }
+
+    pub(crate) fn lift(&self) {
+        tracing::info!("the model works again, and jobs go on");
+        *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
+    }
+}

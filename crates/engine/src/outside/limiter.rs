@@ -1,0 +1,98 @@
+//! One limiter for each provider, shared by all the jobs of a node.
+
+use std::sync::{Mutex, MutexGuard, PoisonError};
+use std::time::Duration;
+
+use backon::{BackoffBuilder, ExponentialBuilder};
+use inquiro_core::pace::Pace;
+use tokio::sync::{Notify, Semaphore};
+use tokio::time::{Instant, sleep, timeout};
+
+/// A call that has been refused this often is not going to get through.
+const MAX_REFUSALS: usize = 30;
+
+/// What an error means for the next try.
+pub(super) enum Setback {
+    RateLimited(Option<Duration>),
+    Transient,
+    Final,
+}
+
+pub struct Limiter {
+    slots: Semaphore,
+    /// First come, first served, so that no job starves.
+    line: tokio::sync::Mutex<()>,
+    pace: Mutex<Pace>,
+    call_ended: Notify,
+    since: Instant,
+}
+
+impl Limiter {
+    pub fn new(at_once: usize, min_interval: Duration) -> Self {
+        Self {
+            slots: Semaphore::new(at_once.clamp(1, Semaphore::MAX_PERMITS)),
+            line: Default::default(),
+            pace: Mutex::new(Pace::at_most_every(min_interval)),
+            call_ended: Notify::new(),
+            since: Instant::now(),
+        }
+    }
+
+    /// Makes a call in its turn. A refusal slows every caller, and a passing fault gets three more tries.
+    /// None if the provider has asked for a pause longer than `patience`.
+    pub(super) async fn run<T, E, F: Future<Output = Result<T, E>>>(
+        &self,
+        patience: Duration,
+        call: impl Fn() -> F,
+        setback: impl Fn(&E) -> Setback,
+    ) -> Option<Result<T, E>> {
+        let mut pauses = ExponentialBuilder::new()
+            .with_min_delay(Duration::from_millis(400))
+            .with_max_times(3)
+            .with_jitter()
+            .build();
+        let mut refusals = 0;
+        loop {
+            let slot = self.slots.acquire().await;
+            let turn = self.turn(patience).await?;
+            let result = call().await;
+            let setback = result.as_ref().err().map_or(Setback::Final, &setback);
+            if let Setback::RateLimited(wait) = setback {
+                self.pace().refused(self.since.elapsed(), wait);
+                refusals += 1;
+            }
+            drop((turn, slot));
+            match setback {
+                Setback::RateLimited(_) if refusals < MAX_REFUSALS => {}
+                Setback::Transient if let Some(pause) = pauses.next() => sleep(pause).await,
+                _ => return Some(result),
+            }
+        }
+    }
+
+    async fn turn(&self, patience: Duration) -> Option<Turn<'_>> {
+        let _first_in_line = self.line.lock().await;
+        loop {
+            let started = self.pace().start(self.since.elapsed());
+            match started {
+                Ok(()) => return Some(Turn(self)),
+                Err(wait) if wait > patience => return None,
+                Err(wait) => drop(timeout(wait, self.call_ended.notified()).await),
+            }
+        }
+    }
+
+    fn pace(&self) -> MutexGuard<'_, Pace> {
+        self.pace.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+/// A call in flight. It also ends when the call is dropped.
+struct Turn<'a>(&'a Limiter);
+
+impl Drop for Turn<'_> {
+    fn drop(&mut self) {
+        self.0.pace().end();
+        self.0.call_ended.notify_one();
+    }
+}

@@ -1,0 +1,139 @@
+//! Reading web pages, through a cache that all nodes share.
+
+use std::collections::HashMap;
+use std::sync::{Arc, Mutex, PoisonError};
+use std::time::{Duration, Instant};
+
+use inquiro_core::Notice;
+use inquiro_core::budget::Usage;
+use inquiro_core::evidence::Source;
+use inquiro_core::text::shorten;
+use inquiro_research::{CallError, Reply};
+use inquiro_sources::document::{Document, Origin};
+use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::web::{Fetcher, Filter, Hit, WebError};
+use tracing::{Instrument, info_span};
+
+use super::{Made, Scope, internal, library};
+use crate::driver::patiently;
+use crate::{Engine, trace};
+
+/// For how long a page that failed is not asked for again, so that each subtask does not wait for it anew.
+const FAILURE_MEMORY: Duration = Duration::from_secs(120);
+
+/// Held while a page is fetched, so that subtasks that want it at once fetch it once.
+type Attempt = Arc<tokio::sync::Mutex<Option<(Instant, WebError)>>>;
+
+pub struct Pages {
+    fetcher: Fetcher,
+    cache_time: Duration,
+    attempts: Mutex<HashMap<String, Attempt>>,
+}
+
+impl Pages {
+    pub fn new(fetcher: Fetcher, cache_time: Duration) -> Self {
+        Self { fetcher, cache_time, attempts: Mutex::default() }
+    }
+
+    fn attempt(&self, key: String) -> Attempt {
+        let mut attempts = self.attempts.lock().unwrap_or_else(PoisonError::into_inner);
+        attempts.retain(|_, attempt| {
+            let is_recent = |failure: &(Instant, WebError)| failure.0.elapsed() < FAILURE_MEMORY;
+            Arc::strong_count(attempt) > 1
+                || attempt.try_lock().is_ok_and(|failure| failure.as_ref().is_some_and(is_recent))
+        });
+        attempts.entry(key).or_default().clone()
+    }
+}
+
+/// A page that cannot be read leaves a warning, and its search snippet stands in if it has one.
+pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query) -> Made {
+    let host = url::Url::parse(&hit.url).ok().and_then(|url| url.host_str().map(str::to_owned));
+    let span = info_span!("fetch", otel.kind = "client", server.address = host);
+    let mut warnings = Vec::new();
+    let work = async {
+        let (source, text) = match cached_or_fetched(engine, scope, &hit).await? {
+            Ok(page) => page,
+            Err(error) => {
+                trace::mark_failed(&span, Notice::PAGE_UNREADABLE);
+                let warning = Notice::new(
+                    Notice::PAGE_UNREADABLE,
+                    format!("{} could not be read: {error}", shorten(&hit.url, 300)),
+                );
+                let snippet =
+                    Document::new(&hit.snippet, Some(&hit.title), &hit.url).map_err(|_| warning.clone())?;
+                warnings.push(warning);
+                let source = Source { url: Some(hit.url.clone()), is_snippet: true, ..snippet.source() };
+                patiently(|| engine.store.put_text(&scope.tenant, &source.hash, &snippet.text))
+                    .await
+                    .map_err(internal)?;
+                (source, snippet.text)
+            }
+        };
+        let source = Source { published: hit.published.or(source.published), ..source };
+        match scope.filter().admits(source.url.as_deref().unwrap_or_default(), source.published) {
+            true => library::rank(source, text, query).await,
+            false => Ok(Ranked::default()),
+        }
+    };
+    let result = work.instrument(span.clone()).await;
+    Made { warnings, ..Made::new(result.map(Reply::Passages).map_err(CallError::Failed), Usage::default()) }
+}
+
+async fn cached_or_fetched(
+    engine: &Engine,
+    scope: &Scope,
+    hit: &Hit,
+) -> Result<Result<(Source, String), WebError>, Notice> {
+    let (pages, store, filter) = (&engine.outside.pages, &engine.store, scope.filter());
+    // What a filter refuses is no failure for a job with another filter.
+    let attempt = pages.attempt(format!(
+        "{:?}",
+        (&scope.tenant, &hit.url, filter.included_domains(), filter.excluded_domains())
+    ));
+    let mut failure = attempt.lock().await;
+    if let Some(page) =
+        patiently(|| store.cached_page(&scope.tenant, &hit.url, pages.cache_time)).await.map_err(internal)?
+    {
+        return Ok(Ok(page));
+    }
+    if let Some((_, error)) =
+        failure.as_ref().filter(|(at, _)| at.elapsed() < FAILURE_MEMORY.min(pages.cache_time))
+    {
+        return Ok(Err(error.clone()));
+    }
+    let (url, document) = match fetch(engine, hit, filter).await {
+        Ok(page) => page,
+        Err(error) => return Ok(Err(failure.insert((Instant::now(), error)).1.clone())),
+    };
+    let source = Source { url: Some(url), ..document.source() };
+    patiently(|| store.cache_page(&scope.tenant, &hit.url, &source, &document.text))
+        .await
+        .map_err(internal)?;
+    Ok(Ok((source, document.text)))
+}
+
+async fn fetch(engine: &Engine, hit: &Hit, filter: Filter<'_>) -> Result<(String, Document), WebError> {
+    let outside = &engine.outside;
+    if outside.web.is_offline {
+        return Err(WebError::permanent("INQUIRO_OFFLINE is set"));
+    }
+    if hit.is_wiki_page {
+        let wikipedia = outside.web.named("wikipedia").map_err(WebError::permanent)?;
+        return Ok((
+            hit.url.clone(),
+            wikipedia.limited(|| wikipedia.client.read_wiki_page(&hit.title)).await?,
+        ));
+    }
+    let mut page = outside.pages.fetcher.fetch(&hit.url, &filter).await?;
+    let mut origin = Origin::of_page(&page.url, &page.content_type).map_err(WebError::permanent)?;
+    if !hit.title.is_empty() {
+        origin.name = hit.title.clone();
+    }
+    let document = outside
+        .extractor
+        .extract(origin, std::mem::take(&mut page.bytes))
+        .await
+        .map_err(WebError::permanent)?;
+    Ok((page.url.to_string(), document))
+}

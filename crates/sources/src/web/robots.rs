@@ -1,0 +1,40 @@
+//! What a site's robots.txt allows (RFC 9309).
+
+use std::time::Duration;
+
+use texting_robots::Robot;
+use url::Url;
+
+use super::WebError;
+
+const PRODUCT_TOKEN: &str = "inquiro";
+pub(super) const MAX_BYTES: usize = 512 << 10;
+
+pub(super) enum Rules {
+    None,
+    Listed(Box<Robot>),
+    /// The file may exist but could not be had, so nothing is allowed.
+    Unknown(WebError),
+}
+
+impl Rules {
+    pub fn of_file(bytes: &[u8]) -> Self {
+        Robot::new(PRODUCT_TOKEN, bytes).map_or(Self::None, |robot| Self::Listed(Box::new(robot)))
+    }
+
+    pub fn lifetime(&self) -> Duration {
+        Duration::from_secs(if matches!(self, Self::Unknown(_)) { 60 } else { 24 * 3600 })
+    }
+
+    pub fn check(&self, url: &Url) -> Result<(), WebError> {
+        match self {
+            Self::Listed(robot) if !robot.allowed(url.as_str()) => {
+                Err(WebError::permanent("its site's robots.txt forbids it"))
+            }
+            Self::Unknown(cause) => {
+                Err(WebError::permanent(format!("its site's robots.txt could not be read: {cause}")))
+            }
+            Self::None | Self::Listed(_) => Ok(()),
+        }
+    }
+}

@@ -1,0 +1,64 @@
+//! Small documents in the formats that cannot be written as plain text.
+
+use std::io::{Cursor, Write};
+
+use lopdf::{Document, EncryptionState, EncryptionVersion, Object, Permissions, Stream, dictionary};
+
+/// One line of text on each page. An empty line gives a page with no text, as in a scan.
+pub fn pdf(pages: &[&str], password: Option<&str>) -> Vec<u8> {
+    let mut pdf = Document::with_version("1.4");
+    pdf.reference_table.cross_reference_type = lopdf::xref::XrefType::CrossReferenceTable;
+    let tree = pdf.new_object_id();
+    let font =
+        pdf.add_object(dictionary! {"Type" => "Font", "Subtype" => "Type1", "BaseFont" => "Helvetica"});
+    let mut kids: Vec<Object> = Vec::new();
+    for line in pages {
+        let content = pdf
+            .add_object(Stream::new(dictionary! {}, format!("BT /F 12 Tf 50 700 Td ({line}) Tj ET").into()));
+        let page = dictionary! {
+            "Type" => "Page", "Parent" => tree, "Contents" => content,
+            "MediaBox" => [0, 0, 600, 800].map(Object::from).to_vec(),
+            "Resources" => dictionary! {"Font" => dictionary! {"F" => font}},
+        };
+        kids.push(pdf.add_object(page).into());
+    }
+    pdf.set_object(tree, dictionary! {"Type" => "Pages", "Count" => kids.len() as i64, "Kids" => kids});
+    let catalog = pdf.add_object(dictionary! {"Type" => "Catalog", "Pages" => tree});
+    pdf.trailer.set("Root", catalog);
+    pdf.trailer.set("ID", vec![Object::string_literal("one"), Object::string_literal("two")]);
+    if let Some(user_password) = password {
+        let permissions = Permissions::all();
+        let version = EncryptionVersion::V2 {
+            document: &pdf,
+            owner_password: "owner",
+            user_password,
+            key_length: 128,
+            permissions,
+        };
+        let state = EncryptionState::try_from(version).unwrap();
+        pdf.encrypt(&state).unwrap();
+    }
+    let mut bytes = Vec::new();
+    pdf.save_to(&mut bytes).unwrap();
+    bytes
+}
+
+/// `body` is WordprocessingML, with the prefix `w`.
+pub fn docx(body: &str) -> Vec<u8> {
+    let mut archive = zip::ZipWriter::new(Cursor::new(Vec::new()));
+    archive.start_file("word/document.xml", zip::write::SimpleFileOptions::default()).unwrap();
+    let namespace = "http://schemas.openxmlformats.org/wordprocessingml/2006/main";
+    write!(archive, r#"<w:document xmlns:w="{namespace}"><w:body>{body}</w:body></w:document>"#).unwrap();
+    archive.finish().unwrap().into_inner()
+}
+
+/// A gzip stream of about 2 MB that holds 2 GiB of spaces.
+pub fn gzip_bomb() -> Vec<u8> {
+    let mut encoder = flate2::write::GzEncoder::new(Vec::new(), flate2::Compression::best());
+    let mut flushed = || {
+        encoder.write_all(&[b' '; 1 << 20]).and_then(|()| encoder.flush()).unwrap();
+        std::mem::take(encoder.get_mut())
+    };
+    // A flushed block that only refers to the spaces before it can be repeated as it is.
+    [flushed(), flushed().repeat(2047)].concat()
+}
