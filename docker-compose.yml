@@ -13,7 +13,16 @@ services:
       INQUIRO_MODEL: ${INQUIRO_MODEL:-}
       INQUIRO_MODEL_BASE_URL: ${INQUIRO_MODEL_BASE_URL:-}
       INQUIRO_MODEL_CONTEXT: ${INQUIRO_MODEL_CONTEXT:-}
+      INQUIRO_SEARXNG_URL: http://searxng:8080
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
+      ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
+      GEMINI_API_KEY: ${GEMINI_API_KEY:-}
+      OPENROUTER_API_KEY: ${OPENROUTER_API_KEY:-}
+      DEEPSEEK_API_KEY: ${DEEPSEEK_API_KEY:-}
+      AZURE_OPENAI_API_KEY: ${AZURE_OPENAI_API_KEY:-}
+      BRAVE_API_KEY: ${BRAVE_API_KEY:-}
+      TAVILY_API_KEY: ${TAVILY_API_KEY:-}
+      EXA_API_KEY: ${EXA_API_KEY:-}
     ports:
       - 127.0.0.1:8080:8080
     volumes:
@@ -44,6 +53,12 @@ services:
     image: jaegertracing/jaeger:2.20.0
     ports:
       - 127.0.0.1:16686:16686
+    restart: unless-stopped
+
+  searxng:
+    image: searxng/searxng:${SEARXNG_TAG:-latest}
+    volumes:
+      - ./deploy/searxng.yml:/etc/searxng/settings.yml:ro
     restart: unless-stopped
 
 volumes:

@@ -47,7 +47,7 @@ impl Folder {
                 Ok(entry) if entry.file_type().is_file() => {
                     let inside = entry.path().strip_prefix(&root)?.to_string_lossy();
                     // These would not survive as a file name in a form.
-                    let id = if entry.depth() == 0 { &name } else { &*inside }
+                    let id = if entry.depth() == 0 { name.as_str() } else { &inside }
                         .replace(['"', '\\', '\r', '\n'], "_");
                     match Format::of_file(&id) {
                         Some(_) => files.push((id, entry.into_path())),

@@ -238,7 +238,8 @@ impl Driver {
         let (engine, scope) = (self.engine.clone(), self.scope.clone());
         let purpose = caller.step.purpose();
         let out_of_time = self.job.time_left(purpose).map(|left| Instant::now() + left);
-        let stop = (purpose == Purpose::Research).then(|| self.stop_research.clone()).unwrap_or_default();
+        let stop =
+            if purpose == Purpose::Research { self.stop_research.clone() } else { CancellationToken::new() };
         self.in_flight.spawn(async move {
             let work = AssertUnwindSafe(outside::make(&engine, &scope, *call).instrument(caller.span.clone()));
             let made = tokio::select! {

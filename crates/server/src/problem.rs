@@ -19,7 +19,7 @@ pub struct Problem {
     /// `urn:inquiro:problem:` and the code.
     #[serde(rename = "type")]
     kind: String,
-    title: String,
+    title: &'static str,
     status: u16,
     /// Names the cause.
     detail: String,
@@ -32,7 +32,7 @@ pub struct Problem {
 impl Problem {
     pub fn new(status: StatusCode, code: &str, detail: impl AsRef<str>) -> Self {
         let Notice { code, message } = Notice::new(code, detail);
-        let title = status.canonical_reason().unwrap_or_default().to_owned();
+        let title = status.canonical_reason().unwrap_or_default();
         Self {
             kind: format!("urn:inquiro:problem:{code}"),
             title,

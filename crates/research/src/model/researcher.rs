@@ -136,7 +136,7 @@ impl Researcher<'_> {
                 _ => false,
             };
             // With nothing new to look at, one more turn is worth it only to mend a rejected finding.
-            if !has_news && !(had_rejections && std::mem::take(&mut may_try_again)) {
+            if !(has_news || had_rejections && std::mem::take(&mut may_try_again)) {
                 break;
             }
         }
