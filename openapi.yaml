@@ -787,6 +787,23 @@ components:
       - low
       - medium
       - high
+    Conflict:
+      allOf:
+      - $ref: '#/components/schemas/Notice'
+      - type: object
+        required:
+        - requirement
+        - citations
+        properties:
+          requirement:
+            type: string
+          citations:
+            type: array
+            items:
+              type: integer
+              minimum: 0
+            description: The passages on each side, as ids in the report's `citations`.
+      description: Sources that give different answers to one question.
     Coverage:
       type: object
       required:
@@ -887,6 +904,27 @@ components:
         properties:
           id:
             type: string
+    FieldResult:
+      type: object
+      required:
+      - status
+      - citations
+      properties:
+        status:
+          $ref: '#/components/schemas/FieldStatus'
+        citations:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Ids in the report's `citations`.
+    FieldStatus:
+      type: string
+      enum:
+      - found
+      - not_found
+      - conflict
+      - error
     Finding:
       type: object
       required:
@@ -1150,6 +1188,11 @@ components:
           - string
           - 'null'
           description: 'The language in which a model writes the report. Default: that of the question.'
+        output_schema:
+          type:
+          - object
+          - 'null'
+          description: A JSON Schema of an object. Each field is researched, and is null in the report's `output` without evidence.
         batch:
           type:
           - string
@@ -1620,8 +1663,10 @@ components:
       - citations
       - sources
       - gaps
+      - conflicts
       - removed_claims
       - confidence
+      - output_fields
       - analyst
       properties:
         answer:
@@ -1648,12 +1693,28 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Gap'
+        conflicts:
+          type: array
+          items:
+            $ref: '#/components/schemas/Conflict'
         removed_claims:
           type: array
           items:
             $ref: '#/components/schemas/RemovedClaim'
         confidence:
           $ref: '#/components/schemas/Confidence'
+        output:
+          type:
+          - object
+          - 'null'
+          description: Shaped like `output_schema`, with null for each field that has no evidence. Null without a schema.
+        output_fields:
+          type: object
+          description: By JSON pointer into `output`.
+          additionalProperties:
+            $ref: '#/components/schemas/FieldResult'
+          propertyNames:
+            type: string
         analyst:
           type: string
           description: '`builtin` or `model`.'

@@ -31,7 +31,8 @@ def serve_pages(data: Path) -> str:
             body = gzip.decompress(file.read_bytes()) if file.is_file() else b""
             self.send_response(200 if body else 404)
             # article-extraction was saved as UTF-8, whatever its pages declare. The other set is raw bytes.
-            self.send_header("content-type", "text/html; charset=utf-8" if "article-extraction" in self.path else "text/html")
+            charset = "; charset=utf-8" if "article-extraction" in self.path else ""
+            self.send_header("content-type", f"text/html{charset}")
             self.end_headers()
             self.wfile.write(body)
 
@@ -79,7 +80,8 @@ def score_snippets(service: Service, site: str, data: Path) -> None:
 def main() -> None:
     data = Path(sys.argv[2])
     site = serve_pages(data)
-    with running(sys.argv[1], {"INQUIRO_FETCH_ALLOW": "127.0.0.1/32", "INQUIRO_WIKIPEDIA_URL": site}) as service:
+    settings = {"INQUIRO_FETCH_ALLOW": "127.0.0.1/32", "INQUIRO_WIKIPEDIA_URL": site, "INQUIRO_ENCODERS": "off"}
+    with running(sys.argv[1], settings) as service:
         score_articles(service, site, data)
         score_snippets(service, site, data)
 

@@ -109,11 +109,9 @@ impl Client<'_> {
         }
     }
 
-    /// Has this process run the job, if it is one of a stand-alone command.
-    pub fn attend(&self, job: uuid::Uuid) {
-        if let Some(node) = self.own {
-            node.work(Intake::Only(job));
-        }
+    /// Has this process run the job, if it is one of a stand-alone command, until the guard is dropped.
+    pub fn attend(&self, job: uuid::Uuid) -> Option<tokio_util::sync::DropGuard> {
+        self.own.map(|node| node.work(Intake::Only(job)).drop_guard())
     }
 }
 

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use inquiro_sources::document;
 
-use commands::{ask, docs, doctor, jobs, serve};
+use commands::{ask, docs, doctor, eval, jobs, serve};
 use settings::Settings;
 
 /// Researches a question, and writes a report in which every claim cites a stored passage.
@@ -43,6 +43,8 @@ enum Command {
     Docs(docs::Command),
     /// Check the database, models, search providers and collector
     Doctor,
+    /// Score a question set
+    Eval(eval::Arguments),
 }
 
 /// Marks an error as the caller's, so that it gets an exit code of its own.
@@ -86,6 +88,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Serve(arguments) => serve::run(arguments, &settings).await,
             Command::Jobs(command) => jobs::run(command, &settings).await,
             Command::Doctor => doctor::run(&settings).await,
+            Command::Eval(arguments) => eval::run(arguments, &settings).await,
             Command::Docs(command) => docs::run(command, &settings).await,
         }
     });

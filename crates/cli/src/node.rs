@@ -77,8 +77,11 @@ impl Node {
         );
     }
 
-    pub fn work(&self, intake: Intake) {
-        self.tasks.spawn(self.engine.clone().work(intake, self.shutdown.clone()));
+    /// The token that it returns stops this worker alone.
+    pub fn work(&self, intake: Intake) -> CancellationToken {
+        let stop = self.shutdown.child_token();
+        self.tasks.spawn(self.engine.clone().work(intake, stop.clone()));
+        stop
     }
 
     pub async fn stop(self) {

@@ -43,6 +43,9 @@ pub struct Settings {
     pub model_probe_seconds: NonZeroU16,
     pub prices: BTreeMap<String, Price>,
 
+    pub encoders: String,
+    pub encoders_url: String,
+
     pub offline: bool,
     pub contact: Option<String>,
     pub fetch_allow: String,
@@ -86,6 +89,8 @@ impl Default for Settings {
             model_timeout_seconds: 600,
             model_probe_seconds: const { NonZeroU16::new(30).unwrap() },
             prices: BTreeMap::new(),
+            encoders: "auto".into(),
+            encoders_url: "https://huggingface.co".into(),
             offline: false,
             contact: None,
             fetch_allow: String::new(),

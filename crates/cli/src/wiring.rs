@@ -6,7 +6,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use inquiro_core::budget::Role;
-use inquiro_engine::outside::{Library, Limiter, Model, Models, Outside, Pages, Search, Web};
+use inquiro_engine::outside::{Library, Limiter, LocalEncoders, Model, Models, Outside, Pages, Search, Web};
+use inquiro_models::encoders::is_downloaded;
 use inquiro_models::{HttpModel, ModelInfo, Provider as ModelProvider};
 use inquiro_research::{Analyst, Builtin, ModelAnalyst};
 use inquiro_sources::document::Extractor;
@@ -60,11 +61,39 @@ pub fn outside(settings: &Settings) -> anyhow::Result<Outside> {
         models: models(settings)?,
         library: Library::new(settings.data_dir()?.join("index")),
         web: web(settings)?,
+        encoders: encoders(settings)?,
         pages: Pages::new(
             Fetcher::new(http(settings), guard, limits)?,
             Duration::from_secs(settings.page_cache_seconds.into()),
         ),
         extractor: Extractor::new(program.map_or_else(std::env::current_exe, |own| Ok(own.into()))?),
+    })
+}
+
+fn encoders(settings: &Settings) -> anyhow::Result<Option<LocalEncoders>> {
+    let own_copy = settings.data_dir()?.join("encoders");
+    Ok(match settings.encoders.as_str() {
+        "off" => None,
+        "auto" if settings.offline => is_downloaded(&own_copy).then(|| LocalEncoders::new(own_copy, None)),
+        "auto" => {
+            let http = http(settings).read_timeout(Duration::from_secs(120)).build()?;
+            Some(LocalEncoders::new(
+                own_copy,
+                Some((
+                    http,
+                    settings
+                        .encoders_url
+                        .parse()
+                        .map_err(|_| bad_usage("INQUIRO_ENCODERS_URL is not a URL"))?,
+                )),
+            ))
+        }
+        folder if is_downloaded(folder.as_ref()) => Some(LocalEncoders::new(folder.into(), None)),
+        other => {
+            return Err(bad_usage(format!(
+                "INQUIRO_ENCODERS is `{other}`, but must be `auto`, `off`, or a folder with both models"
+            )));
+        }
     })
 }
 

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Notice;
 use crate::calc::Calculation;
 use crate::figures::Stated;
-use crate::text;
+use crate::{names, text};
 
 /// Operands that arithmetic needs and no source has to state: halves, percentages, units of time.
 const PLAIN_CONSTANTS: [f64; 11] = [0.5, 1.0, 2.0, 7.0, 10.0, 12.0, 24.0, 60.0, 100.0, 365.0, 1000.0];
@@ -63,6 +63,9 @@ pub struct Finding {
     pub claim: String,
     /// The name, date or figure that was asked for, when there is a short one.
     pub answer: Option<String>,
+    /// A rule picked the answer out of the claim, and no model did.
+    #[serde(default)]
+    pub is_answer_guessed: bool,
     pub spans: Vec<Span>,
     pub calculations: Vec<Calculation>,
     /// Why it does not count. A rejected finding is kept for inspection and never reaches the writer.
@@ -75,7 +78,7 @@ impl Finding {
     }
 }
 
-/// Checks that `claim` states something, cites something, and brings no number or date of its own.
+/// Checks that `claim` states something, cites something, and brings no number, date or name of its own.
 pub fn check_claim(claim: &str, spans: &[Span], calculations: &[Calculation]) -> Result<(), Notice> {
     // Small models hand the question back, and small verifiers approve it.
     if claim.trim_end().ends_with(['?', '？']) {
@@ -84,14 +87,18 @@ pub fn check_claim(claim: &str, spans: &[Span], calculations: &[Calculation]) ->
     if spans.is_empty() {
         return Err(Notice::new("no_evidence", "it cites no passage that exists"));
     }
-    let mut stated = Stated::of(&evidence_text(spans));
+    let evidence = evidence_text(spans);
+    let mut stated = Stated::of(&evidence);
     calculations.iter().for_each(|calculation| stated.add_calculated(calculation.value));
-    match stated.missing_from(claim).as_slice() {
-        [] => Ok(()),
-        missing => Err(Notice::new(
-            "unsupported_figure",
-            format!("its evidence does not state {}", missing.join(", ")),
-        )),
+    let lacks = [
+        ("unsupported_figure", stated.missing_from(claim)),
+        ("unsupported_name", names::missing_from(claim, &evidence)),
+    ];
+    match lacks.into_iter().find(|(_, missing)| !missing.is_empty()) {
+        Some((code, missing)) => {
+            Err(Notice::new(code, format!("its evidence does not state {}", missing.join(", "))))
+        }
+        None => Ok(()),
     }
 }
 
@@ -128,12 +135,20 @@ fn is_grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation]
         || !words.is_empty() && words.iter().all(is_known) && check_claim(answer, spans, calculations).is_ok()
 }
 
-fn evidence_text(spans: &[Span]) -> String {
+pub fn evidence_text(spans: &[Span]) -> String {
     let lines = spans.iter().map(|span| {
         let date = span.source.published.map(|date| date.to_string()).unwrap_or_default();
         format!("{}; {date}; {}\n", span.context(), text::one_line(&span.quote))
     });
     lines.collect()
+}
+
+/// How many sources the findings rest on. One that only repeats another's words is a copy, and does not count.
+pub fn independent_sources<'a>(findings: impl Iterator<Item = &'a Finding>) -> usize {
+    let mut quotes = HashSet::new();
+    let original =
+        findings.flat_map(|finding| &finding.spans).filter(|span| quotes.insert(text::terms(&span.quote)));
+    original.map(|span| &span.source.hash).collect::<HashSet<_>>().len()
 }
 
 /// Drops each finding that repeats an earlier one. Callers pass plan order, so timing changes nothing.

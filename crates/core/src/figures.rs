@@ -123,6 +123,19 @@ impl Stated {
     }
 }
 
+/// The first number in `text`, with its sign and scale, read the English way.
+pub fn first_value(text: &str) -> Option<f64> {
+    let text: String = text.nfkc().collect();
+    let figure = figures(&text).find(|figure| !figure.values.is_empty())?;
+    let before = text[..text.find(&figure.written)?].trim_end_matches(['$', '€', '£']);
+    let is_negative =
+        before.strip_suffix(['-', '−']).is_some_and(|rest| !rest.ends_with(char::is_alphanumeric));
+    let value = figure.values[0] * figure.scale;
+    // Scaling 1.1 by a million leaves a rounding error that would make it no integer.
+    let value = if figure.scale > 1.0 { (value * 1e3).round() / 1e3 } else { value };
+    Some(if is_negative { -value } else { value })
+}
+
 fn is_same(a: f64, b: f64) -> bool {
     (a - b).abs() <= a.abs() * 1e-14
 }

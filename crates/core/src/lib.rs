@@ -4,10 +4,13 @@
 
 pub mod budget;
 pub mod calc;
+pub mod conflict;
 pub mod coverage;
 pub mod evidence;
 pub mod figures;
 pub mod job;
+pub mod names;
+pub mod output;
 pub mod pace;
 pub mod plan;
 pub mod report;

@@ -41,6 +41,9 @@ pub struct JobRequest {
     pub objective: Objective,
     /// The language in which a model writes the report. Default: that of the question.
     pub language: Option<String>,
+    /// A JSON Schema of an object. Each field is researched, and is null in the report's `output` without evidence.
+    #[schema(value_type = Option<Object>)]
+    pub output_schema: Option<Value>,
     /// A label to list jobs by.
     pub batch: Option<String>,
     /// Stored and returned as it is.
@@ -167,6 +170,7 @@ impl JobRequest {
             name.as_deref().map_or(Ok(()), |name| check_name(&format!("`{field}`"), name))?;
         }
         self.budget.validate()?;
+        self.output_schema.as_ref().map(crate::output::fields).transpose()?;
         self.sources.as_ref().map_or(Ok(()), Sources::validate)?;
         self.plan.as_ref().map_or(Ok(()), |plan| self.validate_plan(plan, limits))
     }

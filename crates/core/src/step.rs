@@ -46,10 +46,23 @@ impl StepId {
 pub enum Work {
     Plan,
     Research(Box<Assignment>),
-    Write { topics: Vec<Topic> },
-    Evaluate { synthesis: String, open_questions: Vec<String> },
-    ProposeQueries { gaps: Vec<OpenGap> },
-    Check { draft: Draft },
+    /// `conclusion` is the finding that the plan leads up to, if there is just one.
+    Write {
+        topics: Vec<Topic>,
+        conclusion: Option<Box<Finding>>,
+    },
+    Evaluate {
+        synthesis: String,
+        open_questions: Vec<String>,
+    },
+    ProposeQueries {
+        gaps: Vec<OpenGap>,
+    },
+    Check {
+        draft: Draft,
+        topics: Vec<Topic>,
+        open_questions: Vec<String>,
+    },
 }
 
 #[derive(Debug, Clone, Default)]
@@ -64,6 +77,10 @@ pub struct Assignment {
     pub missing_inputs: Vec<String>,
     /// The short view of the plan that a model gets.
     pub checklist: String,
+    /// It builds on another subtask, or another builds on it.
+    pub is_link: bool,
+    /// What the person said of the one thing that it is about, by which to tell that from its namesakes.
+    pub subject: Option<String>,
     /// Hashes of sources to pass over, because the job needs other ones.
     pub known_sources: Vec<String>,
 }

@@ -100,6 +100,7 @@ impl Driver {
             today: job.state.created_at.date(),
             collections: setup.collections.iter().map(|pin| pin.name.clone()).collect(),
             providers: setup.providers,
+            has_encoders: engine.outside.encoders.is_some(),
         };
         Self {
             engine,

@@ -1,8 +1,9 @@
-//! Chat model clients behind one narrow trait.
+//! Chat model clients behind one narrow trait, and local encoders.
 //!
 //! Internal to inquiro, with no stable API. Nothing here knows what a job is.
 
 mod client;
+pub mod encoders;
 mod error;
 mod provider;
 pub mod reply;

@@ -5,6 +5,7 @@
 
 mod builtin;
 mod model;
+mod namesakes;
 mod port;
 mod retrieve;
 
@@ -26,11 +27,17 @@ pub struct Brief {
     pub today: NaiveDate,
     pub collections: Vec<String>,
     pub providers: Vec<String>,
+    pub has_encoders: bool,
 }
 
 impl Brief {
     fn urls(&self) -> &[String] {
         self.request.sources.as_ref().map_or(&[], |sources| &sources.urls)
+    }
+
+    /// The encoders know only English, and read at most a few hundred tokens.
+    fn can_encode(&self, question: &str) -> bool {
+        self.has_encoders && question.len() < 600 && inquiro_core::text::is_english(question)
     }
 
     fn uses_web(&self) -> bool {

@@ -5,6 +5,7 @@ use inquiro_core::budget::Role;
 use inquiro_core::evidence::Source;
 use inquiro_core::job::Halt;
 use inquiro_core::step::CutShort;
+use inquiro_models::encoders::Marked;
 use inquiro_models::{ChatReply, ChatRequest};
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::Hit;
@@ -31,6 +32,16 @@ pub enum Call {
     },
     /// The passages of one source that best match a query. Roles never hold whole pages.
     Read(Target, Query),
+    /// How well each text answers the question, by the local reranker.
+    Rerank {
+        question: String,
+        texts: Vec<String>,
+    },
+    /// The likeliest answer in each text, by the local reader.
+    Mark {
+        question: String,
+        texts: Vec<String>,
+    },
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
@@ -45,6 +56,8 @@ pub enum Reply {
     Chat(ChatReply),
     Passages(Ranked),
     Hits(Vec<Hit>),
+    Scores(Vec<f32>),
+    Marked(Vec<Option<Marked>>),
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -94,6 +107,17 @@ impl dyn Port + '_ {
     pub(crate) async fn passages(&self, call: Call) -> Result<Ranked, CallError> {
         match self.call(call).await? {
             Reply::Passages(ranked) => Ok(ranked),
+            _ => Err(CallError::wrong_reply()),
+        }
+    }
+
+    pub(crate) async fn marked(
+        &self,
+        question: &str,
+        texts: Vec<String>,
+    ) -> Result<Vec<Option<Marked>>, CallError> {
+        match self.call(Call::Mark { question: question.into(), texts }).await? {
+            Reply::Marked(answers) => Ok(answers),
             _ => Err(CallError::wrong_reply()),
         }
     }

@@ -4,7 +4,13 @@ use futures::future::{OptionFuture, join, join_all};
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::{Hit, fuse};
 
-use crate::{Brief, Call, CallError, Port, Target};
+use inquiro_core::step::Assignment;
+use inquiro_sources::passage::Passage;
+
+use crate::namesakes::keep_subject;
+use crate::{Brief, Call, CallError, Port, Reply, Target};
+
+const PASSAGES_RERANKED: usize = 10;
 
 pub(crate) struct Retrieved {
     pub ranked: Ranked,
@@ -13,7 +19,12 @@ pub(crate) struct Retrieved {
 }
 
 /// Fails only when no source could be searched. A source that fails beside others leaves a warning.
-pub(crate) async fn retrieve(brief: &Brief, port: &dyn Port, query: &Query) -> Result<Retrieved, CallError> {
+pub(crate) async fn retrieve(
+    assignment: &Assignment,
+    brief: &Brief,
+    port: &dyn Port,
+    query: &Query,
+) -> Result<Retrieved, CallError> {
     let in_collection =
         |name: &String| port.passages(Call::SearchCollection { name: name.clone(), query: query.clone() });
     let on_web = OptionFuture::from(brief.uses_web().then(|| search_web(brief, port, query)));
@@ -22,7 +33,33 @@ pub(crate) async fn retrieve(brief: &Brief, port: &dyn Port, query: &Query) -> R
         .map(|web| web.map_or_else(|error| (Err(error), None), |found| (Ok(found.ranked), found.failure)))
         .unzip();
     let (rankings, failure) = sort_out(stored.into_iter().chain(web), port)?;
-    Ok(Retrieved { ranked: Ranked::merge(rankings, query), failure: failure.or(web_failure.flatten()) })
+    let mut ranked = Ranked::merge(rankings, query);
+    ranked.passages.retain(|(passage, _)| !assignment.known_sources.contains(&passage.source.hash));
+    if let Some(subject) = &assignment.subject {
+        keep_subject(&mut ranked, subject, port).await?;
+    }
+    Ok(Retrieved { ranked, failure: failure.or(web_failure.flatten()) })
+}
+
+/// A passage as the encoders see it. It ends with the passage's own text.
+pub(crate) fn as_text(passage: &Passage) -> String {
+    format!("{}. {}", passage.span(0..=0).context(), passage.text)
+}
+
+/// Keeps the best few passages, in the reranker's order and with its scores. False if it cannot be used.
+pub(crate) async fn rerank(ranked: &mut Ranked, question: &str, brief: &Brief, port: &dyn Port) -> bool {
+    let texts: Vec<String> =
+        ranked.passages.iter().take(PASSAGES_RERANKED).map(|(passage, _)| as_text(passage)).collect();
+    if texts.is_empty() || !brief.can_encode(question) {
+        return false;
+    }
+    let Ok(Reply::Scores(scores)) = port.call(Call::Rerank { question: question.into(), texts }).await else {
+        return false;
+    };
+    ranked.passages =
+        ranked.passages.drain(..).zip(scores).map(|((passage, _), score)| (passage, score.into())).collect();
+    ranked.passages.sort_by(|a, b| b.1.total_cmp(&a.1));
+    true
 }
 
 /// Asks every provider at once, and reads the best pages of their fused results and those that the request names.

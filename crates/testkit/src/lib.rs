@@ -4,6 +4,7 @@
 
 mod collector;
 mod database;
+mod encoders;
 mod files;
 mod model;
 mod process;
@@ -15,6 +16,7 @@ use tokio::task::AbortHandle;
 
 pub use collector::{Collector, SeenSpan};
 pub use database::Database;
+pub use encoders::encoder_file;
 pub use files::{docx, gzip_bomb, pdf};
 pub use model::{Answer, Gate, ModelServer, Prompt};
 pub use process::{Output, Reply, Service, Signal, Site};

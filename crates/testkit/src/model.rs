@@ -61,6 +61,7 @@ impl Prompt {
                 let claims: Vec<Value> = self.numbered().into_iter().map(claim).collect();
                 json!({"sections": [{"heading": "Findings", "claims": claims}], "answer": ""})
             }
+            "review" => json!({"advice": []}),
             "rewrite" => json!({"text": ""}),
             "coverage" => json!({"gaps": [], "coverage": 1.0, "should_continue": false}),
             "queries" => {
@@ -161,6 +162,7 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
         ("sections", "report"),
         ("gaps", "coverage"),
         ("queries", "queries"),
+        ("advice", "review"),
         ("text", "rewrite"),
     ];
     let form = forms

@@ -47,6 +47,8 @@ impl Site {
         let variables = [
             ("PATH", std::env::var("PATH").unwrap_or_default()),
             ("INQUIRO_DATA_DIR", folder.path().join("data dir").display().to_string()),
+            ("INQUIRO_ENCODERS", "off".into()),
+            ("INQUIRO_ENCODERS_URL", wikipedia.url.clone()),
             ("INQUIRO_WIKIPEDIA_URL", wikipedia.url.clone()),
         ];
         let variables = variables.map(|(name, value)| (name.to_owned(), value)).into();

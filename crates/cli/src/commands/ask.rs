@@ -62,10 +62,7 @@ pub struct Submission {
 
 impl Submission {
     pub fn prepare(arguments: JobArguments, settings: &Settings) -> anyhow::Result<Self> {
-        let mut fields = arguments.request.as_deref().map_or(Ok(json!({})), read_json)?;
-        if !fields.is_object() {
-            return Err(bad_usage("the request file must hold a JSON object"));
-        }
+        let mut fields = read_request(arguments.request.as_deref())?;
         let plan = arguments.plan.as_deref().map(read_json).transpose()?;
         let plan = plan.map(|plan| if plan.is_array() { json!({"subtasks": plan}) } else { plan });
         for (name, value) in [
@@ -117,6 +114,12 @@ impl Submission {
             .for_each(|warning| note(format!("warning: {}", field(warning, "message"))));
         Ok(job)
     }
+}
+
+/// The fields in a request file, or none.
+pub fn read_request(file: Option<&Path>) -> anyhow::Result<Value> {
+    let fields = file.map_or(Ok(json!({})), read_json)?;
+    if fields.is_object() { Ok(fields) } else { Err(bad_usage("the request file must hold a JSON object")) }
 }
 
 fn read_json(file: &Path) -> anyhow::Result<Value> {

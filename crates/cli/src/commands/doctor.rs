@@ -33,6 +33,18 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
             for model in outside.models.all() {
                 show("model", check_model(model).await)?;
             }
+            show(
+                "encoders",
+                match &outside.encoders {
+                    None => Ok("off".into()),
+                    Some(encoders) if encoders.pending_download().is_some() => {
+                        Ok("they are downloaded on first use".into())
+                    }
+                    Some(encoders) => encoders.get().await.map(|_| "they load".into()).map_err(|error| {
+                        format!("{error}. Delete their folder, or set INQUIRO_ENCODERS=off")
+                    }),
+                },
+            )?;
             for provider in providers_in_use(settings, &outside) {
                 show(&format!("search with {provider}"), check_search(&outside, provider).await)?;
             }

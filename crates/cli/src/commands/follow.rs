@@ -16,7 +16,7 @@ use crate::terminal::{note, print, print_json};
 const PATIENCE: u32 = 60;
 
 pub async fn follow(client: &Client<'_>, job: Uuid, as_json: bool) -> anyhow::Result<()> {
-    client.attend(job);
+    let _attending = client.attend(job);
     let id = job.to_string();
     let mut hint = ResumeHint(Some(job));
     let (mut seen, mut failures) = (0, 0);

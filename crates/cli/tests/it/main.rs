@@ -6,10 +6,12 @@ mod commands;
 mod coverage;
 mod documents;
 mod durability;
+mod eval;
 mod evidence;
 mod models;
 mod planning;
 mod tracing;
+mod trust;
 mod web;
 
 use inquiro_testkit::{Answer, ModelServer, Prompt, Service, Site};

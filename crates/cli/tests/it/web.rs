@@ -379,7 +379,7 @@ async fn doctor_says_what_is_wrong_and_how_to_mend_it() {
         .set("OTEL_EXPORTER_OTLP_ENDPOINT", &web.mock.url)
         .succeed(&["doctor"])
         .await;
-    assert_eq!(healthy.stdout.lines().filter(|line| line.starts_with("ok")).count(), 4, "{}", healthy.stdout);
+    assert_eq!(healthy.stdout.lines().filter(|line| line.starts_with("ok")).count(), 5, "{}", healthy.stdout);
 
     site.set("INQUIRO_MODEL_CONTEXT", 8192).set("INQUIRO_SEARXNG_URL", &web.mock.url);
     let missing = site.database().url().replace("/test_", "/gone_");

@@ -31,11 +31,20 @@ impl Job {
         let mut unread: Vec<&Notice> =
             self.state.warnings.iter().filter(|w| w.code == Notice::PAGE_UNREADABLE).collect();
         unread.sort_by_key(|warning| &warning.message);
+        let disagreements = self.disagreements();
+        let confidence = match last.map_or(Confidence::Low, |last| last.confidence) {
+            Confidence::High if !disagreements.is_empty() => Confidence::Medium,
+            evaluated => evaluated,
+        };
+        // A short answer would pick a side.
+        draft.answer.take_if(|_| !disagreements.is_empty());
         let circumstances = Circumstances {
             query: &self.request.query,
             analyst: &self.state.analyst,
             coverage: self.state.coverage.unwrap_or(0.0),
-            confidence: last.map_or(Confidence::Low, |last| last.confidence),
+            confidence,
+            fields: self.filled_fields(&disagreements),
+            disagreements,
             is_thin: last.is_some_and(|last| last.rules.contains(&Rule::ThinSynthesis)),
             stop_reason: self.state.stop_reason.unwrap_or(StopReason::FinishedEarly),
             gaps: last
@@ -50,11 +59,18 @@ impl Job {
         self.end(Status::Completed)
     }
 
-    /// Every subtask's best source, then every subtask's second best, and so on.
+    /// Every subtask's best source, then every subtask's second best, and so on. Second tries that found
+    /// nothing come last, since their searches were only guesses.
     fn sources_read(&self) -> Vec<&Source> {
-        let at_rank =
-            |rank: usize| self.subtasks.iter().filter_map(move |subtask| subtask.run.sources.get(rank));
-        (0..MAX_UNCITED_SOURCES).flat_map(at_rank).take(MAX_UNCITED_SOURCES).collect()
+        let mut read: Vec<((bool, usize), &Source)> = Vec::new();
+        for subtask in &self.subtasks {
+            let is_guess = subtask.spec.target_gap.is_some() && subtask.status != SubtaskStatus::Done;
+            read.extend(
+                subtask.run.sources.iter().enumerate().map(|(rank, source)| ((is_guess, rank), source)),
+            );
+        }
+        read.sort_by_key(|(order, _)| *order);
+        read.into_iter().take(MAX_UNCITED_SOURCES).map(|(_, source)| source).collect()
     }
 
     pub(super) fn fail(&mut self, error: Notice) -> Vec<Step> {

@@ -37,8 +37,9 @@ impl Job {
             gaps: requirements.iter().filter_map(Requirement::gap).collect(),
             is_budget_spent: self.is_budget_spent(),
             is_finishing: self.state.is_finishing,
-            synthesis_chars: (self.state.strategy != Strategy::Direct)
-                .then(|| self.draft.synthesis().chars().count()),
+            synthesis_chars: (self.state.strategy != Strategy::Direct
+                && self.request.output_schema.is_none())
+            .then(|| self.draft.synthesis().chars().count()),
         });
         self.state.coverage = Some(iteration.coverage);
         let data = json!({

@@ -8,6 +8,7 @@ mod gaps;
 mod planning;
 mod render;
 mod requirements;
+mod results;
 mod schedule;
 mod state;
 #[cfg(test)]
@@ -229,15 +230,25 @@ impl Job {
             Stage::Writing if self.plan.drafted_findings == self.verified_findings().count() => {
                 return self.enter(Stage::Evaluating);
             }
-            Stage::Writing => (StepId::Write, Work::Write { topics: self.topics() }),
+            Stage::Writing => (
+                StepId::Write,
+                Work::Write { topics: self.topics(), conclusion: self.conclusion().map(Box::new) },
+            ),
             Stage::Evaluating if !has_evidence => return self.evaluate(None),
-            Stage::Evaluating => {
-                let open_questions = self.open_requirements().into_iter().map(|open| open.question).collect();
-                (StepId::Evaluate, Work::Evaluate { synthesis: self.draft.synthesis(), open_questions })
-            }
+            Stage::Evaluating => (
+                StepId::Evaluate,
+                Work::Evaluate { synthesis: self.draft.synthesis(), open_questions: self.open_questions() },
+            ),
             Stage::FillingGaps => (StepId::Gaps, Work::ProposeQueries { gaps: self.gaps_to_fill() }),
             Stage::Checking if !has_evidence => return self.deliver(Draft::default()),
-            Stage::Checking => (StepId::Check, Work::Check { draft: self.draft.clone() }),
+            Stage::Checking => (
+                StepId::Check,
+                Work::Check {
+                    draft: self.draft.clone(),
+                    topics: self.topics(),
+                    open_questions: self.open_questions(),
+                },
+            ),
         };
         vec![Step { id, iteration: self.state.iteration, work }]
     }

@@ -4,12 +4,14 @@ use serde_json::json;
 
 use super::{Job, Stage, Subtask};
 use crate::Notice;
+use crate::output::{self, Field};
 use crate::plan::{self, Priority, SubtaskSpec, question, template};
 use crate::request::Strategy;
 use crate::step::{Proposal, Step};
 use crate::text::{slug, term_set, unique_name};
 
 const DIRECT_COMPLEXITY: f64 = 0.1;
+const FIELDS_COMPLEXITY: f64 = 0.3;
 
 impl Job {
     /// Stores the plan at once, where no planner is needed for it.
@@ -19,6 +21,10 @@ impl Job {
             (Some(plan), _) => {
                 let complexity = (plan.subtasks.len() as f64 / 10.0).min(1.0);
                 self.adopt(Some(Proposal { complexity, subtasks: plan.specs() }))
+            }
+            // The fields say what is wanted, so they are the plan.
+            (None, _) if !self.fields().is_empty() => {
+                self.adopt(Some(Proposal { complexity: FIELDS_COMPLEXITY, subtasks: vec![] }))
             }
             (None, Strategy::Direct) => self.adopt(None),
             (None, Strategy::Auto) if question::is_one_step(&request.query) => {
@@ -53,6 +59,7 @@ impl Job {
         let is_first = self.subtasks.is_empty();
         subtasks.into_iter().for_each(|spec| self.push_subtask(spec));
         if is_first {
+            self.add_fields();
             self.add_objective();
         }
         self.publish_plan()?;
@@ -64,6 +71,40 @@ impl Job {
             chosen => chosen,
         };
         Ok(())
+    }
+
+    fn fields(&self) -> Vec<Field> {
+        self.request
+            .output_schema
+            .iter()
+            .flat_map(|schema| output::fields(schema).unwrap_or_default())
+            .collect()
+    }
+
+    /// Gives each field a subtask, unless the plan already has a product of its name.
+    fn add_fields(&mut self) {
+        let query = &self.request.query;
+        let subject = question::subject_name(query).unwrap_or(question::subject(query));
+        for field in self.fields() {
+            let mut name = field.path.join("_");
+            if self.plan.fields.contains(&name)
+                || self.subtasks.iter().all(|subtask| !subtask.spec.produces.contains(&name))
+            {
+                name = self.unused_name(
+                    Some(slug(&name)).filter(|name| !name.is_empty()).as_deref().unwrap_or("field"),
+                );
+                let priority = Some(if field.is_required { Priority::Critical } else { Priority::Optional });
+                let contract = plan::direct_subtask(&field.question(&subject));
+                self.push_subtask(SubtaskSpec {
+                    id: name.clone(),
+                    produces: vec![name.clone()],
+                    priority,
+                    ..contract
+                });
+            }
+            self.plan.must_answer.extend(field.is_required.then(|| name.clone()));
+            self.plan.fields.push(name);
+        }
     }
 
     /// Gives each `must_answer` question a subtask, unless the plan already asks it.

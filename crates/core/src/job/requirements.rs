@@ -6,7 +6,7 @@ use super::schedule::MISSING_INPUT;
 use super::{Job, Subtask};
 use crate::Notice;
 use crate::coverage::Gap;
-use crate::evidence::{Finding, without_repeats};
+use crate::evidence::{Finding, independent_sources, without_repeats};
 use crate::step::Topic;
 use crate::text::shorten;
 
@@ -95,8 +95,12 @@ impl Job {
         requirements
     }
 
-    pub(super) fn open_requirements(&self) -> Vec<Requirement> {
-        self.requirements().into_iter().filter(|requirement| requirement.shortfall.is_some()).collect()
+    pub(super) fn open_questions(&self) -> Vec<String> {
+        self.requirements()
+            .into_iter()
+            .filter(|open| open.shortfall.is_some())
+            .map(|open| open.question)
+            .collect()
     }
 
     pub(super) fn attempts(&self, name: &str) -> impl DoubleEndedIterator<Item = &Subtask> {
@@ -124,8 +128,7 @@ impl Job {
 
     fn source_requirement(&self) -> Option<Requirement> {
         let wanted = self.request.objective.min_sources as usize;
-        let spans = self.verified_findings().flat_map(|finding| &finding.spans);
-        let found = spans.map(|span| &span.source.hash).collect::<HashSet<_>>().len();
+        let found = independent_sources(self.verified_findings());
         (wanted > 0).then(|| Requirement {
             name: MIN_SOURCES.into(),
             question: self.request.query.clone(),

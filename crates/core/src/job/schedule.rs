@@ -87,6 +87,7 @@ impl Job {
         let earlier =
             self.subtasks.iter().filter(|other| wants_other_sources && other.iteration < subtask.iteration);
         let known_spans = earlier.flat_map(Subtask::verified_findings).flat_map(|finding| &finding.spans);
+        let is_own = |name: &String| subtask.spec.produces.contains(name);
         let assignment = Assignment {
             spec: subtask.spec.clone(),
             wave: subtask.wave,
@@ -95,6 +96,11 @@ impl Job {
             inputs: subtask.spec.consumes.iter().filter_map(input).collect(),
             missing_inputs: self.missing_inputs(subtask),
             checklist: self.short_checklist(position),
+            is_link: !subtask.spec.consumes.is_empty()
+                || self.subtasks.iter().any(|other| other.spec.consumes.iter().any(is_own)),
+            subject: (self.request.plan.is_none() && self.plan.fields.iter().any(is_own)).then(|| {
+                format!("{} {}", self.request.query, self.request.context.as_deref().unwrap_or_default())
+            }),
             known_sources: known_spans.map(|span| span.source.hash.clone()).collect(),
         };
         Step {

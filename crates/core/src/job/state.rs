@@ -105,7 +105,9 @@ pub struct PlanInfo {
     pub may_escalate: bool,
     /// The product of the direct attempt, once a plan has taken its place.
     pub superseded: Option<String>,
-    /// Products that answer `objective.must_answer`.
+    /// The product for each field of `output_schema`, in order.
+    pub fields: Vec<String>,
+    /// Products that answer `objective.must_answer`, or fill a required field.
     pub must_answer: Vec<String>,
     pub named_gaps: Vec<NamedGap>,
     /// How many findings the draft was written from. It is not written again without new ones.

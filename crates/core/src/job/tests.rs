@@ -66,7 +66,7 @@ fn random_outcome(work: Work, rng: &mut Rng) -> Outcome {
             cut_short: (rng.u8(..8) == 0).then(|| CutShort::Failed(Notice::new("search_failed", "down"))),
             ..found(&assignment, |_| rng.u8(..3) > 0)
         }),
-        Work::Write { topics } => Outcome::Written(Draft::of_topics(&topics)),
+        Work::Write { topics, .. } => Outcome::Written(Draft::of_topics(&topics)),
         Work::Evaluate { .. } => Outcome::Evaluated(rng.bool().then(|| Advice {
             coverage: rng.f64(),
             should_continue: true,
@@ -75,7 +75,7 @@ fn random_outcome(work: Work, rng: &mut Rng) -> Outcome {
         Work::ProposeQueries { gaps } => {
             Outcome::Proposed(gaps.iter().map(|_| vec![format!("q{}", rng.u8(..20))]).collect())
         }
-        Work::Check { draft } => Outcome::Checked(draft),
+        Work::Check { draft, .. } => Outcome::Checked(draft),
     }
 }
 

@@ -27,6 +27,21 @@ pub(super) fn render(draft: &Draft, job: &Circumstances, numbering: &mut Numberi
             prose(section, numbering)
         });
     }
+    blocks.extend((!job.disagreements.is_empty()).then(|| "## Conflicts".into()));
+    for disagreement in &job.disagreements {
+        blocks.push(escape(&disagreement.notice().message));
+        for finding in &disagreement.findings {
+            let quotes = finding
+                .spans
+                .iter()
+                .map(|span| format!("“{}” ({})", escape(&span.quote), escape(&span.source.title)));
+            blocks.push(format!(
+                "> {} {}",
+                quotes.collect::<Vec<_>>().join(" "),
+                marks(&numbering.cite_all(&[finding]))
+            ));
+        }
+    }
     if !job.gaps.is_empty() {
         let lines: Vec<String> = job.gaps.iter().map(|gap| format!("- {}", escape(&gap.message))).collect();
         blocks.extend(["## Gaps".into(), lines.join("\n")]);

@@ -2,16 +2,18 @@
 
 mod markdown;
 
-use std::collections::HashSet;
+use std::collections::{BTreeMap, HashSet};
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::Notice;
 use crate::calc::Calculation;
 use crate::coverage::{Confidence, Gap, StopReason};
 use crate::evidence::{Finding, Source, Span};
+use crate::output::{Field, FieldResult, FieldStatus};
 use crate::step::Topic;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -122,8 +124,14 @@ pub struct Report {
     /// The cited sources, then others that were read, most useful first.
     pub sources: Vec<SourceInfo>,
     pub gaps: Vec<Gap>,
+    pub conflicts: Vec<Conflict>,
     pub removed_claims: Vec<RemovedClaim>,
     pub confidence: Confidence,
+    /// Shaped like `output_schema`, with null for each field that has no evidence. Null without a schema.
+    #[schema(value_type = Option<Object>)]
+    pub output: Option<Value>,
+    /// By JSON pointer into `output`.
+    pub output_fields: BTreeMap<String, FieldResult>,
     /// `builtin` or `model`.
     pub analyst: String,
 }
@@ -181,6 +189,38 @@ impl From<&Source> for SourceInfo {
     }
 }
 
+/// Sources that give different answers to one question.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Conflict {
+    #[serde(flatten)]
+    pub about: Notice,
+    pub requirement: String,
+    /// The passages on each side, as ids in the report's `citations`.
+    pub citations: Vec<usize>,
+}
+
+pub(crate) struct Disagreement<'a> {
+    pub requirement: String,
+    pub question: String,
+    pub findings: Vec<&'a Finding>,
+}
+
+impl Disagreement<'_> {
+    fn notice(&self) -> Notice {
+        Notice::new(
+            "sources_disagree",
+            format!("Sources give different answers to “{}”", crate::text::shorten(&self.question, 200)),
+        )
+    }
+}
+
+pub(crate) struct FilledField<'a> {
+    pub field: Field,
+    pub status: FieldStatus,
+    pub value: Option<Value>,
+    pub findings: Vec<&'a Finding>,
+}
+
 /// What a report says about the job, beside the draft.
 pub(crate) struct Circumstances<'a> {
     pub query: &'a str,
@@ -191,6 +231,8 @@ pub(crate) struct Circumstances<'a> {
     pub stop_reason: StopReason,
     pub gaps: Vec<Gap>,
     pub read: Vec<&'a Source>,
+    pub disagreements: Vec<Disagreement<'a>>,
+    pub fields: Option<Vec<FilledField<'a>>>,
     pub unread: Vec<&'a Notice>,
 }
 
@@ -201,6 +243,13 @@ struct Numbering {
 }
 
 impl Numbering {
+    fn cite_all(&mut self, findings: &[&Finding]) -> Vec<usize> {
+        self.cite(&DraftClaim {
+            findings: findings.iter().copied().cloned().collect(),
+            ..DraftClaim::default()
+        })
+    }
+
     fn cite(&mut self, claim: &DraftClaim) -> Vec<usize> {
         let place = |span: &Span| (span.start, span.end, span.source.hash.clone());
         let mut ids = Vec::new();
@@ -223,6 +272,20 @@ pub(crate) fn assemble(draft: Draft, job: Circumstances) -> Report {
         .claims()
         .map(|claim| Claim { text: claim.text.clone(), kind: claim.kind, citations: numbering.cite(claim) })
         .collect();
+    let conflict = |one: &Disagreement| Conflict {
+        about: one.notice(),
+        requirement: one.requirement.clone(),
+        citations: numbering.cite_all(&one.findings),
+    };
+    let conflicts = job.disagreements.iter().map(conflict).collect();
+    let (mut output, mut output_fields) = (serde_json::json!({}), BTreeMap::new());
+    for FilledField { field, status, value, findings } in job.fields.iter().flatten() {
+        field.place(&mut output, value.clone().unwrap_or_default());
+        output_fields.insert(
+            field.pointer(),
+            FieldResult { status: *status, citations: numbering.cite_all(findings) },
+        );
+    }
     let mut listed = HashSet::new();
     let sources = numbering.spans.iter().map(|span| &span.source).chain(job.read);
     Report {
@@ -235,6 +298,9 @@ pub(crate) fn assemble(draft: Draft, job: Circumstances) -> Report {
             .map(|(id, span)| Citation { id, quotation: span.into() })
             .collect(),
         gaps: job.gaps,
+        conflicts,
+        output: job.fields.map(|_| output),
+        output_fields,
         removed_claims: draft.removed,
         confidence: job.confidence,
         analyst: job.analyst.to_owned(),

@@ -3,7 +3,7 @@
 mod stop_words;
 mod terms;
 
-pub use stop_words::is_stop_word;
+pub use stop_words::{is_english, is_stop_word};
 pub use terms::{TermSet, is_unspaced, similarity, term_set, terms};
 
 /// `text` on one line, with single spaces and no control characters.

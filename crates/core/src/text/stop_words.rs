@@ -22,3 +22,18 @@ static STOP_WORDS: LazyLock<HashSet<&str>> =
 pub fn is_stop_word(word: &str) -> bool {
     STOP_WORDS.contains(word)
 }
+
+/// Whether nothing in `text` points to another language: its script, or more foreign stop words than English ones.
+pub fn is_english(text: &str) -> bool {
+    let lower = text.to_lowercase();
+    let count = |list: &str| {
+        lower
+            .split(|c: char| !c.is_alphanumeric())
+            .filter(|word| {
+                word.len() > 1 && is_stop_word(word) && list.split_whitespace().any(|known| known == *word)
+            })
+            .count()
+    };
+    let foreign_letters = text.chars().filter(|c| c.is_alphabetic() && *c > '\u{24f}').count();
+    foreign_letters * 5 <= text.chars().count() && count(OTHER_LANGUAGES) <= count(ENGLISH)
+}

@@ -1,6 +1,7 @@
 //! The far side of the port: the code that makes each kind of call.
 
 mod chat;
+mod encoders;
 mod library;
 mod limiter;
 mod pages;
@@ -19,6 +20,7 @@ use inquiro_sources::web::Filter;
 use inquiro_store::jobs::Pin;
 
 pub use chat::{Model, Models};
+pub use encoders::LocalEncoders;
 pub use library::Library;
 pub use limiter::Limiter;
 pub use pages::Pages;
@@ -31,6 +33,7 @@ pub struct Outside {
     pub library: Library,
     pub web: Web,
     pub pages: Pages,
+    pub encoders: Option<LocalEncoders>,
     pub extractor: Extractor,
 }
 
@@ -99,7 +102,12 @@ impl Outside {
             .iter()
             .flat_map(|sources| &sources.urls)
             .filter_map(|url| url.parse::<url::Url>().ok());
-        let hosts = models.chain(searches).chain(pages).filter_map(|url| url.host_str().map(str::to_owned));
+        let hub = self.encoders.as_ref().and_then(LocalEncoders::pending_download).cloned();
+        let hosts = models
+            .chain(searches)
+            .chain(pages)
+            .chain(hub)
+            .filter_map(|url| url.host_str().map(str::to_owned));
         hosts.collect::<BTreeSet<String>>().into_iter().collect()
     }
 
@@ -107,11 +115,11 @@ impl Outside {
         providers.iter().filter_map(|name| self.web.named(name).ok())
     }
 
-    /// The most that a call can cost. None for one that only reads a stored source.
+    /// The most that a call can cost. None for one that only works on what is already at hand.
     pub(crate) fn worst_case(&self, call: &Call) -> Option<(Role, Cost)> {
         let usd = match call {
             Call::Chat(role, request) => return Some((*role, self.models.worst_case(*role, request))),
-            Call::Read(Target::Stored(_), _) => return None,
+            Call::Read(Target::Stored(_), _) | Call::Rerank { .. } | Call::Mark { .. } => return None,
             Call::SearchWeb { provider, .. } => {
                 self.web.named(provider).map_or(0.0, |search| search.usage().usd)
             }
@@ -124,6 +132,15 @@ impl Outside {
 pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> Made {
     let (outside, store) = (&engine.outside, &engine.store);
     let (result, searches) = match call {
+        Call::Rerank { question, texts } if let Some(encoders) = &outside.encoders => {
+            return encoders.rerank(question, texts).await;
+        }
+        Call::Mark { question, texts } if let Some(encoders) = &outside.encoders => {
+            return encoders.mark(question, texts).await;
+        }
+        Call::Rerank { .. } | Call::Mark { .. } => {
+            (Err(Notice::new("encoders_unavailable", "the encoders are off")), 0)
+        }
         Call::Chat(role, request) => return outside.models.chat(role, &request).await,
         Call::SearchWeb { provider, query } => {
             return outside.web.search(&provider, &query, scope.filter()).await;

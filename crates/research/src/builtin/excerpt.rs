@@ -3,6 +3,7 @@
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
+use inquiro_core::conflict::contradict;
 use inquiro_core::evidence::Span;
 use inquiro_core::text::{TermSet, similarity, term_set};
 use inquiro_sources::passage::{Kind, Passage};
@@ -44,15 +45,25 @@ pub(super) struct Excerpt {
     pub core: String,
     pub terms: TermSet,
     pub score: f64,
+    pub answer: Option<String>,
+    pub is_answer_guessed: bool,
 }
 
 impl Excerpt {
-    fn around(passage: &Passage, index: usize, is_broad: bool) -> Self {
+    pub fn around(passage: &Passage, index: usize, is_broad: bool) -> Self {
         let range = widen(passage, index, is_broad);
         let span = passage.span(range.clone());
         let text = readable(&span.quote);
         let score = -awkwardness(passage, &range, &text, is_broad);
-        Self { span, terms: term_set(&text), text, core: readable(passage.sentence(index)), score }
+        Self {
+            span,
+            terms: term_set(&text),
+            text,
+            core: readable(passage.sentence(index)),
+            score,
+            answer: None,
+            is_answer_guessed: false,
+        }
     }
 
     /// The first sentences of a passage, if they can stand alone.
@@ -63,14 +74,13 @@ impl Excerpt {
 }
 
 /// The excerpts of `passage` that answer the question, one for each sentence that does.
-pub(super) fn excerpts(passage: &Passage, focus: &Focus, stats: &TermStats) -> Vec<Excerpt> {
+pub(super) fn excerpts(passage: &Passage, focus: &Focus, stats: &TermStats, is_broad: bool) -> Vec<Excerpt> {
     let (title, section) = (term_set(&passage.source.title), term_set(&passage.section));
     let headings = &title | &section;
     let in_passage = focus.coverage(&(&headings | &term_set(&passage.text)), stats);
     if in_passage < ANSWERS_IT {
         return vec![];
     }
-    let is_broad = focus.wanted.is_broad();
     let placing = match () {
         () if is_broad && !section.is_disjoint(&SUMMING_UP) => 0.3,
         () if is_broad && !(&section - &focus.terms).is_disjoint(&ASIDE) => -0.4,
@@ -164,6 +174,7 @@ pub(super) fn best_distinct(
             let (a, b) = (&candidate.span, &other.span);
             a.source.hash == b.source.hash && a.start < b.end && b.start < a.end
                 || similarity(&candidate.terms, &other.terms) > REPEATS
+                    && !contradict(&candidate.core, &other.core)
         };
         if chosen.len() < limit
             && !chosen.iter().chain(earlier.iter().copied()).any(clashes)

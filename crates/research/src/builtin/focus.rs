@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::text::{TermSet, is_stop_word, is_unspaced, term_set, terms};
+use inquiro_core::names::names;
+use inquiro_core::text::{TermSet, is_unspaced, term_set, terms};
 use inquiro_sources::rank::TermStats;
 use regex::Regex;
 
@@ -10,7 +11,7 @@ use regex::Regex;
 const FRAME_WORDS: &str = "explain describe summarise summarize summary overview tell say said give given show list please \
     evolve evolution change history historical extend develop happen work need mean reason purpose main \
     major key important kind type sort way many exactly actually really know known get make use called named \
-    name compare comparison differ difference like";
+    name compare comparison differ difference like research profile find person someone";
 
 static FRAME: LazyLock<TermSet> = LazyLock::new(|| term_set(FRAME_WORDS));
 
@@ -42,6 +43,9 @@ static UNSPACED_FRAME: LazyLock<Regex> = LazyLock::new(|| {
         r"[为為]什[么麼]|什[么麼](时候|時候)?|怎[么麼][样樣]?|如何|多少|哪[里裡个個些一]?|[是的了吗嗎呢谁誰何有在多几幾]|\p{Hiragana}+",
     )
 });
+static YES_OR_NO: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(is|are|was|were|do|does|did|has|have|can)\b"));
+static DIGIT: LazyLock<Regex> = LazyLock::new(|| pattern("^[0-9]"));
 static DATE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b[0-9]{3,4}s?\b|[0-9]{1,2}(st|nd|rd|th)\b|[0-9] (BC|AD|CE)"));
 static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
@@ -61,7 +65,7 @@ static REASON: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 #[derive(Debug, Clone, Copy, PartialEq)]
-pub(super) enum Wanted {
+pub(crate) enum Wanted {
     Quantity,
     Date,
     Name,
@@ -79,12 +83,13 @@ impl Wanted {
     }
 }
 
-pub(super) struct Focus {
+pub(crate) struct Focus {
     pub wanted: Wanted,
     /// The question's words without its frame, as they were written.
     pub words: String,
     pub terms: TermSet,
     all_terms: TermSet,
+    is_yes_or_no: bool,
 }
 
 impl Focus {
@@ -114,7 +119,13 @@ impl Focus {
             .filter(|(at, word)| !is_frame(word) || *at > 0 && word.starts_with(char::is_uppercase));
         let words = kept.map(|(_, word)| word).collect::<Vec<_>>().join(" ");
         let words = if terms(&words).is_empty() { question.to_owned() } else { words };
-        Self { wanted, terms: term_set(&words), all_terms: term_set(question), words }
+        Self {
+            wanted,
+            terms: term_set(&words),
+            all_terms: term_set(question),
+            words,
+            is_yes_or_no: YES_OR_NO.is_match(&lower),
+        }
     }
 
     /// The share of the question that `found` covers. Rare words count for much more than common ones.
@@ -126,6 +137,11 @@ impl Focus {
     pub fn coverage_beyond(&self, title: &TermSet, found: &TermSet, stats: &TermStats) -> f64 {
         let rest = &self.terms - title;
         share(if rest.is_empty() { &self.terms } else { &rest }, found, stats)
+    }
+
+    /// Whether a few words of a passage can be the answer.
+    pub fn has_short_answer(&self) -> bool {
+        !self.wanted.is_broad() && !self.is_yes_or_no
     }
 
     /// Whether `text` holds the kind of thing that was asked for.
@@ -158,11 +174,13 @@ impl Focus {
             words.find(|word| pattern.is_match(word) && self.is_new(word)).map(str::to_owned)
         };
         match self.wanted {
+            _ if self.is_yes_or_no => None,
             Wanted::Date => figure(&DATE),
             Wanted::Quantity => figure(&QUANTITY),
-            Wanted::Name | Wanted::Fact => {
-                self.new_names(sentence).next().or_else(|| self.is_new(title).then(|| title.to_owned()))
-            }
+            Wanted::Name | Wanted::Fact => self
+                .new_names(sentence)
+                .next()
+                .or_else(|| figure(&DIGIT).or_else(|| self.is_new(title).then(|| title.to_owned()))),
             Wanted::Reason | Wanted::History | Wanted::Account => None,
         }
     }
@@ -185,24 +203,6 @@ fn share(wanted: &TermSet, found: &TermSet, stats: &TermStats) -> f64 {
     };
     let total: f64 = wanted.iter().map(weight).sum();
     wanted.intersection(found).map(weight).sum::<f64>() / total.max(f64::MIN_POSITIVE)
-}
-
-static NAME: LazyLock<Regex> = LazyLock::new(|| {
-    let word = r"(?:\p{Lu}\.)+|\p{Lu}[\w'’&-]*";
-    pattern(&format!(r"\b(?:{word})(?: (?:(?:of|de|van|von|da|del|la|the|of the) )?(?:{word}|[0-9]+\b))*"))
-});
-
-/// Runs of capitalised words. One such word at the start of a sentence is not taken for a name.
-pub(super) fn names(text: &str) -> Vec<String> {
-    let name_in = |found: regex::Match| {
-        let words: Vec<&str> =
-            found.as_str().split(' ').skip_while(|word| is_stop_word(&word.to_lowercase())).collect();
-        let before = text[..found.start()].trim_end();
-        let opens_sentence = before.is_empty() || before.ends_with(['.', '?', '!']);
-        let is_name = !words.is_empty() && (found.as_str().contains(' ') || !opens_sentence);
-        is_name.then(|| words.join(" ").trim_end_matches("'s").trim_end_matches("’s").to_owned())
-    };
-    NAME.find_iter(text).filter_map(name_in).collect()
 }
 
 #[cfg(test)]

@@ -8,7 +8,9 @@ use inquiro_core::step::Proposal;
 use inquiro_core::text::{one_line, term_set};
 use regex::Regex;
 
-use super::focus::{Focus, names};
+use inquiro_core::names::names;
+
+use super::focus::Focus;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?i){text}")).expect("a fixed pattern")

@@ -1,17 +1,21 @@
 //! Researches a subtask with no model: rank passages, choose sources, quote what answers the question.
 
 use inquiro_core::evidence::Finding;
+use inquiro_core::plan::Tool;
+use inquiro_core::plan::question::is_one_step;
 use inquiro_core::step::{Assignment, Research};
 use inquiro_core::text::shorten;
 use inquiro_sources::rank::{Query, Ranked};
 
-use super::excerpt::{Excerpt, best_distinct, excerpts};
+use super::excerpt::Excerpt;
 use super::focus::Focus;
 use super::survey::survey;
+use super::{chain, lookup};
 use crate::retrieve::retrieve;
 use crate::{Brief, CallError, Inquiry, Port, note_source};
 
-const NEAR_THE_BEST_EXCERPT: f64 = 0.85;
+/// A question with fewer terms has no room for a second hop.
+const MIN_CHAIN_TERMS: usize = 4;
 
 pub(super) async fn research(assignment: &Assignment, brief: &Brief, port: &dyn Port) -> Research {
     let mut research = Research::default();
@@ -36,47 +40,75 @@ async fn answer(
         text: inquiry.assignment.query.clone().unwrap_or_else(|| focus.words.clone()),
         hints: spec.boundaries.in_scope.iter().cloned().chain(inputs).collect::<Vec<_>>().join("; "),
         weigh: focus.words.clone(),
-        limit: 100,
+        limit: if focus.wanted.is_broad() { 100 } else { 30 },
         per_source: 4,
     };
     research.queries.push(query.text.clone());
-    let retrieved = retrieve(brief, port, &query).await?;
+    let retrieved = retrieve(inquiry.assignment, brief, port, &query).await?;
     let mut ranked = retrieved.ranked;
-    ranked.passages.retain(|(passage, _)| !inquiry.assignment.known_sources.contains(&passage.source.hash));
-    let chosen = match focus.wanted.is_broad() {
-        true => survey(inquiry, &focus, &ranked, brief.request.depth, port).await?,
-        false => look_up(inquiry, &focus, &ranked, brief),
-    };
+    let mut chosen = Vec::new();
+    if focus.wanted.is_broad() {
+        chosen = survey(inquiry, &focus, &ranked, brief.request.depth, port).await?;
+    }
+    if chosen.is_empty() {
+        chosen = find_fact(inquiry, &focus, &mut ranked, brief, port).await?;
+    }
     chosen.iter().for_each(|excerpt| note_source(research, &excerpt.span.source));
     ranked.passages.iter().for_each(|(passage, _)| note_source(research, &passage.source));
-    let Some(best) = chosen.iter().reduce(|best, next| if next.score > best.score { next } else { best })
-    else {
+    let best = chosen.iter().reduce(|best, next| if next.score > best.score { next } else { best });
+    let Some(best) = chosen.iter().find(|excerpt| excerpt.answer.is_some()).or(best) else {
         return retrieved.failure.map_or(Ok(()), Err);
     };
-    let short_answer = |excerpt: &Excerpt| focus.short_answer(&excerpt.core, &excerpt.span.source.title);
     research
         .outputs
-        .push((inquiry.product.into(), short_answer(best).unwrap_or_else(|| shorten(&best.core, 200))));
-    research.findings.extend(chosen.iter().map(|excerpt| Finding {
+        .push((inquiry.product.into(), best.answer.clone().unwrap_or_else(|| shorten(&best.core, 200))));
+    research.findings.extend(chosen.into_iter().map(|excerpt| Finding {
         subtask: spec.id.clone(),
         requirement: inquiry.product.into(),
-        claim: excerpt.text.clone(),
-        answer: short_answer(excerpt),
-        spans: vec![excerpt.span.clone()],
+        claim: excerpt.text,
+        answer: excerpt.answer,
+        is_answer_guessed: excerpt.is_answer_guessed,
+        spans: vec![excerpt.span],
         ..Finding::default()
     }));
     Ok(())
 }
 
-/// For a single fact: the best excerpt, and any that are nearly as good.
-fn look_up(inquiry: &Inquiry, focus: &Focus, ranked: &Ranked, brief: &Brief) -> Vec<Excerpt> {
-    let top_score = ranked.passages.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE));
-    let candidates = ranked.passages.iter().take(20).flat_map(|(passage, score)| {
-        let found = excerpts(passage, focus, &ranked.stats).into_iter();
-        found.map(move |excerpt| Excerpt { score: excerpt.score + 0.5 * score / top_score, ..excerpt })
-    });
-    let mut chosen = best_distinct(candidates.collect(), inquiry, &[], brief.request.depth.pick([1, 3, 5]));
-    let floor = chosen.first().map_or(0.0, |best| best.score * NEAR_THE_BEST_EXCERPT);
-    chosen.retain(|excerpt| excerpt.score >= floor);
-    chosen
+/// Also leaves the most useful passages first in `ranked`.
+async fn find_fact(
+    inquiry: &Inquiry<'_>,
+    focus: &Focus,
+    ranked: &mut Ranked,
+    brief: &Brief,
+    port: &dyn Port,
+) -> Result<Vec<Excerpt>, CallError> {
+    let assignment = inquiry.assignment;
+    let may_take_hops = !assignment.is_link
+        && !focus.wanted.is_broad()
+        && assignment.subject.is_none()
+        && assignment.known_sources.is_empty()
+        && assignment.spec.may_use(Tool::Search)
+        && focus.terms.len() >= MIN_CHAIN_TERMS
+        && !is_one_step(&inquiry.question);
+    let chains =
+        if may_take_hops { chain::follow(focus, ranked, &brief.collections, port).await? } else { vec![] };
+    let mut chosen = chains.first().map(|best| lookup::along(best, focus, &ranked.stats)).unwrap_or_default();
+    if chosen
+        .iter()
+        .any(|excerpt| assignment.spec.boundaries.check(&inquiry.question, &excerpt.text).is_err())
+    {
+        chosen.clear();
+    }
+    if !chosen.is_empty() {
+        lookup::mark_along(&mut chosen, inquiry, focus, brief, port).await;
+    } else if let Some(read) = lookup::by_reader(inquiry, focus, ranked, brief, port).await {
+        chosen = read;
+    } else {
+        chosen = lookup::by_words(inquiry, focus, ranked, brief);
+    }
+    ranked.passages.splice(
+        ..0,
+        chains.into_iter().take(12).flat_map(|chain| chain.passages).map(|passage| (passage, 0.0)),
+    );
+    Ok(chosen)
 }

@@ -2,7 +2,9 @@
 
 use inquiro_core::text::{is_stop_word, terms};
 
-use super::focus::{Focus, names};
+use inquiro_core::names::names;
+
+use super::focus::Focus;
 
 /// Each is broader than the question: its names alone, its longest words, each name, each half.
 pub(crate) fn alternatives(question: &str) -> Vec<String> {

@@ -96,7 +96,7 @@ impl Offer {
                 .filter_map(|opening| Excerpt::lead(opening))
                 .filter(is_on_topic)
                 .collect(),
-            answers: passages().flat_map(|passage| excerpts(passage, focus, stats)).collect(),
+            answers: passages().flat_map(|passage| excerpts(passage, focus, stats, true)).collect(),
             has_phrase: terms(&focus.words).windows(2).any(|pair| head.windows(2).any(|own| own == pair)),
             is_about_it: focus.coverage(&head.into_iter().collect(), stats) >= ABOUT_IT,
         }

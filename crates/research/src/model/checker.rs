@@ -5,6 +5,7 @@ use inquiro_core::Notice;
 use inquiro_core::budget::Role;
 use inquiro_core::evidence;
 use inquiro_core::figures::Stated;
+use inquiro_core::names;
 use inquiro_core::report::{ClaimKind, Draft, DraftClaim, RemovedClaim, Section};
 use inquiro_core::text::{fit_tokens, shorten};
 use schemars::JsonSchema;
@@ -44,10 +45,13 @@ async fn check_section(desk: &Desk<'_>, section: Section) -> (Section, Vec<Remov
             Err(rejected) => removed.push(rejected),
         }
     }
-    // A heading cites nothing, so it may state no figure of its own.
+    // A heading cites nothing, so it may state no figure or name of its own.
     let said: Vec<&str> =
         claims.iter().map(|claim| claim.text.as_str()).chain([&*desk.brief.request.query]).collect();
-    let is_plain = Stated::of(&said.join("\n")).missing_from(&section.heading).is_empty();
+    let said = said.join("\n");
+    let after_first_word = section.heading.split_once(' ').map_or("", |(_, rest)| rest);
+    let is_plain = Stated::of(&said).missing_from(&section.heading).is_empty()
+        && names::missing_from(after_first_word, &said).is_empty();
     (Section { heading: if is_plain { section.heading } else { "Findings".into() }, claims }, removed)
 }
 

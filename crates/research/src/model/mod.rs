@@ -6,6 +6,7 @@ mod evaluator;
 mod planner;
 mod reading;
 mod researcher;
+mod reviewer;
 mod verifier;
 mod writer;
 
@@ -36,12 +37,14 @@ impl Analyst for ModelAnalyst {
         Ok(match work {
             Work::Plan => Outcome::Planned(planner::plan(desk).await?),
             Work::Research(assignment) => Outcome::Researched(researcher::research(desk, &assignment).await),
-            Work::Write { topics } => Outcome::Written(writer::write(desk, &topics).await),
+            Work::Write { topics, .. } => Outcome::Written(writer::write(desk, &topics).await),
             Work::Evaluate { synthesis, open_questions } => {
                 Outcome::Evaluated(evaluator::evaluate(desk, &synthesis, &open_questions).await)
             }
             Work::ProposeQueries { gaps } => Outcome::Proposed(evaluator::propose_queries(desk, &gaps).await),
-            Work::Check { draft } => Outcome::Checked(checker::check(desk, draft).await),
+            Work::Check { draft, topics, open_questions } => {
+                Outcome::Checked(reviewer::check_and_revise(desk, draft, &topics, &open_questions).await)
+            }
         })
     }
 }

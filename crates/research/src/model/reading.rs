@@ -44,6 +44,10 @@ impl<'a> Reading<'a> {
         ('A'..='Z').zip(&self.shown).find(|(own, _)| *own == letter).map(|(_, passage)| &passage.source)
     }
 
+    pub fn all_spans(&self) -> impl Iterator<Item = Span> {
+        self.sentences.iter().map(|(passage, index)| self.shown[*passage].span(*index..=*index))
+    }
+
     /// One span for each run of neighbouring sentences. None if any number names no sentence.
     pub fn spans(&self, numbers: &[i64]) -> Option<Vec<Span>> {
         let place =

@@ -4,19 +4,21 @@ use futures::future::join_all;
 use inquiro_core::Notice;
 use inquiro_core::budget::Role;
 use inquiro_core::calc::{Calculation, calculate};
-use inquiro_core::evidence::{self, Finding, Source};
+use inquiro_core::conflict::contradict;
+use inquiro_core::evidence::{self, Finding, Source, Span};
 use inquiro_core::plan::Tool;
 use inquiro_core::step::{Assignment, Research};
 use inquiro_core::text::{estimate_tokens, fit_tokens, one_line, shorten, term_set};
 use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::readable;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::ask::{Desk, Form};
 use super::reading::Reading;
 use super::verifier;
-use crate::retrieve::retrieve;
+use crate::retrieve::{rerank, retrieve};
 use crate::{Call, CallError, Inquiry, Target, note_source};
 
 const MAX_TURNS: usize = 6;
@@ -91,6 +93,22 @@ pub(super) async fn research(desk: &Desk<'_>, assignment: &Assignment) -> Resear
 
 fn verified<'a>(research: &'a Research, inquiry: &'a Inquiry) -> impl Iterator<Item = &'a Finding> {
     research.findings.iter().filter(|finding| finding.is_verified() && finding.requirement == inquiry.product)
+}
+
+/// The sentences of other sources that contradict the evidence of `finding`, as findings in their own words.
+fn rivals(finding: &Finding, reading: &Reading) -> Vec<Finding> {
+    let is_rival = |other: &Span| {
+        finding.spans.iter().all(|own| own.source.hash != other.source.hash)
+            && finding.spans.iter().any(|own| contradict(&own.quote, &other.quote))
+    };
+    let rival = |span: Span| Finding {
+        claim: readable(&span.quote),
+        answer: None,
+        spans: vec![span],
+        calculations: vec![],
+        ..finding.clone()
+    };
+    reading.all_spans().filter(is_rival).take(2).map(rival).collect()
 }
 
 struct Researcher<'a> {
@@ -186,6 +204,21 @@ impl Researcher<'_> {
                 findings.push(finding);
             }
         }
+        // A model tends to pick one of two sources that disagree, so code puts the other forward.
+        let rivals: Vec<Finding> = findings
+            .iter()
+            .filter(|finding| finding.is_verified())
+            .flat_map(|finding| rivals(finding, reading))
+            .collect();
+        for rival in rivals {
+            let is_cited = self
+                .research
+                .findings
+                .iter()
+                .chain(&findings)
+                .any(|known| known.spans.contains(&rival.spans[0]));
+            findings.extend((!is_cited).then_some(rival));
+        }
         let verify = async |finding: &Finding| match &finding.rejection {
             Some(rejection) => Ok(Err(rejection.clone())),
             None => verifier::verify_finding(self.desk, &self.inquiry.question, finding).await,
@@ -210,8 +243,9 @@ impl Researcher<'_> {
         let cited = reading.spans(&form.sentences);
         let mut spans = cited.clone().unwrap_or_default();
         let mut calculations = Vec::new();
-        if cited.is_some() && !self.calculations.is_empty() {
-            // What was calculated from earlier steps rests on their evidence too.
+        let stands_alone = self.calculations.is_empty() && evidence::check_claim(&claim, &spans, &[]).is_ok();
+        if cited.is_some() && !stands_alone && !(spans.is_empty() && self.calculations.is_empty()) {
+            // A claim that names or calculates from what earlier steps found rests on their evidence too.
             spans.extend(assignment.inputs.iter().flat_map(|input| input.finding.spans.clone()));
             calculations = evidence::grounded_calculations(&self.calculations, &spans, question);
         }
@@ -222,7 +256,16 @@ impl Researcher<'_> {
         let rejection = checked.and_then(|()| assignment.spec.boundaries.check(question, &claim)).err();
         let answer = evidence::grounded_answer(&form.answer, &spans, &calculations);
         let (subtask, requirement) = (assignment.spec.id.clone(), (*product).to_owned());
-        Finding { subtask, requirement, claim, answer, spans, calculations, rejection }
+        Finding {
+            subtask,
+            requirement,
+            claim,
+            answer,
+            is_answer_guessed: false,
+            spans,
+            calculations,
+            rejection,
+        }
     }
 
     fn query(&self, text: &str, per_source: usize) -> Query {
@@ -240,16 +283,17 @@ impl Researcher<'_> {
         }
         self.research.queries.push(shorten(text, 1000));
         self.notes.push(format!("Search tried: {}", shorten(text, 200)));
-        let retrieved = retrieve(self.desk.brief, self.desk.port, &self.query(text, 3)).await?;
+        let retrieved =
+            retrieve(self.inquiry.assignment, self.desk.brief, self.desk.port, &self.query(text, 3)).await?;
         self.failure = retrieved.failure.or(self.failure.take());
-        Ok(self.show(retrieved.ranked))
+        Ok(self.show(retrieved.ranked).await)
     }
 
     async fn read(&mut self, source: Option<&Source>) -> Result<bool, CallError> {
         let Some(source) = source else { return Ok(false) };
         self.notes.push(format!("Read further: {}", source.title));
         let call = Call::Read(Target::Stored(source.clone()), self.query(&self.inquiry.question, 24));
-        Ok(self.show(self.desk.port.passages(call).await?))
+        Ok(self.show(self.desk.port.passages(call).await?).await)
     }
 
     fn calc(&mut self, expression: &str) -> bool {
@@ -266,13 +310,13 @@ impl Researcher<'_> {
         is_new
     }
 
-    fn show(&mut self, ranked: Ranked) -> bool {
-        let is_new = |passage: &Passage| {
-            !self.seen.iter().any(|seen| seen.is_same_as(passage))
-                && !self.inquiry.assignment.known_sources.contains(&passage.source.hash)
-        };
-        let fresh = ranked.passages.into_iter().map(|(passage, _)| passage).filter(is_new);
-        let fresh: Vec<Passage> = fresh.take(self.desk.brief.request.depth.pick([3, 4, 8])).collect();
+    /// After reranking, fewer passages are enough.
+    async fn show(&mut self, mut ranked: Ranked) -> bool {
+        ranked.passages.retain(|(passage, _)| !self.seen.iter().any(|seen| seen.is_same_as(passage)));
+        let is_reranked = rerank(&mut ranked, &self.inquiry.question, self.desk.brief, self.desk.port).await;
+        let wanted = self.desk.brief.request.depth.pick(if is_reranked { [2, 3, 6] } else { [3, 4, 8] });
+        let fresh: Vec<Passage> =
+            ranked.passages.into_iter().take(wanted).map(|(passage, _)| passage).collect();
         if fresh.is_empty() {
             return false;
         }

@@ -66,11 +66,21 @@ impl Form for ReportForm {
 /// Findings that do not fit in one call are written in parts. A part that fails is shown as it stands.
 pub(super) async fn write(desk: &Desk<'_>, topics: &[Topic]) -> Draft {
     let parts = split(topics, desk.room::<ReportForm>() / 2);
-    let mut drafts = join_all(parts.iter().map(|part| write_part(desk, part))).await;
+    let write =
+        async |part: &Vec<Topic>| write_part(desk, part, &[]).await.unwrap_or_else(|| Draft::of_topics(part));
+    let mut drafts = join_all(parts.iter().map(|part| write(part))).await;
     if drafts.len() == 1 {
         return drafts.remove(0);
     }
     Draft { sections: drafts.into_iter().flat_map(|draft| draft.sections).collect(), ..Draft::default() }
+}
+
+/// A new draft that heeds a reviewer. None for a report that is too large for one call.
+pub(super) async fn revise(desk: &Desk<'_>, topics: &[Topic], advice: &[String]) -> Option<Draft> {
+    if split(topics, desk.room::<ReportForm>() / 2).len() > 1 {
+        return None;
+    }
+    write_part(desk, topics, advice).await
 }
 
 fn split(topics: &[Topic], room: u64) -> Vec<Vec<Topic>> {
@@ -94,7 +104,7 @@ fn split(topics: &[Topic], room: u64) -> Vec<Vec<Topic>> {
     parts
 }
 
-async fn write_part(desk: &Desk<'_>, topics: &[Topic]) -> Draft {
+async fn write_part(desk: &Desk<'_>, topics: &[Topic], advice: &[String]) -> Option<Draft> {
     let findings: Vec<&Finding> = topics.iter().flat_map(|topic| &topic.findings).collect();
     let mut numbers = 1..;
     let mut listed = String::new();
@@ -104,11 +114,10 @@ async fn write_part(desk: &Desk<'_>, topics: &[Topic]) -> Draft {
             topic.findings.iter().zip(&mut numbers).map(|(finding, n)| format!("[{n}] {}\n", finding.claim)),
         );
     }
+    listed.extend(advice.iter().map(|line| format!("A reviewer of your last draft says: {line}\n")));
     let language = desk.brief.request.language.as_deref().unwrap_or("that of the question");
     let prompt = |room| format!("Findings:\n{listed}\nLanguage: {language}\n{}", desk.question(room / 3));
-    let Some(form) = desk.or_warn(desk.ask::<ReportForm>(prompt).await) else {
-        return Draft::of_topics(topics);
-    };
+    let form = desk.or_warn(desk.ask::<ReportForm>(prompt).await)?;
     let mut allowance = MAX_CLAIMS_PER_CALL;
     let section = |section: SectionForm| {
         let claims = section.claims.into_iter().filter(|claim| !claim.text.trim().is_empty()).take(allowance);
@@ -126,7 +135,7 @@ async fn write_part(desk: &Desk<'_>, topics: &[Topic]) -> Draft {
         kind: ClaimKind::Inference,
         findings: findings.into_iter().cloned().collect(),
     });
-    Draft { answer, sections, ..Draft::default() }
+    Some(Draft { answer, sections, ..Draft::default() })
 }
 
 /// A claim that cites any finding that does not exist is left with none, and so fails its check.

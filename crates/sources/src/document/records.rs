@@ -45,13 +45,19 @@ fn commonest(values: impl Iterator<Item = usize>) -> (usize, usize) {
 pub(super) fn of_rows(rows: Vec<Vec<String>>) -> String {
     let filled = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).count();
     let tidy = |row: Vec<String>| row.iter().map(|cell| one_line(cell)).collect::<Vec<String>>();
-    let rows: Vec<Vec<String>> = rows.into_iter().map(tidy).filter(|row| filled(row) > 0).collect();
+    let mut rows: Vec<Vec<String>> = rows.into_iter().map(tidy).filter(|row| filled(row) > 0).collect();
     let widest = rows.iter().map(filled).max().unwrap_or(0);
     let is_header = |row: &Vec<String>| {
         filled(row) * 2 > widest && (filled(row) > 1 || widest == 1)
             || filled(row) * 2 == widest && row.first().is_some_and(String::is_empty)
     };
     let header_at = rows.iter().position(is_header).filter(|at| at + 1 < rows.len()).unwrap_or(rows.len());
+    if rows.get(header_at + 1..).is_some_and(starts_with_names) {
+        let second = rows.remove(header_at + 1);
+        for (name, more) in rows[header_at].iter_mut().zip(second) {
+            *name = format!("{name} {more}").trim().to_owned();
+        }
+    }
     let lines = rows.iter().enumerate().filter(|(at, _)| *at != header_at).map(|(at, row)| {
         let name = |column: usize| {
             rows.get(header_at).filter(|_| at > header_at).and_then(|header| header.get(column))
@@ -63,6 +69,24 @@ pub(super) fn of_rows(rows: Vec<Vec<String>>) -> String {
         )
     });
     lines.collect::<Vec<_>>().join("\n\n")
+}
+
+/// Whether the first row is a second line of the header: it has words above every column of numbers.
+fn starts_with_names(rows: &[Vec<String>]) -> bool {
+    let [first, rest @ ..] = rows else { return false };
+    let is_number = |cell: &String| cell.contains(char::is_numeric) && !cell.contains(char::is_alphabetic);
+    let mut above_numbers = first
+        .iter()
+        .enumerate()
+        .filter(|(column, _)| {
+            rest.len() > 1 && rest.iter().all(|row| row.get(*column).is_some_and(is_number))
+        })
+        .peekable();
+    let is_name = |cell: &String| {
+        cell.contains(char::is_alphabetic)
+            && !["n/a", "na", "none", "null", "unknown"].contains(&cell.to_lowercase().as_str())
+    };
+    above_numbers.peek().is_some() && above_numbers.all(|(_, cell)| is_name(cell))
 }
 
 fn record(fields: impl Iterator<Item = (String, String)>) -> String {
@@ -125,6 +149,10 @@ mod tests {
             assert_eq!(of_csv(text).unwrap(), expected, "{text}");
         }
         assert_eq!(of_csv("Lights,\nTower,Height\nSkarn,41").unwrap(), "Lights\n\nTower: Skarn; Height: 41");
+        assert_eq!(
+            of_csv("Tower,Height\n,metres\nA,41\nB,9").unwrap(),
+            "Tower: A; Height metres: 41\n\nTower: B; Height metres: 9"
+        );
         assert_eq!(of_csv(",2020\nSales,41").unwrap(), "Sales; 2020: 41");
     }
 

@@ -1,0 +1,64 @@
+use inquiro_core::plan::template;
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::bad_usage;
+
+#[derive(Deserialize)]
+pub struct Question {
+    id: Option<String>,
+    question: String,
+    pub answer: Option<String>,
+    #[serde(default)]
+    pub answer_aliases: Vec<String>,
+    /// The ids of the documents that hold the evidence.
+    #[serde(default)]
+    pub support_ids: Vec<String>,
+    /// False when the sources do not hold the answer, so that the right thing is to decline.
+    pub answerable: Option<bool>,
+    plan: Option<Value>,
+    #[serde(default)]
+    decomposition: Vec<Step>,
+}
+
+/// `#1` stands for the answer of the first step, and `A >> r` asks for the `r` of `A`.
+#[derive(Deserialize)]
+struct Step {
+    question: String,
+}
+
+impl Question {
+    pub fn key(&self) -> &str {
+        self.id.as_ref().unwrap_or(&self.question)
+    }
+
+    pub fn request(&self, fields: &Value, with_gold_plan: bool) -> anyhow::Result<Value> {
+        let mut request = fields.clone();
+        request["query"] = json!(self.question);
+        if with_gold_plan {
+            request["plan"] = match &self.plan {
+                Some(plan) => plan.clone(),
+                None if self.decomposition.is_empty() => {
+                    return Err(bad_usage(format!("`{}` has no plan or decomposition", self.key())));
+                }
+                None => {
+                    json!({"subtasks": (1..).zip(&self.decomposition).map(|(n, step)| step.subtask(n)).collect::<Vec<_>>()})
+                }
+            };
+        }
+        Ok(request)
+    }
+}
+
+impl Step {
+    fn subtask(&self, number: usize) -> Value {
+        let question = match self.question.split_once(" >> ") {
+            Some((subject, relation)) => format!("What is the {relation} of {subject}?"),
+            None => self.question.clone(),
+        };
+        let link = |text: String, earlier: usize| {
+            text.replace(&format!("#{earlier}"), &format!("{{step_{earlier}}}"))
+        };
+        json!({"id": format!("step_{number}"), "description": (1..number).rev().fold(template::escape(&question), link)})
+    }
+}

@@ -1,0 +1,93 @@
+//! Sources that disagree. The report shows both passages, and picks neither.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::evidence::Finding;
+use crate::figures::Stated;
+use crate::names::names;
+use crate::text::{TermSet, similarity, term_set};
+
+/// How alike two sentences must be, apart from where they differ, to be about the same thing.
+const SAME_STATEMENT: f64 = 0.6;
+
+static NEGATION: LazyLock<Regex> =
+    LazyLock::new(|| Regex::new(r"(?i)\b(not|never|no longer|cannot)\b|n['’]t\b").expect("a fixed pattern"));
+/// Questions that several different answers can all be right for.
+static ASKS_FOR_SEVERAL: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r"(?i)^(list|name|describe|explain|compare|summari[sz]e|why|tell)\b|^how (do|does|did|is|was|are|were|can|has|have)\b|^(who|what|which) (are|were)\b|^(what|which) \w+[^su\W]s\b";
+    Regex::new(pattern).expect("a fixed pattern")
+});
+
+/// Whether two sentences say the same but for a figure, a name or a "not".
+pub fn contradict(a: &str, b: &str) -> bool {
+    let wording = |text: &str| -> TermSet {
+        term_set(&NEGATION.replace_all(text, ""))
+            .into_iter()
+            .filter(|term| !term.starts_with(|c: char| c.is_ascii_digit()))
+            .collect()
+    };
+    let (a_words, b_words) = (wording(a), wording(b));
+    let (a_names, b_names) = (term_set(&names(a).join("; ")), term_set(&names(b).join("; ")));
+    let names_differ = !a_names.is_subset(&b_words) && !b_names.is_subset(&a_words);
+    let all_names = &a_names | &b_names;
+    let shares_subject = !a_names.is_disjoint(&b_words) || !names_differ;
+    let is_alike =
+        similarity(&(&a_words - &all_names), &(&b_words - &all_names)) >= SAME_STATEMENT && shares_subject;
+    is_alike && (names_differ || figures_differ(a, b) || NEGATION.is_match(a) != NEGATION.is_match(b))
+}
+
+/// A figure that only adds detail, as a day does to a year, is no disagreement.
+fn figures_differ(a: &str, b: &str) -> bool {
+    !Stated::of(a).missing_from(b).is_empty() && !Stated::of(b).missing_from(a).is_empty()
+}
+
+/// Whether two verified findings for `question` come from different sources and cannot both be its answer.
+pub fn disagree(question: &str, a: &Finding, b: &Finding) -> bool {
+    let shares_a_source =
+        a.spans.iter().any(|own| b.spans.iter().any(|other| own.source.hash == other.source.hash));
+    if shares_a_source || ASKS_FOR_SEVERAL.is_match(question) {
+        return false;
+    }
+    let is_denied =
+        NEGATION.is_match(&a.claim) != NEGATION.is_match(&b.claim) && contradict(&a.claim, &b.claim);
+    is_denied
+        || match (&a.answer, &b.answer) {
+            (Some(one), Some(other))
+                if crate::figures::first_value(one).and(crate::figures::first_value(other)).is_some() =>
+            {
+                figures_differ(one, other)
+            }
+            // Each must be missing from the other's whole claim: "Canton" and "Massachusetts" can both be right.
+            (Some(one), Some(other)) => {
+                term_set(one).is_disjoint(&term_set(&b.claim))
+                    && term_set(other).is_disjoint(&term_set(&a.claim))
+            }
+            _ => contradict(&a.claim, &b.claim),
+        }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_the_same_statement_can_be_contradicted() {
+        let said = "The Skarn tower was built in 1871 by Ilse Varn.";
+        for rival in [
+            "The Skarn tower was built in 1874 by Ilse Varn.",
+            "The Skarn tower was built in 1871 by Mara Quill.",
+            "The Skarn tower was not built in 1871 by Ilse Varn.",
+        ] {
+            assert!(contradict(said, rival), "{rival}");
+        }
+        for other in [
+            "The Skarn tower was built on 3 May 1871 by Ilse Varn.",
+            "The Skarn tower lost its lamp in a storm in 1902.",
+            "The Birch tower was built in 1874 by Mara Quill.",
+        ] {
+            assert!(!contradict(said, other), "{other}");
+        }
+    }
+}

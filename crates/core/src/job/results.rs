@@ -1,0 +1,80 @@
+//! What the verified findings add up to, beyond their claims: conflicts, a conclusion, and the output's fields.
+
+use super::{Job, Subtask, SubtaskStatus};
+use crate::conflict::disagree;
+use crate::evidence::Finding;
+use crate::output::{self, FieldStatus};
+use crate::report::{Disagreement, FilledField};
+
+impl Job {
+    fn findings_for(&self, name: &str) -> Vec<&Finding> {
+        self.attempts(name)
+            .flat_map(Subtask::verified_findings)
+            .filter(|finding| finding.requirement == name)
+            .collect()
+    }
+
+    /// For each requirement, the findings that disagree with one of its others.
+    pub(super) fn disagreements(&self) -> Vec<Disagreement<'_>> {
+        let of_requirement = |requirement: super::requirements::Requirement| {
+            let all = self.findings_for(&requirement.name);
+            let is_disputed =
+                |one: &&Finding| all.iter().any(|other| disagree(&requirement.question, one, other));
+            let findings: Vec<&Finding> = all.iter().copied().filter(is_disputed).collect();
+            (!findings.is_empty()).then_some(Disagreement {
+                requirement: requirement.name,
+                question: requirement.question,
+                findings,
+            })
+        };
+        self.requirements().into_iter().filter_map(of_requirement).collect()
+    }
+
+    /// The finding that a plan leads up to, when just one of its products feeds no other subtask.
+    pub(super) fn conclusion(&self) -> Option<Finding> {
+        let is_final = |name: &&String| {
+            self.plan.superseded.as_ref() != Some(name)
+                && self.subtasks.iter().all(|other| !other.spec.consumes.contains(name))
+        };
+        let planned = self.subtasks.iter().filter(|subtask| subtask.spec.priority.is_none());
+        let finals: Vec<&String> =
+            planned.flat_map(|subtask| &subtask.spec.produces).filter(is_final).collect();
+        let [only] = finals[..] else { return None };
+        let (_, value) = self.product(only)?;
+        self.findings_for(only).into_iter().find(|finding| finding.answer.as_deref() == Some(value)).cloned()
+    }
+
+    pub(super) fn filled_fields(&self, disagreements: &[Disagreement]) -> Option<Vec<FilledField<'_>>> {
+        let fields = output::fields(self.request.output_schema.as_ref()?).ok()?;
+        let fill = |(index, field): (usize, output::Field)| {
+            let name = self.plan.fields.get(index).map_or("", String::as_str);
+            let mut findings = self.findings_for(name);
+            let is_disputed = disagreements.iter().any(|disagreement| disagreement.requirement == name);
+            if !field.is_list() && !is_disputed {
+                findings = findings
+                    .iter()
+                    .find(|finding| finding.answer.is_some())
+                    .or(findings.first())
+                    .into_iter()
+                    .copied()
+                    .collect();
+            }
+            let answers = findings
+                .iter()
+                .map(|finding| finding.answer.as_deref().or((!field.is_list()).then_some(&*finding.claim)));
+            let value = answers.collect::<Option<Vec<&str>>>().and_then(|answers| field.value(&answers));
+            let status = match () {
+                () if is_disputed => FieldStatus::Conflict,
+                () if findings.is_empty()
+                    && self.attempts(name).all(|s| s.status != SubtaskStatus::Failed) =>
+                {
+                    FieldStatus::NotFound
+                }
+                () if findings.is_empty() || value.is_none() => FieldStatus::Error,
+                () => FieldStatus::Found,
+            };
+            FilledField { field, status, value: value.filter(|_| status == FieldStatus::Found), findings }
+        };
+        Some(fields.into_iter().enumerate().map(fill).collect())
+    }
+}

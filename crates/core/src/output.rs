@@ -1,0 +1,230 @@
+//! `output_schema`: its fields are requirements, and only evidence fills them.
+
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+use utoipa::ToSchema;
+
+use crate::Notice;
+use crate::figures::first_value;
+use crate::text::term_set;
+
+const MAX_FIELDS: usize = 100;
+const MAX_DEPTH: usize = 5;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum FieldStatus {
+    Found,
+    NotFound,
+    /// Sources disagree, so the field is null and cites both.
+    Conflict,
+    /// Its research failed, or what was found does not fit its schema.
+    Error,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct FieldResult {
+    pub status: FieldStatus,
+    /// Ids in the report's `citations`.
+    pub citations: Vec<usize>,
+}
+
+/// A leaf of the schema.
+#[derive(Debug, Clone)]
+pub struct Field {
+    /// The names from the root down.
+    pub path: Vec<String>,
+    pub is_required: bool,
+    schema: Value,
+    items: Option<Value>,
+}
+
+pub fn fields(schema: &Value) -> Result<Vec<Field>, Notice> {
+    let invalid = |why: String| Notice::new("invalid_schema", format!("`output_schema` {why}"));
+    jsonschema::validator_for(schema)
+        .map_err(|error| invalid(format!("is not a usable JSON Schema: {error}")))?;
+    let root = resolved(schema, schema);
+    if root.get("type").is_some_and(|kind| kind != "object") {
+        return Err(invalid("must describe an object".into()));
+    }
+    let mut fields = Vec::new();
+    push_fields(schema, root, &[], true, &mut fields).map_err(invalid)?;
+    Ok(fields)
+}
+
+fn push_fields(
+    root: &Value,
+    object: &Value,
+    path: &[String],
+    is_required: bool,
+    fields: &mut Vec<Field>,
+) -> Result<(), String> {
+    for (name, declared) in object["properties"].as_object().into_iter().flatten() {
+        let (path, inner) = ([path, std::slice::from_ref(name)].concat(), resolved(root, declared));
+        let is_required =
+            is_required && object["required"].as_array().is_some_and(|all| all.contains(&json!(name)));
+        let items = has_type(inner, "array").then(|| resolved(root, &inner["items"]).clone());
+        if path.len() > MAX_DEPTH || fields.len() >= MAX_FIELDS {
+            return Err(format!("has more than the limit of {MAX_FIELDS} fields or {MAX_DEPTH} levels"));
+        } else if items.as_ref().is_some_and(|items| has_type(items, "object") || has_type(items, "array")) {
+            return Err(format!(
+                "has a list of objects or lists at `{name}`; a list may hold only plain values"
+            ));
+        } else if has_type(inner, "object") || inner["properties"].is_object() {
+            push_fields(root, inner, &path, is_required, fields)?;
+        } else {
+            let mut schema = if inner.is_object() { inner.clone() } else { json!({"allOf": [inner]}) };
+            let inherited =
+                [(root, "$defs"), (root, "definitions"), (root, "$schema"), (declared, "description")];
+            for (from, key) in inherited.into_iter().filter(|(from, key)| from.get(key).is_some()) {
+                schema[key] = from[key].clone();
+            }
+            fields.push(Field { path, is_required, schema, items });
+        }
+    }
+    Ok(())
+}
+
+/// Follows local references, and looks through the "this or null" that schema generators write.
+fn resolved<'a>(root: &'a Value, mut schema: &'a Value) -> &'a Value {
+    for _ in 0..MAX_DEPTH {
+        let referred = schema["$ref"].as_str().and_then(|target| root.pointer(target.strip_prefix('#')?));
+        let mut choices = ["anyOf", "oneOf"]
+            .iter()
+            .filter_map(|key| schema[key].as_array())
+            .flatten()
+            .filter(|choice| choice["type"] != "null");
+        schema = referred.or(choices.next().filter(|_| choices.next().is_none())).unwrap_or(schema);
+    }
+    schema
+}
+
+fn has_type(schema: &Value, name: &str) -> bool {
+    schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.contains(&json!(name)))
+}
+
+impl Field {
+    pub fn pointer(&self) -> String {
+        self.path.iter().map(|name| format!("/{}", name.replace('~', "~0").replace('/', "~1"))).collect()
+    }
+
+    pub fn is_list(&self) -> bool {
+        self.items.is_some()
+    }
+
+    /// What to ask about `subject` in order to fill it.
+    pub fn question(&self, subject: &str) -> String {
+        let mut label = String::new();
+        for c in self.path.join(" ").replace(['_', '-'], " ").chars() {
+            label.extend((c.is_uppercase() && label.ends_with(char::is_lowercase)).then_some(' '));
+            label.push(c);
+        }
+        let description =
+            self.schema["description"].as_str().map(str::trim).filter(|words| !words.is_empty());
+        let label = label.to_lowercase();
+        let what = description
+            .map_or(label.as_str(), |words| words.trim_end_matches('.').trim_start_matches("The "));
+        let options = self.schema["enum"]
+            .as_array()
+            .into_iter()
+            .flatten()
+            .filter_map(Value::as_str)
+            .collect::<Vec<_>>();
+        match description.filter(|words| words.ends_with('?')) {
+            Some(question) => format!("{question} ({subject})"),
+            None if has_type(&self.schema, "boolean") => format!("Is this true of {subject}: {what}?"),
+            None if self.is_list() => format!("What are the {what} of {subject}?"),
+            None if !options.is_empty() => {
+                format!("What is the {what} of {subject}: {}?", options.join(" or "))
+            }
+            None => format!("What is the {what} of {subject}?"),
+        }
+    }
+
+    /// The value that these answers give. None if it does not fit the field's schema.
+    pub fn value(&self, answers: &[&str]) -> Option<Value> {
+        let value = match &self.items {
+            None => scalar(&self.schema, answers.first()?)?,
+            Some(items) => {
+                let mut values = Vec::new();
+                for item in
+                    answers.iter().flat_map(|answer| answer.split(", ")).flat_map(|part| part.split(" and "))
+                {
+                    let value = scalar(items, item.trim_start_matches("and "))?;
+                    values.extend((!values.contains(&value)).then_some(value));
+                }
+                Value::Array(values)
+            }
+        };
+        let validator = jsonschema::options().should_validate_formats(true).build(&self.schema).ok()?;
+        validator.is_valid(&value).then_some(value)
+    }
+
+    /// Puts `value` in its place in `output`, with the objects above it.
+    pub fn place(&self, output: &mut Value, value: Value) {
+        *self.path.iter().fold(output, |object, name| &mut object[name]) = value;
+    }
+}
+
+fn scalar(schema: &Value, answer: &str) -> Option<Value> {
+    let words = term_set(answer);
+    if let Some(options) = schema["enum"].as_array().filter(|options| options.iter().any(Value::is_string)) {
+        let is_named = |option: &&Value| {
+            option.as_str().map(term_set).is_some_and(|own| !own.is_empty() && own.is_subset(&words))
+        };
+        let mut named = options.iter().filter(is_named);
+        return named.next().filter(|_| named.next().is_none()).cloned();
+    }
+    if has_type(schema, "boolean") {
+        return ["no", "yes"]
+            .iter()
+            .position(|word| answer.trim_end_matches('.').eq_ignore_ascii_case(word))
+            .map(|at| json!(at == 1));
+    }
+    if has_type(schema, "integer") || has_type(schema, "number") {
+        return first_value(answer).map(|number| {
+            if number.fract() == 0.0 && number.abs() < 9e15 { json!(number as i64) } else { json!(number) }
+        });
+    }
+    Some(answer.into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn answers_become_values_only_where_they_fit() {
+        let schema = json!({"$defs": {"Site": {"type": "object", "properties": {"kind": {"enum": ["rock", "shore"]}}}}, "properties": {
+            "staffCount": {"anyOf": [{"type": "integer", "minimum": 1}, {"type": "null"}]},
+            "a/b": {"type": "array", "items": {"type": "string"}},
+            "site": {"$ref": "#/$defs/Site"},
+        }});
+        let [staff, list, kind] = <[Field; 3]>::try_from(fields(&schema).unwrap()).unwrap();
+        assert_eq!([list.pointer(), kind.pointer()], ["/a~1b", "/site/kind"]);
+        assert_eq!(staff.question("Skarn"), "What is the staff count of Skarn?");
+        assert_eq!(
+            [staff.value(&["about 1,200 people"]), staff.value(&["1.5 million"])],
+            [Some(json!(1200)), Some(json!(1_500_000))]
+        );
+        assert_eq!(
+            [staff.value(&["2.5"]), staff.value(&["-3"]), staff.value(&["many"]), kind.value(&["reef"])],
+            [None, None, None, None]
+        );
+        assert_eq!(list.value(&["Ada, Bo, and Cy", "Bo"]), Some(json!(["Ada", "Bo", "Cy"])));
+        assert_eq!(kind.value(&["a Rock station"]), Some(json!("rock")));
+    }
+
+    #[test]
+    fn a_schema_that_cannot_be_filled_is_refused() {
+        for schema in [
+            json!({"type": "nonsense"}),
+            json!({"type": "string"}),
+            json!({"properties": {"a": {"$ref": "file:///schema.json"}}}),
+            json!({"properties": {"a": {"$ref": "#"}}}),
+            json!({"properties": {"a": {"type": "array", "items": {"type": "object"}}}}),
+        ] {
+            assert_eq!(fields(&schema).unwrap_err().code, "invalid_schema", "{schema}");
+        }
+    }
+}

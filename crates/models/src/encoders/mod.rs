@@ -1,0 +1,76 @@
+//! Two small English encoders that run on the CPU: one ranks passages, and one marks the answer in a passage.
+//!
+//! Both block for tens of milliseconds a passage, so callers keep them off the async threads.
+
+mod download;
+mod transformer;
+
+use std::ops::Range;
+use std::path::Path;
+
+use candle_core::{IndexOp, Module};
+use candle_nn::{Linear, linear};
+use serde::{Deserialize, Serialize};
+
+pub use download::{download, is_downloaded};
+use transformer::Transformer;
+
+const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
+const READER: &str = "deepset/tinyroberta-squad2";
+const MAX_ANSWER_TOKENS: usize = 20;
+
+pub type EncoderError = Box<dyn std::error::Error + Send + Sync>;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Marked {
+    /// In the passage.
+    pub bytes: Range<usize>,
+    /// By how much the reader prefers it to there being no answer. Below 0 it prefers none.
+    pub margin: f32,
+}
+
+pub struct Encoders {
+    reranker: Transformer,
+    pooler: Linear,
+    classifier: Linear,
+    reader: Transformer,
+    boundaries: Linear,
+}
+
+impl Encoders {
+    /// `folder` holds each model under its name on Hugging Face.
+    pub fn load(folder: &Path) -> Result<Self, EncoderError> {
+        let (reranker, weights) = Transformer::load(&folder.join(RERANKER))?;
+        let pooler = linear(reranker.width, reranker.width, weights.pp("bert.pooler.dense"))?;
+        let classifier = linear(reranker.width, 1, weights.pp("classifier"))?;
+        let (reader, weights) = Transformer::load(&folder.join(READER))?;
+        let boundaries = linear(reader.width, 2, weights.pp("qa_outputs"))?;
+        Ok(Self { reranker, pooler, classifier, reader, boundaries })
+    }
+
+    /// From about -11 for a passage that has nothing to do with the question, to about 11 for one that answers it.
+    pub fn relevance(&self, question: &str, passage: &str) -> Result<f32, EncoderError> {
+        let (_, states) = self.reranker.encode(question, passage)?;
+        let pooled = self.pooler.forward(&states.i(..1)?)?.tanh()?;
+        Ok(self.classifier.forward(&pooled)?.i((0, 0))?.to_scalar()?)
+    }
+
+    /// The likeliest answer in `passage`. None only if it has no words.
+    pub fn mark(&self, question: &str, passage: &str) -> Result<Option<Marked>, EncoderError> {
+        let (tokens, states) = self.reader.encode(question, passage)?;
+        let logits: Vec<Vec<f32>> = self.boundaries.forward(&states)?.to_vec2()?;
+        let sequences = tokens.get_sequence_ids();
+        let inside: Vec<usize> = (0..logits.len()).filter(|at| sequences[*at] == Some(1)).collect();
+        let spans = inside
+            .iter()
+            .enumerate()
+            .flat_map(|(n, start)| inside[n..].iter().take(MAX_ANSWER_TOKENS).map(|end| (*start, *end)));
+        let score = |(start, end): (usize, usize)| logits[start][0] + logits[end][1];
+        let best = spans.max_by(|a, b| score(*a).total_cmp(&score(*b)));
+        let offsets = tokens.get_offsets();
+        Ok(best.map(|(start, end)| Marked {
+            bytes: offsets[start].0..offsets[end].1,
+            margin: score((start, end)) - score((0, 0)),
+        }))
+    }
+}

@@ -1,0 +1,81 @@
+//! Reflection from evidence: a reviewer sees what the checks found, and the writer tries again.
+
+use inquiro_core::budget::Role;
+use inquiro_core::report::{Draft, DraftClaim};
+use inquiro_core::step::Topic;
+use inquiro_core::text::{fit_tokens, shorten, similarity, term_set};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::ask::{Desk, Form};
+use super::{checker, writer};
+
+const MAX_REVISIONS: usize = 2;
+const REPEATS: f64 = 0.8;
+
+#[derive(Deserialize, JsonSchema)]
+struct ReviewForm {
+    advice: Vec<String>,
+}
+
+impl Form for ReviewForm {
+    const NAME: &'static str = "review";
+    const ROLE: Role = Role::Evaluator;
+    const INSTRUCTIONS: &'static str = include_str!("../../prompts/reviewer.txt");
+    const OUTPUT_TOKENS: u64 = 300;
+}
+
+/// The checked draft, or a revision of it that has fewer faults.
+pub(super) async fn check_and_revise(
+    desk: &Desk<'_>,
+    draft: Draft,
+    topics: &[Topic],
+    open_questions: &[String],
+) -> Draft {
+    let mut best = checker::check(desk, draft).await;
+    for _ in 0..desk.brief.request.depth.pick([0, MAX_REVISIONS, MAX_REVISIONS]) {
+        let found = faults(&best, topics);
+        if found.is_empty() {
+            break;
+        }
+        let gaps: String =
+            open_questions.iter().map(|question| format!("Open gap: {}\n", shorten(question, 200))).collect();
+        let prompt = |room: u64| {
+            let (draft, found) = (best.synthesis(), found.join("\n"));
+            let parts =
+                [fit_tokens(&draft, room / 2), fit_tokens(&found, room / 4), fit_tokens(&gaps, room / 10)];
+            format!("Draft:\n{}\n\nFaults:\n{}\n{}{}", parts[0], parts[1], parts[2], desk.question(room / 10))
+        };
+        let Some(review) =
+            desk.or_warn(desk.ask::<ReviewForm>(prompt).await).filter(|review| !review.advice.is_empty())
+        else {
+            break;
+        };
+        let advice: Vec<String> = review.advice.iter().take(3).map(|line| shorten(line, 300)).collect();
+        let Some(revision) = writer::revise(desk, topics, &advice).await else { break };
+        let revision = checker::check(desk, revision).await;
+        if faults(&revision, topics).len() >= found.len()
+            || (best.answer.is_some() && revision.answer.is_none())
+        {
+            break;
+        }
+        best = revision;
+    }
+    best
+}
+
+/// What code can hold against a checked draft. Leaving findings out counts, so a revision cannot win by saying less.
+fn faults(draft: &Draft, topics: &[Topic]) -> Vec<String> {
+    let claims: Vec<&DraftClaim> = draft.claims().collect();
+    let removed =
+        draft.removed.iter().map(|claim| format!("Failed, because {}: {}", claim.reason, claim.text));
+    let is_repeat = |at: &usize| {
+        claims[..*at]
+            .iter()
+            .any(|earlier| similarity(&term_set(&earlier.text), &term_set(&claims[*at].text)) >= REPEATS)
+    };
+    let repeated = (0..claims.len()).filter(is_repeat).map(|at| format!("Said twice: {}", claims[at].text));
+    let findings = topics.iter().flat_map(|topic| &topic.findings);
+    let unused = findings.filter(|finding| !claims.iter().any(|claim| claim.findings.contains(finding)));
+    removed.chain(repeated).chain(unused.map(|finding| format!("Left out: {}", finding.claim))).collect()
+}
