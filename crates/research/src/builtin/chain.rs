@@ -144,7 +144,7 @@ pub(super) async fn follow(
             ))
         };
         let mut longer = Vec::new();
-        for (chain, found) in beam.iter().zip(try_join_all(beam.iter().map(|chain| search(chain))).await?) {
+        for (chain, found) in beam.iter().zip(try_join_all(beam.iter().map(search)).await?) {
             let is_unused =
                 |next: &Passage| chain.passages.iter().all(|known| known.source.hash != next.source.hash);
             let candidates = found

@@ -17,7 +17,7 @@ const NEAR_THE_BEST_RELEVANCE: f64 = 4.0;
 // The evidence for a marked answer is the reranker's score plus these parts of the reader's margin and of coverage.
 const MARGIN_WEIGHT: f64 = 0.6;
 const COVERAGE_WEIGHT: f64 = 8.0;
-const ENOUGH_ALONE: f64 = 15.0;
+const ENOUGH_ALONE: f64 = 16.0;
 const ENOUGH_FOR_A_LINK: f64 = 4.0;
 /// The share of a question that a chain of passages must cover between them.
 const CHAIN_ANSWERS_IT: f64 = 0.8;
@@ -102,7 +102,8 @@ fn marked_excerpt(passage: &Passage, bytes: std::ops::Range<usize>) -> Option<Ex
     let answer = text.get(bytes.clone())?.trim_matches(|c: char| c.is_whitespace() || ",;:\"*".contains(c));
     let at = bytes.start.saturating_sub(text.len() - passage.text.len());
     let index = passage.sentences.iter().position(|sentence| at < sentence.bytes.end)?;
-    let answer = Some(inquiro_sources::readable(answer)).filter(|answer| !answer.is_empty())?;
+    let answer =
+        Some(inquiro_sources::readable(answer)).filter(|answer| answer.contains(char::is_alphanumeric))?;
     (passage.sentences[index].kind != Kind::Code)
         .then(|| Excerpt { answer: Some(answer), ..Excerpt::around(passage, index, false) })
 }
@@ -137,28 +138,26 @@ pub(super) fn along(chain: &Chain, focus: &Focus, stats: &TermStats) -> Vec<Exce
     if is_answered { chosen } else { vec![] }
 }
 
-/// Has the reader mark the answer in the sentences of a chain, read as one text.
+/// Has the reader mark the answer in the sentences of a chain, read as one text. If it finds none, they are dropped.
 pub(super) async fn mark_along(
-    chosen: &mut [Excerpt],
+    chosen: &mut Vec<Excerpt>,
     inquiry: &Inquiry<'_>,
     focus: &Focus,
     brief: &Brief,
     port: &dyn Port,
-) -> Option<()> {
-    if !focus.has_short_answer() || !brief.can_encode(&inquiry.question) {
-        return None;
+) {
+    if chosen.is_empty() || !focus.has_short_answer() || !brief.can_encode(&inquiry.question) {
+        return;
     }
     let lines: Vec<String> =
         chosen.iter().map(|excerpt| format!("{}: {} ", excerpt.span.source.title, excerpt.text)).collect();
     let text = lines.concat();
-    let marked = port
-        .marked(&inquiry.question, vec![text.clone()])
-        .await
-        .ok()?
-        .pop()?
-        .filter(|marked| marked.margin > 0.0)?;
-    let answer = text.get(marked.bytes)?.trim();
-    let (excerpt, _) = chosen.iter_mut().zip(&lines).rfind(|(_, line)| line.contains(answer))?;
-    excerpt.answer = Some(answer.to_owned());
-    Some(())
+    let Ok(mut marked) = port.marked(&inquiry.question, vec![text.clone()]).await else { return };
+    let answer =
+        marked.pop().flatten().filter(|marked| marked.margin > 0.0).and_then(|marked| text.get(marked.bytes));
+    let holder = answer.and_then(|answer| lines.iter().rposition(|line| line.contains(answer.trim())));
+    match holder {
+        Some(at) => chosen[at].answer = answer.map(|answer| answer.trim().to_owned()),
+        None => chosen.clear(),
+    }
 }

@@ -99,12 +99,10 @@ async fn find_fact(
     {
         chosen.clear();
     }
-    if !chosen.is_empty() {
-        lookup::mark_along(&mut chosen, inquiry, focus, brief, port).await;
-    } else if let Some(read) = lookup::by_reader(inquiry, focus, ranked, brief, port).await {
-        chosen = read;
-    } else {
-        chosen = lookup::by_words(inquiry, focus, ranked, brief);
+    lookup::mark_along(&mut chosen, inquiry, focus, brief, port).await;
+    if chosen.is_empty() {
+        let read = lookup::by_reader(inquiry, focus, ranked, brief, port).await;
+        chosen = read.unwrap_or_else(|| lookup::by_words(inquiry, focus, ranked, brief));
     }
     ranked.passages.splice(
         ..0,

@@ -68,7 +68,7 @@ pub(super) async fn write(desk: &Desk<'_>, topics: &[Topic]) -> Draft {
     let parts = split(topics, desk.room::<ReportForm>() / 2);
     let write =
         async |part: &Vec<Topic>| write_part(desk, part, &[]).await.unwrap_or_else(|| Draft::of_topics(part));
-    let mut drafts = join_all(parts.iter().map(|part| write(part))).await;
+    let mut drafts = join_all(parts.iter().map(write)).await;
     if drafts.len() == 1 {
         return drafts.remove(0);
     }
