@@ -1,6 +1,6 @@
 """Compares inquiro's encoders with the reference implementation. Usage: encoders.py MODELS_FOLDER DATA_FOLDER
 
-Needs torch and transformers, and `cargo build --example encode`.
+Needs torch and transformers, and `cargo build --release --example encode`.
 """
 
 import json
@@ -22,7 +22,7 @@ def main() -> None:
     # Every other question gets a paragraph that is not its own.
     pairs = [(step["question"], paragraphs[steps[n - n % 2]["support_ids"][0]]) for n, step in enumerate(steps)]
     lines = "".join(json.dumps(pair) + "\n" for pair in pairs)
-    printed = subprocess.check_output(["target/debug/examples/encode", models], input=lines, text=True)
+    printed = subprocess.check_output(["target/release/examples/encode", models], input=lines, text=True)
 
     library = import_module("transformers")
     folders = [models / "cross-encoder/ms-marco-MiniLM-L6-v2", models / "deepset/tinyroberta-squad2"]
