@@ -61,14 +61,11 @@ struct Inquiry<'a> {
 }
 
 impl<'a> Inquiry<'a> {
-    /// A subtask with several products looks for each in turn, so that one finding does not meet them all.
+    /// A subtask with several products looks for each in turn.
     fn all(assignment: &'a Assignment) -> impl Iterator<Item = Self> {
         let products = &assignment.spec.produces;
         products.iter().map(move |product| {
-            let question = match products.len() {
-                1 => assignment.question.clone(),
-                _ => format!("{} ({})", assignment.question, product.replace('_', " ")),
-            };
+            let question = assignment.spec.question_for(product, &assignment.question);
             Self { assignment, product, question }
         })
     }

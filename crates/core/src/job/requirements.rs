@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use super::schedule::MISSING_INPUT;
+use super::schedule::{MISSING_INPUT, unanswered};
 use super::{Job, Subtask};
 use crate::Notice;
 use crate::coverage::Gap;
@@ -76,10 +76,7 @@ impl Job {
             for name in
                 subtask.spec.produces.iter().filter(|name| self.plan.superseded.as_ref() != Some(name))
             {
-                let mut question = self.question(subtask.position);
-                if subtask.spec.produces.len() > 1 {
-                    question = format!("{question} ({})", name.replace('_', " "));
-                }
+                let question = subtask.spec.question_for(name, &self.question(subtask.position));
                 let is_critical = consumed.contains(name) || self.plan.must_answer.contains(name);
                 requirements.push(self.requirement(name, question, is_critical, true));
             }
@@ -117,11 +114,7 @@ impl Job {
                 Some(Notice::new("thin_evidence", format!("it has {found} of the {wanted} findings wanted")))
             }
             None => Some(Notice::new("not_researched", "the evaluator named it, and it was not researched")),
-            Some(last) => last
-                .run
-                .reason
-                .clone()
-                .or(Some(Notice::new("unanswered", "no passage that was found answers it"))),
+            Some(last) => last.run.reason.clone().or(Some(unanswered())),
         };
         Requirement { name: name.to_owned(), question, is_critical, counts, shortfall }
     }

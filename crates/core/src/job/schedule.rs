@@ -13,6 +13,10 @@ use crate::text::shorten;
 
 pub(super) const MISSING_INPUT: &str = "missing_input";
 
+pub(super) fn unanswered() -> Notice {
+    Notice::new("unanswered", "no passage that was found answers it")
+}
+
 impl Job {
     pub(super) fn schedule(&mut self) -> Vec<Step> {
         self.skip_hopeless();
@@ -120,10 +124,7 @@ impl Job {
             _ if subtask.verified_findings().next().is_some() => (SubtaskStatus::Done, None),
             Some(CutShort::Failed(error)) => (SubtaskStatus::Failed, Some(error)),
             Some(CutShort::Stopped(reason)) => (SubtaskStatus::Unanswered, Some(reason)),
-            None => (
-                SubtaskStatus::Unanswered,
-                Some(Notice::new("unanswered", "no passage that was found answers it")),
-            ),
+            None => (SubtaskStatus::Unanswered, Some(unanswered())),
         };
         self.end_subtask(position, status, reason);
     }

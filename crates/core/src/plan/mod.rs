@@ -103,6 +103,14 @@ impl SubtaskSpec {
         self
     }
 
+    /// The question for one product. With several, each is named, so that one finding does not meet them all.
+    pub fn question_for(&self, product: &str, question: &str) -> String {
+        match self.produces.len() {
+            1 => question.to_owned(),
+            _ => format!("{question} ({})", product.replace('_', " ")),
+        }
+    }
+
     pub fn may_use(&self, tool: Tool) -> bool {
         self.suggested_tools.is_empty() || self.suggested_tools.contains(&tool)
     }

@@ -9,6 +9,7 @@ use inquiro_core::evidence::Source;
 use inquiro_sources::index::{self, Snapshot, Update};
 use inquiro_sources::passage;
 use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::web::Filter;
 use inquiro_store::Store;
 use inquiro_store::collections::CatalogEntry;
 use inquiro_store::jobs::Pin;
@@ -49,12 +50,11 @@ impl Library {
         let span = info_span!("search", otel.name = format!("search {name}"), gen_ai.data_source.id = name);
         let pin = scope.pins.iter().find(|pin| pin.name == name).ok_or_else(|| gone(name))?;
         let shelf = self.shelf(store, &scope.tenant, pin).instrument(span.clone()).await?;
-        let (version, after) =
-            (pin.version, scope.request.sources.as_ref().and_then(|sources| sources.published_after));
+        let (version, request) = (pin.version, scope.request.clone());
         let search = move || {
             let is_visible = |entry: &CatalogEntry| {
                 (entry.added..entry.removed.unwrap_or(i64::MAX)).contains(&version)
-                    && entry.source.published.zip(after).is_none_or(|(published, after)| published >= after)
+                    && Filter(request.sources.as_ref()).admits_date(entry.source.published)
             };
             let mut hidden: BTreeSet<u64> =
                 shelf.entries.iter().filter(|(_, e)| !is_visible(e)).map(|(key, _)| *key).collect();

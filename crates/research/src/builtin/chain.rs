@@ -37,8 +37,12 @@ pub(super) struct Chain {
 }
 
 /// A passage's title, less a note in brackets that only tells it from its namesakes.
+fn plain_title(passage: &Passage) -> &str {
+    passage.source.title.split(" (").next().unwrap_or_default()
+}
+
 fn subject(passage: &Passage) -> Vec<String> {
-    terms(passage.source.title.split(" (").next().unwrap_or_default())
+    terms(plain_title(passage))
 }
 
 fn mentions(text: &[String], subject: &[String]) -> bool {
@@ -97,7 +101,7 @@ impl Trail<'_> {
 
 /// The title and names of a passage that the question does not already hold.
 fn bridges(passage: &Passage, focus: &Focus) -> Vec<String> {
-    let title = passage.source.title.split(" (").next().unwrap_or_default().to_owned();
+    let title = plain_title(passage).to_owned();
     let all = std::iter::once(title).chain(names(&passage.text));
     all.filter(|name| !term_set(name).is_subset(&focus.terms)).take(MAX_NAMES).collect()
 }

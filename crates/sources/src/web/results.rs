@@ -45,7 +45,6 @@ impl Filter<'_> {
         self.0?.published_after
     }
 
-    /// A page with no known date passes the date filter.
     pub fn admits(&self, url: &str, published: Option<NaiveDate>) -> bool {
         let Some(url) = web_url(url) else { return false };
         let host = url.host_str().unwrap_or_default().trim_end_matches('.');
@@ -55,7 +54,12 @@ impl Filter<'_> {
         let included = self.included_domains();
         (included.is_empty() || included.iter().any(is_in))
             && !self.excluded_domains().iter().any(is_in)
-            && published.zip(self.published_after()).is_none_or(|(published, after)| published >= after)
+            && self.admits_date(published)
+    }
+
+    /// A source with no known date passes.
+    pub fn admits_date(&self, published: Option<NaiveDate>) -> bool {
+        published.zip(self.published_after()).is_none_or(|(published, after)| published >= after)
     }
 }
 
