@@ -26,6 +26,28 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+  /metrics:
+    get:
+      tags:
+      - probes
+      summary: Metrics for Prometheus
+      description: They are totals over all tenants, and any tenant's key may read them.
+      operationId: metrics
+      responses:
+        '200':
+          description: This node's counters, and the queue's state
+          content:
+            application/openmetrics-text:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /readyz:
     get:
       tags:
@@ -39,6 +61,112 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Health'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+  /v1/batches/{name}:
+    get:
+      tags:
+      - batches
+      summary: Read a batch's progress
+      operationId: get_batch
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The batch
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/batches/{name}/cancel:
+    post:
+      tags:
+      - batches
+      summary: Cancel a batch's unfinished jobs
+      operationId: cancel_batch
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The batch
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/batches/{name}/export:
+    get:
+      tags:
+      - batches
+      summary: Export a batch as CSV
+      description: |-
+        A row for each job, in the order of submission: its metadata, query, status and answer, and each field of its
+        output with that field's status and sources.
+      operationId: export_batch
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: UTF-8 with a byte order mark
+          content:
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/batches/{name}/retry:
+    post:
+      tags:
+      - batches
+      summary: Retry a batch's failed and cancelled jobs
+      description: A new job with the same request takes the place of each.
+      operationId: retry_batch
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The batch
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
         default:
           description: An error
           content:
@@ -137,7 +265,7 @@ paths:
       tags:
       - collections
       summary: Delete a collection
-      description: Jobs keep the sources that they read.
+      description: Its documents are erased as soon as no unfinished job uses it. Jobs keep the sources that they read.
       operationId: delete_collection
       parameters:
       - name: name
@@ -318,14 +446,18 @@ paths:
       summary: Submit a question
       operationId: create_job
       parameters:
+      - name: Idempotency-Key
+        in: header
+        description: The same request with the same key returns the job that it first made
+        required: false
+        schema:
+          type: string
       - name: traceparent
         in: header
         description: A W3C trace context for the job's trace to continue
         required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
       requestBody:
         content:
           application/json:
@@ -364,7 +496,7 @@ paths:
           format: uuid
       - name: wait
         in: path
-        description: Hold the reply for up to this many seconds, until the job ends. More than 3600 counts as 3600.
+        description: Hold the reply for up to this many seconds, until the job ends or needs a person. More than 3600 counts as 3600.
         required: true
         schema:
           type:
@@ -379,6 +511,28 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - jobs
+      summary: Erase a job
+      description: With its plan, events and report, and the pages that only it read. A running job is stopped.
+      operationId: delete_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: It is gone
         default:
           description: An error
           content:
@@ -564,6 +718,33 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/pause:
+    post:
+      tags:
+      - jobs
+      summary: Pause a job
+      description: Its calls in flight are dropped, and made again when it resumes. 409 unless it is queued or running.
+      operationId: pause_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The paused job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/jobs/{id}/plan:
     get:
       tags:
@@ -638,6 +819,33 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/resume:
+    post:
+      tags:
+      - jobs
+      summary: Resume a job
+      description: 409 unless it is paused.
+      operationId: resume_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The job, queued again
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/jobs/{id}/sources/{source_id}:
     get:
       tags:
@@ -671,6 +879,31 @@ paths:
                 $ref: '#/components/schemas/Problem'
 components:
   schemas:
+    Batch:
+      type: object
+      required:
+      - name
+      - total
+      - counts
+      - usage
+      properties:
+        name:
+          type: string
+        total:
+          type: integer
+          format: int64
+          description: Its jobs, not counting those that a retry has replaced.
+        counts:
+          type: object
+          description: By status.
+          additionalProperties:
+            type: integer
+            format: int64
+          propertyNames:
+            type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+          description: Of all its jobs, replaced ones too.
     Boundaries:
       type: object
       description: What a subtask should and should not look into.
@@ -726,6 +959,22 @@ components:
         value:
           type: number
           format: double
+    Cell:
+      type: object
+      required:
+      - citations
+      properties:
+        text:
+          type:
+          - string
+          - 'null'
+          description: Null where nothing was found.
+        citations:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Ids in the report's `citations`.
     Citation:
       allOf:
       - $ref: '#/components/schemas/Quotation'
@@ -754,6 +1003,21 @@ components:
             type: integer
             minimum: 0
           description: Ids in the report's `citations`.
+        calculations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Calculation'
+          description: The arithmetic behind its figures.
+        assumptions:
+          type:
+          - string
+          - 'null'
+          description: What an estimate takes for granted.
+        caveat:
+          oneOf:
+          - $ref: '#/components/schemas/Notice'
+            description: Set when it rests on figures that cannot be compared.
+          - type: 'null'
     ClaimKind:
       type: string
       enum:
@@ -1181,6 +1445,8 @@ components:
           description: From 0 to 1. Default 0.85.
         budget:
           $ref: '#/components/schemas/Budget'
+        report:
+          $ref: '#/components/schemas/ReportOptions'
         objective:
           $ref: '#/components/schemas/Objective'
         language:
@@ -1197,7 +1463,7 @@ components:
           type:
           - string
           - 'null'
-          description: A label to list jobs by.
+          description: The name of a batch, whose jobs can be followed, cancelled, retried and exported together.
         metadata:
           type:
           - object
@@ -1645,6 +1911,11 @@ components:
           format: int32
           description: From 1, in a source that has pages.
           minimum: 0
+        row:
+          type:
+          - string
+          - 'null'
+          description: 'For a row of a table: the row with its caption and its columns'' names.'
     RemovedClaim:
       allOf:
       - $ref: '#/components/schemas/Notice'
@@ -1680,6 +1951,11 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Claim'
+        tables:
+          type: array
+          items:
+            $ref: '#/components/schemas/Table'
+          description: A comparison of entities by aspects, or the table that was asked for.
         citations:
           type: array
           items:
@@ -1701,6 +1977,15 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/RemovedClaim'
+        notes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+          description: What else a reader should know, such as why the report is shorter than was asked for.
+        words:
+          type: integer
+          description: Its length, without the gaps and sources.
+          minimum: 0
         confidence:
           $ref: '#/components/schemas/Confidence'
         output:
@@ -1723,6 +2008,31 @@ components:
       enum:
       - json
       - markdown
+    ReportOptions:
+      type: object
+      properties:
+        words:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The length to aim for, without the source list. A report is never padded to reach it.
+          default: null
+          maximum: 50000
+          minimum: 20
+        outline:
+          type: array
+          items:
+            type: string
+          description: The headings of its sections, in order.
+          default: []
+        instructions:
+          type:
+          - string
+          - 'null'
+          description: For the writer, such as "Include a table."
+          default: null
+      additionalProperties: false
     Rule:
       type: string
       description: The guardrails, in the order in which they win.
@@ -1770,6 +2080,11 @@ components:
           - string
           - 'null'
           format: date
+        publisher:
+          type:
+          - string
+          - 'null'
+          description: The site's own name for itself, or else its host.
         is_snippet:
           type: boolean
           description: The page could not be read, so the text is only what a search engine showed of it.
@@ -1817,6 +2132,7 @@ components:
       enum:
       - queued
       - running
+      - paused
       - completed
       - failed
       - cancelled
@@ -1967,6 +2283,39 @@ components:
       - unanswered
       - failed
       - skipped
+    Table:
+      type: object
+      required:
+      - columns
+      - rows
+      - notes
+      properties:
+        columns:
+          type: array
+          items:
+            type: string
+          description: Not counting the first column, which holds each row's `label`.
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/TableRow'
+        notes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+          description: One for each column whose figures cannot be compared.
+    TableRow:
+      type: object
+      required:
+      - label
+      - cells
+      properties:
+        label:
+          type: string
+        cells:
+          type: array
+          items:
+            $ref: '#/components/schemas/Cell'
     Timestamp:
       type: string
       format: date-time
@@ -2027,3 +2376,11 @@ components:
           type: number
           format: double
           description: Counts only what has a price in the configuration.
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+      description: From `inquiro keys create`. Required once any key exists.
+security:
+- key: []
+- {}

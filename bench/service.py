@@ -21,6 +21,10 @@ class Service:
     def get(self, path: str) -> Any:
         return json.load(DIRECT.open(self.url + path))
 
+    def collect(self, name: str, documents: list[dict[str, str]]) -> None:
+        DIRECT.open(urllib.request.Request(f"{self.url}/v1/collections/{name}", method="PUT"))
+        DIRECT.open(f"{self.url}/v1/collections/{name}/documents", json.dumps(documents).encode())
+
     def research(self, request: dict[str, Any]) -> Any:
         job = json.load(DIRECT.open(f"{self.url}/v1/jobs", json.dumps(request).encode()))
         return self.get(f"/v1/jobs/{job['id']}?wait=600")

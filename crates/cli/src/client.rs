@@ -3,8 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use inquiro_engine::Intake;
-use inquiro_store::queue::Queue;
+use inquiro_server::Anonymous;
+use inquiro_store::queue::{Intake, Queue};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
 use url::Url;
@@ -37,14 +37,19 @@ pub async fn with_service(
     if let Some(base) = settings.url.clone() {
         return run(Client { http: http.build()?, base, key: settings.api_key.clone(), own: None }).await;
     }
-    let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-    let folder = tempfile::Builder::new().prefix("inquiro-").permissions(private).tempdir_in("/tmp")?;
+    let folder = inquiro_store::cluster::socket_folder()?;
     let socket = folder.path().join("api");
     let listener = tokio::net::UnixListener::bind(&socket)?;
     let http = http.unix_socket(socket).tls_certs_only([]).build()?;
     let node = Node::start(settings, Queue::Attended).await?;
-    node.serve(listener, settings, false);
-    let result = run(Client { http, base: "http://localhost".parse()?, key: None, own: Some(&node) }).await;
+    node.serve(listener, settings, Anonymous::Trusted, false);
+    let result = run(Client {
+        http,
+        base: "http://localhost".parse()?,
+        key: settings.api_key.clone(),
+        own: Some(&node),
+    })
+    .await;
     node.stop().await;
     result
 }
@@ -67,24 +72,31 @@ impl Client<'_> {
         self.request(Method::GET, segments)
     }
 
-    /// An error reply becomes an error with the problem's detail.
+    /// Waits out a rate limit. Any other error reply becomes an error with the problem's detail.
     pub async fn send(&self, request: RequestBuilder) -> anyhow::Result<Response> {
-        let response = request.send().await.map_err(reqwest::Error::without_url);
-        let response = response.with_context(|| {
-            format!("cannot reach the service at {}", self.base.origin().ascii_serialization())
-        })?;
-        let status = response.status();
-        if status.is_success() {
-            return Ok(response);
+        let mut next = Some(request);
+        while let Some(request) = next.take() {
+            next = request.try_clone();
+            let response = request.send().await.map_err(reqwest::Error::without_url);
+            let response = response.with_context(|| {
+                format!("cannot reach the service at {}", self.base.origin().ascii_serialization())
+            })?;
+            let status = response.status();
+            if status.is_success() {
+                return Ok(response);
+            }
+            let problem: Value = response.json().await.unwrap_or_default();
+            if problem["code"] == "rate_limited" && next.is_some() {
+                tokio::time::sleep(Duration::from_secs(1)).await;
+                continue;
+            }
+            let detail =
+                problem["detail"].as_str().map_or(format!("the service answered {status}"), str::to_owned);
+            let is_callers = status.is_client_error()
+                && ![StatusCode::CONFLICT, StatusCode::TOO_MANY_REQUESTS].contains(&status);
+            return Err(if is_callers { bad_usage(detail) } else { anyhow!(detail) });
         }
-        let problem: Value = response.json().await.unwrap_or_default();
-        let detail =
-            problem["detail"].as_str().map_or(format!("the service answered {status}"), str::to_owned);
-        Err(if status.is_client_error() && status != StatusCode::CONFLICT {
-            bad_usage(detail)
-        } else {
-            anyhow!(detail)
-        })
+        Err(anyhow!("the request could not be sent again"))
     }
 
     pub async fn json(&self, request: RequestBuilder) -> anyhow::Result<Value> {
@@ -109,9 +121,9 @@ impl Client<'_> {
         }
     }
 
-    /// Has this process run the job, if it is one of a stand-alone command, until the guard is dropped.
-    pub fn attend(&self, job: uuid::Uuid) -> Option<tokio_util::sync::DropGuard> {
-        self.own.map(|node| node.work(Intake::Only(job)).drop_guard())
+    /// Has this process run those jobs, if they are a stand-alone command's, until the guard is dropped.
+    pub fn attend(&self, jobs: Intake, slots: usize) -> Option<tokio_util::sync::DropGuard> {
+        self.own.map(|node| node.work(jobs, slots).drop_guard())
     }
 }
 

@@ -15,7 +15,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 use inquiro_sources::document;
 
-use commands::{ask, docs, doctor, eval, jobs, serve};
+use commands::{ask, batch, docs, doctor, eval, jobs, keys, serve};
 use settings::Settings;
 
 /// Researches a question, and writes a report in which every claim cites a stored passage.
@@ -38,6 +38,12 @@ enum Command {
     /// Submit, follow and read jobs
     #[command(subcommand)]
     Jobs(jobs::Command),
+    /// Run a job for each row of a file
+    #[command(subcommand)]
+    Batch(batch::Command),
+    /// Manage API keys
+    #[command(subcommand)]
+    Keys(keys::Command),
     /// Manage collections of documents
     #[command(subcommand)]
     Docs(docs::Command),
@@ -87,6 +93,8 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Ask(arguments) => ask::run(arguments, &settings).await,
             Command::Serve(arguments) => serve::run(arguments, &settings).await,
             Command::Jobs(command) => jobs::run(command, &settings).await,
+            Command::Batch(command) => batch::run(command, &settings).await,
+            Command::Keys(command) => keys::run(command, &settings).await,
             Command::Doctor => doctor::run(&settings).await,
             Command::Eval(arguments) => eval::run(arguments, &settings).await,
             Command::Docs(command) => docs::run(command, &settings).await,

@@ -1,14 +1,15 @@
 //! A running service in this process: for `serve`, and for commands that have no service to talk to.
 
+use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use inquiro_engine::{Engine, Intake};
-use inquiro_server::Api;
+use inquiro_engine::Engine;
+use inquiro_server::{Anonymous, Api, Limits};
 use inquiro_store::Store;
 use inquiro_store::cluster::Cluster;
-use inquiro_store::queue::Queue;
+use inquiro_store::queue::{Intake, Queue};
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -33,6 +34,8 @@ impl Node {
         let analyst = wiring::analyst(settings, &outside.models);
         let (store, cluster) = open_store(settings).await?;
         let subtask_time = Duration::from_secs(settings.subtask_seconds.into());
+        // A person at a terminal would rather hear of a wrong address soon.
+        let usual_patience = if queue == Queue::Attended { 20 } else { 600 };
         let engine = Engine {
             store,
             signals: Arc::default(),
@@ -40,7 +43,10 @@ impl Node {
             outside,
             hold: Default::default(),
             hold_probe_time: Duration::from_secs(settings.model_probe_seconds.get().into()),
+            metrics: Default::default(),
             limits: settings.limits(),
+            max_unfinished_jobs: settings.tenant_max_unfinished_jobs.into(),
+            outage_patience: Duration::from_secs(settings.outage_seconds.unwrap_or(usual_patience).into()),
             queue,
             subtask_time,
         };
@@ -60,14 +66,22 @@ impl Node {
         &self,
         listener: L,
         settings: &Settings,
-        allow_anonymous: bool,
+        anonymous: Anonymous,
+        is_probes_only: bool,
     ) {
+        let rate =
+            NonZeroU32::new(settings.tenant_requests_per_second).filter(|_| anonymous != Anonymous::Trusted);
         let router = inquiro_server::router(Api {
             engine: self.engine.clone(),
             jaeger_url: settings.jaeger_url.clone(),
-            allow_anonymous,
-            max_request_bytes: settings.max_request_bytes,
-            max_upload_bytes: settings.max_upload_bytes,
+            anonymous,
+            limits: Limits::new(
+                settings.max_request_bytes,
+                settings.max_upload_bytes,
+                settings.max_bytes_in_flight,
+                rate,
+            ),
+            is_probes_only,
             shutdown: self.shutdown.clone(),
         });
         self.tasks.spawn(
@@ -77,10 +91,19 @@ impl Node {
         );
     }
 
+    pub fn sweep(&self, settings: &Settings) {
+        let interval = Duration::from_secs(settings.sweep_seconds.get().into());
+        let retention = settings.retention_days.map(|days| Duration::from_secs_f64(days * 86_400.0));
+        let (engine, shutdown) = (self.engine.clone(), self.shutdown.clone());
+        self.tasks.spawn(async move {
+            shutdown.run_until_cancelled(engine.sweep_every(interval, retention)).await
+        });
+    }
+
     /// The token that it returns stops this worker alone.
-    pub fn work(&self, intake: Intake) -> CancellationToken {
+    pub fn work(&self, intake: Intake, slots: usize) -> CancellationToken {
         let stop = self.shutdown.child_token();
-        self.tasks.spawn(self.engine.clone().work(intake, stop.clone()));
+        self.tasks.spawn(self.engine.clone().work(intake, slots, stop.clone()));
         stop
     }
 

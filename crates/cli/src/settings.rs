@@ -29,7 +29,7 @@ pub struct Settings {
     pub postgres_download_url: String,
     pub url: Option<Url>,
     pub api_key: Option<String>,
-    pub listen: String,
+    pub listen: Option<String>,
     pub jaeger_url: Option<Url>,
 
     pub model: String,
@@ -57,6 +57,13 @@ pub struct Settings {
 
     pub max_running_jobs: usize,
     pub subtask_seconds: u32,
+    pub outage_seconds: Option<u32>,
+    pub retention_days: Option<f64>,
+    pub sweep_seconds: NonZeroU16,
+    pub tenant_max_running_jobs: Option<NonZeroU16>,
+    pub tenant_max_unfinished_jobs: u32,
+    pub tenant_requests_per_second: u32,
+    pub max_bytes_in_flight: usize,
     pub max_query_chars: usize,
     pub max_request_bytes: usize,
     pub max_upload_bytes: usize,
@@ -77,7 +84,7 @@ impl Default for Settings {
             postgres_download_url: inquiro_store::cluster::DEFAULT_DOWNLOAD_URL.into(),
             url: None,
             api_key: None,
-            listen: "127.0.0.1:8080".into(),
+            listen: None,
             jaeger_url: None,
             model: "builtin".into(),
             model_base_url: None,
@@ -102,6 +109,13 @@ impl Default for Settings {
             named: BTreeMap::new(),
             max_running_jobs: 64,
             subtask_seconds: 3600,
+            outage_seconds: None,
+            retention_days: None,
+            sweep_seconds: const { NonZeroU16::new(60).unwrap() },
+            tenant_max_running_jobs: None,
+            tenant_max_unfinished_jobs: 10_000,
+            tenant_requests_per_second: 1000,
+            max_bytes_in_flight: 256 << 20,
             max_query_chars: limits.query_chars,
             max_request_bytes: 1 << 20,
             max_upload_bytes: 100 << 20,
@@ -152,6 +166,11 @@ impl Settings {
             if !value.is_string() {
                 return Err(format!("`{name}` must be text"));
             }
+        }
+        if self.retention_days.is_some_and(|days| !(days > 0.0 && days <= 36_500.0)) {
+            return Err(
+                "`retention_days` must be above 0 and at most 36500; leave it unset to keep jobs".into()
+            );
         }
         let is_sound = |price: &Price| {
             [price.input, price.output, price.search].iter().all(|usd| (0.0..1e9).contains(usd))

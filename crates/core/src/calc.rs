@@ -12,6 +12,17 @@ pub struct Calculation {
     pub value: f64,
 }
 
+impl Calculation {
+    /// To three significant digits, or to a whole number if it is larger.
+    pub fn rounded(&self) -> String {
+        let value = self.value.abs();
+        let places = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
+        let digits = format!("{value:.places$}");
+        let digits = if places > 0 { digits.trim_end_matches('0').trim_end_matches('.') } else { &digits };
+        format!("{}{digits}", if self.value < 0.0 { "-" } else { "" })
+    }
+}
+
 #[derive(Debug, PartialEq, thiserror::Error)]
 pub enum CalcError {
     #[error("use at most {MAX_EXPRESSION_CHARS} characters: plain numbers, + - * / ^ and brackets")]
@@ -90,6 +101,9 @@ mod tests {
         let growth = calculate("(150 - 120) / 120 * 100").unwrap();
         assert_eq!((growth.value, growth.operands), (25.0, vec![150.0, 120.0, 120.0, 100.0]));
         assert_eq!(calculate("-2^2 + 2^3^2").unwrap().value, 508.0);
+        let rounded =
+            ["100 / 3", "1 - 3.5", "2 - 2", "1250 * 1.1"].map(|sum| calculate(sum).unwrap().rounded());
+        assert_eq!(rounded, ["33.3", "-2.5", "0", "1375"]);
     }
 
     #[test]

@@ -6,11 +6,13 @@ use regex::Regex;
 
 use crate::evidence::Finding;
 use crate::figures::Stated;
+use crate::measure::{Measure, differences};
 use crate::names::names;
 use crate::text::{TermSet, similarity, term_set};
 
 /// How alike two sentences must be, apart from where they differ, to be about the same thing.
 const SAME_STATEMENT: f64 = 0.6;
+const REPEATS: f64 = 0.8;
 
 static NEGATION: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(?i)\b(not|never|no longer|cannot)\b|n['’]t\b").expect("a fixed pattern"));
@@ -38,6 +40,14 @@ pub fn contradict(a: &str, b: &str) -> bool {
     is_alike && (names_differ || figures_differ(a, b) || NEGATION.is_match(a) != NEGATION.is_match(b))
 }
 
+/// Whether the second sentence adds nothing to the first. Each comes with its terms.
+pub fn repeats((a, a_terms): (&str, &TermSet), (b, b_terms): (&str, &TermSet)) -> bool {
+    similarity(a_terms, b_terms) >= REPEATS
+        && Stated::of(a).missing_from(b).is_empty()
+        && term_set(&names(b).join("; ")).is_subset(a_terms)
+        && NEGATION.is_match(a) == NEGATION.is_match(b)
+}
+
 /// A figure that only adds detail, as a day does to a year, is no disagreement.
 fn figures_differ(a: &str, b: &str) -> bool {
     !Stated::of(a).missing_from(b).is_empty() && !Stated::of(b).missing_from(a).is_empty()
@@ -48,6 +58,10 @@ pub fn disagree(question: &str, a: &Finding, b: &Finding) -> bool {
     let shares_a_source =
         a.spans.iter().any(|own| b.spans.iter().any(|other| own.source.hash == other.source.hash));
     if shares_a_source || ASKS_FOR_SEVERAL.is_match(question) {
+        return false;
+    }
+    // Figures for other years, or in other units, can both be right.
+    if Measure::of(a).zip(Measure::of(b)).is_some_and(|(a, b)| differences(&[&a, &b]).is_some()) {
         return false;
     }
     let is_denied =

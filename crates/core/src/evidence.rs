@@ -1,6 +1,6 @@
 //! Sources, the spans cut from them, and the findings that rest on those spans.
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 
 use chrono::NaiveDate;
 use serde::{Deserialize, Serialize};
@@ -8,6 +8,7 @@ use serde::{Deserialize, Serialize};
 use crate::Notice;
 use crate::calc::Calculation;
 use crate::figures::Stated;
+use crate::measure::{self, Row};
 use crate::{names, text};
 
 /// Operands that arithmetic needs and no source has to state: halves, percentages, units of time.
@@ -22,6 +23,8 @@ pub struct Source {
     pub url: Option<String>,
     pub document_id: Option<String>,
     pub published: Option<NaiveDate>,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub publisher: Option<String>,
     /// The page could not be read, so the text is only what a search engine showed of it.
     pub is_snippet: bool,
 }
@@ -42,9 +45,16 @@ pub struct Span {
     pub start: usize,
     pub end: usize,
     pub quote: String,
+    /// When the quote is a row of a table.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub row: Option<Row>,
 }
 
 impl Span {
+    pub fn overlaps(&self, other: &Self) -> bool {
+        self.start < other.end && other.start < self.end && self.source.hash == other.source.hash
+    }
+
     /// The title and heading, which tell what an "it" in the quote refers to.
     pub fn context(&self) -> String {
         if self.section.is_empty() || self.section == self.source.title {
@@ -66,6 +76,9 @@ pub struct Finding {
     /// A rule picked the answer out of the claim, and no model did.
     #[serde(default)]
     pub is_answer_guessed: bool,
+    /// How much it adds, for an analyst that must choose among its findings by rule.
+    #[serde(default)]
+    pub weight: f64,
     pub spans: Vec<Span>,
     pub calculations: Vec<Calculation>,
     /// Why it does not count. A rejected finding is kept for inspection and never reaches the writer.
@@ -80,6 +93,16 @@ impl Finding {
 
 /// Checks that `claim` states something, cites something, and brings no number, date or name of its own.
 pub fn check_claim(claim: &str, spans: &[Span], calculations: &[Calculation]) -> Result<(), Notice> {
+    check_with_given(claim, spans, calculations, "")
+}
+
+/// The same, where the claim may also use the figures in `given`.
+pub(crate) fn check_with_given(
+    claim: &str,
+    spans: &[Span],
+    calculations: &[Calculation],
+    given: &str,
+) -> Result<(), Notice> {
     // Small models hand the question back, and small verifiers approve it.
     if claim.trim_end().ends_with(['?', '？']) {
         return Err(Notice::new("not_a_claim", "it is a question, not a statement"));
@@ -88,11 +111,12 @@ pub fn check_claim(claim: &str, spans: &[Span], calculations: &[Calculation]) ->
         return Err(Notice::new("no_evidence", "it cites no passage that exists"));
     }
     let evidence = evidence_text(spans);
-    let mut stated = Stated::of(&evidence);
+    let mut stated = stated_by(spans, given);
     calculations.iter().for_each(|calculation| stated.add_calculated(calculation.value));
     let lacks = [
         ("unsupported_figure", stated.missing_from(claim)),
-        ("unsupported_name", names::missing_from(claim, &evidence)),
+        ("unsupported_figure", measure::foreign_currencies(claim, &format!("{evidence}{given}"))),
+        ("unsupported_name", names::missing_from(&measure::without_currencies(claim), &evidence)),
     ];
     match lacks.into_iter().find(|(_, missing)| !missing.is_empty()) {
         Some((code, missing)) => {
@@ -102,12 +126,28 @@ pub fn check_claim(claim: &str, spans: &[Span], calculations: &[Calculation]) ->
     }
 }
 
+fn stated_by(spans: &[Span], given: &str) -> Stated {
+    let mut stated = Stated::of(&format!("{given}\n{}", evidence_text(spans)));
+    for (amount, measure) in spans.iter().flat_map(|span| &span.row).flat_map(Row::figures) {
+        stated.add_scaled(amount.full(), measure.factor());
+    }
+    stated
+}
+
 /// The calculations whose operands all come from `spans`, from `given`, or from an earlier one.
 pub fn grounded_calculations(all: &[Calculation], spans: &[Span], given: &str) -> Vec<Calculation> {
-    let mut stated = Stated::of(&format!("{given}\n{}", evidence_text(spans)));
+    let mut stated = stated_by(spans, given);
     let mut grounded = Vec::new();
     for calculation in all {
-        if calculation.operands.iter().all(|value| stated.has(*value) || PLAIN_CONSTANTS.contains(value)) {
+        // A rate of 5% is written as 0.05, 1.05 or 0.95.
+        let is_known = |value: &f64| {
+            let as_percent = |rate: f64| rate < 1.0 && stated.has((rate * 1e8).round() / 1e6);
+            stated.has(*value)
+                || PLAIN_CONSTANTS.contains(value)
+                || as_percent(*value)
+                || as_percent((value - 1.0).abs())
+        };
+        if calculation.operands.iter().all(is_known) {
             stated.add_calculated(calculation.value);
             grounded.push(calculation.clone());
         }
@@ -129,7 +169,7 @@ pub fn grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation
 fn is_grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation]) -> bool {
     let known = text::term_set(&evidence_text(spans));
     let is_known = |term: &String| known.contains(term) || term.starts_with(|c: char| c.is_ascii_digit());
-    let words = text::terms(answer);
+    let words = text::terms(&measure::without_currencies(answer));
     let is_verdict = ["yes", "no"].contains(&answer.trim_end_matches('.').to_lowercase().as_str());
     is_verdict
         || !words.is_empty() && words.iter().all(is_known) && check_claim(answer, spans, calculations).is_ok()
@@ -138,7 +178,8 @@ fn is_grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation]
 pub fn evidence_text(spans: &[Span]) -> String {
     let lines = spans.iter().map(|span| {
         let date = span.source.published.map(|date| date.to_string()).unwrap_or_default();
-        format!("{}; {date}; {}\n", span.context(), text::one_line(&span.quote))
+        let said = span.row.as_ref().map_or_else(|| text::one_line(&span.quote), Row::text);
+        format!("{}; {date}; {said}\n", span.context())
     });
     lines.collect()
 }
@@ -155,6 +196,25 @@ pub fn independent_sources<'a>(findings: impl Iterator<Item = &'a Finding>) -> u
 pub fn without_repeats<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<&'a Finding> {
     let mut seen = HashSet::new();
     findings.filter(|finding| seen.insert(text::one_line(&finding.claim).to_lowercase())).collect()
+}
+
+/// The same, but a finding keeps the evidence of a repeat that another source states in its own words.
+pub fn merged<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Finding> {
+    let (mut kept, mut positions) = (Vec::<Finding>::new(), HashMap::new());
+    for finding in findings {
+        let at = *positions.entry(text::one_line(&finding.claim).to_lowercase()).or_insert(kept.len());
+        match kept.get_mut(at) {
+            Some(first)
+                if independent_sources([&*first, finding].into_iter())
+                    > independent_sources([&*first].into_iter()) =>
+            {
+                first.spans.extend(finding.spans.clone());
+            }
+            Some(_) => {}
+            None => kept.push(finding.clone()),
+        }
+    }
+    kept
 }
 
 #[cfg(test)]

@@ -70,6 +70,8 @@ pub struct Stated {
     values: Vec<f64>,
     months: Vec<usize>,
     calculated: Vec<f64>,
+    /// Arithmetic on figures in millions gives one in millions.
+    scales: Vec<f64>,
 }
 
 impl Stated {
@@ -79,6 +81,7 @@ impl Stated {
         for figure in figures(&text) {
             stated.values.extend(figure.values.iter().flat_map(|value| [*value, value * figure.scale]));
             stated.values.extend(figure.parts);
+            stated.scales.extend(Some(figure.scale).filter(|scale| !stated.scales.contains(scale)));
         }
         stated.months.extend(MONTH.captures_iter(&text).filter_map(|found| month_number(&found[2])));
         stated.values.extend(stated.months.iter().map(|month| *month as f64));
@@ -92,12 +95,18 @@ impl Stated {
 
     /// Also accepts `value`, and the ways of rounding it.
     pub fn add_calculated(&mut self, value: f64) {
-        self.calculated.push(value.abs());
+        self.calculated.extend(self.scales.iter().chain(&[1.0]).map(|scale| value.abs() * scale));
+    }
+
+    /// Also accepts a figure at the scale that its table gives it.
+    pub(crate) fn add_scaled(&mut self, value: f64, scale: f64) {
+        self.values.push(value * scale);
+        self.scales.extend(Some(scale).filter(|scale| !self.scales.contains(scale)));
     }
 
     pub fn has(&self, value: f64) -> bool {
         let is_rounding = |exact: &f64| {
-            (-6..=6).map(|places| 10f64.powi(places)).any(|step| {
+            (-12..=6).map(|places| 10f64.powi(places)).any(|step| {
                 let rounded = (exact * step).round() / step;
                 is_same(rounded, value) && (rounded - exact).abs() <= exact * 0.02
             })
@@ -108,9 +117,11 @@ impl Stated {
     /// The numbers and months of `claim` that the evidence does not state.
     pub fn missing_from(&self, claim: &str) -> Vec<String> {
         let claim: String = claim.nfkc().collect();
+        // In English "1,250" is not also one and a quarter.
+        let readings = if crate::text::has_english_words(&claim) { 1 } else { usize::MAX };
         let is_stated = |figure: &Figure| {
             figure.is_loose
-                || figure.values.iter().any(|value| self.has(value * figure.scale))
+                || figure.values.iter().take(readings).any(|value| self.has(value * figure.scale))
                 || (figure.values.is_empty() && figure.parts.iter().all(|part| self.has(*part)))
         };
         let numbers = figures(&claim).filter(|figure| !is_stated(figure)).map(|figure| figure.written);
@@ -121,6 +132,33 @@ impl Stated {
             .map(|found| found[2].to_owned());
         numbers.chain(months).collect()
     }
+}
+
+/// A number in digits, read the English way.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct Amount {
+    pub written: String,
+    value: f64,
+    pub scale: f64,
+}
+
+impl Amount {
+    pub fn full(&self) -> f64 {
+        self.value * self.scale
+    }
+
+    pub fn is_year(&self) -> bool {
+        self.written.len() == 4 && (1900.0..2100.0).contains(&self.full())
+    }
+}
+
+pub(crate) fn amounts(text: &str) -> Vec<Amount> {
+    let amount =
+        |Figure { written, values, scale, .. }| Some(Amount { value: *values.first()?, written, scale });
+    figures(text)
+        .filter(|figure| figure.written.starts_with(|c: char| c.is_ascii_digit()))
+        .filter_map(amount)
+        .collect()
 }
 
 /// The first number in `text`, with its sign and scale, read the English way.
@@ -136,7 +174,7 @@ pub fn first_value(text: &str) -> Option<f64> {
     Some(if is_negative { -value } else { value })
 }
 
-fn is_same(a: f64, b: f64) -> bool {
+pub(crate) fn is_same(a: f64, b: f64) -> bool {
     (a - b).abs() <= a.abs() * 1e-14
 }
 

@@ -7,7 +7,9 @@ use utoipa::ToSchema;
 
 use crate::Notice;
 use crate::budget::Budget;
+use crate::depth::Depth;
 use crate::plan::{Graph, PlanInput};
+use crate::report::ReportOptions;
 
 const MAX_LIST_ITEMS: usize = 100;
 const MAX_NAME_CHARS: usize = 100;
@@ -38,13 +40,15 @@ pub struct JobRequest {
     #[serde(default)]
     pub budget: Budget,
     #[serde(default)]
+    pub report: ReportOptions,
+    #[serde(default)]
     pub objective: Objective,
     /// The language in which a model writes the report. Default: that of the question.
     pub language: Option<String>,
     /// A JSON Schema of an object. Each field is researched, and is null in the report's `output` without evidence.
     #[schema(value_type = Option<Object>)]
     pub output_schema: Option<Value>,
-    /// A label to list jobs by.
+    /// The name of a batch, whose jobs can be followed, cancelled, retried and exported together.
     pub batch: Option<String>,
     /// Stored and returned as it is.
     #[schema(value_type = Option<Object>)]
@@ -78,31 +82,6 @@ pub enum Strategy {
     Sequential,
     Parallel,
     Dag,
-}
-
-/// How much is read, and how much evidence meets a requirement.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum Depth {
-    Quick,
-    #[default]
-    Standard,
-    Deep,
-}
-
-impl Depth {
-    pub fn findings_per_requirement(self) -> usize {
-        if self == Self::Deep { 2 } else { 1 }
-    }
-
-    /// One of three values, from the least thorough to the most.
-    pub fn pick<T>(self, [quick, standard, deep]: [T; 3]) -> T {
-        match self {
-            Self::Quick => quick,
-            Self::Standard => standard,
-            Self::Deep => deep,
-        }
-    }
 }
 
 /// What the answer is judged by. The work cannot change it.
@@ -146,6 +125,13 @@ impl JobRequest {
         self.coverage_target.unwrap_or(0.85)
     }
 
+    /// The same for two requests that differ only in the order of their keys.
+    pub fn digest(&self) -> String {
+        let mut fields = serde_json::json!(self);
+        fields.sort_all_objects();
+        crate::digest(fields.to_string())
+    }
+
     pub fn validate(&self, limits: &Limits) -> Result<(), Notice> {
         let max_chars = limits.query_chars;
         let questions =
@@ -170,6 +156,7 @@ impl JobRequest {
             name.as_deref().map_or(Ok(()), |name| check_name(&format!("`{field}`"), name))?;
         }
         self.budget.validate()?;
+        self.report.validate()?;
         self.output_schema.as_ref().map(crate::output::fields).transpose()?;
         self.sources.as_ref().map_or(Ok(()), Sources::validate)?;
         self.plan.as_ref().map_or(Ok(()), |plan| self.validate_plan(plan, limits))

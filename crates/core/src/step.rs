@@ -5,8 +5,9 @@
 use crate::Notice;
 use crate::budget::Purpose;
 use crate::coverage::Advice;
+use crate::depth::Quota;
 use crate::evidence::{Finding, Source};
-use crate::plan::SubtaskSpec;
+use crate::plan::{Grid, SubtaskSpec};
 use crate::report::Draft;
 
 #[derive(Debug, Clone)]
@@ -83,6 +84,14 @@ pub struct Assignment {
     pub subject: Option<String>,
     /// Hashes of sources to pass over, because the job needs other ones.
     pub known_sources: Vec<String>,
+    /// What earlier rounds found for it, which it should add to. For a challenge, what it should test.
+    pub known: Vec<Finding>,
+    /// What it should find for each product.
+    pub quota: Quota,
+    /// It fills one cell of a comparison or one field of the output.
+    pub is_cell: bool,
+    /// It looks for evidence against the job's conclusion.
+    pub is_challenge: bool,
 }
 
 /// A product of an earlier subtask, with the finding that it came from.
@@ -94,10 +103,26 @@ pub struct Input {
 }
 
 /// A question of the plan, and the verified findings that answer it.
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Topic {
     pub question: String,
+    /// The section that the plan means it for, such as an aspect of a comparison.
+    pub heading: Option<String>,
     pub findings: Vec<Finding>,
+}
+
+impl Topic {
+    pub fn clone_empty(&self) -> Self {
+        Self { question: self.question.clone(), heading: self.heading.clone(), findings: vec![] }
+    }
+
+    /// Adds one of its findings to a selection of topics.
+    pub fn add_to(&self, topics: &mut Vec<Self>, finding: &Finding) {
+        match topics.last_mut() {
+            Some(last) if last.question == self.question => last.findings.push(finding.clone()),
+            _ => topics.push(Self { findings: vec![finding.clone()], ..self.clone_empty() }),
+        }
+    }
 }
 
 #[derive(Debug, Clone)]
@@ -121,10 +146,12 @@ pub enum Outcome {
     Checked(Draft),
 }
 
-#[derive(Debug, Clone)]
+#[derive(Debug, Clone, Default)]
 pub struct Proposal {
     pub complexity: f64,
     pub subtasks: Vec<SubtaskSpec>,
+    /// Which of the subtasks are the cells of a comparison.
+    pub grid: Option<Grid>,
 }
 
 #[derive(Debug, Clone, Default)]

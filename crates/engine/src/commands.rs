@@ -1,14 +1,18 @@
-//! What a person can do to a job.
+//! What a person can do to a job, or to a batch of them.
 
-use inquiro_core::Notice;
-use inquiro_core::job::{Event, Job};
+use futures::{StreamExt, TryStreamExt, stream};
+use inquiro_core::job::{Event, Job, Status};
 use inquiro_core::request::JobRequest;
+use inquiro_core::{Notice, digest};
 use inquiro_store::StoreError;
-use inquiro_store::jobs::{Command, NewJob, Setup};
+use inquiro_store::accept::{Acceptance, Idempotency, NewJob};
+use inquiro_store::jobs::{Command, Setup};
 use inquiro_store::reads::Summary;
 use uuid::Uuid;
 
 use crate::{Engine, now, trace};
+
+const BATCH_COMMANDS_AT_ONCE: usize = 4;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CommandError {
@@ -17,10 +21,27 @@ pub enum CommandError {
     /// The job is in no state for it.
     #[error(transparent)]
     Conflict(Notice),
+    /// The tenant is at one of its limits.
+    #[error(transparent)]
+    Limited(Notice),
     #[error("there is no such job")]
     NotFound,
     #[error(transparent)]
     Store(#[from] StoreError),
+}
+
+/// What comes with a request, beside its body.
+#[derive(Default)]
+pub struct Envelope<'a> {
+    pub traceparent: Option<&'a str>,
+    pub idempotency_key: Option<&'a [u8]>,
+    replaces: Option<Uuid>,
+}
+
+impl<'a> Envelope<'a> {
+    pub fn new(traceparent: Option<&'a str>, idempotency_key: Option<&'a [u8]>) -> Self {
+        Self { traceparent, idempotency_key, replaces: None }
+    }
 }
 
 impl Engine {
@@ -29,44 +50,120 @@ impl Engine {
         &self,
         tenant: &str,
         request: JobRequest,
-        traceparent: Option<&str>,
+        envelope: Envelope<'_>,
     ) -> Result<Summary, CommandError> {
         request.validate(&self.limits).map_err(CommandError::Invalid)?;
-        let providers = self.outside.providers_for(&request).map_err(CommandError::Invalid)?;
-        let mut job = Job::accept(request, self.analyst.name(), now()).map_err(CommandError::Invalid)?;
+        let job = Job::accept(request, self.analyst.name(), now()).map_err(CommandError::Invalid)?;
+        self.accept(tenant, job, envelope).await
+    }
+
+    pub(crate) async fn accept(
+        &self,
+        tenant: &str,
+        mut job: Job,
+        envelope: Envelope<'_>,
+    ) -> Result<Summary, CommandError> {
+        let providers = self.outside.providers_for(&job.request).map_err(CommandError::Invalid)?;
         let id = Uuid::now_v7();
-        let (_root, traceparent) = trace::root(id, traceparent);
+        let (_root, traceparent) = trace::root(id, envelope.traceparent);
         let setup = Setup {
             hosts: self.outside.hosts(&job.request, &providers),
             providers,
             traceparent,
             collections: vec![],
         };
-        self.store
-            .accept(NewJob { id, tenant, queue: self.queue, setup: setup.clone() }, &mut job)
-            .await?
-            .map_err(CommandError::Invalid)?;
-        self.signals.queue.notify_one();
+        let new = NewJob {
+            id,
+            tenant,
+            queue: self.queue,
+            setup: setup.clone(),
+            idempotency: envelope
+                .idempotency_key
+                .map(|key| Idempotency { key: digest(key), request: job.request.digest() }),
+            replaces: envelope.replaces,
+            max_unfinished: self.max_unfinished_jobs,
+        };
+        match self.store.accept(new, &mut job).await? {
+            Acceptance::Stored => self.signals.queue.notify_one(),
+            Acceptance::Repeated(id) => {
+                return self.store.summary(tenant, id).await?.ok_or(CommandError::NotFound);
+            }
+            Acceptance::Invalid(error) => return Err(CommandError::Invalid(error)),
+            Acceptance::KeyReused => {
+                let message = "this `Idempotency-Key` has been used for a different request";
+                return Err(CommandError::Invalid(Notice::new("idempotency_key_reused", message)));
+            }
+            Acceptance::TooManyUnfinished => {
+                let message =
+                    format!("the tenant is at its limit of {} unfinished jobs", self.max_unfinished_jobs);
+                return Err(CommandError::Limited(Notice::new("too_many_jobs", message)));
+            }
+        }
         let JobRequest { query, batch, metadata, .. } = &*job.request;
         let metadata = metadata.clone().map(Into::into);
         Ok(Summary { id, query: query.clone(), batch: batch.clone(), metadata, state: job.state, setup })
     }
 
-    /// Takes effect at once: a worker that has the job can write nothing more.
-    pub async fn cancel(&self, tenant: &str, id: Uuid) -> Result<(), CommandError> {
-        let outcome =
-            self.store.seize(Some(tenant), id, |job| job.apply(Event::Cancel, now()).map(drop)).await?;
-        outcome.ok_or(CommandError::NotFound)?.map_err(CommandError::Conflict)
+    /// Takes effect at once, under the job's row lock: a worker that has the job can write nothing more.
+    pub async fn command(&self, tenant: &str, id: Uuid, event: Event) -> Result<(), CommandError> {
+        self.seize(Some(tenant), id, event).await?.ok_or(CommandError::NotFound)?.map_err(|refusal| {
+            if refusal.code.starts_with("invalid_") {
+                CommandError::Invalid(refusal)
+            } else {
+                CommandError::Conflict(refusal)
+            }
+        })
     }
 
+    pub(crate) async fn seize(
+        &self,
+        tenant: Option<&str>,
+        id: Uuid,
+        event: Event,
+    ) -> Result<Option<Result<(), Notice>>, StoreError> {
+        let outcome = self.store.seize(tenant, id, |job| job.apply(event, now()).map(drop)).await?;
+        Ok(outcome.map(|changed| changed.map(|state| self.metrics.committed(&state))))
+    }
+
+    /// A worker applies it between calls, so that the report's own calls are not dropped.
     pub async fn finish(&self, tenant: &str, id: Uuid) -> Result<(), CommandError> {
-        if self.store.send_command(tenant, id, &Command::Finish).await? {
-            return Ok(());
+        match self.store.send_command(tenant, id, &Command::Finish).await? {
+            true => Ok(()),
+            false => self.command(tenant, id, Event::Finish).await,
         }
-        let status = self.store.summary(tenant, id).await?.ok_or(CommandError::NotFound)?.state.status;
-        Err(CommandError::Conflict(Notice::new(
-            "job_ended",
-            format!("the job has already ended as {status}"),
-        )))
+    }
+
+    pub async fn erase(&self, tenant: &str, id: Uuid) -> Result<(), CommandError> {
+        match self.store.erase_jobs(tenant, &[id]).await? {
+            0 => Err(CommandError::NotFound),
+            _ => Ok(self.erase_removed(tenant).await?),
+        }
+    }
+
+    /// The jobs that have not started go first, or they would take the slots of those being cancelled.
+    pub async fn cancel_batch(&self, tenant: &str, name: &str) -> Result<(), CommandError> {
+        let unfinished = self.store.batch_jobs(tenant, name, &Status::UNFINISHED).await?;
+        let cancel = |id| async move {
+            match self.command(tenant, id, Event::Cancel).await {
+                Err(CommandError::Conflict(_) | CommandError::NotFound) => Ok(()),
+                result => result,
+            }
+        };
+        stream::iter(unfinished.into_iter().rev())
+            .map(cancel)
+            .buffer_unordered(BATCH_COMMANDS_AT_ONCE)
+            .try_collect()
+            .await
+    }
+
+    /// Each failed or cancelled job is replaced by a new one, once, however often this is called.
+    pub async fn retry_batch(&self, tenant: &str, name: &str) -> Result<(), CommandError> {
+        for id in self.store.batch_jobs(tenant, name, &[Status::Failed, Status::Cancelled]).await? {
+            let Some(loaded) = self.store.load(Some(tenant), id).await? else { continue };
+            let envelope =
+                Envelope { idempotency_key: Some(id.as_bytes()), replaces: Some(id), traceparent: None };
+            self.submit(tenant, (*loaded.job.request).clone(), envelope).await?;
+        }
+        Ok(())
     }
 }

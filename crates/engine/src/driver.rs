@@ -4,7 +4,7 @@
 //! between calls, so a call's result, the end of its step, the start of the next steps and their
 //! reservations all go in one commit. A crash repeats only the calls that were in flight.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
@@ -16,19 +16,20 @@ use futures::{FutureExt, StreamExt};
 use inquiro_core::Notice;
 use inquiro_core::budget::{Cost, Purpose, Role};
 use inquiro_core::job::{Event, Halt, Job, Status};
+use inquiro_core::report::Commission;
 use inquiro_core::step::{Outcome, Step, StepId};
 use inquiro_research::{Brief, Call, CallError};
 use inquiro_store::StoreError;
 use inquiro_store::jobs::{Command, Commit, Loaded, StoredCall};
-use inquiro_store::queue::Lease;
-use tokio::sync::{Notify, mpsc};
+use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
 
-use crate::outside::{self, Made, Scope};
+use crate::outside::{self, Down, Made, Scope};
 use crate::port::{Caller, Message, StepPort};
+use crate::tenure::Tenure;
 use crate::trace::{self, JobTrace};
 use crate::{Engine, now};
 
@@ -39,7 +40,7 @@ type Reservation = Option<(Role, Cost)>;
 
 pub(crate) struct Driver {
     engine: Arc<Engine>,
-    lease: Lease,
+    tenure: Arc<Tenure>,
     job: Job,
     brief: Arc<Brief>,
     scope: Arc<Scope>,
@@ -55,15 +56,25 @@ pub(crate) struct Driver {
     in_flight: JoinSet<(Caller, Reservation, Made)>,
     unsaved: Vec<StoredCall>,
     needs_commit: bool,
+    has_progress: bool,
     stop_research: CancellationToken,
+    searches_down: HashSet<String>,
+    /// A provider is down. No call starts, and the job goes back to the queue once those in flight are stored.
+    outage: Option<Notice>,
+    /// They get no reply, and ask again when the job is next claimed.
+    stalled: Vec<Caller>,
 }
 
 impl Driver {
-    /// Returns when the job has ended or is no longer ours. `nudge` says that commands may be waiting.
-    pub async fn run(engine: Arc<Engine>, lease: Lease, nudge: &Notify) -> Result<(), StoreError> {
+    /// Returns when the job has ended, has gone back to the queue, or is no longer ours.
+    pub async fn run(engine: Arc<Engine>, tenure: Arc<Tenure>) -> Result<(), StoreError> {
+        let lease = tenure.lease;
         let Some(loaded) = patiently(|| engine.store.load(None, lease.job)).await? else { return Ok(()) };
+        if !loaded.job.state.status.is_active() {
+            return Ok(());
+        }
         let has_commands = loaded.commands_sent > loaded.commands_done;
-        let mut driver = Self::new(engine, lease, loaded);
+        let mut driver = Self::new(engine, tenure.clone(), loaded);
         let steps = driver.apply(Event::Claimed { analyst: driver.engine.analyst.name().into() }, None);
         if lease.epoch > 1 {
             let stored = patiently(|| driver.engine.store.stored_calls(lease.job, &steps)).await?;
@@ -74,11 +85,12 @@ impl Driver {
         }
         loop {
             driver.settle();
-            if !driver.commit().await? || driver.job.state.status.has_ended() {
-                return Ok(());
+            let is_drained = driver.in_flight.is_empty() && driver.awaiting_commit.is_empty();
+            if let Some(outage) = driver.outage.take_if(|_| is_drained) {
+                driver.apply(Event::Outage(outage), None);
             }
-            if driver.job.state.status == Status::Queued {
-                return patiently(|| driver.engine.store.release(std::slice::from_ref(&lease))).await;
+            if !driver.commit().await? || driver.job.state.status != Status::Running {
+                return Ok(());
             }
             for (call, caller, reservation) in std::mem::take(&mut driver.awaiting_commit) {
                 driver.launch(call, caller, reservation);
@@ -87,16 +99,18 @@ impl Driver {
                 Some(end) = driver.steps.next() => driver.on_step_end(end),
                 Some(message) = driver.inbox.recv() => driver.on_message(message),
                 Some(Ok(ended)) = driver.in_flight.join_next() => driver.on_call_end(ended),
-                () = nudge.notified() => driver.obey().await?,
+                () = tenure.nudge.notified() => driver.obey().await?,
             }
         }
     }
 
-    fn new(engine: Arc<Engine>, lease: Lease, loaded: Loaded) -> Self {
+    fn new(engine: Arc<Engine>, tenure: Arc<Tenure>, loaded: Loaded) -> Self {
+        let id = tenure.lease.job;
         let Loaded { tenant, setup, commands_done, job, .. } = loaded;
         let (outbox, inbox) = mpsc::unbounded_channel();
         let brief = Brief {
             request: job.request.clone(),
+            commission: Commission::of(&job.request),
             today: job.state.created_at.date(),
             collections: setup.collections.iter().map(|pin| pin.name.clone()).collect(),
             providers: setup.providers,
@@ -104,10 +118,10 @@ impl Driver {
         };
         Self {
             engine,
-            lease,
+            tenure,
             brief: Arc::new(brief),
-            scope: Arc::new(Scope { tenant, pins: setup.collections, request: job.request.clone() }),
-            trace: JobTrace::new(lease.job, &setup.traceparent),
+            scope: Arc::new(Scope { job: id, tenant, pins: setup.collections, request: job.request.clone() }),
+            trace: JobTrace::new(id, &setup.traceparent),
             job,
             commands_done,
             steps: FuturesUnordered::new(),
@@ -119,7 +133,11 @@ impl Driver {
             in_flight: JoinSet::new(),
             unsaved: vec![],
             needs_commit: false,
+            has_progress: false,
             stop_research: CancellationToken::new(),
+            searches_down: HashSet::new(),
+            outage: None,
+            stalled: vec![],
         }
     }
 
@@ -145,15 +163,27 @@ impl Driver {
         }
         self.job.tick(now());
         let (changes, calls) = (self.job.take_changes(), std::mem::take(&mut self.unsaved));
-        let (engine, lease, job, commands_done) = (&self.engine, &self.lease, &self.job, self.commands_done);
-        patiently(|| {
-            engine.store.commit(lease, Commit { job, changes: &changes, calls: &calls, commands_done })
-        })
-        .await
+        let (engine, job, has_progress) = (&self.engine, &self.job, std::mem::take(&mut self.has_progress));
+        let keeps_lease = job.state.status == Status::Running;
+        let commit = Commit {
+            calls: &calls,
+            has_progress,
+            keeps_lease,
+            ..Commit::of(job, &changes, self.commands_done)
+        };
+        let lease = &self.tenure.lease;
+        let is_ours = patiently(|| engine.store.commit(lease, commit)).await?;
+        if is_ours {
+            engine.metrics.committed(&job.state);
+        }
+        if has_progress {
+            self.tenure.clear_of_suspicion();
+        }
+        Ok(is_ours)
     }
 
     async fn obey(&mut self) -> Result<(), StoreError> {
-        let (store, id, done) = (self.engine.store.clone(), self.lease.job, self.commands_done);
+        let (store, id, done) = (self.engine.store.clone(), self.tenure.lease.job, self.commands_done);
         for command in patiently(|| store.commands_after(id, done)).await? {
             (self.commands_done, self.needs_commit) = (self.commands_done + 1, true);
             match command {
@@ -197,7 +227,7 @@ impl Driver {
             self.on_message(message);
         }
         self.unsaved.retain(|call| call.step != attempt);
-        self.needs_commit = true;
+        (self.needs_commit, self.has_progress) = (true, true);
         let event = result.map(|outcome| Event::StepFinished(id, outcome)).unwrap_or_else(|error| {
             trace::mark_failed(&span, &error.code);
             Event::step_failed(id, error)
@@ -219,6 +249,9 @@ impl Driver {
     }
 
     fn admit(&mut self, call: Box<Call>, caller: Caller) {
+        if self.outage.is_some() {
+            return self.stalled.push(caller);
+        }
         self.job.tick(now());
         let reservation = self.engine.outside.worst_case(&call);
         let Some((_, cost)) = reservation else {
@@ -236,7 +269,7 @@ impl Driver {
     }
 
     fn launch(&mut self, call: Box<Call>, caller: Caller, reservation: Reservation) {
-        let (engine, scope) = (self.engine.clone(), self.scope.clone());
+        let (engine, scope, tenure) = (self.engine.clone(), self.scope.clone(), self.tenure.clone());
         let purpose = caller.step.purpose();
         let out_of_time = self.job.time_left(purpose).map(|left| Instant::now() + left);
         let stop =
@@ -251,7 +284,7 @@ impl Driver {
                     let message = format!("the subtask passed its deadline of {} s", engine.subtask_time.as_secs());
                     Made::dropped(CallError::Failed(Notice::new("deadline", message)))
                 }
-                made = work.catch_unwind() => {
+                made = tenure.guard(work.catch_unwind()) => {
                     made.unwrap_or_else(|_| Made::dropped(CallError::Failed(Notice::new("internal_error", "a call panicked"))))
                 }
             };
@@ -262,7 +295,11 @@ impl Driver {
     fn on_call_end(&mut self, (caller, reservation, made): (Caller, Reservation, Made)) {
         if let Some((role, cost)) = reservation {
             self.job.settle(caller.step, cost, role, made.usage);
-            self.needs_commit = true;
+            self.engine.metrics.spent(role, made.usage.unwrap_or_default());
+            (self.needs_commit, self.has_progress) = (true, true);
+        }
+        for (provider, code) in made.provider_errors {
+            self.engine.metrics.provider_failed(provider, code);
         }
         made.warnings.into_iter().for_each(|warning| self.job.warn(warning));
         match &made.result {
@@ -272,6 +309,13 @@ impl Driver {
                     if is_first { Event::Failed(error.clone()) } else { Event::Postponed(error.clone()) },
                     None,
                 );
+            }
+            // It is not stored, so that it is tried again if the job is claimed again.
+            Err(CallError::Failed(error)) if let Some(down) = made.down => {
+                if self.cannot_do_without(down) && self.job.may_wait_out_outage(self.engine.outage_patience) {
+                    self.outage = Some(error.clone());
+                    return self.stalled.push(caller);
+                }
             }
             Err(CallError::Halted(Halt::BudgetExhausted)) => drop(self.job.exhaust_budget()),
             Err(CallError::Halted(Halt::FinishedEarly)) => {}
@@ -284,6 +328,15 @@ impl Driver {
         for (call, caller) in std::mem::take(&mut self.awaiting_budget) {
             self.admit(call, caller);
         }
+    }
+
+    /// A search provider is worth waiting for only when the job has no other source that works.
+    fn cannot_do_without(&mut self, down: Down) -> bool {
+        let Down::Search(provider) = down else { return true };
+        self.searches_down.insert(provider);
+        let sources = self.job.request.sources.as_ref();
+        self.searches_down.len() == self.brief.providers.len()
+            && sources.is_none_or(|sources| sources.collections.is_empty() && sources.urls.is_empty())
     }
 }
 

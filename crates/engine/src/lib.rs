@@ -5,8 +5,11 @@
 mod commands;
 mod driver;
 mod hold;
+mod janitor;
+mod metrics;
 pub mod outside;
 mod port;
+mod tenure;
 mod trace;
 mod worker;
 
@@ -20,10 +23,10 @@ use inquiro_store::Store;
 use inquiro_store::queue::Queue;
 use inquiro_store::signals::Signals;
 
-pub use commands::CommandError;
+pub use commands::{CommandError, Envelope};
 pub use hold::Hold;
+pub use metrics::Metrics;
 pub use trace::trace_id;
-pub use worker::Intake;
 
 /// What one process has for its jobs, whether it accepts them, runs them, or both.
 pub struct Engine {
@@ -34,7 +37,12 @@ pub struct Engine {
     pub hold: Hold,
     /// How often a held node asks the model whether it works again.
     pub hold_probe_time: Duration,
+    pub metrics: Metrics,
     pub limits: Limits,
+    /// For each tenant.
+    pub max_unfinished_jobs: i64,
+    /// How long in all a job waits for providers that are down.
+    pub outage_patience: Duration,
     /// Where the jobs that this process accepts go.
     pub queue: Queue,
     /// How long a subtask may take, from its own start.

@@ -1,63 +1,54 @@
 //! One reader for the process: it claims as many jobs as it has free slots, and keeps their leases.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use inquiro_core::Notice;
-use inquiro_core::job::Event;
+use inquiro_core::job::{Event, Suspicion};
 use inquiro_core::text::error_chain;
 use inquiro_store::StoreError;
-use inquiro_store::queue::{LEASE, Lease, Queue};
+use inquiro_store::queue::{Intake, Lease};
 use inquiro_store::signals::POLL;
-use tokio::sync::Notify;
+use tokio::sync::Semaphore;
 use tokio::task::{AbortHandle, Id, JoinError, JoinSet};
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::driver::Driver;
-use crate::{Engine, now};
+use crate::Engine;
+use crate::driver::{Driver, patiently};
+use crate::tenure::{Tenure, locked};
 
 const RENEW_EVERY: Duration = Duration::from_secs(2);
+/// How long a suspect waits before it asks again for a node's one place for suspects.
+const SUSPECTS_WAIT: Duration = Duration::from_secs(1);
 
-/// Which jobs a worker takes.
-#[derive(Clone, Copy)]
-pub enum Intake {
-    /// Any job in the shared queue, up to this many at once.
-    Shared(usize),
-    /// This job of a stand-alone command, and no other.
-    Only(Uuid),
-}
-
-struct Held {
-    lease: Lease,
-    /// When the last statement that is known to have extended the lease was sent.
-    renewed: Instant,
-    nudge: Arc<Notify>,
-    task: AbortHandle,
-}
+type Drivers = JoinSet<Result<(), StoreError>>;
 
 struct Worker {
     engine: Arc<Engine>,
-    held: Mutex<HashMap<Id, Held>>,
+    held: Mutex<HashMap<Id, (Arc<Tenure>, AbortHandle)>>,
+    /// Jobs that were stopped here, to be given back as soon as the database answers.
+    dropped: Mutex<Vec<Lease>>,
+    suspects_place: Arc<Semaphore>,
 }
 
 impl Engine {
-    /// Runs jobs until `shutdown`, and then hands those that are unfinished to the next worker.
-    pub async fn work(self: Arc<Self>, intake: Intake, shutdown: CancellationToken) {
-        let worker = Worker { engine: self, held: Mutex::default() };
+    /// Runs up to `slots` jobs at once until `shutdown`, and then hands those that are unfinished to the next worker.
+    pub async fn work(self: Arc<Self>, intake: Intake, slots: usize, shutdown: CancellationToken) {
+        let suspects_place = Arc::new(Semaphore::new(1));
+        let worker =
+            Worker { engine: self, held: Mutex::default(), dropped: Mutex::default(), suspects_place };
         let mut drivers = JoinSet::new();
         tokio::select! {
-            () = worker.take_jobs(intake, &mut drivers, &shutdown) => {}
+            () = worker.take_jobs(&intake, slots, &mut drivers, &shutdown) => {}
             () = worker.keep_leases() => {}
             () = worker.probe_while_held() => {}
         }
         drivers.shutdown().await;
-        let leases = worker.leases();
-        if !leases.is_empty()
-            && !matches!(timeout(POLL, worker.engine.store.release(&leases)).await, Ok(Ok(())))
-        {
+        let leases = [worker.leases(), std::mem::take(&mut locked(&worker.dropped))].concat();
+        if !matches!(timeout(POLL, worker.engine.store.release(&leases, Duration::ZERO)).await, Ok(Ok(()))) {
             tracing::warn!("could not hand over the running jobs; they resume when their leases lapse");
         }
     }
@@ -66,20 +57,17 @@ impl Engine {
 impl Worker {
     async fn take_jobs(
         &self,
-        intake: Intake,
-        drivers: &mut JoinSet<Result<(), StoreError>>,
+        intake: &Intake,
+        slots: usize,
+        drivers: &mut Drivers,
         shutdown: &CancellationToken,
     ) {
-        let (queue, slots, only) = match intake {
-            Intake::Shared(slots) => (Queue::Shared, slots, None),
-            Intake::Only(job) => (Queue::Attended, 1, Some(job)),
-        };
-        let (mut is_down, mut may_have_more) = (false, true);
+        let mut is_down = false;
         loop {
             let free = slots.saturating_sub(drivers.len());
-            if free > 0 && may_have_more && self.engine.hold.reason().is_none() {
+            if free > 0 && self.engine.hold.reason().is_none() {
                 let asked = Instant::now();
-                let claimed = self.engine.store.claim(queue, free, only).await;
+                let claimed = self.engine.store.claim(intake, free).await;
                 match &claimed {
                     Err(error) if !is_down => {
                         tracing::warn!(error = error_chain(error), "cannot read the queue; waiting")
@@ -88,9 +76,12 @@ impl Worker {
                     _ => {}
                 }
                 is_down = claimed.is_err();
-                let leases = claimed.unwrap_or_default();
-                may_have_more = leases.len() == free;
-                leases.into_iter().for_each(|lease| self.start(lease, asked, drivers));
+                let waiting: Vec<Lease> = claimed
+                    .into_iter()
+                    .flatten()
+                    .filter(|lease| !self.start(*lease, asked, drivers))
+                    .collect();
+                let _ = self.engine.store.release(&waiting, SUSPECTS_WAIT).await;
             }
             tokio::select! {
                 biased;
@@ -101,31 +92,56 @@ impl Worker {
                         self.forget(ended).await;
                     }
                 }
-                _ = timeout(POLL, self.engine.signals.queue.notified()) => may_have_more = true,
+                _ = timeout(POLL, self.engine.signals.queue.notified()) => {}
             }
         }
     }
 
-    fn start(&self, lease: Lease, renewed: Instant, drivers: &mut JoinSet<Result<(), StoreError>>) {
-        let nudge = Arc::new(Notify::new());
-        let (engine, nudged) = (self.engine.clone(), nudge.clone());
-        let task = drivers.spawn(async move { Driver::run(engine, lease, &nudged).await });
-        self.held().insert(task.id(), Held { lease, renewed, nudge, task });
+    /// False for a suspect that must wait, because the node already runs one.
+    fn start(&self, lease: Lease, claimed: Instant, drivers: &mut Drivers) -> bool {
+        let suspicion = Suspicion::after(lease.crashes);
+        let place = match suspicion {
+            Suspicion::Suspect => match self.suspects_place.clone().try_acquire_owned() {
+                Ok(place) => Some(place),
+                Err(_) => return false,
+            },
+            Suspicion::None | Suspicion::Guilty(_) => None,
+        };
+        if lease.follows_crash {
+            self.engine.metrics.took_over();
+        }
+        let (engine, tenure) = (self.engine.clone(), Arc::new(Tenure::new(lease, claimed, place)));
+        let own = tenure.clone();
+        let task = drivers.spawn(async move {
+            match suspicion {
+                Suspicion::Guilty(error) => return engine.fail(lease.job, error).await,
+                // Only from here on is a crash held against a suspect.
+                Suspicion::Suspect => patiently(|| engine.store.mark_held(&lease)).await?,
+                Suspicion::None => {}
+            }
+            Driver::run(engine, own).await
+        });
+        locked(&self.held).insert(task.id(), (tenure, task));
+        true
     }
 
     /// A driver that panicked, or whose commit can never succeed, would do the same on every worker.
     async fn forget(&self, ended: Result<(Id, Result<(), StoreError>), JoinError>) {
         let (task, fault) = match ended {
-            Ok((task, result)) => (task, result.err().map(|error| error_chain(&error))),
+            Ok((task, result)) => {
+                (task, result.err().filter(|error| !error.is_transient()).map(|error| error_chain(&error)))
+            }
             Err(error) => (error.id(), error.is_panic().then(|| "the job's driver panicked".to_owned())),
         };
-        let (Some(held), Some(fault)) = (self.held().remove(&task), fault) else { return };
-        tracing::error!(job.id = %held.lease.job, fault, "the job cannot go on");
-        let failed = Event::Failed(Notice::new("internal_error", fault));
-        if let Err(error) =
-            self.engine.store.seize(None, held.lease.job, |job| job.apply(failed, now()).map(drop)).await
+        let Some((tenure, _)) = locked(&self.held).remove(&task) else { return };
+        tenure.clear_of_suspicion();
+        if tenure.has_lapsed() {
+            locked(&self.dropped).push(tenure.lease);
+        }
+        if let Some(fault) = fault
+            && let Err(error) = self.engine.fail(tenure.lease.job, Notice::new("internal_error", fault)).await
         {
-            tracing::error!(job.id = %held.lease.job, error = error_chain(&error), "could not mark the job as failed");
+            tracing::error!(job.id = %tenure.lease.job, error = error_chain(&error), "could not mark the job as failed");
         }
     }
 
@@ -141,57 +157,63 @@ impl Worker {
     async fn keep_leases(&self) {
         let mut last_renewal = Instant::now();
         loop {
-            let _ = timeout(POLL, self.engine.signals.control.notified()).await;
-            let (leases, asked) = (self.leases(), Instant::now());
-            if leases.is_empty() {
-                continue;
-            }
+            // Twice a second, so that a cancel whose notification was lost still takes under one.
+            let _ = timeout(POLL / 2, self.engine.signals.control.notified()).await;
+            locked(&self.held)
+                .values()
+                .filter(|(tenure, _)| tenure.has_lapsed())
+                .for_each(|(_, task)| task.abort());
+            let asked = Instant::now();
             let is_due = asked - last_renewal >= RENEW_EVERY;
-            if let Ok(Ok(())) = timeout(RENEW_EVERY, self.look_after(&leases, is_due.then_some(asked))).await
+            if let Ok(Ok(())) = timeout(RENEW_EVERY, self.look_after(is_due.then_some(asked))).await
                 && is_due
             {
                 last_renewal = asked;
             }
-            // Another worker may be about to take these, and two must not pay for the same calls.
-            let held = self.held();
-            held.values()
-                .filter(|held| held.renewed.elapsed() > LEASE - POLL)
-                .for_each(|held| held.task.abort());
         }
     }
 
     /// Stops the jobs that are no longer ours, and wakes those that have commands.
-    async fn look_after(&self, leases: &[Lease], renew_at: Option<Instant>) -> Result<(), StoreError> {
+    async fn look_after(&self, renew_at: Option<Instant>) -> Result<(), StoreError> {
+        let (store, leases, dropped) = (&self.engine.store, self.leases(), locked(&self.dropped).clone());
+        store.release(&dropped, Duration::ZERO).await?;
+        locked(&self.dropped).drain(..dropped.len());
+        if leases.is_empty() {
+            return Ok(());
+        }
         if renew_at.is_some() {
-            self.engine.store.renew(leases).await?;
+            store.renew(&leases).await?;
         }
         let jobs: Vec<Uuid> = leases.iter().map(|lease| lease.job).collect();
         let mut standing: HashMap<Uuid, Option<(i64, bool)>> = jobs.iter().map(|job| (*job, None)).collect();
-        let found = self.engine.store.standing(&jobs).await?;
+        let found = store.standing(&jobs).await?;
         standing
             .extend(found.into_iter().map(|(job, epoch, has_commands)| (job, Some((epoch, has_commands)))));
-        for held in self.held().values_mut() {
-            match standing.get(&held.lease.job) {
-                Some(Some((epoch, has_commands))) if *epoch == held.lease.epoch => {
-                    held.renewed = held.renewed.max(renew_at.unwrap_or(held.renewed));
+        for (tenure, task) in locked(&self.held).values() {
+            match standing.get(&tenure.lease.job) {
+                Some(Some((epoch, has_commands))) if *epoch == tenure.lease.epoch => {
+                    renew_at.into_iter().for_each(|sent| tenure.renewed_at(sent));
                     if *has_commands {
-                        held.nudge.notify_one();
+                        tenure.nudge.notify_one();
                     }
                 }
                 // Claimed, or claimed again, since the list was made.
                 None => {}
-                Some(Some((epoch, _))) if *epoch < held.lease.epoch => {}
-                Some(_) => held.task.abort(),
+                Some(Some((epoch, _))) if *epoch < tenure.lease.epoch => {}
+                Some(_) => task.abort(),
             }
         }
         Ok(())
     }
 
     fn leases(&self) -> Vec<Lease> {
-        self.held().values().map(|held| held.lease).collect()
+        locked(&self.held).values().map(|(tenure, _)| tenure.lease).collect()
     }
+}
 
-    fn held(&self) -> MutexGuard<'_, HashMap<Id, Held>> {
-        self.held.lock().unwrap_or_else(PoisonError::into_inner)
+impl Engine {
+    async fn fail(&self, job: Uuid, error: Notice) -> Result<(), StoreError> {
+        tracing::error!(job.id = %job, %error, "the job cannot go on");
+        self.seize(None, job, Event::Failed(error)).await.map(drop)
     }
 }

@@ -4,15 +4,19 @@
 //! and is deterministic given the port's replies: that is what lets a step be replayed after a crash.
 
 mod builtin;
+mod leads;
 mod model;
 mod namesakes;
 mod port;
 mod retrieve;
+mod scout;
+mod standing;
 
 use std::sync::Arc;
 
 use chrono::NaiveDate;
 use inquiro_core::Notice;
+use inquiro_core::report::Commission;
 use inquiro_core::request::JobRequest;
 use inquiro_core::step::{Assignment, Outcome, Research, Work};
 
@@ -23,6 +27,7 @@ pub use port::{Call, CallError, Port, Reply, Target};
 /// What every step of a job knows.
 pub struct Brief {
     pub request: Arc<JobRequest>,
+    pub commission: Commission,
     /// The day on which the job was accepted, so that a replay at midnight asks the same.
     pub today: NaiveDate,
     pub collections: Vec<String>,

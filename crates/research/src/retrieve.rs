@@ -4,11 +4,13 @@ use futures::future::{OptionFuture, join, join_all};
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::{Hit, fuse};
 
+use inquiro_core::depth::Depth;
+use inquiro_core::plan::Tool;
 use inquiro_core::step::Assignment;
 use inquiro_sources::passage::Passage;
 
 use crate::namesakes::keep_subject;
-use crate::{Brief, Call, CallError, Port, Reply, Target};
+use crate::{Brief, Call, CallError, Port, Reply, Target, leads, standing};
 
 const PASSAGES_RERANKED: usize = 10;
 
@@ -18,8 +20,33 @@ pub(crate) struct Retrieved {
     pub failure: Option<CallError>,
 }
 
-/// Fails only when no source could be searched. A source that fails beside others leaves a warning.
+/// One search, and at depth `deep` the leads and links that it turns up. A lead that fails loses nothing else.
 pub(crate) async fn retrieve(
+    assignment: &Assignment,
+    brief: &Brief,
+    port: &dyn Port,
+    query: &Query,
+) -> Result<Retrieved, CallError> {
+    let mut found = search_once(assignment, brief, port, query).await?;
+    if brief.request.depth == Depth::Deep && assignment.spec.may_use(Tool::Search) {
+        let (lead, links) = (leads::follow_up(&found.ranked, query), leads::links(&found.ranked, query));
+        let by_name =
+            OptionFuture::from(lead.as_ref().map(|lead| search_once(assignment, brief, port, lead)));
+        let read = |hit| port.passages(Call::Read(Target::Page(hit), query.clone()));
+        let (by_name, by_link) = join(by_name, join_all(links.into_iter().map(read))).await;
+        let further =
+            by_name.into_iter().flatten().map(|found| found.ranked).chain(by_link.into_iter().flatten());
+        let stats = found.ranked.stats.clone();
+        let rankings = [found.ranked].into_iter().chain(further).collect();
+        found.ranked = Ranked { stats, ..Ranked::merge(rankings, query) };
+        narrow(&mut found.ranked, assignment, port).await?;
+    }
+    standing::prefer(&mut found.ranked, &assignment.question);
+    Ok(found)
+}
+
+/// Fails only when no source could be searched. A source that fails beside others leaves a warning.
+pub(crate) async fn search_once(
     assignment: &Assignment,
     brief: &Brief,
     port: &dyn Port,
@@ -34,11 +61,16 @@ pub(crate) async fn retrieve(
         .unzip();
     let (rankings, failure) = sort_out(stored.into_iter().chain(web), port)?;
     let mut ranked = Ranked::merge(rankings, query);
-    ranked.passages.retain(|(passage, _)| !assignment.known_sources.contains(&passage.source.hash));
-    if let Some(subject) = &assignment.subject {
-        keep_subject(&mut ranked, subject, port).await?;
-    }
+    narrow(&mut ranked, assignment, port).await?;
     Ok(Retrieved { ranked, failure: failure.or(web_failure.flatten()) })
+}
+
+async fn narrow(ranked: &mut Ranked, assignment: &Assignment, port: &dyn Port) -> Result<(), CallError> {
+    ranked.passages.retain(|(passage, _)| !assignment.known_sources.contains(&passage.source.hash));
+    match &assignment.subject {
+        Some(subject) => keep_subject(ranked, subject, port).await,
+        None => Ok(()),
+    }
 }
 
 /// A passage as the encoders see it. It ends with the passage's own text.

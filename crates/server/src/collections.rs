@@ -90,7 +90,7 @@ pub async fn get_collection(
 
 /// Delete a collection
 ///
-/// Jobs keep the sources that they read.
+/// Its documents are erased as soon as no unfinished job uses it. Jobs keep the sources that they read.
 #[utoipa::path(delete, path = "/v1/collections/{name}", tag = "collections", params(("name" = String, Path)),
     responses((status = 204, description = "It is gone")))]
 pub async fn delete_collection(
@@ -99,6 +99,7 @@ pub async fn delete_collection(
     Path(name): Path<String>,
 ) -> Result<StatusCode, Problem> {
     let was_there = api.engine.store.delete_collection(&tenant, &name).await?;
+    api.engine.erase_removed(&tenant).await?;
     was_there.then_some(StatusCode::NO_CONTENT).ok_or_else(|| no_collection(&name))
 }
 
@@ -134,6 +135,7 @@ pub async fn delete_document(
     Path((name, id)): Path<(String, String)>,
 ) -> Result<StatusCode, Problem> {
     let was_there = api.engine.store.delete_document(&tenant, &name, &id).await?;
+    api.engine.erase_removed(&tenant).await?;
     was_there
         .then_some(StatusCode::NO_CONTENT)
         .ok_or_else(|| Problem::not_found(format!("document `{id}` in `{name}`")))

@@ -1,14 +1,16 @@
 //! Reading requests, with errors that say what is wrong and where.
 
+use std::sync::Arc;
+
 use axum::body::{Body, Bytes, to_bytes};
-use axum::extract::{FromRequestParts, RawPathParams};
-use axum::http::header::CONTENT_LENGTH;
+use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
+use axum::http::StatusCode;
 use axum::http::request::Parts;
-use axum::http::{HeaderMap, StatusCode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
 use uuid::Uuid;
 
+use crate::Api;
 use crate::problem::Problem;
 
 /// The `{id}` of a job's route. One that is no UUID names no job, so it is a 404 like any other.
@@ -29,15 +31,30 @@ pub fn no_job() -> Problem {
     Problem::not_found("such job")
 }
 
-/// Refuses a body that says it is too long before reading any of it.
-pub fn check_length(headers: &HeaderMap, what: &str, limit: usize) -> Result<(), Problem> {
-    let declared = headers.get(CONTENT_LENGTH).and_then(|length| length.to_str().ok()?.parse::<usize>().ok());
-    if declared.is_some_and(|length| length > limit) { Err(Problem::too_large(what, limit)) } else { Ok(()) }
+/// A JSON object of the API's own. An empty body counts as one with no fields.
+pub struct Fields<T>(pub T);
+
+impl<T: DeserializeOwned> FromRequest<Arc<Api>> for Fields<T> {
+    type Rejection = Problem;
+
+    async fn from_request(request: Request, api: &Arc<Api>) -> Result<Self, Problem> {
+        let text = read_text(request.into_body(), "the request", api.limits.request_bytes).await?;
+        let json = parse_json(if text.is_empty() { "{}" } else { &text })?;
+        refuse_nul(&json)?;
+        typed(json).map(Self)
+    }
 }
 
-pub async fn read_text(headers: &HeaderMap, body: Body, what: &str, limit: usize) -> Result<String, Problem> {
-    check_length(headers, what, limit)?;
-    let bytes: Bytes = to_bytes(body, limit).await.map_err(|_| Problem::too_large(what, limit))?;
+/// A body that declares a length past the limit is refused earlier. This catches one that is sent in chunks.
+pub async fn read_text(body: Body, what: &str, limit: usize) -> Result<String, Problem> {
+    let bytes: Bytes = to_bytes(body, limit).await.map_err(|error| match error.to_string() {
+        cause if cause.contains("length limit") => Problem::too_large(what, limit),
+        cause => Problem::new(
+            StatusCode::BAD_REQUEST,
+            "broken_body",
+            format!("the body did not arrive whole: {cause}"),
+        ),
+    })?;
     inquiro_sources::document::decode(&bytes).map_err(|_| broken("it is not UTF-8"))
 }
 

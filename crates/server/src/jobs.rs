@@ -1,19 +1,19 @@
-//! Creating, polling, listing and stopping jobs.
+//! Creating, polling and listing jobs.
 
 use std::collections::BTreeMap;
 use std::time::Duration;
 
 use axum::Json;
-use axum::body::Body;
 use axum::extract::{Query, State};
 use axum::http::header::LOCATION;
 use axum::http::{HeaderMap, StatusCode};
-use axum::response::IntoResponse;
+use axum::response::{IntoResponse, Response};
 use inquiro_core::budget::Usage;
 use inquiro_core::coverage::StopReason;
 use inquiro_core::job::{Phase, Status};
 use inquiro_core::request::{JobRequest, Strategy};
 use inquiro_core::{Notice, Timestamp};
+use inquiro_engine::Envelope;
 use inquiro_store::reads::{JobFilter, Summary};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -22,7 +22,7 @@ use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
 use crate::access::Tenant;
-use crate::input::{self, JobId, no_job};
+use crate::input::{Fields, JobId, no_job};
 use crate::page::{Page, Paging};
 use crate::problem::Problem;
 use crate::{Api, Shared};
@@ -116,28 +116,39 @@ pub async fn summary(api: &Api, tenant: &str, id: Uuid) -> Result<Summary, Probl
     api.engine.store.summary(tenant, id).await?.ok_or_else(no_job)
 }
 
+pub async fn current(api: &Api, tenant: &str, id: Uuid) -> Result<Json<Job>, Problem> {
+    Ok(Json(Job::of(summary(api, tenant, id).await?, api)))
+}
+
+pub fn envelope(headers: &HeaderMap) -> Envelope<'_> {
+    let key = headers.get("idempotency-key").map(|key| key.as_bytes()).filter(|key| !key.is_empty());
+    Envelope::new(headers.get("traceparent").and_then(|value| value.to_str().ok()), key)
+}
+
+pub fn accepted(summary: Summary, api: &Api) -> Response {
+    (StatusCode::ACCEPTED, [(LOCATION, format!("/v1/jobs/{}", summary.id))], Json(Job::of(summary, api)))
+        .into_response()
+}
+
 /// Submit a question
 #[utoipa::path(post, path = "/v1/jobs", tag = "jobs", request_body = JobRequest,
-    params(("traceparent" = Option<String>, Header, description = "A W3C trace context for the job's trace to continue")),
+    params(
+        ("Idempotency-Key" = Option<String>, Header, nullable = false,
+            description = "The same request with the same key returns the job that it first made"),
+        ("traceparent" = Option<String>, Header, nullable = false, description = "A W3C trace context for the job's trace to continue")),
     responses((status = 202, description = "The job is stored and will run", body = Job, headers(("Location" = String)))))]
 pub async fn create_job(
     State(api): Shared,
     Tenant(tenant): Tenant,
     headers: HeaderMap,
-    body: Body,
-) -> Result<impl IntoResponse, Problem> {
-    let json = input::parse_json(
-        &input::read_text(&headers, body, "the job request", api.max_request_bytes).await?,
-    )?;
-    input::refuse_nul(&json)?;
-    let traceparent = headers.get("traceparent").and_then(|value| value.to_str().ok());
-    let summary = api.engine.submit(&tenant, input::typed::<JobRequest>(json)?, traceparent).await?;
-    Ok((StatusCode::ACCEPTED, [(LOCATION, format!("/v1/jobs/{}", summary.id))], Json(Job::of(summary, &api))))
+    Fields(request): Fields<JobRequest>,
+) -> Result<Response, Problem> {
+    Ok(accepted(api.engine.submit(&tenant, request, envelope(&headers)).await?, &api))
 }
 
 #[derive(Deserialize, IntoParams)]
 pub struct Wait {
-    /// Hold the reply for up to this many seconds, until the job ends. More than 3600 counts as 3600.
+    /// Hold the reply for up to this many seconds, until the job ends or needs a person. More than 3600 counts as 3600.
     #[param(minimum = 0)]
     wait: Option<f64>,
 }
@@ -156,7 +167,7 @@ pub async fn get_job(
     let mut watch = api.engine.signals.watch(id);
     loop {
         let summary = summary(&api, &tenant, id).await?;
-        if summary.state.status.has_ended() || Instant::now() >= deadline || api.shutdown.is_cancelled() {
+        if !summary.state.status.is_active() || Instant::now() >= deadline || api.shutdown.is_cancelled() {
             return Ok(Json(Job::of(summary, &api)));
         }
         let _ = tokio::time::timeout_at(deadline, api.shutdown.run_until_cancelled(watch.changed())).await;
@@ -181,32 +192,4 @@ pub async fn list_jobs(
     let filter = JobFilter { status, batch, before: paging.cursor()? };
     let rows = api.engine.store.summaries(&tenant, filter, paging.rows_wanted()?).await?;
     paging.page(rows, |last, _| last.id.to_string(), |summary| Job::of(summary, &api)).map(Json)
-}
-
-/// Cancel a job
-///
-/// It ends at once, with no report. 409 if it has already ended.
-#[utoipa::path(post, path = "/v1/jobs/{id}/cancel", tag = "jobs", params(("id" = Uuid, Path)),
-    responses((status = 200, description = "The cancelled job", body = Job)))]
-pub async fn cancel_job(
-    State(api): Shared,
-    Tenant(tenant): Tenant,
-    JobId(id): JobId,
-) -> Result<Json<Job>, Problem> {
-    api.engine.cancel(&tenant, id).await?;
-    Ok(Json(Job::of(summary(&api, &tenant, id).await?, &api)))
-}
-
-/// Finish a job early
-///
-/// Research stops, and the report is written from the evidence so far. 409 if the job has already ended.
-#[utoipa::path(post, path = "/v1/jobs/{id}/finish", tag = "jobs", params(("id" = Uuid, Path)),
-    responses((status = 200, description = "The job, which may still be writing", body = Job)))]
-pub async fn finish_job(
-    State(api): Shared,
-    Tenant(tenant): Tenant,
-    JobId(id): JobId,
-) -> Result<Json<Job>, Problem> {
-    api.engine.finish(&tenant, id).await?;
-    Ok(Json(Job::of(summary(&api, &tenant, id).await?, &api)))
 }

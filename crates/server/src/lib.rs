@@ -3,39 +3,49 @@
 //! Internal to inquiro, with no stable API: the routes are the contract. There is no SQL here.
 
 mod access;
+mod batches;
 mod collections;
+mod control;
 mod events;
 mod input;
 mod jobs;
+mod limits;
 mod page;
+mod probes;
 mod problem;
 mod results;
+mod spreadsheet;
 mod upload;
 
 use std::sync::Arc;
+use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
-use axum::response::IntoResponse;
 use axum::routing::{delete, get};
-use axum::{Json, Router, middleware};
+use axum::{Router, middleware};
 use inquiro_engine::Engine;
-use serde::Serialize;
 use tokio_util::sync::CancellationToken;
+use tower_http::timeout::RequestBodyTimeoutLayer;
 use url::Url;
-use utoipa::{OpenApi, ToSchema};
+use utoipa::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
+pub use access::Anonymous;
+pub use limits::Limits;
 use problem::Problem;
+
+/// A body that stalls for this long gives up its share of the node's memory.
+const BODY_SILENCE: Duration = Duration::from_secs(30);
 
 pub struct Api {
     pub engine: Arc<Engine>,
     pub jaeger_url: Option<Url>,
-    /// Serve any `Host`, as inside a container whose port is published on loopback.
-    pub allow_anonymous: bool,
-    pub max_request_bytes: usize,
-    pub max_upload_bytes: usize,
+    pub anonymous: Anonymous,
+    pub limits: Limits,
+    /// Serve only the probes and the metrics, as a worker does.
+    pub is_probes_only: bool,
     /// Ends the replies that would otherwise stay open.
     pub shutdown: CancellationToken,
 }
@@ -57,9 +67,15 @@ struct Spec;
 fn documented_routes() -> OpenApiRouter<Arc<Api>> {
     OpenApiRouter::with_openapi(Spec::openapi())
         .routes(routes!(jobs::create_job, jobs::list_jobs))
-        .routes(routes!(jobs::get_job))
-        .routes(routes!(jobs::cancel_job))
-        .routes(routes!(jobs::finish_job))
+        .routes(routes!(jobs::get_job, control::delete_job))
+        .routes(routes!(control::cancel_job))
+        .routes(routes!(control::finish_job))
+        .routes(routes!(control::pause_job))
+        .routes(routes!(control::resume_job))
+        .routes(routes!(batches::get_batch))
+        .routes(routes!(batches::cancel_batch))
+        .routes(routes!(batches::retry_batch))
+        .routes(routes!(batches::export_batch))
         .routes(routes!(results::get_plan))
         .routes(routes!(results::get_coverage))
         .routes(routes!(results::list_findings))
@@ -76,43 +92,37 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
 }
 
 fn probes() -> OpenApiRouter<Arc<Api>> {
-    OpenApiRouter::new().routes(routes!(healthz)).routes(routes!(readyz))
+    OpenApiRouter::new().routes(routes!(probes::healthz)).routes(routes!(probes::readyz))
+}
+
+fn metrics() -> OpenApiRouter<Arc<Api>> {
+    OpenApiRouter::new().routes(routes!(probes::metrics))
 }
 
 /// The OpenAPI document, as it is served and as it is committed.
 pub fn openapi_yaml() -> String {
-    let mut spec = documented_routes().merge(probes()).into_openapi();
-    utoipa::Modify::modify(&problem::DocumentProblems, &mut spec);
+    let mut spec = documented_routes().merge(probes()).merge(metrics()).into_openapi();
+    problem::document(&mut spec);
+    access::document(&mut spec);
     spec.to_yaml().unwrap_or_default()
 }
 
 pub fn router(api: Api) -> Router {
     let api = Arc::new(api);
-    Router::from(documented_routes())
-        // A file's id is its path, and OpenAPI has no way to say that a parameter may hold slashes.
-        .route("/v1/collections/{name}/documents/{*id}", delete(collections::delete_document))
-        .route("/openapi.yaml", get(|| async { ([(CONTENT_TYPE, "application/yaml")], openapi_yaml()) }))
+    let mut guarded = Router::from(metrics());
+    if !api.is_probes_only {
+        guarded = guarded
+            .merge(documented_routes())
+            // A file's id is its path, and OpenAPI has no way to say that a parameter may hold slashes.
+            .route("/v1/collections/{name}/documents/{*id}", delete(collections::delete_document));
+    }
+    guarded
+        .layer(RequestBodyTimeoutLayer::new(BODY_SILENCE))
+        .layer(middleware::from_fn_with_state(api.clone(), limits::enforce))
         .layer(middleware::from_fn_with_state(api.clone(), access::guard))
         .merge(probes())
-        .layer(axum::extract::DefaultBodyLimit::max(api.max_upload_bytes))
+        .route("/openapi.yaml", get(|| async { ([(CONTENT_TYPE, "application/yaml")], openapi_yaml()) }))
+        .layer(axum::extract::DefaultBodyLimit::max(api.limits.upload_bytes))
         .layer(middleware::map_response(problem::as_problem))
         .with_state(api)
-}
-
-#[derive(Serialize, ToSchema)]
-struct Health {
-    status: &'static str,
-}
-
-/// Whether the process is up
-#[utoipa::path(get, path = "/healthz", tag = "probes", responses((status = 200, description = "It is up", body = Health)))]
-async fn healthz() -> impl IntoResponse {
-    Json(Health { status: "ok" })
-}
-
-/// Whether the database answers
-#[utoipa::path(get, path = "/readyz", tag = "probes", responses((status = 200, description = "It is ready", body = Health)))]
-async fn readyz(State(api): Shared) -> Result<impl IntoResponse, Problem> {
-    api.engine.store.ping().await?;
-    Ok(Json(Health { status: "ok" }))
 }

@@ -2,7 +2,7 @@
 
 use axum::body::to_bytes;
 use axum::http::StatusCode;
-use axum::http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE};
+use axum::http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::response::{IntoResponse, Response};
 use inquiro_core::Notice;
 use inquiro_core::text::error_chain;
@@ -68,9 +68,14 @@ impl Problem {
 impl IntoResponse for Problem {
     fn into_response(self) -> Response {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
-        // The rest of the body is not read, so the connection cannot carry another request.
-        let close = (status == StatusCode::PAYLOAD_TOO_LARGE).then_some([(CONNECTION, "close")]);
-        (status, close, [(CONTENT_TYPE, MEDIA_TYPE)], axum::Json(self)).into_response()
+        let advice = match status {
+            // The rest of the body is not read, so the connection cannot carry another request.
+            StatusCode::PAYLOAD_TOO_LARGE => Some([(CONNECTION, "close")]),
+            StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, "Bearer")]),
+            StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some([(RETRY_AFTER, "1")]),
+            _ => None,
+        };
+        (status, advice, [(CONTENT_TYPE, MEDIA_TYPE)], axum::Json(self)).into_response()
     }
 }
 
@@ -104,6 +109,9 @@ impl From<CommandError> for Problem {
         match error {
             CommandError::Invalid(notice) => notice.into(),
             CommandError::Conflict(notice) => Self::new(StatusCode::CONFLICT, &notice.code, notice.message),
+            CommandError::Limited(notice) => {
+                Self::new(StatusCode::TOO_MANY_REQUESTS, &notice.code, notice.message)
+            }
             CommandError::NotFound => Self::not_found("such job"),
             CommandError::Store(error) => error.into(),
         }
@@ -126,18 +134,14 @@ pub async fn as_problem(response: Response) -> Response {
 }
 
 /// Says once for every operation that its errors are problems.
-pub struct DocumentProblems;
-
-impl utoipa::Modify for DocumentProblems {
-    fn modify(&self, spec: &mut OpenApi) {
-        let content = Content::new(Some(Ref::from_schema_name("Problem")));
-        let problem = ResponseBuilder::new().description("An error").content(MEDIA_TYPE, content).build();
-        for path in spec.paths.paths.values_mut() {
-            for operation in
-                [&mut path.get, &mut path.post, &mut path.put, &mut path.delete].into_iter().flatten()
-            {
-                operation.responses.responses.insert("default".into(), problem.clone().into());
-            }
+pub fn document(spec: &mut OpenApi) {
+    let content = Content::new(Some(Ref::from_schema_name("Problem")));
+    let problem = ResponseBuilder::new().description("An error").content(MEDIA_TYPE, content).build();
+    for path in spec.paths.paths.values_mut() {
+        for operation in
+            [&mut path.get, &mut path.post, &mut path.put, &mut path.delete].into_iter().flatten()
+        {
+            operation.responses.responses.insert("default".into(), problem.clone().into());
         }
     }
 }

@@ -67,7 +67,6 @@ pub async fn add_documents(
     Query(Origin { origin }): Query<Origin>,
     request: Request,
 ) -> Result<Json<Upload>, Problem> {
-    input::check_length(request.headers(), "the upload", api.max_upload_bytes)?;
     collections::find(&api, &tenant, &name).await?;
     let media_type = request
         .headers()
@@ -78,8 +77,7 @@ pub async fn add_documents(
     let (documents, failed) = if media_type.starts_with("multipart/") {
         read_files(&api, request).await?
     } else {
-        let (parts, body) = request.into_parts();
-        let text = input::read_text(&parts.headers, body, "the upload", api.max_upload_bytes).await?;
+        let text = input::read_text(request.into_body(), "the upload", api.limits.upload_bytes).await?;
         (read_json(&text, media_type.contains("ndjson") || media_type.contains("jsonl"))?, vec![])
     };
     if documents.is_empty() {
@@ -91,6 +89,7 @@ pub async fn add_documents(
     }
     let changed = api.engine.store.put_documents(&tenant, &name, origin.as_deref(), &documents).await?;
     let changed = changed.ok_or_else(|| no_collection(&name))?;
+    api.engine.store.purge_all(Some(&tenant)).await?;
     Ok(Json(Upload { ids: documents.into_iter().map(|document| document.id).collect(), changed, failed }))
 }
 
@@ -134,7 +133,7 @@ fn stored(id: String, url: Option<String>, fingerprint: String, document: Docume
 async fn read_files(api: &Api, request: Request) -> Result<(Vec<NewDocument>, Vec<FailedFile>), Problem> {
     let broken = |detail: String| Problem::new(StatusCode::BAD_REQUEST, "invalid_form", detail);
     let unreadable = |error: MultipartError| match error.status() {
-        StatusCode::PAYLOAD_TOO_LARGE => Problem::too_large("the upload", api.max_upload_bytes),
+        StatusCode::PAYLOAD_TOO_LARGE => Problem::too_large("the upload", api.limits.upload_bytes),
         _ => broken(error.body_text()),
     };
     let mut form = Multipart::from_request(request, &()).await.map_err(|error| broken(error.body_text()))?;

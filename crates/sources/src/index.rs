@@ -19,7 +19,7 @@ use crate::passage::{self, Passage};
 use crate::rank::{Fields, PAIR_WEIGHT, Query, Ranked, TITLE_WEIGHT, TermStats};
 
 /// Raise it whenever terms, passages or fields change, so that older indexes are built again.
-const FORMAT: u32 = 2;
+const FORMAT: u32 = 3;
 const WRITER_BYTES: usize = 64 << 20;
 const CANDIDATES_PER_RESULT: usize = 8;
 
@@ -108,6 +108,7 @@ impl Update {
 
     /// Drops every document that is not in `wanted`, and commits.
     pub fn finish(mut self, wanted: &BTreeSet<u64>) -> Result<Snapshot, IndexError> {
+        let has_removals = !self.keys.is_subset(wanted);
         for key in &self.keys - wanted {
             let term = Term::from_field_u64(self.layout.key, key);
             self.writer()?.delete_term(term);
@@ -119,7 +120,23 @@ impl Update {
             commit.commit()?;
             writer.wait_merging_threads()?;
         }
+        if has_removals {
+            self.expunge()?;
+        }
         Ok(Snapshot { searcher: searcher(&self.index)?, layout: self.layout })
+    }
+
+    /// A deleted document stays in its segment's files until that segment is written again.
+    fn expunge(&self) -> tantivy::Result<()> {
+        let mut writer: IndexWriter = self.index.writer_with_num_threads(1, WRITER_BYTES)?;
+        let segments = self.index.searchable_segment_metas()?.into_iter();
+        let marked: Vec<_> =
+            segments.filter(|segment| segment.has_deletes()).map(|segment| segment.id()).collect();
+        if !marked.is_empty() {
+            writer.merge(&marked).wait()?;
+        }
+        writer.garbage_collect_files().wait()?;
+        writer.wait_merging_threads()
     }
 
     fn writer(&mut self) -> Result<&IndexWriter, IndexError> {
@@ -178,7 +195,7 @@ impl Snapshot {
         passages.sort_by(|(a, x), (b, y)| {
             y.total_cmp(x).then_with(|| (&a.source.hash, a.start).cmp(&(&b.source.hash, b.start)))
         });
-        Ok(Ranked { passages, stats: self.stats(query)? })
+        Ok(Ranked { passages, stats: self.stats(query)?, links: vec![] })
     }
 
     fn compile(&self, query: &Query, hidden: &[u64]) -> BooleanQuery {

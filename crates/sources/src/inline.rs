@@ -1,11 +1,18 @@
 use std::sync::LazyLock;
 
+use inquiro_core::evidence::Span;
+use inquiro_core::measure::Row;
 use inquiro_core::text::one_line;
 use pulldown_cmark::{BrokenLink, CowStr, Event, LinkType, Options, Parser, Tag, TagEnd};
 use regex::Regex;
 
 static FOOTNOTE_MARK: LazyLock<Regex> =
     LazyLock::new(|| Regex::new(r"(`[^`]*`)|\[\^[\w-]+\]:?").expect("a fixed pattern"));
+
+/// What a span says. For a row of a table that includes its header and caption.
+pub fn as_read(span: &Span) -> String {
+    span.row.as_ref().map_or_else(|| readable(&span.quote), Row::text)
+}
 
 /// A quote as a reader of its source would see it: on one line, with code spans but no link or emphasis marks.
 pub fn readable(quote: &str) -> String {

@@ -10,5 +10,6 @@ pub mod web;
 
 mod inline;
 mod sentences;
+mod table;
 
-pub use inline::readable;
+pub use inline::{as_read, readable};

@@ -3,11 +3,12 @@
 use std::ops::{Range, RangeInclusive};
 
 use inquiro_core::evidence::{Source, Span};
+use inquiro_core::measure::Row;
 use inquiro_core::text::shorten;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde::{Deserialize, Serialize};
 
-use crate::{readable, sentences};
+use crate::{readable, sentences, table};
 
 /// A passage ends at the first paragraph break after this many bytes, and at any sentence after the second.
 const PASSAGE_BYTES: (usize, usize) = (500, 1100);
@@ -31,6 +32,8 @@ pub struct Sentence {
     pub bytes: Range<usize>,
     pub kind: Kind,
     pub starts_block: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub row: Option<Row>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -38,8 +41,15 @@ pub struct Sentence {
 pub enum Kind {
     Prose,
     ListItem,
+    TableHead,
     TableRow,
     Code,
+}
+
+impl Kind {
+    pub fn is_quotable(self) -> bool {
+        !matches!(self, Self::TableHead | Self::Code)
+    }
 }
 
 impl Passage {
@@ -54,7 +64,9 @@ impl Passage {
         let start = self.start + self.text[..bytes.start].chars().count();
         let quote = self.text[bytes].to_owned();
         let (source, section) = (self.source.clone(), self.section.clone());
-        Span { source, section, page: self.page, start, end: start + quote.chars().count(), quote }
+        let row =
+            self.sentences[*sentences.start()].row.clone().filter(|_| sentences.start() == sentences.end());
+        Span { source, section, page: self.page, start, end: start + quote.chars().count(), quote, row }
     }
 
     pub fn is_same_as(&self, other: &Self) -> bool {
@@ -91,14 +103,20 @@ pub fn split(source: &Source, text: &str) -> Vec<Passage> {
 fn groups(page: &str, section: &mut String) -> Vec<(String, Vec<Sentence>)> {
     let mut groups: Vec<(String, Vec<Sentence>)> = Vec::new();
     let mut is_open = false;
-    for (range, kind) in blocks(page) {
+    let (blocks, mut header, mut caption) = (blocks(page), vec![], String::new());
+    for (at, (range, kind)) in blocks.iter().cloned().enumerate() {
         let Some(kind) = kind else {
             *section = shorten(&readable(&page[range]), 200);
             is_open = false;
             continue;
         };
+        if kind == Kind::TableHead {
+            (header, caption) = (table::cells(&page[range.clone()]), caption_at(page, &blocks, at));
+        }
+        let is_row = kind == Kind::TableRow && range.len() <= MAX_SENTENCE_BYTES;
         for (index, bytes) in pieces(page, range, kind).into_iter().enumerate() {
-            let sentence = Sentence { bytes, kind, starts_block: index == 0 };
+            let row = is_row.then(|| table::row(&caption, &header, &page[bytes.clone()]));
+            let sentence = Sentence { bytes, kind, starts_block: index == 0, row };
             let has_room = |group: &[Sentence]| {
                 let used = sentence.bytes.start - group[0].bytes.start;
                 used < if sentence.starts_block { PASSAGE_BYTES.0 } else { PASSAGE_BYTES.1 }
@@ -113,10 +131,26 @@ fn groups(page: &str, section: &mut String) -> Vec<(String, Vec<Sentence>)> {
     // A page of nothing but a heading is still worth finding.
     if groups.is_empty() {
         let whole = pieces(page, 0..page.len(), Kind::Prose).into_iter();
-        let alone = |bytes| (String::new(), vec![Sentence { bytes, kind: Kind::Prose, starts_block: true }]);
+        let alone = |bytes| {
+            (String::new(), vec![Sentence { bytes, kind: Kind::Prose, starts_block: true, row: None }])
+        };
         groups.extend(whole.map(alone));
     }
     groups
+}
+
+/// For the table whose header is the block at `at`. Of a long paragraph before it, only the last line can be a caption.
+fn caption_at(page: &str, blocks: &[(Range<usize>, Option<Kind>)], at: usize) -> String {
+    let prose = |(range, kind): &(Range<usize>, Option<Kind>)| {
+        (*kind == Some(Kind::Prose)).then(|| &page[range.clone()])
+    };
+    let mut before: Vec<&str> = blocks[..at].iter().rev().take(2).map_while(prose).collect();
+    before.reverse();
+    if let Some(long) = before.pop_if(|last| last.len() > table::MAX_CAPTION_BYTES) {
+        before = Vec::from_iter(long.lines().next_back());
+    }
+    let after = blocks[at + 1..].iter().find(|(_, kind)| *kind != Some(Kind::TableRow));
+    table::caption(&before, after.and_then(prose))
 }
 
 /// The blocks that hold text, in order. A heading has no kind.
@@ -130,7 +164,8 @@ fn blocks(page: &str) -> Vec<(Range<usize>, Option<Kind>)> {
             Event::End(TagEnd::List(_)) => None,
             // Inside something that has been taken whole. An end has the range of its start.
             _ if range.start < covered => continue,
-            Event::Start(Tag::TableRow | Tag::TableHead) => Some(Kind::TableRow),
+            Event::Start(Tag::TableHead) => Some(Kind::TableHead),
+            Event::Start(Tag::TableRow) => Some(Kind::TableRow),
             Event::Start(Tag::CodeBlock(_) | Tag::HtmlBlock | Tag::MetadataBlock(_)) => {
                 // Plain text is often indented, and is no less prose for it.
                 Some(if is_wordy(&page[range.clone()]) { Kind::Prose } else { Kind::Code })
@@ -175,7 +210,7 @@ fn pieces(page: &str, block: Range<usize>, kind: Kind) -> Vec<Range<usize>> {
     let text = &page[block.clone()];
     let whole = match kind {
         Kind::Prose | Kind::ListItem => sentences::split(text),
-        Kind::TableRow | Kind::Code => std::iter::once(0..text.trim_end().len()).collect(),
+        Kind::TableHead | Kind::TableRow | Kind::Code => std::iter::once(0..text.trim_end().len()).collect(),
     };
     let mut pieces = Vec::new();
     for Range { mut start, end } in whole {
@@ -217,7 +252,7 @@ mod tests {
                 ("Tower", Some(1), Kind::ListItem, "One [item](u)."),
                 ("Tower", Some(1), Kind::Prose, "More."),
                 ("Tower", Some(1), Kind::Code, "```\nlet a = 1;\n```"),
-                ("Keepers", Some(2), Kind::TableRow, "| a | b |"),
+                ("Keepers", Some(2), Kind::TableHead, "| a | b |"),
                 ("Keepers", Some(2), Kind::TableRow, "| 1 | 2 |"),
             ]
         );

@@ -5,6 +5,7 @@ use std::collections::BTreeMap;
 use inquiro_core::text::terms;
 use serde::{Deserialize, Serialize};
 
+use crate::document::Link;
 use crate::passage::{Kind, Passage};
 
 const MAX_QUERY_TERMS: usize = 64;
@@ -74,6 +75,9 @@ pub struct Ranked {
     /// Best first, each with its score.
     pub passages: Vec<(Passage, f64)>,
     pub stats: TermStats,
+    /// The links in those passages, for web pages.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub links: Vec<Link>,
 }
 
 /// The first prose of a source's first two sections, which tend to say what it is and why it exists.
@@ -96,6 +100,15 @@ impl Fields {
     pub fn of(passage: &Passage) -> Self {
         let mut body = terms(&passage.section);
         body.extend(terms(&passage.text));
+        // The later rows of a long table are in passages that have neither its caption nor its header.
+        if let Some(row) = passage.sentences.first().and_then(|first| first.row.as_ref()) {
+            body.extend(
+                [&row.caption]
+                    .into_iter()
+                    .chain(row.cells.iter().map(|(name, _)| name))
+                    .flat_map(|words| terms(words)),
+            );
+        }
         Self { title: terms(&passage.source.title), body }
     }
 }
@@ -129,7 +142,9 @@ impl Ranked {
             return rankings.pop().unwrap_or_default();
         }
         let (mut stats, mut passages) = (TermStats::default(), Vec::<(Passage, Fields)>::new());
+        let mut links = Vec::new();
         for ranking in rankings {
+            links.extend(ranking.links);
             stats.add(ranking.stats);
             for (passage, _) in ranking.passages {
                 if !passages.iter().any(|(known, _)| known.is_same_as(&passage)) {
@@ -138,7 +153,7 @@ impl Ranked {
                 }
             }
         }
-        Self::score(passages.into_iter(), stats, query)
+        Self { links, ..Self::score(passages.into_iter(), stats, query) }
     }
 
     fn score(passages: impl Iterator<Item = (Passage, Fields)>, stats: TermStats, query: &Query) -> Self {
@@ -170,6 +185,6 @@ impl Ranked {
             *count <= query.per_source
         });
         passages.truncate(query.limit);
-        Self { passages, stats }
+        Self { passages, stats, links: vec![] }
     }
 }

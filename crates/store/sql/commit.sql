@@ -3,9 +3,14 @@
 with job as (
     update jobs
     set status = $3, state = $4, plan = coalesce($5, plan), draft = coalesce($6, draft),
-        report = coalesce($7::json, report), commands_done = $8
+        report = coalesce($7::json, report), commands_done = $8,
+        finished_at = case when $14 then now() end,
+        message_id = case when $15 then message_id end, is_held = is_held and $15,
+        ready_at = case when $15 then ready_at else now() + make_interval(secs => $16) end,
+        crashes = case when $17 then 0 else crashes end
+    from (select message_id old_message from jobs where id = $1) before
     where id = $1 and epoch = $2
-    returning id, tenant, queue, message_id
+    returning id, tenant, queue, old_message
 ), subtask as (
     insert into subtasks
     select new.*
@@ -35,6 +40,6 @@ with job as (
 ), spent_calls as (
     delete from calls using job where $14 and calls.job_id = job.id
 )
-select case when $14 and message_id is not null then pgmq.delete(queue, message_id) end,
+select case when not $15 and old_message is not null then pgmq.delete(queue, old_message) end,
     case when jsonb_array_length($12) > 0 then pg_notify('inquiro_jobs', id::text)::text end
 from job

@@ -74,9 +74,24 @@ impl Store {
         Ok(sqlx::query_as(statement).bind(tenant).bind(from).bind(limit as i64).fetch_all(&self.pool).await?)
     }
 
+    /// It is gone from sight at once. A purge erases it when no unfinished job has it pinned.
     pub async fn delete_collection(&self, tenant: &str, name: &str) -> Result<bool> {
-        let statement = "delete from collections where tenant = $1 and name = $2";
-        Ok(sqlx::query(statement).bind(tenant).bind(name).execute(&self.pool).await?.rows_affected() > 0)
+        let mut transaction = self.pool.begin().await?;
+        let Some((id, version)) = lock_collection(&mut transaction, tenant, name).await? else {
+            return Ok(false);
+        };
+        let statement =
+            "with removed as (update documents set removed = $2 where collection_id = $1 and removed is null)
+            update collections set name = null, version = $2 where id = $1";
+        sqlx::query(statement).bind(id).bind(version + 1).execute(&mut *transaction).await?;
+        transaction.commit().await?;
+        Ok(true)
+    }
+
+    /// The tenant of each of these collections that exists, and how often documents have been erased from it.
+    pub async fn purge_counts(&self, ids: &[Uuid]) -> Result<Vec<(Uuid, String, i64)>> {
+        let statement = "select id, tenant, purges from collections where id = any ($1)";
+        Ok(sqlx::query_as(statement).bind(ids).fetch_all(&self.pool).await?)
     }
 
     /// Stores documents, each in place of its earlier version, and returns how many were new or changed.
@@ -96,7 +111,7 @@ impl Store {
         });
         let rows = Json(rows.collect::<Vec<_>>());
         let texts = by_id.values().map(|new| (new.source.hash.as_str(), new.text.as_str())).collect();
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = self.begin_storing(tenant).await?;
         let Some((id, version)) = lock_collection(&mut transaction, tenant, name).await? else {
             return Ok(None);
         };
@@ -117,7 +132,7 @@ impl Store {
         let insert = sqlx::query(statement).bind(id).bind(version + 1).bind(rows).bind(tenant).bind(origin);
         let changed = insert.execute(&mut *transaction).await?.rows_affected();
         if changed > 0 {
-            raise_version(&mut transaction, tenant, id).await?;
+            raise_version(&mut transaction, id).await?;
         }
         transaction.commit().await?;
         Ok(Some(changed as usize))
@@ -134,7 +149,7 @@ impl Store {
         if remove.execute(&mut *transaction).await?.rows_affected() == 0 {
             return Ok(false);
         }
-        raise_version(&mut transaction, tenant, id).await?;
+        raise_version(&mut transaction, id).await?;
         transaction.commit().await?;
         Ok(true)
     }
@@ -169,10 +184,6 @@ impl Store {
         Ok(Some((version, sqlx::query_as(statement).bind(collection).fetch_all(&self.pool).await?)))
     }
 
-    pub async fn put_text(&self, tenant: &str, hash: &str, text: &str) -> Result<()> {
-        put_texts(&mut *self.pool.acquire().await?, tenant, BTreeMap::from([(hash, text)])).await
-    }
-
     /// The texts that exist, by hash.
     pub async fn texts(&self, tenant: &str, hashes: &[&str]) -> Result<BTreeMap<String, String>> {
         let statement = "select hash, text from texts where tenant = $1 and hash = any ($2)";
@@ -204,15 +215,10 @@ async fn lock_collection(
     Ok(sqlx::query_as(statement).bind(tenant).bind(name).fetch_optional(connection).await?)
 }
 
-/// Also sweeps away the old document versions that no unfinished job has pinned.
-async fn raise_version(connection: &mut PgConnection, tenant: &str, collection: Uuid) -> Result<()> {
-    let statement = "with raised as (update collections set version = version + 1 where id = $1)
-        delete from documents
-        where collection_id = $1 and removed is not null and removed <= (
-            select coalesce(min((pin ->> 'version')::bigint), 9223372036854775807)
-            from jobs, jsonb_array_elements(setup -> 'collections') pin
-            where tenant = $2 and status in ('queued', 'running') and pin ->> 'id' = $1::text
-        )";
-    sqlx::query(statement).bind(collection).bind(tenant).execute(connection).await?;
+async fn raise_version(connection: &mut PgConnection, collection: Uuid) -> Result<()> {
+    sqlx::query("update collections set version = version + 1 where id = $1")
+        .bind(collection)
+        .execute(connection)
+        .await?;
     Ok(())
 }

@@ -1,17 +1,17 @@
-//! Writing jobs: accepting one, loading it for a worker, and committing its steps.
+//! Writing jobs: loading one for a worker, committing its steps, and taking it away.
 
 use std::collections::BTreeMap;
 
 use inquiro_core::Notice;
 use inquiro_core::evidence::Source;
-use inquiro_core::job::{Changes, Job, Subtask};
+use inquiro_core::job::{Changes, Job, State, Subtask};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
 use uuid::Uuid;
 
-use crate::queue::{Lease, Queue};
+use crate::queue::Lease;
 use crate::{Result, Store, StoreError};
 
 /// What is settled about a job when it is accepted.
@@ -54,65 +54,25 @@ pub struct StoredCall {
     pub result: String,
 }
 
+#[derive(Clone, Copy)]
 pub struct Commit<'a> {
     pub job: &'a Job,
     pub changes: &'a Changes,
     pub calls: &'a [StoredCall],
     pub commands_done: i32,
+    /// A step or a paid call has ended, which clears the job of its earlier crashes.
+    pub has_progress: bool,
+    /// Otherwise the job loses its message, and gets a new one when it can go on.
+    pub keeps_lease: bool,
 }
 
-pub struct NewJob<'a> {
-    pub id: Uuid,
-    pub tenant: &'a str,
-    pub queue: Queue,
-    pub setup: Setup,
+impl<'a> Commit<'a> {
+    pub fn of(job: &'a Job, changes: &'a Changes, commands_done: i32) -> Self {
+        Self { job, changes, calls: &[], commands_done, has_progress: false, keeps_lease: false }
+    }
 }
 
 impl Store {
-    /// Stores the job, pins its collections and queues it, all or nothing.
-    pub async fn accept(
-        &self,
-        mut new: NewJob<'_>,
-        job: &mut Job,
-    ) -> Result<std::result::Result<(), Notice>> {
-        let mut transaction = self.pool.begin().await?;
-        let names =
-            job.request.sources.as_ref().map(|sources| sources.collections.as_slice()).unwrap_or_default();
-        if !names.is_empty() {
-            // The lock keeps an upload from sweeping away the pinned version before this job can be seen.
-            let pin = "select name, id, version from collections where tenant = $1 and name = any ($2) order by name for share";
-            new.setup.collections =
-                sqlx::query_as(pin).bind(new.tenant).bind(names).fetch_all(&mut *transaction).await?;
-        }
-        if let Some(name) =
-            names.iter().find(|name| new.setup.collections.iter().all(|pin| pin.name != **name))
-        {
-            return Ok(Err(Notice::new(
-                "unknown_collection",
-                format!("there is no collection named `{name}`"),
-            )));
-        }
-        let insert = "insert into jobs (id, tenant, query, batch, metadata, request, setup, status, state, queue, message_id)
-            select $1, $2, $3, $4, $5::json, $6::json, $7, 'queued', '{}', $8, pgmq.send($8, jsonb_build_object('job', $1))
-            returning pg_notify('inquiro_queue', '')";
-        sqlx::query(insert)
-            .bind(new.id)
-            .bind(new.tenant)
-            .bind(&job.request.query)
-            .bind(&job.request.batch)
-            .bind(job.request.metadata.as_ref().map(|metadata| json!(metadata).to_string()))
-            .bind(json!(job.request).to_string())
-            .bind(Json(&new.setup))
-            .bind(new.queue.name())
-            .execute(&mut *transaction)
-            .await?;
-        let changes = job.take_changes();
-        commit(&mut *transaction, new.id, 0, Commit { job, changes: &changes, calls: &[], commands_done: 0 })
-            .await?;
-        transaction.commit().await?;
-        Ok(Ok(()))
-    }
-
     /// A worker passes no tenant.
     pub async fn load(&self, tenant: Option<&str>, id: Uuid) -> Result<Option<Loaded>> {
         load(&mut *self.pool.acquire().await?, tenant, id).await
@@ -129,10 +89,10 @@ impl Store {
         tenant: Option<&str>,
         id: Uuid,
         change: impl FnOnce(&mut Job) -> std::result::Result<(), Notice>,
-    ) -> Result<Option<std::result::Result<(), Notice>>> {
+    ) -> Result<Option<std::result::Result<State, Notice>>> {
         let mut transaction = self.pool.begin().await?;
         let fence = "update jobs set epoch = epoch + 1 where id = $1 and ($2::text is null or tenant = $2)
-            returning epoch, pg_notify('inquiro_control', '')";
+            returning epoch, pg_notify('inquiro_control', ''), pg_notify('inquiro_queue', '')";
         let epoch = sqlx::query_scalar(fence).bind(id).bind(tenant).fetch_optional(&mut *transaction).await?;
         let (Some(epoch), Some(Loaded { mut job, commands_done, .. })) =
             (epoch, load(&mut transaction, tenant, id).await?)
@@ -143,18 +103,12 @@ impl Store {
             return Ok(Some(Err(refusal)));
         }
         let changes = job.take_changes();
-        commit(
-            &mut *transaction,
-            id,
-            epoch,
-            Commit { job: &job, changes: &changes, calls: &[], commands_done },
-        )
-        .await?;
+        commit(&mut *transaction, id, epoch, Commit::of(&job, &changes, commands_done)).await?;
         transaction.commit().await?;
-        Ok(Some(Ok(())))
+        Ok(Some(Ok(job.state)))
     }
 
-    /// False when the job has ended, or does not exist.
+    /// False unless the job is queued or running.
     pub async fn send_command(&self, tenant: &str, id: Uuid, command: &Command) -> Result<bool> {
         let statement = "with job as (
                 update jobs set commands_sent = commands_sent + 1
@@ -198,8 +152,13 @@ async fn load(connection: &mut PgConnection, tenant: Option<&str>, id: Uuid) -> 
     Ok(Some(Loaded { tenant, setup, commands_sent, commands_done, job }))
 }
 
-async fn commit(executor: impl PgExecutor<'_>, id: Uuid, epoch: i64, commit: Commit<'_>) -> Result<bool> {
-    let Commit { job, changes, calls, commands_done } = commit;
+pub(crate) async fn commit(
+    executor: impl PgExecutor<'_>,
+    id: Uuid,
+    epoch: i64,
+    commit: Commit<'_>,
+) -> Result<bool> {
+    let Commit { job, changes, calls, commands_done, has_progress, keeps_lease } = commit;
     let subtasks: Vec<&Subtask> = changes.subtasks.iter().map(|position| &job.subtasks[*position]).collect();
     let mut sources: BTreeMap<&str, &Source> = BTreeMap::new();
     for subtask in &subtasks {
@@ -221,6 +180,9 @@ async fn commit(executor: impl PgExecutor<'_>, id: Uuid, epoch: i64, commit: Com
         .bind(Json(&changes.events))
         .bind(Json(calls))
         .bind(job.state.status.has_ended())
+        .bind(keeps_lease)
+        .bind(changes.delay.as_secs_f64())
+        .bind(has_progress)
         .fetch_optional(executor)
         .await?;
     Ok(row.is_some())

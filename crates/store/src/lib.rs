@@ -2,10 +2,14 @@
 //!
 //! Internal to inquiro, with no stable API. It guards and persists, and decides nothing.
 
+pub mod accept;
+pub mod batches;
 pub mod cluster;
 pub mod collections;
+mod erase;
 pub mod jobs;
-mod pages;
+pub mod keys;
+pub mod pages;
 pub mod queue;
 pub mod reads;
 pub mod signals;

@@ -1,39 +1,57 @@
-//! The cache of fetched pages.
+//! Web pages: the cache of those that were fetched, and the record of those that a job read.
 
 use std::time::Duration;
 
 use inquiro_core::digest;
 use inquiro_core::evidence::Source;
+use serde_json::Value;
 use sqlx::types::Json;
+use uuid::Uuid;
 
 use crate::{Result, Store};
 
+#[derive(sqlx::FromRow)]
+pub struct Page {
+    #[sqlx(json)]
+    pub source: Source,
+    pub text: String,
+    pub links: Value,
+}
+
 impl Store {
-    pub async fn cached_page(
-        &self,
-        tenant: &str,
-        url: &str,
-        max_age: Duration,
-    ) -> Result<Option<(Source, String)>> {
-        let statement =
-            "select source, text from pages p join texts t on (t.tenant, t.hash) = (p.tenant, p.text_hash)
+    pub async fn cached_page(&self, tenant: &str, url: &str, max_age: Duration) -> Result<Option<Page>> {
+        let statement = "select source, text, links from pages p join texts t on (t.tenant, t.hash) = (p.tenant, p.text_hash)
             where p.tenant = $1 and url_hash = $2 and fetched_at > now() - make_interval(secs => $3)";
         let select = sqlx::query_as(statement).bind(tenant).bind(digest(url)).bind(max_age.as_secs_f64());
-        let row: Option<(Json<Source>, String)> = select.fetch_optional(&self.pool).await?;
-        Ok(row.map(|(source, text)| (source.0, text)))
+        Ok(select.fetch_optional(&self.pool).await?)
     }
 
-    pub async fn cache_page(&self, tenant: &str, url: &str, source: &Source, text: &str) -> Result<()> {
-        let statement = "with stored as (insert into texts values ($1, $3, $5) on conflict do nothing)
-            insert into pages (tenant, url_hash, text_hash, source) values ($1, $2, $3, $4)
-            on conflict (tenant, url_hash) do update set text_hash = $3, source = $4, fetched_at = now()";
-        let insert = sqlx::query(statement)
+    /// Keeps the page's text for as long as the job exists, and caches it if it was just fetched from `url`.
+    /// Nothing is stored for a job that has been erased meanwhile.
+    pub async fn keep_page(
+        &self,
+        tenant: &str,
+        job: Uuid,
+        page: &Page,
+        fetched_from: Option<&str>,
+    ) -> Result<()> {
+        let statement = "with job as (select id from jobs where id = $2),
+                stored as (insert into texts select $1, $3, $4 from job on conflict do nothing),
+                read as (insert into sources select id, $1, $5, $3, $6 from job on conflict do nothing)
+            insert into pages (tenant, url_hash, text_hash, source, links) select $1, $7, $3, $6, $8 from job where $7 is not null
+            on conflict (tenant, url_hash) do update set text_hash = $3, source = $6, links = $8, fetched_at = now()";
+        let mut transaction = self.begin_storing(tenant).await?;
+        sqlx::query(statement)
             .bind(tenant)
-            .bind(digest(url))
-            .bind(&source.hash)
-            .bind(Json(source))
-            .bind(text);
-        insert.execute(&self.pool).await?;
-        Ok(())
+            .bind(job)
+            .bind(&page.source.hash)
+            .bind(&page.text)
+            .bind(page.source.id())
+            .bind(Json(&page.source))
+            .bind(fetched_from.map(digest))
+            .bind(&page.links)
+            .execute(&mut *transaction)
+            .await?;
+        Ok(transaction.commit().await?)
     }
 }

@@ -1,7 +1,8 @@
-//! The pgmq queue: one message for each unfinished job. pgmq checks no ownership, so these statements do.
+//! The pgmq queue: one message for each job that has been admitted to run. pgmq checks no ownership, so these statements do.
 
 use std::time::Duration;
 
+use inquiro_core::job::Suspicion;
 use serde_json::json;
 use sqlx::{AssertSqlSafe, PgPool};
 use uuid::Uuid;
@@ -28,11 +29,35 @@ impl Queue {
     }
 }
 
+/// Which jobs a worker takes.
+#[derive(Clone)]
+pub enum Intake {
+    /// Any job of the shared queue, while its tenant has fewer than this many running.
+    Shared {
+        tenant_cap: i32,
+    },
+    /// This job of a stand-alone command, and no other.
+    Job(Uuid),
+    Batch(String),
+}
+
+/// The unfinished jobs of the shared queue.
+#[derive(sqlx::FromRow)]
+pub struct Backlog {
+    pub queued: i64,
+    pub running: i64,
+    pub parked: i64,
+    pub oldest_seconds: f64,
+}
+
 /// The right to work on a job, for as long as its message is renewed.
 #[derive(Debug, Clone, Copy)]
 pub struct Lease {
     pub job: Uuid,
     pub epoch: i64,
+    /// How often a worker has died with it since it last made progress.
+    pub crashes: i32,
+    pub follows_crash: bool,
     queue: Queue,
     message: i64,
     read_count: i32,
@@ -52,21 +77,35 @@ pub(crate) async fn install(pool: &PgPool) -> Result<()> {
 }
 
 impl Store {
-    /// Takes up to `count` waiting jobs, or only the job `only`.
-    pub async fn claim(&self, queue: Queue, count: usize, only: Option<Uuid>) -> Result<Vec<Lease>> {
-        type Row = (i64, i32, Option<Uuid>, Option<i64>);
+    /// Takes up to `count` jobs: first those that a worker left, then waiting ones, tenant by tenant.
+    pub async fn claim(&self, intake: &Intake, count: usize) -> Result<Vec<Lease>> {
+        let (queue, tenant_cap, wanted) = match intake {
+            Intake::Shared { tenant_cap } => (Queue::Shared, *tenant_cap, json!({})),
+            Intake::Job(job) => (Queue::Attended, i32::MAX, json!({"job": job})),
+            Intake::Batch(name) => (Queue::Attended, i32::MAX, json!({"batch": name})),
+        };
+        let count = i32::try_from(count).unwrap_or(i32::MAX);
+        let admit = sqlx::query_scalar("select admit_jobs($1, $2, $3, $4)").bind(queue.name()).bind(count);
+        let readable: i32 = admit.bind(tenant_cap).bind(&wanted).fetch_one(&self.pool).await?;
+        if readable == 0 {
+            return Ok(vec![]);
+        }
+        type Row = (i64, i32, Option<Uuid>, Option<i64>, Option<i32>, Option<bool>);
         let rows: Vec<Row> = sqlx::query_as(include_str!("../sql/claim.sql"))
             .bind(queue.name())
             .bind(LEASE.as_secs() as i32)
-            .bind(count as i32)
-            .bind(only.map_or(json!({}), |job| json!({"job": job})))
+            .bind(count)
+            .bind(wanted)
+            .bind(Suspicion::SUSPECT_AFTER)
             .fetch_all(&self.pool)
             .await?;
         let (mut leases, mut unclaimed) = (Vec::new(), Vec::new());
-        for (message, read_count, job, epoch) in rows {
+        for (message, read_count, job, epoch, crashes, was_held) in rows {
             let lease = Lease {
                 job: job.unwrap_or_default(),
                 epoch: epoch.unwrap_or_default(),
+                crashes: crashes.unwrap_or_default(),
+                follows_crash: was_held.unwrap_or_default(),
                 queue,
                 message,
                 read_count,
@@ -93,11 +132,38 @@ impl Store {
         self.hide_for(leases, LEASE).await
     }
 
-    /// Hands jobs over to the next worker at once.
-    pub async fn release(&self, leases: &[Lease]) -> Result<()> {
-        self.hide_for(leases, Duration::ZERO).await?;
-        sqlx::query("notify inquiro_queue").execute(&self.lease_pool).await?;
+    /// Gives jobs back, for the next worker to take after `delay`. That does not count as a crash.
+    pub async fn release(&self, leases: &[Lease], delay: Duration) -> Result<()> {
+        if leases.is_empty() {
+            return Ok(());
+        }
+        self.set_held(leases, false).await?;
+        self.hide_for(leases, delay).await?;
+        if delay.is_zero() {
+            sqlx::query("notify inquiro_queue").execute(&self.lease_pool).await?;
+        }
         Ok(())
+    }
+
+    pub async fn mark_held(&self, lease: &Lease) -> Result<()> {
+        self.set_held(&[*lease], true).await
+    }
+
+    async fn set_held(&self, leases: &[Lease], is_held: bool) -> Result<()> {
+        let (jobs, epochs): (Vec<Uuid>, Vec<i64>) =
+            leases.iter().map(|lease| (lease.job, lease.epoch)).unzip();
+        let statement = "update jobs set is_held = $3 from unnest($1::uuid[], $2::bigint[]) own (id, epoch)
+            where (jobs.id, jobs.epoch) = (own.id, own.epoch)";
+        sqlx::query(statement).bind(jobs).bind(epochs).bind(is_held).execute(&self.pool).await?;
+        Ok(())
+    }
+
+    pub async fn backlog(&self) -> Result<Backlog> {
+        let statement = "select count(*) filter (where status = 'queued') queued, count(*) filter (where status = 'running') running,
+                count(*) filter (where status not in ('queued', 'running')) parked,
+                greatest(extract(epoch from now() - min(ready_at) filter (where status = 'queued')), 0)::float8 oldest_seconds
+            from jobs where finished_at is null and queue = $1";
+        Ok(sqlx::query_as(statement).bind(Queue::Shared.name()).fetch_one(&self.pool).await?)
     }
 
     async fn hide_for(&self, leases: &[Lease], duration: Duration) -> Result<()> {

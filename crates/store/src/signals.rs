@@ -18,6 +18,8 @@ pub struct Signals {
     pub queue: Notify,
     /// A job may have a command, or have been taken from its worker.
     pub control: Notify,
+    /// Documents have been erased, which indexes may still hold.
+    pub erased: Notify,
     watchers: Mutex<HashMap<Uuid, watch::Sender<()>>>,
 }
 
@@ -41,12 +43,13 @@ impl Signals {
     async fn relay(&self, store: &Store) -> sqlx::Result<()> {
         let mut listener = PgListener::connect_with(&store.pool).await?;
         listener.eager_reconnect(false);
-        listener.listen_all(["inquiro_queue", "inquiro_control", "inquiro_jobs"]).await?;
+        listener.listen_all(["inquiro_queue", "inquiro_control", "inquiro_jobs", "inquiro_erased"]).await?;
         self.queue.notify_one();
         self.watchers().values().for_each(|watchers| watchers.send_replace(()));
         while let Some(notification) = listener.try_recv().await? {
             match (notification.channel(), notification.payload().parse::<Uuid>()) {
                 ("inquiro_queue", _) => self.queue.notify_one(),
+                ("inquiro_erased", _) => self.erased.notify_one(),
                 (_, Ok(job)) => self.watchers().get(&job).map_or((), |watchers| watchers.send_replace(())),
                 _ => self.control.notify_one(),
             }

@@ -61,6 +61,9 @@ impl Prompt {
                 let claims: Vec<Value> = self.numbered().into_iter().map(claim).collect();
                 json!({"sections": [{"heading": "Findings", "claims": claims}], "answer": ""})
             }
+            "comparison" => json!({"entities": [], "aspects": [], "other_questions": []}),
+            "analysis" => json!({"conclusions": [], "summary": [], "answer": ""}),
+            "outline" => json!({"outline": []}),
             "review" => json!({"advice": []}),
             "rewrite" => json!({"text": ""}),
             "coverage" => json!({"gaps": [], "coverage": 1.0, "should_continue": false}),
@@ -155,6 +158,9 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
     let system =
         body["system"][0]["text"].as_str().or(body["messages"][0]["content"].as_str()).unwrap_or_default();
     let forms = [
+        ("entities", "comparison"),
+        ("conclusions", "analysis"),
+        ("outline", "outline"),
         ("steps", "plan"),
         ("sentences", "research"),
         ("supported", "verdict"),

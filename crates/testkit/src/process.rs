@@ -48,6 +48,7 @@ impl Site {
             ("PATH", std::env::var("PATH").unwrap_or_default()),
             ("INQUIRO_DATA_DIR", folder.path().join("data dir").display().to_string()),
             ("INQUIRO_ENCODERS", "off".into()),
+            ("INQUIRO_OUTAGE_SECONDS", "0".into()),
             ("INQUIRO_ENCODERS_URL", wikipedia.url.clone()),
             ("INQUIRO_WIKIPEDIA_URL", wikipedia.url.clone()),
         ];
@@ -121,8 +122,7 @@ impl Site {
 
     pub async fn serve_as(&self, role: &str) -> Service {
         let mut service = self.spawn(&["serve", "--listen", "127.0.0.1:0", "--role", role]);
-        service.url =
-            service.logged_after(if role == "worker" { "running jobs with " } else { "listening on " }).await;
+        service.url = service.logged_after("listening on ").await;
         service
     }
 }

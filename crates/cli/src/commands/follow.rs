@@ -4,6 +4,7 @@ use std::time::Duration;
 
 use anyhow::bail;
 use inquiro_core::text::shorten;
+use inquiro_store::queue::Intake;
 use reqwest::header::ACCEPT;
 use serde_json::Value;
 use uuid::Uuid;
@@ -16,7 +17,7 @@ use crate::terminal::{note, print, print_json};
 const PATIENCE: u32 = 60;
 
 pub async fn follow(client: &Client<'_>, job: Uuid, as_json: bool) -> anyhow::Result<()> {
-    let _attending = client.attend(job);
+    let _attending = client.attend(Intake::Job(job), 1);
     let id = job.to_string();
     let mut hint = ResumeHint(Some(job));
     let (mut seen, mut failures) = (0, 0);
@@ -89,6 +90,7 @@ fn describe(event: &Value) -> Option<String> {
     let (id, list) = (field(data, "id"), |name: &str| data[name].as_array().cloned().unwrap_or_default());
     Some(match field(event, "type") {
         "job.resumed" => "Resumed".into(),
+        "job.paused" => "Paused".into(),
         "job.postponed" => format!("Waiting: {}", field(data, "message")),
         "job.warning" => format!("warning: {}", field(data, "message")),
         "plan.created" | "plan.extended" => match list("subtasks").len() {

@@ -2,7 +2,7 @@ use inquiro_core::text::shorten;
 use reqwest::Method;
 use uuid::Uuid;
 
-use super::ask::{JobArguments, Submission};
+use super::ask::JobArguments;
 use super::follow::{follow, print_report};
 use crate::client::{Client, field, with_service};
 use crate::settings::Settings;
@@ -53,6 +53,12 @@ pub enum Command {
     Cancel { id: Uuid },
     /// Stop a job's research, and have it report what it has
     Finish { id: Uuid },
+    /// Hold a job where it is
+    Pause { id: Uuid },
+    /// Let a paused job go on
+    Resume { id: Uuid },
+    /// Erase a job, with its report and the pages that only it read
+    Delete { id: Uuid },
 }
 
 #[derive(clap::Args)]
@@ -67,7 +73,7 @@ pub async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {
     let Command::Submit(arguments) = command else {
         return with_service(settings, async |client| execute(command, client).await).await;
     };
-    let submission = Submission::prepare(arguments, settings)?;
+    let submission = arguments.prepare(settings)?;
     with_service(settings, async |client| {
         let job = submission.submit(client).await?;
         if client.own.is_some() {
@@ -124,6 +130,9 @@ async fn execute(command: Command, client: &Client<'_>) -> anyhow::Result<()> {
         }
         Command::Cancel { id } => client.json(route(Method::POST, id, &["cancel"])).await?,
         Command::Finish { id } => client.json(route(Method::POST, id, &["finish"])).await?,
+        Command::Pause { id } => client.json(route(Method::POST, id, &["pause"])).await?,
+        Command::Resume { id } => client.json(route(Method::POST, id, &["resume"])).await?,
+        Command::Delete { id } => return client.send(route(Method::DELETE, id, &[])).await.map(drop),
     };
     Ok(print_json(&reply)?)
 }

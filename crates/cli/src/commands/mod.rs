@@ -1,7 +1,10 @@
 pub mod ask;
+pub mod batch;
 pub mod docs;
 pub mod doctor;
 pub mod eval;
 mod follow;
 pub mod jobs;
+pub mod keys;
 pub mod serve;
+mod submission;

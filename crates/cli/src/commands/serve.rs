@@ -1,12 +1,14 @@
 use anyhow::Context;
 use axum::serve::ListenerExt;
-use inquiro_engine::Intake;
-use inquiro_store::queue::Queue;
+use inquiro_server::Anonymous;
+use inquiro_store::queue::{Intake, Queue};
 use tokio::net::TcpListener;
 
 use crate::bad_usage;
 use crate::node::{Node, StopSignals};
 use crate::settings::Settings;
+
+const DEFAULT_ADDRESS: &str = "127.0.0.1:8080";
 
 #[derive(clap::Args)]
 pub struct Arguments {
@@ -27,37 +29,45 @@ enum Role {
     All,
     /// Serve the API only
     Api,
-    /// Run jobs only
+    /// Run jobs only. With --listen it also serves the probes and its metrics
     Worker,
 }
 
 pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()> {
     let mut stop = StopSignals::catch()?;
-    let mut listener = None;
-    if arguments.role != Role::Worker {
-        let address = arguments.listen.as_ref().unwrap_or(&settings.listen);
+    let (role, mut listener) = (arguments.role, None);
+    // Several workers may share a machine, so none takes a port unless it is told to.
+    let default = (role != Role::Worker).then(|| DEFAULT_ADDRESS.to_owned());
+    if let Some(address) = arguments.listen.or(settings.listen.clone()).or(default) {
         let bound =
-            TcpListener::bind(address).await.with_context(|| format!("cannot listen on {address}"))?;
-        if !bound.local_addr()?.ip().is_loopback() && !arguments.allow_anonymous {
-            return Err(bad_usage(format!(
-                "anyone who can reach {address} could use the service; listen on loopback, or pass --allow-anonymous"
-            )));
-        }
+            TcpListener::bind(&address).await.with_context(|| format!("cannot listen on {address}"))?;
         listener = Some((bound.local_addr()?, bound));
     }
     let node = Node::start(settings, Queue::Shared).await?;
-    if arguments.role != Role::Api {
-        node.work(Intake::Shared(settings.max_running_jobs));
-        tracing::info!("running jobs with the {} analyst", node.engine.analyst.name());
-    }
     if let Some((address, listener)) = listener {
+        let is_open_to_all = !address.ip().is_loopback() && !node.engine.store.access(None).await?.has_keys;
+        if is_open_to_all && !arguments.allow_anonymous {
+            node.stop().await;
+            return Err(bad_usage(format!(
+                "anyone who can reach {address} could use the service; run `inquiro keys create --tenant NAME` first, \
+                 listen on loopback, or pass --allow-anonymous"
+            )));
+        }
+        let anonymous = if arguments.allow_anonymous { Anonymous::AnyHost } else { Anonymous::Loopback };
         node.serve(
             listener.tap_io(|stream| drop(stream.set_nodelay(true))),
             settings,
-            arguments.allow_anonymous,
+            anonymous,
+            role == Role::Worker,
         );
         tracing::info!("listening on http://{address}");
     }
+    if role != Role::Api {
+        let tenant_cap = settings.tenant_max_running_jobs.map_or(i32::MAX, |cap| cap.get().into());
+        node.work(Intake::Shared { tenant_cap }, settings.max_running_jobs);
+        tracing::info!("running jobs with the {} analyst", node.engine.analyst.name());
+    }
+    node.sweep(settings);
     stop.received().await;
     node.stop().await;
     Ok(())

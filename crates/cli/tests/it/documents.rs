@@ -62,7 +62,7 @@ async fn every_format_is_searchable_and_an_unreadable_file_stops_nothing() {
     }
     for (question, quote) in [
         ("What does the lamp burn?", "The lamp burns gas."),
-        ("What is the draught of the boat Alder?", "Boat: Alder; Draught: 2 m"),
+        ("What is the draught of the boat Alder?", "| Alder | 2 m |"),
         ("What is the jetty?", "The jetty is oak."),
         ("What is the buoy?", "The buoy is green."),
         ("What is the wage of Mara Quill?", "Name: Mara Quill; Wage: 1.200,50"),

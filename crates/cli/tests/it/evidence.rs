@@ -75,7 +75,7 @@ async fn a_writers_claims_are_checked_rewritten_once_and_then_removed() {
         json!(["no_evidence", "unsupported", "unsupported_figure"])
     );
     let markdown = text(&report["markdown"]);
-    assert!(markdown.contains("*Inference:* So it can be seen from afar. [1]"), "{markdown}");
+    assert!(markdown.contains("So it can be seen from afar. *(inference)* [1]"), "{markdown}");
     assert!(!["gold", "99", "painted", "77", "1850"].iter().any(|lie| markdown.contains(lie)), "{markdown}");
 }
 

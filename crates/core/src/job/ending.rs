@@ -6,7 +6,7 @@ use super::{Job, Stage, Status, SubtaskStatus};
 use crate::Notice;
 use crate::coverage::{Confidence, Rule, StopReason};
 use crate::evidence::Source;
-use crate::report::{self, Circumstances, Draft};
+use crate::report::{self, Circumstances, Commission, Draft};
 use crate::step::Step;
 
 const MAX_UNCITED_SOURCES: usize = 30;
@@ -15,6 +15,9 @@ impl Job {
     pub(super) fn finish_early(&mut self) -> Vec<Step> {
         if !std::mem::replace(&mut self.state.is_finishing, true) {
             self.log("job.finishing", json!({}));
+        }
+        if !self.state.status.is_active() {
+            self.state.status = Status::Queued;
         }
         vec![]
     }
@@ -27,6 +30,8 @@ impl Job {
 
     pub(super) fn deliver(&mut self, mut draft: Draft) -> Vec<Step> {
         draft.restore_uncited(&self.topics());
+        draft.drop_repeats();
+        let commission = Commission::of(&self.request);
         let last = self.iterations.last();
         let mut unread: Vec<&Notice> =
             self.state.warnings.iter().filter(|w| w.code == Notice::PAGE_UNREADABLE).collect();
@@ -54,9 +59,20 @@ impl Job {
                 .collect(),
             read: self.sources_read(),
             unread,
+            table: self.table(commission.wants_table),
+            notes: self.challenge_note().into_iter().chain(self.omission_note()).collect(),
+            findings: self.verified_findings().count(),
+            commission,
         };
         self.changes.report = Some(report::assemble(draft, circumstances));
         self.end(Status::Completed)
+    }
+
+    fn omission_note(&self) -> Option<Notice> {
+        let omitted = &self.plan.grid.as_ref()?.omitted;
+        let message =
+            format!("The comparison is too large for this depth, and leaves out: {}.", omitted.join(", "));
+        (!omitted.is_empty()).then(|| Notice::new("comparison_cut", message))
     }
 
     /// Every subtask's best source, then every subtask's second best, and so on. Second tries that found

@@ -3,6 +3,7 @@
 //! Live work and recovery take the same path: a worker loads the stored job and applies `Claimed`.
 
 mod calls;
+mod challenge;
 mod ending;
 mod gaps;
 mod planning;
@@ -13,9 +14,11 @@ mod schedule;
 mod state;
 #[cfg(test)]
 mod tests;
+mod waiting;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -23,6 +26,7 @@ use utoipa::ToSchema;
 
 pub use calls::Halt;
 pub use state::{Phase, PlanInfo, Run, Stage, State, Status, Subtask, SubtaskStatus};
+pub use waiting::Suspicion;
 
 use crate::coverage::Iteration;
 use crate::plan::Graph;
@@ -67,7 +71,11 @@ pub enum Event {
     Failed(Notice),
     /// The job goes back to the queue, to go on later from where it is.
     Postponed(Notice),
+    /// The same after a wait, because a provider is down.
+    Outage(Notice),
     Cancel,
+    Pause,
+    Resume,
     /// Stop researching, and report what there is.
     Finish,
 }
@@ -91,6 +99,8 @@ pub struct Changes {
     pub plan: bool,
     pub draft: bool,
     pub report: Option<Report>,
+    /// How long a job that goes back to the queue stays there at least.
+    pub delay: Duration,
 }
 
 /// An entry in a job's history.
@@ -152,10 +162,15 @@ impl Job {
             Event::StepFinished(id, outcome) => self.finish_step(id, outcome),
             Event::Failed(error) => Ok(self.fail(error)),
             Event::Postponed(reason) => {
-                self.state.status = Status::Queued;
-                self.log("job.postponed", json!(reason));
+                self.postpone(reason);
                 Ok(vec![])
             }
+            Event::Outage(reason) => {
+                self.wait_out(reason);
+                Ok(vec![])
+            }
+            Event::Pause => self.pause().map(|()| vec![]),
+            Event::Resume => self.unpause().map(|()| vec![]),
             Event::Cancel => Ok(self.end(Status::Cancelled)),
             Event::Finish => Ok(self.finish_early()),
         }
@@ -209,7 +224,7 @@ impl Job {
             }
             (Stage::Writing, StepId::Write, Outcome::Written(draft)) => {
                 self.keep_draft(draft);
-                Ok(self.enter(Stage::Evaluating))
+                self.challenge_or_evaluate()
             }
             (Stage::Evaluating, StepId::Evaluate, Outcome::Evaluated(advice)) => Ok(self.evaluate(advice)),
             (Stage::FillingGaps, StepId::Gaps, Outcome::Proposed(queries)) => self.add_gap_subtasks(queries),

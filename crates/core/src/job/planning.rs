@@ -6,6 +6,7 @@ use super::{Job, Stage, Subtask};
 use crate::Notice;
 use crate::output::{self, Field};
 use crate::plan::{self, Priority, SubtaskSpec, question, template};
+use crate::report::Commission;
 use crate::request::Strategy;
 use crate::step::{Proposal, Step};
 use crate::text::{slug, term_set, unique_name};
@@ -20,14 +21,16 @@ impl Job {
         match (&request.plan, request.strategy) {
             (Some(plan), _) => {
                 let complexity = (plan.subtasks.len() as f64 / 10.0).min(1.0);
-                self.adopt(Some(Proposal { complexity, subtasks: plan.specs() }))
+                self.adopt(Some(Proposal { complexity, subtasks: plan.specs(), grid: None }))
             }
             // The fields say what is wanted, so they are the plan.
             (None, _) if !self.fields().is_empty() => {
-                self.adopt(Some(Proposal { complexity: FIELDS_COMPLEXITY, subtasks: vec![] }))
+                self.adopt(Some(Proposal { complexity: FIELDS_COMPLEXITY, ..Proposal::default() }))
             }
             (None, Strategy::Direct) => self.adopt(None),
-            (None, Strategy::Auto) if question::is_one_step(&request.query) => {
+            (None, Strategy::Auto)
+                if question::is_one_step(&request.query) && !Commission::of(&request).has_form() =>
+            {
                 self.plan.may_escalate = true;
                 self.adopt(None)
             }
@@ -50,12 +53,14 @@ impl Job {
 
     fn adopt(&mut self, proposal: Option<Proposal>) -> Result<(), Notice> {
         let is_direct = proposal.is_none();
-        let Proposal { complexity, subtasks } = proposal.unwrap_or_else(|| Proposal {
+        let Proposal { complexity, subtasks, grid } = proposal.unwrap_or_else(|| Proposal {
             complexity: DIRECT_COMPLEXITY,
             subtasks: vec![plan::direct_subtask(&self.request.query)],
+            grid: None,
         });
         self.plan.complexity = complexity;
-        self.plan.warnings = if is_direct { vec![] } else { plan::lint(&subtasks) };
+        self.plan.warnings = if is_direct || grid.is_some() { vec![] } else { plan::lint(&subtasks) };
+        self.plan.grid = grid;
         let is_first = self.subtasks.is_empty();
         subtasks.into_iter().for_each(|spec| self.push_subtask(spec));
         if is_first {

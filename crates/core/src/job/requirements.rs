@@ -3,12 +3,15 @@
 use std::collections::HashSet;
 
 use super::schedule::{MISSING_INPUT, unanswered};
-use super::{Job, Subtask};
+use super::{Job, Subtask, challenge};
 use crate::Notice;
 use crate::coverage::Gap;
-use crate::evidence::{Finding, independent_sources, without_repeats};
+use crate::depth::{Depth, Quota};
+use crate::evidence::{Finding, independent_sources, merged, without_repeats};
+use crate::plan::wanted::needs_several_findings;
+use crate::request::Strategy;
 use crate::step::Topic;
-use crate::text::shorten;
+use crate::text::{capitalise, shorten};
 
 pub(super) const MIN_SOURCES: &str = "min_sources";
 
@@ -56,23 +59,48 @@ impl Job {
 
     /// The verified findings without repeats, by the requirement that they serve, in plan order.
     pub(super) fn topics(&self) -> Vec<Topic> {
-        let mut findings = without_repeats(self.verified_findings());
+        let mut findings = merged(self.verified_findings());
         let mut topics = Vec::new();
         for subtask in &self.subtasks {
-            let own = findings.extract_if(.., |finding| subtask.spec.produces.contains(&finding.requirement));
-            let own: Vec<Finding> = own.cloned().collect();
+            let own: Vec<Finding> = findings
+                .extract_if(.., |finding| subtask.spec.produces.contains(&finding.requirement))
+                .collect();
+            let aspect = self.plan.grid.as_ref().and_then(|grid| grid.aspect_of(&subtask.spec.id));
+            let heading = aspect.or(self.is_challenge(subtask).then_some(challenge::HEADING)).map(capitalise);
             if !own.is_empty() {
-                topics.push(Topic { question: self.question(subtask.position), findings: own });
+                topics.push(Topic { question: self.question(subtask.position), heading, findings: own });
             }
         }
         topics
+    }
+
+    pub(super) fn is_cell(&self, name: &str) -> bool {
+        self.plan.fields.iter().any(|field| field == name)
+            || self.plan.grid.as_ref().is_some_and(|grid| grid.aspect_of(name).is_some())
+    }
+
+    /// The evidence that meets the requirement `name`. All that a job of one question finds rests on that one.
+    pub(super) fn quota(&self, name: &str, question: &str) -> Quota {
+        let is_link =
+            || self.subtasks.iter().any(|other| other.spec.consumes.iter().any(|input| input == name));
+        let is_critical = || {
+            self.plan.must_answer.iter().any(|must| must == name)
+                || self.state.strategy == Strategy::Direct && self.plan.challenge.as_deref() != Some(name)
+                || is_link()
+        };
+        let is_broad = needs_several_findings(question) && !self.is_cell(name) && !is_link();
+        self.request.depth.quota(is_broad, self.request.depth == Depth::Deep && is_critical())
     }
 
     pub(super) fn requirements(&self) -> Vec<Requirement> {
         let consumed: HashSet<&String> =
             self.subtasks.iter().flat_map(|subtask| &subtask.spec.consumes).collect();
         let mut requirements = Vec::new();
-        for subtask in self.subtasks.iter().filter(|subtask| subtask.spec.target_gap.is_none()) {
+        for subtask in self
+            .subtasks
+            .iter()
+            .filter(|subtask| subtask.spec.target_gap.is_none() && !self.is_challenge(subtask))
+        {
             for name in
                 subtask.spec.produces.iter().filter(|name| self.plan.superseded.as_ref() != Some(name))
             {
@@ -105,14 +133,17 @@ impl Job {
     }
 
     fn requirement(&self, name: &str, question: String, is_critical: bool, counts: bool) -> Requirement {
-        let findings = self.attempts(name).flat_map(Subtask::verified_findings);
-        let found = without_repeats(findings.filter(|finding| finding.requirement == name)).len();
-        let wanted = self.request.depth.findings_per_requirement();
+        let findings = self.findings_for(name);
+        let (found, sources) =
+            (without_repeats(findings.iter().copied()).len(), independent_sources(findings.into_iter()));
+        let wanted = self.quota(name, &question);
         let shortfall = match self.attempts(name).next_back() {
-            _ if found >= wanted => None,
-            _ if found > 0 => {
-                Some(Notice::new("thin_evidence", format!("it has {found} of the {wanted} findings wanted")))
-            }
+            _ if found > 0 && sources < wanted.sources => Some(too_few_sources(sources, wanted.sources)),
+            _ if found >= wanted.findings => None,
+            _ if found > 0 => Some(Notice::new(
+                "thin_evidence",
+                format!("it has {found} of the {} findings wanted", wanted.findings),
+            )),
             None => Some(Notice::new("not_researched", "the evaluator named it, and it was not researched")),
             Some(last) => last.run.reason.clone().or(Some(unanswered())),
         };
@@ -127,12 +158,11 @@ impl Job {
             question: self.request.query.clone(),
             is_critical: true,
             counts: true,
-            shortfall: (found < wanted).then(|| {
-                Notice::new(
-                    "too_few_sources",
-                    format!("its evidence comes from {found} of the {wanted} sources wanted"),
-                )
-            }),
+            shortfall: (found < wanted).then(|| too_few_sources(found, wanted)),
         })
     }
+}
+
+fn too_few_sources(found: usize, wanted: usize) -> Notice {
+    Notice::new("too_few_sources", format!("its evidence comes from {found} of the {wanted} sources wanted"))
 }

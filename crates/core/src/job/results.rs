@@ -4,10 +4,10 @@ use super::{Job, Subtask, SubtaskStatus};
 use crate::conflict::disagree;
 use crate::evidence::Finding;
 use crate::output::{self, FieldStatus};
-use crate::report::{Disagreement, FilledField};
+use crate::report::{Disagreement, FilledField, Material};
 
 impl Job {
-    fn findings_for(&self, name: &str) -> Vec<&Finding> {
+    pub(super) fn findings_for(&self, name: &str) -> Vec<&Finding> {
         self.attempts(name)
             .flat_map(Subtask::verified_findings)
             .filter(|finding| finding.requirement == name)
@@ -42,6 +42,32 @@ impl Job {
         let [only] = finals[..] else { return None };
         let (_, value) = self.product(only)?;
         self.findings_for(only).into_iter().find(|finding| finding.answer.as_deref() == Some(value)).cloned()
+    }
+
+    /// A comparison always has a table. Another job that is asked for one gets each question's main finding.
+    pub(super) fn table(&self, is_wanted: bool) -> Option<Material<'_>> {
+        self.verified_findings().next()?;
+        if let Some(grid) = &self.plan.grid {
+            let cells =
+                |products: &Vec<String>| products.iter().map(|name| self.findings_for(name)).collect();
+            let rows = grid.entities.iter().cloned().zip(grid.products.iter().map(cells)).collect();
+            return Some(Material { columns: grid.aspects.clone(), rows, is_comparison: true });
+        }
+        let row = |requirement: super::requirements::Requirement| {
+            let best = self
+                .findings_for(&requirement.name)
+                .into_iter()
+                .rev()
+                .max_by(|a, b| a.weight.total_cmp(&b.weight));
+            (crate::text::shorten(&requirement.question, 120), vec![Vec::from_iter(best)])
+        };
+        let asked =
+            || self.requirements().into_iter().filter(|one| self.attempts(&one.name).next().is_some());
+        is_wanted.then(|| Material {
+            columns: vec!["Main finding".into()],
+            rows: asked().map(row).collect(),
+            is_comparison: false,
+        })
     }
 
     pub(super) fn filled_fields(&self, disagreements: &[Disagreement]) -> Option<Vec<FilledField<'_>>> {

@@ -7,6 +7,7 @@ use serde_json::json;
 use super::requirements::MIN_SOURCES;
 use super::{Job, Stage, Subtask, SubtaskStatus};
 use crate::Notice;
+use crate::evidence::{Finding, independent_sources};
 use crate::plan::template;
 use crate::step::{Assignment, CutShort, Input, Research, Step, StepId, Work};
 use crate::text::shorten;
@@ -87,10 +88,22 @@ impl Job {
             let finding = producer.verified_findings().find(|finding| finding.requirement == *name)?;
             Some(Input { name: name.clone(), value: value.to_owned(), finding: finding.clone() })
         };
-        let wants_other_sources = subtask.spec.target_gap.as_deref() == Some(MIN_SOURCES);
-        let earlier =
-            self.subtasks.iter().filter(|other| wants_other_sources && other.iteration < subtask.iteration);
-        let known_spans = earlier.flat_map(Subtask::verified_findings).flat_map(|finding| &finding.spans);
+        let is_challenge = self.is_challenge(subtask);
+        let target = subtask.spec.target_gap.as_deref();
+        let earlier = self.subtasks[..position]
+            .iter()
+            .filter(|other| is_challenge || other.iteration < subtask.iteration);
+        let known: Vec<Finding> = (earlier.flat_map(Subtask::verified_findings))
+            .filter(|finding| {
+                is_challenge || target.is_some_and(|name| name == MIN_SOURCES || name == finding.requirement)
+            })
+            .cloned()
+            .collect();
+        let quotas = subtask.spec.produces.iter().map(|name| self.quota(name, &self.question(position)));
+        let quota = quotas.max_by_key(|quota| (quota.sources, quota.findings)).unwrap_or_default();
+        let wants_other_sources = target == Some(MIN_SOURCES)
+            || target.is_some() && independent_sources(known.iter()) < quota.sources;
+        let known_spans = known.iter().filter(|_| wants_other_sources).flat_map(|finding| &finding.spans);
         let is_own = |name: &String| subtask.spec.produces.contains(name);
         let assignment = Assignment {
             spec: subtask.spec.clone(),
@@ -106,6 +119,10 @@ impl Job {
                 format!("{} {}", self.request.query, self.request.context.as_deref().unwrap_or_default())
             }),
             known_sources: known_spans.map(|span| span.source.hash.clone()).collect(),
+            known,
+            quota,
+            is_cell: subtask.spec.produces.iter().any(|name| self.is_cell(name)),
+            is_challenge,
         };
         Step {
             id: StepId::Subtask(position),

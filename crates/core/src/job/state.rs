@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use crate::budget::{Ledger, Usage};
 use crate::coverage::StopReason;
 use crate::evidence::{Finding, Source};
-use crate::plan::SubtaskSpec;
+use crate::plan::{Grid, SubtaskSpec};
 use crate::request::{JobRequest, Strategy};
 use crate::{Notice, Timestamp};
 
@@ -19,12 +19,20 @@ pub enum Status {
     #[default]
     Queued,
     Running,
+    Paused,
     Completed,
     Failed,
     Cancelled,
 }
 
 impl Status {
+    pub const UNFINISHED: [Self; 3] = [Self::Queued, Self::Running, Self::Paused];
+
+    /// Whether it goes on without anyone's doing.
+    pub fn is_active(self) -> bool {
+        matches!(self, Self::Queued | Self::Running)
+    }
+
     pub fn has_ended(self) -> bool {
         matches!(self, Self::Completed | Self::Failed | Self::Cancelled)
     }
@@ -66,6 +74,8 @@ pub struct State {
     pub subtasks_total: usize,
     pub ledger: Ledger,
     pub running_millis: u64,
+    /// How long it has waited for providers that were down.
+    pub outage_seconds: u64,
     /// A call for research did not fit in the budget.
     pub was_refused: bool,
     pub is_finishing: bool,
@@ -110,6 +120,9 @@ pub struct PlanInfo {
     /// Products that answer `objective.must_answer`, or fill a required field.
     pub must_answer: Vec<String>,
     pub named_gaps: Vec<NamedGap>,
+    pub grid: Option<Grid>,
+    /// The subtask that looks for evidence against the conclusion.
+    pub challenge: Option<String>,
     /// How many findings the draft was written from. It is not written again without new ones.
     pub drafted_findings: usize,
 }

@@ -2,10 +2,12 @@
 
 mod derive;
 mod graph;
+mod grid;
 mod lint;
 pub mod question;
 mod scope;
 pub mod template;
+pub mod wanted;
 
 use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
@@ -13,6 +15,7 @@ use utoipa::ToSchema;
 
 pub use derive::{MAX_GENERATED_SUBTASKS, PlanStep, derive_subtasks, direct_subtask};
 pub use graph::Graph;
+pub use grid::{Grid, aspect_question};
 pub use lint::lint;
 pub use scope::Boundaries;
 

@@ -1,32 +1,92 @@
 //! The report as Markdown. Questions, titles, quotes and a model's words all stay text in it.
 
-use super::{Circumstances, ClaimKind, Draft, DraftClaim, Numbering, Section};
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use super::escape::{escape, escape_url};
+use super::{Circumstances, ClaimKind, Draft, DraftClaim, Numbering, Table};
 use crate::evidence::{Source, Span};
-use crate::text::{one_line, shorten};
+use crate::measure::{self, Row};
+use crate::text::{self, pattern, shorten};
 
 const MAX_HEADING_CHARS: usize = 200;
 const MAX_LISTED_QUOTE_CHARS: usize = 300;
 const CLAIMS_PER_PARAGRAPH: usize = 5;
 
-pub(super) fn render(draft: &Draft, job: &Circumstances, numbering: &mut Numbering) -> String {
-    let mut blocks = vec![format!("# {}", escape(&shorten(job.query, MAX_HEADING_CHARS)))];
+static MARKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[[0-9]+\]"));
+
+pub(super) fn count_words(block: &str) -> usize {
+    text::count_words(&MARKS.replace_all(block, ""))
+}
+
+pub(super) fn opening(draft: &Draft, numbering: &mut Numbering) -> Vec<String> {
+    let mut blocks = Vec::new();
     if let Some(answer) = &draft.answer {
-        blocks.push(format!("**Answer:** {} {}", escape(&answer.text), marks(&numbering.cite(answer))));
+        blocks.push(format!(
+            "**Answer:** {}{} {}",
+            escape(&answer.text),
+            caveat(answer),
+            marks(&numbering.cite(answer))
+        ));
     }
     if draft.claims().next().is_none() {
         blocks
             .push("No evidence that answers this question was found, so this report makes no claims.".into());
     }
-    for section in &draft.sections {
-        if !section.heading.is_empty() && section.heading != job.query {
-            blocks.push(format!("## {}", escape(&shorten(&section.heading, MAX_HEADING_CHARS))));
-        }
-        blocks.extend(if draft.is_quotations {
-            quotations(section, numbering)
-        } else {
-            prose(section, numbering)
+    blocks.extend(paragraphs(&draft.summary, draft, numbering));
+    blocks
+}
+
+pub(super) fn table(table: &Table) -> Vec<String> {
+    // A bar ends a cell even inside a code span.
+    let in_cell = |text: &str| escape(&text.replace('`', ""));
+    let line = |label: &str, cells: Vec<String>| format!("| {} | {} |", in_cell(label), cells.join(" | "));
+    let mut lines = vec![
+        line("", table.columns.iter().map(|name| in_cell(name)).collect()),
+        format!("|{}", "---|".repeat(table.columns.len() + 1)),
+    ];
+    for row in &table.rows {
+        let cells = row.cells.iter().map(|cell| match &cell.text {
+            Some(text) => format!("{} {}", in_cell(text), marks(&cell.citations)),
+            None => "not found".into(),
         });
+        lines.push(line(&row.label, cells.collect()));
     }
+    let notes = table.notes.iter().map(|note| format!("*{}*", escape(&note.message)));
+    [lines.join("\n")].into_iter().chain(notes).collect()
+}
+
+pub(super) fn sections(draft: &Draft, job: &Circumstances, numbering: &mut Numbering) -> Vec<String> {
+    let mut blocks = Vec::new();
+    let analysis = (!draft.analysis.is_empty()).then_some(("Analysis", &draft.analysis));
+    let sections = draft.sections.iter().map(|section| (section.heading.as_str(), &section.claims));
+    for (heading, claims) in sections.chain(analysis) {
+        if !heading.is_empty() && heading != job.query {
+            blocks.push(format!("## {}", escape(&shorten(heading, MAX_HEADING_CHARS))));
+        }
+        let first_source =
+            claims.first().and_then(|claim| claim.spans().into_iter().next()).map(|span| span.source);
+        match first_source.filter(|source| draft.is_quotations && source.title == heading) {
+            Some(source) => {
+                blocks.last_mut().into_iter().for_each(|heading| *heading += &imprint(&source));
+                blocks.extend(quotations(claims, Some(source), numbering));
+            }
+            None => blocks.extend(paragraphs(claims, draft, numbering)),
+        }
+    }
+    blocks
+}
+
+/// The title, `body`, and what follows it.
+pub(super) fn render(
+    body: Vec<String>,
+    draft: &Draft,
+    job: &Circumstances,
+    numbering: &mut Numbering,
+) -> String {
+    let mut blocks = vec![format!("# {}", escape(&shorten(job.query, MAX_HEADING_CHARS)))];
+    blocks.extend(body);
     blocks.extend((!job.disagreements.is_empty()).then(|| "## Conflicts".into()));
     for disagreement in &job.disagreements {
         blocks.push(escape(&disagreement.notice().message));
@@ -34,7 +94,7 @@ pub(super) fn render(draft: &Draft, job: &Circumstances, numbering: &mut Numberi
             let quotes = finding
                 .spans
                 .iter()
-                .map(|span| format!("“{}” ({})", escape(&span.quote), escape(&span.source.title)));
+                .map(|span| format!("“{}” ({})", escape(&said(span)), escape(&span.source.title)));
             blocks.push(format!(
                 "> {} {}",
                 quotes.collect::<Vec<_>>().join(" "),
@@ -42,44 +102,61 @@ pub(super) fn render(draft: &Draft, job: &Circumstances, numbering: &mut Numberi
             ));
         }
     }
-    if !job.gaps.is_empty() {
-        let lines: Vec<String> = job.gaps.iter().map(|gap| format!("- {}", escape(&gap.message))).collect();
-        blocks.extend(["## Gaps".into(), lines.join("\n")]);
-    }
+    blocks.extend(list("Gaps", job.gaps.iter().map(|gap| &gap.message)));
+    blocks.extend(list("Notes", job.notes.iter().map(|note| &note.message)));
     if !numbering.spans.is_empty() {
         blocks.extend(["## Sources".into(), source_list(&numbering.spans, !draft.is_quotations)]);
     }
-    if !job.unread.is_empty() {
-        let lines: Vec<String> =
-            job.unread.iter().map(|page| format!("- {}", escape(&page.message))).collect();
-        blocks.extend(["## Pages that could not be read".into(), lines.join("\n")]);
-    }
+    blocks.extend(list("Pages that could not be read", job.unread.iter().map(|page| &page.message)));
     blocks.extend(["---".into(), footer(draft, job)]);
     blocks.join("\n\n") + "\n"
 }
 
-fn prose(section: &Section, numbering: &mut Numbering) -> Vec<String> {
-    let mut sentence = |claim: &DraftClaim| {
-        let label = match claim.kind {
-            ClaimKind::Fact => "",
-            ClaimKind::Inference => "*Inference:* ",
-            ClaimKind::Estimate => "*Estimate:* ",
-            ClaimKind::Judgement => "*Judgement:* ",
-        };
-        format!("{label}{} {}", escape(&claim.text), marks(&numbering.cite(claim)))
-    };
-    let paragraphs = section.claims.chunks(CLAIMS_PER_PARAGRAPH);
-    paragraphs.map(|claims| claims.iter().map(&mut sentence).collect::<Vec<_>>().join(" ")).collect()
+fn list<'a>(heading: &str, items: impl Iterator<Item = &'a String>) -> Vec<String> {
+    let lines: Vec<String> = items.map(|item| format!("- {}", escape(item))).collect();
+    if lines.is_empty() { vec![] } else { vec![format!("## {heading}"), lines.join("\n")] }
 }
 
-/// Block quotes, each run of them under the name of its source.
-fn quotations(section: &Section, numbering: &mut Numbering) -> Vec<String> {
+fn paragraphs(claims: &[DraftClaim], draft: &Draft, numbering: &mut Numbering) -> Vec<String> {
+    if draft.is_quotations {
+        return quotations(claims, None, numbering);
+    }
+    let mut sentence = |claim: &DraftClaim| {
+        format!("{}{}{} {}", escape(&claim.text), label(claim), caveat(claim), marks(&numbering.cite(claim)))
+    };
+    // Paragraphs of even length, so that the last is not one stray sentence.
+    let size = claims.len().div_ceil(claims.len().div_ceil(CLAIMS_PER_PARAGRAPH).max(1)).max(1);
+    claims.chunks(size).map(|claims| claims.iter().map(&mut sentence).collect::<Vec<_>>().join(" ")).collect()
+}
+
+/// It follows the sentence, so that a run of conclusions still reads as an argument.
+fn label(claim: &DraftClaim) -> String {
+    let sum = claim.calculation.iter().map(|own| format!(": {}", escape(&own.expression)));
+    let assumed =
+        (!claim.assumptions.is_empty()).then(|| format!(", assuming {}", escape(&claim.assumptions)));
+    match claim.kind {
+        ClaimKind::Fact => String::new(),
+        kind => format!(" *({kind}{})*", sum.chain(assumed).collect::<String>()),
+    }
+}
+
+fn caveat(claim: &DraftClaim) -> String {
+    measure::caveat(&claim.findings)
+        .map(|caveat| format!(" *({})*", escape(&caveat.message)))
+        .unwrap_or_default()
+}
+
+fn said(span: &Span) -> String {
+    span.row.as_ref().map_or_else(|| span.quote.clone(), Row::text)
+}
+
+/// Block quotes, each run of them under the name of its source unless that is already the `current` one.
+fn quotations(claims: &[DraftClaim], mut current: Option<Source>, numbering: &mut Numbering) -> Vec<String> {
     let mut blocks = Vec::new();
-    let mut current = None;
-    for claim in &section.claims {
+    for claim in claims {
         let source = claim.spans().into_iter().next().map(|span| span.source);
         if let Some(source) = source.as_ref().filter(|source| Some(*source) != current.as_ref()) {
-            blocks.push(format!("**{}**{}", escape(&source.title), date_note(source)));
+            blocks.push(format!("**{}**{}", escape(&source.title), imprint(source)));
         }
         current = source;
         blocks.push(format!("> {} {}", escape(&claim.text), marks(&numbering.cite(claim))));
@@ -107,7 +184,7 @@ fn source_list(spans: &[Span], with_quotes: bool) -> String {
                 format!(
                     "  - {} “{}”",
                     label(citation),
-                    escape(&shorten(&citation.1.quote, MAX_LISTED_QUOTE_CHARS))
+                    escape(&shorten(&said(citation.1), MAX_LISTED_QUOTE_CHARS))
                 )
             }));
         } else {
@@ -134,11 +211,17 @@ fn source_line(source: &Source) -> String {
         (None, _) => title,
     };
     let snippet_note = if source.is_snippet { " (search snippet only)" } else { "" };
-    format!("{named}{}{snippet_note}", date_note(source))
+    format!("{named}{}{snippet_note}", imprint(source))
 }
 
-fn date_note(source: &Source) -> String {
-    source.published.map(|date| format!(" ({date})")).unwrap_or_default()
+fn imprint(source: &Source) -> String {
+    let known: Vec<String> = source
+        .publisher
+        .iter()
+        .map(|name| escape(name))
+        .chain(source.published.map(|date| date.to_string()))
+        .collect();
+    if known.is_empty() { String::new() } else { format!(" ({})", known.join(", ")) }
 }
 
 fn footer(draft: &Draft, job: &Circumstances) -> String {
@@ -162,76 +245,9 @@ fn marks(ids: &[usize]) -> String {
     ids.iter().map(|id| format!("[{id}]")).collect()
 }
 
-fn escape_url(url: &str) -> String {
-    let encode = |c: char| match c {
-        '(' | ')' | '<' | '>' | '\\' | '"' | '`' | '\0'..=' ' | '\u{7f}' => format!("%{:02X}", c as u32),
-        _ => c.to_string(),
-    };
-    url.chars().map(encode).collect()
-}
-
-/// Markdown that shows `text` on one line. Only simple code spans keep their meaning.
-fn escape(text: &str) -> String {
-    let line = one_line(text);
-    let pieces: Vec<&str> = line.split('`').collect();
-    let has_code_spans =
-        pieces.len() % 2 == 1 && pieces[1..].iter().rev().skip(1).all(|piece| !piece.is_empty());
-    let escaped = if has_code_spans {
-        let piece = |(index, piece): (usize, &&str)| {
-            if index % 2 == 1 { format!("`{piece}`") } else { escape_inline(piece) }
-        };
-        pieces.iter().enumerate().map(piece).collect()
-    } else {
-        escape_inline(&line)
-    };
-    escape_block_marker(escaped)
-}
-
-fn escape_inline(text: &str) -> String {
-    let mut escaped = String::new();
-    for (at, c) in text.char_indices() {
-        let (before, after) = (&text[..at], &text[at + c.len_utf8()..]);
-        let is_markup = match c {
-            '\\' | '`' | '*' | '[' | ']' | '<' | '|' | '~' => true,
-            '_' => !(before.ends_with(char::is_alphanumeric) && after.starts_with(char::is_alphanumeric)),
-            '&' => after.split(' ').next().is_some_and(|word| word.contains(';')),
-            '#' => after.is_empty(),
-            _ => false,
-        };
-        escaped.extend(is_markup.then_some('\\'));
-        escaped.push(c);
-    }
-    escaped
-}
-
-fn escape_block_marker(mut line: String) -> String {
-    let after_digits = line.trim_start_matches(|c: char| c.is_ascii_digit());
-    let digits = line.len() - after_digits.len();
-    let starts_list = digits > 0 && (after_digits.starts_with(". ") || after_digits.starts_with(") "));
-    if starts_list || line.starts_with(['#', '>', '-', '+', '=']) {
-        line.insert(digits, '\\');
-    }
-    line
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
-
-    #[test]
-    fn markup_stays_text() {
-        for (text, expected) in [
-            ("![x](http://a) <img src=x>", r"!\[x\](http://a) \<img src=x>"),
-            ("# one\n\n- two\u{1b}", r"\# one - two"),
-            ("1984. A *year* [1]", r"1984\. A \*year\* \[1\]"),
-            ("`Vec<T>` in snake_case & _more_", r"`Vec<T>` in snake_case & \_more\_"),
-            ("``` <b> `", r"\`\`\` \<b> \`"),
-            (r"\`<b>`", r"\\`<b>`"),
-            ("`a``<b>`", r"\`a\`\`\<b>\`"),
-        ] {
-            assert_eq!(escape(text), expected);
-        }
-    }
 
     #[test]
     fn only_web_addresses_become_links() {

@@ -1,6 +1,11 @@
 //! From the writer's draft to the report: code numbers the citations and renders the text.
 
+mod commission;
+mod draft;
+mod escape;
 mod markdown;
+pub mod outline;
+mod table;
 
 use std::collections::{BTreeMap, HashSet};
 
@@ -9,110 +14,20 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+pub use commission::{Commission, ReportOptions};
+pub use draft::{ClaimKind, Draft, DraftClaim, RemovedClaim, Section};
+pub(crate) use table::Material;
+pub use table::Table;
+
 use crate::Notice;
 use crate::calc::Calculation;
 use crate::coverage::{Confidence, Gap, StopReason};
 use crate::evidence::{Finding, Source, Span};
+use crate::measure::{self, Row};
 use crate::output::{Field, FieldResult, FieldStatus};
-use crate::step::Topic;
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum ClaimKind {
-    #[default]
-    Fact,
-    Inference,
-    Estimate,
-    Judgement,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Draft {
-    /// A few words that answer the question.
-    pub answer: Option<DraftClaim>,
-    pub sections: Vec<Section>,
-    /// Every claim is a source's own words.
-    pub is_quotations: bool,
-    pub removed: Vec<RemovedClaim>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Section {
-    pub heading: String,
-    pub claims: Vec<DraftClaim>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct DraftClaim {
-    pub text: String,
-    pub kind: ClaimKind,
-    pub findings: Vec<Finding>,
-}
-
-impl DraftClaim {
-    /// A claim in the words of a verified finding, which needs no further check.
-    pub fn of(finding: &Finding) -> Self {
-        Self { text: finding.claim.clone(), kind: ClaimKind::Fact, findings: vec![finding.clone()] }
-    }
-
-    pub fn spans(&self) -> Vec<Span> {
-        let mut spans: Vec<Span> = Vec::new();
-        for span in self.findings.iter().flat_map(|finding| &finding.spans) {
-            if !spans.contains(span) {
-                spans.push(span.clone());
-            }
-        }
-        spans
-    }
-
-    pub fn calculations(&self) -> Vec<Calculation> {
-        self.findings.iter().flat_map(|finding| finding.calculations.clone()).collect()
-    }
-}
-
-impl Draft {
-    /// The findings as they stand, under their questions. It is what is left when no writer can work.
-    pub fn of_topics(topics: &[Topic]) -> Self {
-        let section = |topic: &Topic| Section {
-            heading: if topics.len() > 1 { topic.question.clone() } else { String::new() },
-            claims: topic.findings.iter().map(DraftClaim::of).collect(),
-        };
-        Self { sections: topics.iter().map(section).collect(), ..Self::default() }
-    }
-
-    pub fn claims(&self) -> impl Iterator<Item = &DraftClaim> {
-        self.sections.iter().flat_map(|section| &section.claims)
-    }
-
-    /// The text that the evaluator judges.
-    pub fn synthesis(&self) -> String {
-        let lines: Vec<&str> =
-            self.answer.iter().chain(self.claims()).map(|claim| claim.text.as_str()).collect();
-        lines.join("\n")
-    }
-
-    /// Adds each topic that no claim cites, so that a requirement counted as met is in the report.
-    pub(crate) fn restore_uncited(&mut self, topics: &[Topic]) {
-        let cited: HashSet<&str> =
-            self.claims().flat_map(|c| &c.findings).map(|f| f.claim.as_str()).collect();
-        let is_uncited = |topic: &&Topic| !topic.findings.iter().any(|f| cited.contains(f.claim.as_str()));
-        let uncited = topics.iter().filter(is_uncited).flat_map(|topic| &topic.findings);
-        let claims: Vec<DraftClaim> = uncited.map(DraftClaim::of).collect();
-        self.sections.retain(|section| !section.claims.is_empty());
-        if !claims.is_empty() {
-            let heading = if self.sections.is_empty() { "" } else { "Other findings" };
-            self.sections.push(Section { heading: heading.into(), claims });
-        }
-    }
-}
-
-/// A claim that failed its checks twice.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct RemovedClaim {
-    pub text: String,
-    #[serde(flatten)]
-    pub reason: Notice,
-}
+/// A report under this share of the length that was asked for says why.
+const LONG_ENOUGH: f64 = 0.8;
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Report {
@@ -120,12 +35,21 @@ pub struct Report {
     pub answer: Option<String>,
     pub markdown: String,
     pub claims: Vec<Claim>,
+    /// A comparison of entities by aspects, or the table that was asked for.
+    #[serde(default)]
+    pub tables: Vec<Table>,
     pub citations: Vec<Citation>,
     /// The cited sources, then others that were read, most useful first.
     pub sources: Vec<SourceInfo>,
     pub gaps: Vec<Gap>,
     pub conflicts: Vec<Conflict>,
     pub removed_claims: Vec<RemovedClaim>,
+    /// What else a reader should know, such as why the report is shorter than was asked for.
+    #[serde(default)]
+    pub notes: Vec<Notice>,
+    /// Its length, without the gaps and sources.
+    #[serde(default)]
+    pub words: usize,
     pub confidence: Confidence,
     /// Shaped like `output_schema`, with null for each field that has no evidence. Null without a schema.
     #[schema(value_type = Option<Object>)]
@@ -142,6 +66,13 @@ pub struct Claim {
     pub kind: ClaimKind,
     /// Ids in the report's `citations`.
     pub citations: Vec<usize>,
+    /// The arithmetic behind its figures.
+    #[serde(default)]
+    pub calculations: Vec<Calculation>,
+    /// What an estimate takes for granted.
+    pub assumptions: Option<String>,
+    /// Set when it rests on figures that cannot be compared.
+    pub caveat: Option<Notice>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -161,12 +92,21 @@ pub struct Quotation {
     pub end: usize,
     /// From 1, in a source that has pages.
     pub page: Option<u32>,
+    /// For a row of a table: the row with its caption and its columns' names.
+    pub row: Option<String>,
 }
 
 impl From<&Span> for Quotation {
     fn from(span: &Span) -> Self {
         let Span { start, end, page, .. } = *span;
-        Self { source_id: span.source.id().to_owned(), quote: span.quote.clone(), start, end, page }
+        Self {
+            source_id: span.source.id().to_owned(),
+            quote: span.quote.clone(),
+            start,
+            end,
+            page,
+            row: span.row.as_ref().map(Row::text),
+        }
     }
 }
 
@@ -178,14 +118,16 @@ pub struct SourceInfo {
     /// Its id in a collection.
     pub document_id: Option<String>,
     pub published: Option<NaiveDate>,
+    /// The site's own name for itself, or else its host.
+    pub publisher: Option<String>,
     /// The page could not be read, so the text is only what a search engine showed of it.
     pub is_snippet: bool,
 }
 
 impl From<&Source> for SourceInfo {
     fn from(source: &Source) -> Self {
-        let Source { title, url, document_id, published, is_snippet, .. } = source.clone();
-        Self { id: source.id().to_owned(), title, url, document_id, published, is_snippet }
+        let Source { title, url, document_id, published, publisher, is_snippet, .. } = source.clone();
+        Self { id: source.id().to_owned(), title, url, document_id, published, publisher, is_snippet }
     }
 }
 
@@ -234,6 +176,38 @@ pub(crate) struct Circumstances<'a> {
     pub disagreements: Vec<Disagreement<'a>>,
     pub fields: Option<Vec<FilledField<'a>>>,
     pub unread: Vec<&'a Notice>,
+    pub table: Option<Material<'a>>,
+    pub notes: Vec<Notice>,
+    pub commission: Commission,
+    /// How many verified findings there were to write from.
+    pub findings: usize,
+}
+
+impl Circumstances<'_> {
+    fn shortfall(&self, draft: &Draft, words: usize) -> Option<Notice> {
+        let wanted = self.commission.words.filter(|_| !self.commission.is_ceiling)?;
+        let causes = [
+            Some(format!("the research gave {} verified findings", self.findings)),
+            (!self.gaps.is_empty()).then(|| format!("{} of its questions stayed open", self.gaps.len())),
+            (!draft.removed.is_empty())
+                .then(|| format!("{} claims failed their checks", draft.removed.len())),
+            (self.stop_reason == StopReason::BudgetExhausted).then(|| self.stop_reason.in_words().to_owned()),
+        ];
+        let causes = causes.into_iter().flatten().collect::<Vec<_>>().join("; ");
+        let message =
+            format!("This report has {words} of the {wanted} words asked for, and is not padded: {causes}.");
+        ((words as f64) < wanted as f64 * LONG_ENOUGH).then(|| Notice::new("short_report", message))
+    }
+
+    fn missing_sections(&self, draft: &Draft) -> Option<Notice> {
+        let is_missing =
+            |heading: &&String| draft.sections.iter().all(|section| section.heading != **heading);
+        let missing: Vec<String> =
+            self.commission.outline.iter().filter(is_missing).map(|heading| format!("“{heading}”")).collect();
+        let message =
+            format!("No evidence was found for these sections of the outline: {}.", missing.join(", "));
+        (!missing.is_empty()).then(|| Notice::new("empty_section", message))
+    }
 }
 
 /// Gives each distinct span a number, in order of first use.
@@ -265,13 +239,29 @@ impl Numbering {
     }
 }
 
-pub(crate) fn assemble(draft: Draft, job: Circumstances) -> Report {
+pub(crate) fn assemble(draft: Draft, mut job: Circumstances) -> Report {
     let mut numbering = Numbering::default();
-    let markdown = markdown::render(&draft, &job, &mut numbering);
-    let claims = draft
-        .claims()
-        .map(|claim| Claim { text: claim.text.clone(), kind: claim.kind, citations: numbering.cite(claim) })
-        .collect();
+    let opening = markdown::opening(&draft, &mut numbering);
+    let tables = Vec::from_iter(job.table.as_ref().map(|table| table.fill(&mut numbering)));
+    let body = [
+        opening,
+        tables.iter().flat_map(markdown::table).collect(),
+        markdown::sections(&draft, &job, &mut numbering),
+    ]
+    .concat();
+    let words = body.iter().map(|block| markdown::count_words(block)).sum();
+    let own_notes = [job.shortfall(&draft, words), job.missing_sections(&draft)];
+    job.notes.splice(..0, own_notes.into_iter().flatten());
+    let markdown = markdown::render(body, &draft, &job, &mut numbering);
+    let claim = |claim: &DraftClaim| Claim {
+        text: claim.text.clone(),
+        kind: claim.kind,
+        citations: numbering.cite(claim),
+        calculations: claim.calculations(),
+        assumptions: Some(claim.assumptions.clone()).filter(|words| !words.is_empty()),
+        caveat: measure::caveat(&claim.findings),
+    };
+    let claims = draft.claims().map(claim).collect();
     let conflict = |one: &Disagreement| Conflict {
         about: one.notice(),
         requirement: one.requirement.clone(),
@@ -292,6 +282,9 @@ pub(crate) fn assemble(draft: Draft, job: Circumstances) -> Report {
         answer: draft.answer.map(|answer| answer.text),
         markdown,
         claims,
+        tables,
+        notes: job.notes,
+        words,
         sources: sources.filter(|source| listed.insert(&source.hash)).map(SourceInfo::from).collect(),
         citations: (1..)
             .zip(&numbering.spans)

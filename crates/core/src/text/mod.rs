@@ -3,8 +3,24 @@
 mod stop_words;
 mod terms;
 
-pub use stop_words::{is_english, is_stop_word};
+pub use stop_words::{has_english_words, is_english, is_stop_word};
 pub use terms::{TermSet, is_unspaced, similarity, term_set, terms};
+
+/// For patterns that are part of the program, and so cannot fail at run time.
+pub fn pattern(text: &str) -> regex::Regex {
+    regex::Regex::new(text).expect("a fixed pattern")
+}
+
+pub fn capitalise(text: &str) -> String {
+    let mut chars = text.chars();
+    chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
+}
+
+/// In scripts without spaces each character counts, as it does when people there ask for a length.
+pub fn count_words(text: &str) -> usize {
+    let count = |word: &str| word.chars().filter(|c| is_unspaced(*c)).count().max(1);
+    text.split_whitespace().filter(|word| word.contains(char::is_alphanumeric)).map(count).sum()
+}
 
 /// `text` on one line, with single spaces and no control characters.
 pub fn one_line(text: &str) -> String {

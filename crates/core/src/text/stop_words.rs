@@ -37,3 +37,8 @@ pub fn is_english(text: &str) -> bool {
     let foreign_letters = text.chars().filter(|c| c.is_alphabetic() && *c > '\u{24f}').count();
     foreign_letters * 5 <= text.chars().count() && count(OTHER_LANGUAGES) <= count(ENGLISH)
 }
+
+/// Stricter than [`is_english`]: something in `text` must point to English.
+pub fn has_english_words(text: &str) -> bool {
+    text.split_whitespace().any(|word| ["the", "and", "with", "were", "from", "billion", "million"].contains(&word)) && is_english(text)
+}

@@ -12,8 +12,8 @@ use inquiro_research::{CallError, Reply};
 use tracing::{Instrument, info_span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
-use super::Made;
 use super::limiter::{Limiter, Setback};
+use super::{Down, Made};
 use crate::trace;
 
 /// The longest pause that a call waits out. With a fallback at hand it is less patient.
@@ -67,6 +67,8 @@ impl Models {
             format!("{} was used, because {cause}", fallback.client.info().label()),
         ));
         second.is_fatal &= first.is_fatal;
+        second.down = second.down.or(first.down).filter(|_| second.result.is_err());
+        second.provider_errors.extend(first.provider_errors);
         second
     }
 
@@ -120,7 +122,16 @@ impl Model {
             Ok(reply) => self.answered(request, reply),
             Err(error) => {
                 let is_fatal = matches!(error.kind, ChatErrorKind::KeyRefused | ChatErrorKind::NoCredit);
-                Made { is_fatal, ..Made::new(Err(self.explain(&error)), Usage::default()) }
+                let is_down =
+                    matches!(error.kind, ChatErrorKind::Unavailable | ChatErrorKind::RateLimited(_));
+                let error = self.explain(&error);
+                let provider_errors = vec![(info.provider.to_string(), error.notice().code)];
+                Made {
+                    is_fatal,
+                    down: is_down.then_some(Down::Model),
+                    provider_errors,
+                    ..Made::new(Err(error), Usage::default())
+                }
             }
         };
         match (&made.result, made.usage) {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex};
 
 use inquiro_core::Notice;
 use inquiro_core::evidence::Source;
@@ -18,6 +18,7 @@ use uuid::Uuid;
 
 use super::{Scope, blocking, internal};
 use crate::driver::patiently;
+use crate::tenure::locked;
 
 const TEXTS_PER_FETCH: usize = 100;
 
@@ -67,9 +68,38 @@ impl Library {
         blocking(search).instrument(span).await?.map_err(internal)
     }
 
+    /// Erases from the indexes on this disk what has been erased from the database. What fails is tried again next time.
+    pub(crate) async fn tidy(&self, store: &Store) {
+        let folders = std::fs::read_dir(&self.folder).into_iter().flatten().flatten();
+        let ids: Vec<Uuid> = folders.filter_map(|folder| folder.file_name().to_str()?.parse().ok()).collect();
+        let Ok(existing) = store.purge_counts(&ids).await else { return };
+        for id in ids {
+            let (folder, slot) = (self.folder.join(id.to_string()), self.slot(id));
+            let marker = folder.join("purges");
+            let Some((_, tenant, purges)) = existing.iter().find(|(own, ..)| *own == id) else {
+                let _idle = slot.lock().await;
+                locked(&self.shelves).remove(&id);
+                let _ = tokio::fs::remove_dir_all(folder).await;
+                continue;
+            };
+            if tokio::fs::read_to_string(&marker).await.unwrap_or("0".into()) != purges.to_string() {
+                let mut shelf = slot.lock().await;
+                if let Ok(fresh) =
+                    self.catch_up(store, tenant, &Pin { id, name: String::new(), version: 0 }).await
+                {
+                    *shelf = Some(Arc::new(fresh));
+                    let _ = tokio::fs::write(marker, purges.to_string()).await;
+                }
+            }
+        }
+    }
+
+    fn slot(&self, collection: Uuid) -> Slot {
+        locked(&self.shelves).entry(collection).or_default().clone()
+    }
+
     async fn shelf(&self, store: &Store, tenant: &str, pin: &Pin) -> Result<Arc<Shelf>, Notice> {
-        let slot =
-            self.shelves.lock().unwrap_or_else(PoisonError::into_inner).entry(pin.id).or_default().clone();
+        let slot = self.slot(pin.id);
         let mut slot = slot.lock().await;
         if let Some(shelf) = slot.as_ref().filter(|shelf| shelf.version >= pin.version) {
             return Ok(shelf.clone());

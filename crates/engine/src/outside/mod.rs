@@ -39,6 +39,7 @@ pub struct Outside {
 
 /// What a job's calls may reach. It is fixed when the job is accepted.
 pub(crate) struct Scope {
+    pub job: uuid::Uuid,
     pub tenant: String,
     pub pins: Vec<Pin>,
     pub request: Arc<JobRequest>,
@@ -58,11 +59,27 @@ pub(crate) struct Made {
     pub warnings: Vec<Notice>,
     /// No other call of the job can work either.
     pub is_fatal: bool,
+    /// It failed for a cause that is likely to pass.
+    pub down: Option<Down>,
+    /// Each provider that failed it, with the error's code.
+    pub provider_errors: Vec<(String, String)>,
+}
+
+pub(crate) enum Down {
+    Model,
+    Search(String),
 }
 
 impl Made {
     fn new(result: Result<Reply, CallError>, usage: Usage) -> Self {
-        Self { result, usage: Some(usage), warnings: vec![], is_fatal: false }
+        Self {
+            result,
+            usage: Some(usage),
+            warnings: vec![],
+            is_fatal: false,
+            down: None,
+            provider_errors: vec![],
+        }
     }
 
     pub fn dropped(error: CallError) -> Self {

@@ -9,9 +9,11 @@ use inquiro_core::budget::Usage;
 use inquiro_core::evidence::Source;
 use inquiro_core::text::shorten;
 use inquiro_research::{CallError, Reply};
-use inquiro_sources::document::{Document, Origin};
+use inquiro_sources::document::{Document, Link, Origin};
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::{Fetcher, Filter, Hit, WebError};
+use inquiro_store::pages::Page;
+use serde_json::json;
 use tracing::{Instrument, info_span};
 
 use super::{Made, Scope, internal, library};
@@ -26,7 +28,7 @@ type Attempt = Arc<tokio::sync::Mutex<Option<(Instant, WebError)>>>;
 
 pub struct Pages {
     fetcher: Fetcher,
-    cache_time: Duration,
+    pub(crate) cache_time: Duration,
     attempts: Mutex<HashMap<String, Attempt>>,
 }
 
@@ -52,7 +54,7 @@ pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query)
     let span = info_span!("fetch", otel.kind = "client", server.address = host);
     let mut warnings = Vec::new();
     let work = async {
-        let (source, text) = match cached_or_fetched(engine, scope, &hit).await? {
+        let Page { source, text, links } = match cached_or_fetched(engine, scope, &hit).await? {
             Ok(page) => page,
             Err(error) => {
                 trace::mark_failed(&span, Notice::PAGE_UNREADABLE);
@@ -64,17 +66,20 @@ pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query)
                     Document::new(&hit.snippet, Some(&hit.title), &hit.url).map_err(|_| warning.clone())?;
                 warnings.push(warning);
                 let source = Source { url: Some(hit.url.clone()), is_snippet: true, ..snippet.source() };
-                patiently(|| engine.store.put_text(&scope.tenant, &source.hash, &snippet.text))
-                    .await
-                    .map_err(internal)?;
-                (source, snippet.text)
+                keep(engine, scope, Page { source, text: snippet.text, links: json!([]) }, None).await?
             }
         };
         let source = Source { published: hit.published.or(source.published), ..source };
-        match scope.filter().admits(source.url.as_deref().unwrap_or_default(), source.published) {
-            true => library::rank(source, text, query).await,
-            false => Ok(Ranked::default()),
+        if !scope.filter().admits(source.url.as_deref().unwrap_or_default(), source.published) {
+            return Ok(Ranked::default());
         }
+        let mut ranked = library::rank(source, text, query).await?;
+        let is_shown =
+            |link: &Link| ranked.passages.iter().any(|(passage, _)| passage.text.contains(&link.text));
+        let links = serde_json::from_value::<Vec<Link>>(links).unwrap_or_default().into_iter();
+        ranked.links =
+            links.filter(|link| is_shown(link) && scope.filter().admits(&link.url, None)).collect();
+        Ok(ranked)
     };
     let result = work.instrument(span.clone()).await;
     Made { warnings, ..Made::new(result.map(Reply::Passages).map_err(CallError::Failed), Usage::default()) }
@@ -84,7 +89,7 @@ async fn cached_or_fetched(
     engine: &Engine,
     scope: &Scope,
     hit: &Hit,
-) -> Result<Result<(Source, String), WebError>, Notice> {
+) -> Result<Result<Page, WebError>, Notice> {
     let (pages, store, filter) = (&engine.outside.pages, &engine.store, scope.filter());
     // What a filter refuses is no failure for a job with another filter.
     let attempt = pages.attempt(format!(
@@ -95,7 +100,7 @@ async fn cached_or_fetched(
     if let Some(page) =
         patiently(|| store.cached_page(&scope.tenant, &hit.url, pages.cache_time)).await.map_err(internal)?
     {
-        return Ok(Ok(page));
+        return keep(engine, scope, page, None).await.map(Ok);
     }
     if let Some((_, error)) =
         failure.as_ref().filter(|(at, _)| at.elapsed() < FAILURE_MEMORY.min(pages.cache_time))
@@ -106,11 +111,32 @@ async fn cached_or_fetched(
         Ok(page) => page,
         Err(error) => return Ok(Err(failure.insert((Instant::now(), error)).1.clone())),
     };
-    let source = Source { url: Some(url), ..document.source() };
-    patiently(|| store.cache_page(&scope.tenant, &hit.url, &source, &document.text))
+    let base = url::Url::parse(&url).ok();
+    let host =
+        base.as_ref().and_then(|url| url.host_str()).map(|host| host.trim_start_matches("www.").to_owned());
+    let source =
+        Source { url: Some(url), publisher: document.publisher.clone().or(host), ..document.source() };
+    let absolute = |link: Link| {
+        let mut url = base.as_ref()?.join(&link.url).ok()?;
+        url.set_fragment(None);
+        Some(Link { url: url.into(), ..link })
+    };
+    let links: Vec<Link> = document.links.into_iter().filter_map(absolute).collect();
+    keep(engine, scope, Page { source, text: document.text, links: json!(links) }, Some(&hit.url))
+        .await
+        .map(Ok)
+}
+
+async fn keep(
+    engine: &Engine,
+    scope: &Scope,
+    page: Page,
+    fetched_from: Option<&str>,
+) -> Result<Page, Notice> {
+    patiently(|| engine.store.keep_page(&scope.tenant, scope.job, &page, fetched_from))
         .await
         .map_err(internal)?;
-    Ok(Ok((source, document.text)))
+    Ok(page)
 }
 
 async fn fetch(engine: &Engine, hit: &Hit, filter: Filter<'_>) -> Result<(String, Document), WebError> {

@@ -10,8 +10,8 @@ use inquiro_research::{CallError, Reply};
 use inquiro_sources::web::{Filter, Hit, Provider, Searcher, WebError, WebErrorKind};
 use tracing::{Instrument, info_span};
 
-use super::Made;
 use super::limiter::{Limiter, Setback};
+use super::{Down, Made};
 use crate::trace;
 
 /// Past this, a search fails and the job's other sources stand in.
@@ -94,7 +94,11 @@ impl Web {
                 trace::mark_failed(&span, "search_failed");
                 let notice =
                     Notice::new("search_failed", format!("the search of {provider} failed: {error}"));
-                Made::new(Err(CallError::Failed(notice)), Usage::default())
+                Made {
+                    down: (error.kind != WebErrorKind::Permanent).then(|| Down::Search(provider.into())),
+                    provider_errors: vec![(provider.into(), notice.code.clone())],
+                    ..Made::new(Err(CallError::Failed(notice)), Usage::default())
+                }
             }
         }
     }
@@ -124,6 +128,7 @@ impl Search {
             WebErrorKind::Permanent => Setback::Final,
         };
         let result = self.limiter.run(PATIENCE, call, setback).await;
-        result.unwrap_or_else(|| Err(WebError::permanent("it is rate limited, and asked for a long pause")))
+        let message = "it is rate limited, and asked for a long pause".into();
+        result.unwrap_or(Err(WebError { kind: WebErrorKind::RateLimited(None), message }))
     }
 }

@@ -6,9 +6,9 @@ use std::sync::LazyLock;
 use inquiro_core::conflict::contradict;
 use inquiro_core::evidence::Span;
 use inquiro_core::text::{TermSet, similarity, term_set};
+use inquiro_sources::as_read;
 use inquiro_sources::passage::{Kind, Passage};
 use inquiro_sources::rank::TermStats;
-use inquiro_sources::readable;
 use regex::Regex;
 
 use super::focus::Focus;
@@ -18,6 +18,7 @@ use crate::Inquiry;
 pub(super) const ANSWERS_IT: f64 = 0.62;
 /// An excerpt that reads worse than this is left out of a broad answer.
 const TOO_AWKWARD: f64 = 0.6;
+const READS_WELL: f64 = 0.35;
 const REPEATS: f64 = 0.6;
 const SHORT_EXCERPT_BYTES: usize = 220;
 const MAX_EXCERPT_BYTES: usize = 560;
@@ -53,13 +54,13 @@ impl Excerpt {
     pub fn around(passage: &Passage, index: usize, is_broad: bool) -> Self {
         let range = widen(passage, index, is_broad);
         let span = passage.span(range.clone());
-        let text = readable(&span.quote);
+        let text = as_read(&span);
         let score = -awkwardness(passage, &range, &text, is_broad);
         Self {
             span,
             terms: term_set(&text),
             text,
-            core: readable(passage.sentence(index)),
+            core: as_read(&passage.span(index..=index)),
             score,
             answer: None,
             is_answer_guessed: false,
@@ -81,11 +82,7 @@ pub(super) fn excerpts(passage: &Passage, focus: &Focus, stats: &TermStats, is_b
     if in_passage < ANSWERS_IT {
         return vec![];
     }
-    let placing = match () {
-        () if is_broad && !section.is_disjoint(&SUMMING_UP) => 0.3,
-        () if is_broad && !(&section - &focus.terms).is_disjoint(&ASIDE) => -0.4,
-        () => 0.0,
-    };
+    let placing = if is_broad { placing(passage, &focus.terms) } else { 0.0 };
     let excerpt = |index: usize| {
         let excerpt = Excerpt::around(passage, index, is_broad);
         let core = term_set(&excerpt.core);
@@ -101,9 +98,25 @@ pub(super) fn excerpts(passage: &Passage, focus: &Focus, stats: &TermStats, is_b
         answers.then_some(Excerpt { score, ..excerpt })
     };
     (0..passage.sentences.len())
-        .filter(|index| passage.sentences[*index].kind != Kind::Code)
+        .filter(|index| passage.sentences[*index].kind.is_quotable())
         .filter_map(excerpt)
         .collect()
+}
+
+/// A summary is worth more than an aside, unless the aside is what was asked for.
+pub(super) fn placing(passage: &Passage, asked: &TermSet) -> f64 {
+    let section = term_set(&passage.section);
+    match () {
+        () if !section.is_disjoint(&SUMMING_UP) => 0.3,
+        () if !(&section - asked).is_disjoint(&ASIDE) => -0.4,
+        () => 0.0,
+    }
+}
+
+/// Every excerpt of `passage` that can stand alone in a digest, scored only by how well it reads.
+pub(super) fn readable_excerpts(passage: &Passage) -> impl Iterator<Item = Excerpt> {
+    let quotable = (0..passage.sentences.len()).filter(|index| passage.sentences[*index].kind.is_quotable());
+    quotable.map(|index| Excerpt::around(passage, index, true)).filter(|excerpt| excerpt.score > -READS_WELL)
 }
 
 /// Takes in the sentence before one that leans on it, and for a broad question those that follow a short one.
@@ -137,7 +150,8 @@ fn widen(passage: &Passage, index: usize, is_broad: bool) -> RangeInclusive<usiz
 /// How badly an excerpt reads on its own.
 fn awkwardness(passage: &Passage, range: &RangeInclusive<usize>, text: &str, is_broad: bool) -> f64 {
     let code_bytes: usize = text.split('`').skip(1).step_by(2).map(str::len).sum();
-    let is_whole = text.trim_end_matches(['"', '”', ')', '*']).ends_with(['.', '!', '。', '！']);
+    let is_whole = passage.sentences[*range.start()].row.is_some()
+        || text.trim_end_matches(['"', '”', ')', '*']).ends_with(['.', '!', '。', '！']);
     let faults = [
         (
             !is_whole,
@@ -171,12 +185,20 @@ pub(super) fn best_distinct(
     let mut chosen: Vec<Excerpt> = Vec::new();
     for candidate in candidates {
         let clashes = |other: &Excerpt| {
-            let (a, b) = (&candidate.span, &other.span);
-            a.source.hash == b.source.hash && a.start < b.end && b.start < a.end
+            candidate.span.overlaps(&other.span)
                 || similarity(&candidate.terms, &other.terms) > REPEATS
                     && !contradict(&candidate.core, &other.core)
         };
+        let is_known = || {
+            inquiry
+                .assignment
+                .known
+                .iter()
+                .flat_map(|known| &known.spans)
+                .any(|span| span.overlaps(&candidate.span))
+        };
         if chosen.len() < limit
+            && !is_known()
             && !chosen.iter().chain(earlier.iter().copied()).any(clashes)
             && [&candidate.text, &candidate.span.source.title]
                 .iter()

@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use inquiro_core::names::names;
-use inquiro_core::text::{TermSet, is_unspaced, term_set, terms};
+use inquiro_core::plan::wanted::Wanted;
+use inquiro_core::text::{TermSet, is_unspaced, pattern, term_set, terms};
 use inquiro_sources::rank::TermStats;
 use regex::Regex;
 
@@ -13,30 +14,8 @@ const FRAME_WORDS: &str = "explain describe summarise summarize summary overview
     major key important kind type sort way many exactly actually really know known get make use called named \
     name compare comparison differ difference like research profile find person someone";
 
-static FRAME: LazyLock<TermSet> = LazyLock::new(|| term_set(FRAME_WORDS));
+pub(super) static FRAME: LazyLock<TermSet> = LazyLock::new(|| term_set(FRAME_WORDS));
 
-fn pattern(text: &str) -> Regex {
-    Regex::new(text).expect("a fixed pattern")
-}
-
-static ASKS: LazyLock<[(Wanted, Regex); 7]> = LazyLock::new(|| {
-    [
-        (Wanted::Quantity, r"\bhow (many|much|long|old|tall|high|far|big|large|deep|wide|often|heavy)\b"),
-        (Wanted::Date, r"^(since )?when\b|\b(what|which) (year|date|day|month|decade|century)\b"),
-        (
-            Wanted::History,
-            r"\b(evol(ve|ved|ution)|history|timeline|over time)\b|^how\b.*\b(chang|extend|develop)(e|ed)?\b",
-        ),
-        (Wanted::Reason, r"^why\b|\b(reasons?|motivation|rationale|purpose)\b"),
-        (Wanted::Name, r"^(who|whom|whose|where)\b"),
-        (Wanted::Account, r"^(how|explain|describe|summari[sz]e|tell|compare|what (are|were|happens))\b"),
-        (
-            Wanted::Fact,
-            r"\b(what|which|who|where|when)\b|^(is|are|was|were|do|does|did|has|have|can)\b|[?？؟]$|か。?$",
-        ),
-    ]
-    .map(|(wanted, text)| (wanted, pattern(text)))
-});
 /// The question words and particles of Chinese and Japanese, which no spaces set apart.
 static UNSPACED_FRAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -64,25 +43,6 @@ static REASON: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Wanted {
-    Quantity,
-    Date,
-    Name,
-    Fact,
-    Reason,
-    History,
-    /// A description or an explanation.
-    Account,
-}
-
-impl Wanted {
-    /// Whether a good answer draws on several passages.
-    pub fn is_broad(self) -> bool {
-        matches!(self, Self::Reason | Self::History | Self::Account)
-    }
-}
-
 pub(crate) struct Focus {
     pub wanted: Wanted,
     /// The question's words without its frame, as they were written.
@@ -95,16 +55,11 @@ pub(crate) struct Focus {
 impl Focus {
     pub fn of(question: &str) -> Self {
         let lower = question.trim().to_lowercase();
-        let asked = ASKS.iter().find(|(_, asks)| asks.is_match(&lower));
-        let wanted = asked.map_or(Wanted::Account, |(wanted, _)| *wanted);
+        let (wanted, cue) = Wanted::by(question);
         // "How tall" and "what year" are met by the kind of answer, not by those words.
-        let rest = match asked {
-            Some((Wanted::Quantity | Wanted::Date, asks)) if lower.len() == question.trim().len() => {
-                let found = asks.find(&lower).map_or(0..0, |found| found.range());
-                let question = question.trim();
-                [question.get(..found.start), question.get(found.end..)]
-                    .map(Option::unwrap_or_default)
-                    .join(" ")
+        let rest = match wanted {
+            Wanted::Quantity | Wanted::Date => {
+                [&question.trim()[..cue.start], &question.trim()[cue.end..]].join(" ")
             }
             _ => question.replace(" over time", ""),
         };
@@ -195,7 +150,7 @@ impl Focus {
     }
 }
 
-fn share(wanted: &TermSet, found: &TermSet, stats: &TermStats) -> f64 {
+pub(super) fn share(wanted: &TermSet, found: &TermSet, stats: &TermStats) -> f64 {
     let weight = |term: &String| {
         // Half of all pairs of characters straddle two words, and are rare for no reason.
         let is_pair = term.chars().count() == 2 && term.starts_with(is_unspaced);

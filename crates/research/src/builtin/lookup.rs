@@ -2,7 +2,7 @@
 
 use inquiro_core::conflict::contradict;
 use inquiro_core::text::term_set;
-use inquiro_sources::passage::{Kind, Passage};
+use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::{Ranked, TermStats};
 
 use super::chain::Chain;
@@ -85,7 +85,7 @@ pub(super) async fn by_reader(
     candidates.retain(|excerpt| excerpt.score >= floor);
     let mut chosen = best_distinct(candidates, inquiry, &[], PASSAGES_READ);
     let best = chosen.first().map(|best| best.core.clone()).unwrap_or_default();
-    let wanted = brief.request.depth.findings_per_requirement();
+    let wanted = inquiry.assignment.quota.findings.max(inquiry.assignment.quota.sources);
     let mut rank = 0;
     chosen.retain_mut(|excerpt| {
         rank += 1;
@@ -104,7 +104,9 @@ fn marked_excerpt(passage: &Passage, bytes: std::ops::Range<usize>) -> Option<Ex
     let index = passage.sentences.iter().position(|sentence| at < sentence.bytes.end)?;
     let answer =
         Some(inquiro_sources::readable(answer)).filter(|answer| answer.contains(char::is_alphanumeric))?;
-    (passage.sentences[index].kind != Kind::Code)
+    passage.sentences[index]
+        .kind
+        .is_quotable()
         .then(|| Excerpt { answer: Some(answer), ..Excerpt::around(passage, index, false) })
 }
 
@@ -125,7 +127,7 @@ pub(super) fn along(chain: &Chain, focus: &Focus, stats: &TermStats) -> Vec<Exce
             focus.coverage_beyond(&title, &excerpt.terms, stats) + 0.5 * link + 0.1 * excerpt.score
         };
         let quotable =
-            (0..passage.sentences.len()).rev().filter(|index| passage.sentences[*index].kind != Kind::Code);
+            (0..passage.sentences.len()).rev().filter(|index| passage.sentences[*index].kind.is_quotable());
         quotable
             .map(|index| Excerpt::around(passage, index, false))
             .max_by(|a, b| worth(a).total_cmp(&worth(b)))

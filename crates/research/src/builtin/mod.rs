@@ -1,18 +1,23 @@
 //! The analyst that needs no model: it plans by rule, ranks with BM25, and reports in quotations.
 
+mod aspect;
 mod chain;
+mod digest;
 mod excerpt;
+mod facets;
 pub(crate) mod focus;
 mod lookup;
+mod objections;
 mod planner;
 mod researcher;
 pub(crate) mod rewording;
 mod survey;
 
 use inquiro_core::Notice;
-use inquiro_core::report::{Draft, DraftClaim};
+use inquiro_core::report::Draft;
 use inquiro_core::step::{Outcome, Work};
 
+use crate::scout::scout;
 use crate::{Analyst, Brief, Port};
 
 pub struct Builtin;
@@ -25,18 +30,13 @@ impl Analyst for Builtin {
 
     async fn run(&self, work: Work, brief: &Brief, port: &dyn Port) -> Result<Outcome, Notice> {
         Ok(match work {
-            Work::Plan => Outcome::Planned(planner::plan(&brief.request)),
+            Work::Plan => {
+                Outcome::Planned(planner::plan(&brief.request, &brief.commission, &scout(brief, port).await))
+            }
             Work::Research(assignment) => {
                 Outcome::Researched(researcher::research(&assignment, brief, port).await)
             }
-            Work::Write { topics, conclusion } => {
-                // Without the reader a short answer is only a guess, fit to search with but not to print.
-                let answer = conclusion.filter(|finding| !finding.is_answer_guessed);
-                let answer = answer.and_then(|finding| {
-                    Some(DraftClaim { text: finding.answer.clone()?, ..DraftClaim::of(&finding) })
-                });
-                Outcome::Written(Draft { is_quotations: true, answer, ..Draft::of_topics(&topics) })
-            }
+            Work::Write { topics, conclusion } => Outcome::Written(digest::write(&topics, conclusion, brief)),
             Work::Evaluate { .. } => Outcome::Evaluated(None),
             Work::ProposeQueries { gaps } => {
                 Outcome::Proposed(gaps.iter().map(|gap| rewording::alternatives(&gap.question)).collect())

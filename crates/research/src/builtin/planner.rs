@@ -2,14 +2,18 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::plan::{self, MAX_GENERATED_SUBTASKS, PlanStep, question::subject};
+use inquiro_core::plan::question::subject;
+use inquiro_core::plan::{self, Boundaries, Grid, MAX_GENERATED_SUBTASKS, PlanStep, SubtaskSpec, template};
+use inquiro_core::report::Commission;
 use inquiro_core::request::{JobRequest, Strategy};
 use inquiro_core::step::Proposal;
-use inquiro_core::text::{one_line, term_set};
+use inquiro_core::text::{capitalise, one_line, slug, term_set, unique_name};
+use inquiro_sources::passage::Passage;
 use regex::Regex;
 
 use inquiro_core::names::names;
 
+use super::facets;
 use super::focus::Focus;
 
 fn pattern(text: &str) -> Regex {
@@ -29,7 +33,7 @@ static COMPARISONS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
         r"(?:,? (?:in terms of|with respect to|with regard to|regarding|on|by|in|for) (?<aspects>.+))?";
     [
         r"^compare (?:the )?(?<aspects>.+?) of (?<things>.+ (?:and|with|to|vs\.?|versus) .+)$".to_owned(),
-        format!(r"^(?:compare and contrast|compare|contrast) (?<things>.+? (?:and|with|to|against|vs\.?|versus) .+?){aspects}$"),
+        format!(r"^(?:compare and contrast|compare|contrast|[^,.?]*\bcomparison of) (?<things>.+? (?:and|with|to|against|vs\.?|versus) .+?){aspects}$"),
         format!(r"\b(?:differences?|comparison|similarities|trade-?offs) between (?<things>.+? and .+?){aspects}$"),
         format!(r"^how (?:do|does|did) (?<things>.+? and .+?) (?:compare|differ){aspects}$"),
         format!(r"^how (?:do|does|did|is|are) (?<things>.+?) (?:compare|differ|different) (?:to|with|from) (?<other>.+?){aspects}$"),
@@ -49,22 +53,74 @@ static LIST: LazyLock<Regex> = LazyLock::new(|| {
 static THING_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r",? (?:and|or|vs\.?|versus) |, "));
 static WEAK_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r" (?:with|to|against) "));
 
-/// None when the question asks for one thing.
-pub(super) fn plan(request: &JobRequest) -> Option<Proposal> {
-    let query = one_line(&request.query);
+/// None when the question asks for one thing. `scouted` is what a first search found, if there was one.
+pub(super) fn plan(request: &JobRequest, commission: &Commission, scouted: &[Passage]) -> Option<Proposal> {
+    let query = one_line(&commission.matter);
     let parts = split_questions(&query);
+    let bare = |part: &'_ str| part.trim_end_matches(['?', '.', '？']).to_owned();
+    let is_long = facets::is_long(commission);
+    let is_one_sentence = parts.len() == 1 && !bare(&query).contains(". ");
+    if let Some((things, aspects)) = compared(&bare(&query)).filter(|_| is_one_sentence)
+        && let Some((grid, subtasks)) = Grid::plan(&things, &aspects, request.depth)
+    {
+        return Some(Proposal { complexity: complexity(subtasks.len()), subtasks, grid: Some(grid) });
+    }
+    if is_long {
+        return of_facets(request, commission, scouted);
+    }
     let mut steps: Vec<PlanStep> = Vec::new();
     for part in &parts {
-        let bare = part.trim_end_matches(['?', '.', '？']);
-        steps
-            .extend(comparison(bare).or_else(|| list(bare)).unwrap_or_else(|| vec![single(part, &parts[0])]));
+        let bare = bare(part);
+        steps.extend(
+            comparison(&bare).or_else(|| list(&bare)).unwrap_or_else(|| vec![single(part, &parts[0])]),
+        );
     }
     steps.truncate(MAX_GENERATED_SUBTASKS);
     if steps.len() == 1 && request.strategy == Strategy::Auto {
         return None;
     }
     let subtasks = plan::derive_subtasks(&steps, &query, request.strategy).ok()?;
-    Some(Proposal { complexity: (0.15 * steps.len() as f64).min(1.0), subtasks })
+    Some(Proposal { complexity: complexity(steps.len()), subtasks, grid: None })
+}
+
+fn complexity(subtasks: usize) -> f64 {
+    (0.15 * subtasks as f64).min(1.0)
+}
+
+/// Facets overlap by nature, so none is out of another's scope. The digest says each thing once.
+fn of_facets(request: &JobRequest, commission: &Commission, scouted: &[Passage]) -> Option<Proposal> {
+    let limit = request.depth.pick([5, 8, MAX_GENERATED_SUBTASKS]);
+    let facets = match commission.outline.as_slice() {
+        [] => facets::facets(&commission.matter, limit),
+        headings => headings.to_vec(),
+    };
+    // The words that both the request and the titles of the sources use name its subject best.
+    let titles =
+        term_set(&scouted.iter().map(|passage| passage.source.title.as_str()).collect::<Vec<_>>().join("; "));
+    let mut subject = facets::subject(&commission.matter);
+    for word in facets::content(&commission.matter) {
+        if term_set(word).is_subset(&titles) && term_set(word).is_disjoint(&term_set(&subject)) {
+            subject = format!("{subject} {word}");
+        }
+    }
+    let mut subtasks: Vec<SubtaskSpec> = Vec::new();
+    for facet in &facets {
+        let base = Some(slug(facet)).filter(|name| !name.is_empty());
+        let spec = SubtaskSpec {
+            id: unique_name(base.as_deref().unwrap_or("facet"), |name| {
+                subtasks.iter().any(|other| other.id == name)
+            }),
+            description: template::escape(facet),
+            boundaries: Boundaries { in_scope: vec![facet.clone(), subject.clone()], out_of_scope: vec![] },
+            ..SubtaskSpec::default()
+        };
+        subtasks.push(spec.completed());
+    }
+    (subtasks.len() > 1 || !commission.outline.is_empty()).then(|| Proposal {
+        complexity: complexity(subtasks.len()),
+        subtasks,
+        grid: None,
+    })
 }
 
 fn split_questions(query: &str) -> Vec<String> {
@@ -78,8 +134,7 @@ fn split_questions(query: &str) -> Vec<String> {
     let tidy = |bounds: &[usize]| {
         let part = query[bounds[0]..bounds[1]].trim_end();
         let part = part.trim_end_matches(" also").trim_end_matches(" and").trim_end_matches([',', ';']);
-        let mut chars = part.chars();
-        let part: String = chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect();
+        let part = capitalise(part);
         if part.ends_with(['?', '.', '？']) || starts.len() == 2 { part } else { part + "?" }
     };
     let parts: Vec<String> = starts.windows(2).map(tidy).collect();
@@ -109,24 +164,25 @@ fn items(list: &str) -> Vec<&str> {
 }
 
 fn aspect_step(thing: &str, aspect: &str) -> PlanStep {
-    let question = match aspect.trim_start_matches("their ") {
-        "date" | "age" => format!("What date is given for {thing}?"),
-        "size" => format!("How large is {thing}?"),
-        plural if plural.ends_with('s') => format!("What are the {plural} of {thing}?"),
-        single => format!("What is the {single} of {thing}?"),
-    };
+    let question = plan::aspect_question(thing, aspect.trim_start_matches("their "));
     PlanStep { question, product: format!("{thing} {aspect}"), scope: format!("{thing} {aspect}") }
 }
 
-fn comparison(question: &str) -> Option<Vec<PlanStep>> {
+/// The things that a question compares, and the aspects that it names.
+fn compared(question: &str) -> Option<(Vec<&str>, Vec<&str>)> {
     let found = COMPARISONS.iter().find_map(|comparison| comparison.captures(question))?;
-    let mut things = items(&found["things"]);
+    let mut things = items(found.name("things")?.as_str());
     things.extend(found.name("other").map(|other| other.as_str()));
     let aspects = match (found.name("aspects"), found.name("ask")) {
         (Some(aspects), _) => THING_SEPARATOR.split(aspects.as_str()).collect(),
         (None, Some(ask)) => measure_in(ask.as_str()).into_iter().collect(),
         (None, None) => vec![],
     };
+    Some((things, aspects))
+}
+
+fn comparison(question: &str) -> Option<Vec<PlanStep>> {
+    let (things, aspects) = compared(question)?;
     let steps_for = |thing: &&str| match aspects.as_slice() {
         [] => vec![PlanStep {
             question: format!("Describe {thing}"),
@@ -159,9 +215,17 @@ fn list(question: &str) -> Option<Vec<PlanStep>> {
 mod tests {
     use super::*;
 
+    fn planned(query: &str) -> Option<Proposal> {
+        let request = JobRequest { query: query.into(), ..JobRequest::default() };
+        plan(&request, &Commission::of(&request), &[])
+    }
+
     fn products(query: &str) -> Vec<String> {
-        let proposal = plan(&JobRequest { query: query.into(), ..JobRequest::default() });
-        proposal.into_iter().flat_map(|proposal| proposal.subtasks).flat_map(|spec| spec.produces).collect()
+        planned(query)
+            .into_iter()
+            .flat_map(|proposal| proposal.subtasks)
+            .flat_map(|spec| spec.produces)
+            .collect()
     }
 
     #[test]
@@ -186,8 +250,7 @@ mod tests {
 
     #[test]
     fn a_follow_up_carries_its_subject() {
-        let query = "Who built the Skarn Tower, and when was it moved?".into();
-        let subtasks = plan(&JobRequest { query, ..JobRequest::default() }).unwrap().subtasks;
+        let subtasks = planned("Who built the Skarn Tower, and when was it moved?").unwrap().subtasks;
         assert_eq!(subtasks[1].description, "When was it moved? (Skarn Tower)");
     }
 }

@@ -10,7 +10,7 @@ use inquiro_sources::rank::{Query, Ranked};
 use super::excerpt::Excerpt;
 use super::focus::Focus;
 use super::survey::survey;
-use super::{chain, lookup};
+use super::{aspect, chain, facets, lookup, objections};
 use crate::retrieve::retrieve;
 use crate::{Brief, CallError, Inquiry, Port, note_source};
 
@@ -36,21 +36,28 @@ async fn answer(
     let spec = &inquiry.assignment.spec;
     let focus = Focus::of(&inquiry.question);
     let inputs = inquiry.assignment.inputs.iter().filter_map(|input| input.finding.answer.clone());
+    let assignment = inquiry.assignment;
+    let is_facet = facets::is_long(&brief.commission) && brief.request.plan.is_none() && !assignment.is_cell;
+    let words = if is_facet { facets::content(&inquiry.question).join(" ") } else { focus.words.clone() };
     let query = Query {
-        text: inquiry.assignment.query.clone().unwrap_or_else(|| focus.words.clone()),
+        text: assignment.query.clone().unwrap_or(words),
         hints: spec.boundaries.in_scope.iter().cloned().chain(inputs).collect::<Vec<_>>().join("; "),
-        weigh: focus.words.clone(),
-        limit: if focus.wanted.is_broad() { 100 } else { 30 },
+        weigh: if is_facet { brief.commission.matter.clone() } else { focus.words.clone() },
+        limit: if is_facet || focus.wanted.is_broad() { 100 } else { 30 },
         per_source: 4,
     };
     research.queries.push(query.text.clone());
-    let retrieved = retrieve(inquiry.assignment, brief, port, &query).await?;
+    let retrieved = retrieve(assignment, brief, port, &query).await?;
     let mut ranked = retrieved.ranked;
-    let mut chosen = Vec::new();
-    if focus.wanted.is_broad() {
-        chosen = survey(inquiry, &focus, &ranked, brief.request.depth, port).await?;
-    }
-    if chosen.is_empty() {
+    let mut chosen = match () {
+        () if assignment.is_challenge => objections::research(inquiry, &ranked, brief, port).await?,
+        () if is_facet => aspect::research(inquiry, &ranked, brief, port).await?,
+        () if focus.wanted.is_broad() && !assignment.is_cell => {
+            survey(inquiry, &focus, &ranked, brief.request.depth, port).await?
+        }
+        () => vec![],
+    };
+    if chosen.is_empty() && !assignment.is_challenge && !is_facet {
         chosen = find_fact(inquiry, &focus, &mut ranked, brief, port).await?;
     }
     chosen.iter().for_each(|excerpt| note_source(research, &excerpt.span.source));
@@ -68,6 +75,7 @@ async fn answer(
         claim: excerpt.text,
         answer: excerpt.answer,
         is_answer_guessed: excerpt.is_answer_guessed,
+        weight: excerpt.score,
         spans: vec![excerpt.span],
         ..Finding::default()
     }));
@@ -84,6 +92,7 @@ async fn find_fact(
 ) -> Result<Vec<Excerpt>, CallError> {
     let assignment = inquiry.assignment;
     let may_take_hops = !assignment.is_link
+        && !assignment.is_cell
         && !focus.wanted.is_broad()
         && assignment.subject.is_none()
         && assignment.known_sources.is_empty()

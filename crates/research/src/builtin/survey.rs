@@ -1,14 +1,15 @@
 //! Answers a broad question: finds the sources that are about its subject, and quotes the best of each.
 
 use futures::future::try_join_all;
+use inquiro_core::depth::Depth;
 use inquiro_core::evidence::Source;
 use inquiro_core::plan::Tool;
-use inquiro_core::request::Depth;
+use inquiro_core::plan::wanted::Wanted;
 use inquiro_core::text::{term_set, terms};
 use inquiro_sources::rank::{Query, Ranked, TermStats, openings};
 
 use super::excerpt::{ANSWERS_IT, Excerpt, best_distinct, excerpts};
-use super::focus::{Focus, Wanted};
+use super::focus::Focus;
 use crate::{Call, CallError, Inquiry, Port, Target};
 
 /// A source is not read when it scores under this share of the best one.
@@ -124,7 +125,7 @@ fn choose(offers: Vec<Offer>, is_history: bool) -> Vec<Offer> {
 }
 
 /// Each further passage of a source adds half as much as the one before it, and a fitting title adds more.
-fn leading_sources<'a>(ranked: &'a Ranked, focus: &Focus, limit: usize) -> Vec<&'a Source> {
+pub(super) fn leading_sources<'a>(ranked: &'a Ranked, focus: &Focus, limit: usize) -> Vec<&'a Source> {
     let mut sources: Vec<(&Source, f64, f64)> = Vec::new();
     for (passage, score) in &ranked.passages {
         match sources.iter_mut().find(|(source, ..)| source.hash == passage.source.hash) {

@@ -12,6 +12,7 @@ use serde::de::DeserializeOwned;
 use crate::{Brief, CallError, Port};
 
 const MAX_SHRINKS: u32 = 3;
+const LOOP_BYTES: usize = 40;
 const ROOM_TO_THINK: u64 = 4096;
 /// The chat template's own tokens, and the note that a second try adds.
 const OVERHEAD_TOKENS: u64 = 64;
@@ -88,8 +89,9 @@ impl Desk<'_> {
                 }
                 None => note = SECOND_TRY,
             }
-            if reply.is_cut {
-                // A reasoning model can spend the whole cap before it writes anything.
+            // A reasoning model can spend the whole cap before it writes anything. One that is caught in a
+            // loop would only loop for longer.
+            if reply.is_cut && !is_looping(&reply.text) {
                 let larger = (cap * 4).max(ROOM_TO_THINK).min(self.window::<F>() / 2);
                 (room, cap) = (room.saturating_sub(larger.saturating_sub(cap)), larger);
             }
@@ -105,6 +107,15 @@ impl Desk<'_> {
         result.ok()
     }
 
+    /// The same, with how the person wants it written.
+    pub fn commission(&self, room: u64) -> String {
+        let language = self.brief.request.language.as_deref().unwrap_or("that of the question");
+        let instructions = Some(&self.brief.commission.instructions).filter(|words| !words.is_empty());
+        let instructions =
+            instructions.map(|words| format!("Instructions: {}\n", fit_tokens(words, room / 4)));
+        format!("Language: {language}\n{}{}", instructions.unwrap_or_default(), self.question(room * 2 / 3))
+    }
+
     /// The person's question and its context, in at most `room` tokens.
     pub fn question(&self, room: u64) -> String {
         let request = &self.brief.request;
@@ -112,6 +123,11 @@ impl Desk<'_> {
             request.context.iter().map(|context| format!("Context: {}\n", fit_tokens(context, room / 3)));
         format!("{}Question: {}", context.collect::<String>(), fit_tokens(&request.query, room * 2 / 3))
     }
+}
+
+fn is_looping(text: &str) -> bool {
+    let tail = &text[text.floor_char_boundary(text.len().saturating_sub(LOOP_BYTES))..];
+    tail.len() >= LOOP_BYTES && text.matches(tail).count() > 2
 }
 
 fn unusable(code: &str, role: Role, what: &str) -> CallError {

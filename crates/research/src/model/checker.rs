@@ -7,7 +7,7 @@ use inquiro_core::evidence;
 use inquiro_core::figures::Stated;
 use inquiro_core::names;
 use inquiro_core::report::{ClaimKind, Draft, DraftClaim, RemovedClaim, Section};
-use inquiro_core::text::{fit_tokens, shorten};
+use inquiro_core::text::{fit_tokens, one_line, shorten};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -27,57 +27,88 @@ impl Form for RewriteForm {
 }
 
 pub(super) async fn check(desk: &Desk<'_>, draft: Draft) -> Draft {
-    let answer: OptionFuture<_> = draft.answer.map(|answer| check_answer(desk, answer)).into();
-    let sections = join_all(draft.sections.into_iter().map(|section| check_section(desk, section)));
-    let (answer, sections) = join(answer, sections).await;
-    let (sections, removed): (Vec<Section>, Vec<Vec<RemovedClaim>>) = sections.into_iter().unzip();
-    let mut removed = removed.concat();
+    let Draft { answer, summary, sections, analysis, .. } = draft;
+    let answer: OptionFuture<_> = answer.map(|answer| check_answer(desk, answer)).into();
+    let (headings, body): (Vec<String>, Vec<_>) =
+        sections.into_iter().map(|section| (section.heading, section.claims)).unzip();
+    let lists =
+        join_all([summary, analysis].into_iter().chain(body).map(|claims| check_claims(desk, claims)));
+    let (answer, lists) = join(answer, lists).await;
+    let (lists, removed): (Vec<Vec<DraftClaim>>, Vec<Vec<RemovedClaim>>) = lists.into_iter().unzip();
+    let (mut lists, mut removed) = (lists.into_iter(), removed.concat());
     let answer = answer.and_then(|checked| checked.map_err(|rejected| removed.push(rejected)).ok());
-    Draft { answer, sections, removed, ..draft }
+    let (summary, analysis) = (lists.next().unwrap_or_default(), lists.next().unwrap_or_default());
+    let section = |(heading, claims): (String, Vec<DraftClaim>)| {
+        let said: Vec<&str> = claims.iter().map(|claim| claim.text.as_str()).collect();
+        Section { heading: plain_heading(desk, &heading, &said.join("\n")), claims }
+    };
+    let sections = headings.into_iter().zip(lists).map(section).collect();
+    Draft { answer, summary, sections, analysis, removed, ..draft }
 }
 
-async fn check_section(desk: &Desk<'_>, section: Section) -> (Section, Vec<RemovedClaim>) {
+async fn check_claims(desk: &Desk<'_>, unchecked: Vec<DraftClaim>) -> (Vec<DraftClaim>, Vec<RemovedClaim>) {
     let (mut claims, mut removed) = (Vec::<DraftClaim>::new(), Vec::new());
-    for checked in join_all(section.claims.into_iter().map(|claim| check_claim(desk, claim))).await {
+    for checked in join_all(unchecked.into_iter().map(|claim| check_claim(desk, claim))).await {
         match checked {
             Ok(claim) if claims.iter().any(|kept| kept.text == claim.text) => {}
             Ok(claim) => claims.push(claim),
             Err(rejected) => removed.push(rejected),
         }
     }
-    // A heading cites nothing, so it may state no figure or name of its own.
-    let said: Vec<&str> =
-        claims.iter().map(|claim| claim.text.as_str()).chain([&*desk.brief.request.query]).collect();
-    let said = said.join("\n");
-    let after_first_word = section.heading.split_once(' ').map_or("", |(_, rest)| rest);
-    let is_plain = Stated::of(&said).missing_from(&section.heading).is_empty()
-        && names::missing_from(after_first_word, &said).is_empty();
-    (Section { heading: if is_plain { section.heading } else { "Findings".into() }, claims }, removed)
+    (claims, removed)
 }
 
-async fn check_claim(desk: &Desk<'_>, claim: DraftClaim) -> Result<DraftClaim, RemovedClaim> {
-    let reason = match verify(desk, &claim).await {
+/// A heading cites nothing, so it may state no figure or name beyond the question's and those in `said`.
+pub(super) fn plain_heading(desk: &Desk<'_>, heading: &str, said: &str) -> String {
+    let said = format!("{said}\n{}", desk.brief.request.query);
+    // In title case a capital marks no name, and small models write it whatever they are told.
+    let is_title_case =
+        heading.split(' ').filter(|word| word.len() > 4).all(|word| word.starts_with(char::is_uppercase));
+    let after_first_word = heading.split_once(' ').map_or("", |(_, rest)| rest);
+    let strangers = names::missing_from(after_first_word, &said);
+    match () {
+        () if !Stated::of(&said).missing_from(heading).is_empty() => "Findings".into(),
+        () if strangers.is_empty() => one_line(heading),
+        () if is_title_case => strangers
+            .iter()
+            .fold(one_line(heading), |heading, word| heading.replace(word, &word.to_lowercase())),
+        () => "Findings".into(),
+    }
+}
+
+async fn check_claim(desk: &Desk<'_>, mut claim: DraftClaim) -> Result<DraftClaim, RemovedClaim> {
+    let reason = match verify(desk, &mut claim).await {
         Ok(Ok(())) => return Ok(claim),
         Ok(Err(reason)) => reason,
         Err(error) => return Err(unchecked(claim, &error.notice())),
     };
-    if let Some(rewritten) = rewrite(desk, &claim, &reason).await
-        && verify(desk, &rewritten).await == Ok(Ok(()))
+    if let Some(mut rewritten) = rewrite(desk, &claim, &reason).await
+        && verify(desk, &mut rewritten).await == Ok(Ok(()))
     {
         return Ok(rewritten);
     }
     Err(RemovedClaim { text: claim.text, reason })
 }
 
-async fn verify(desk: &Desk<'_>, claim: &DraftClaim) -> Verdict {
-    let (spans, calculations) = (claim.spans(), claim.calculations());
-    if let Err(reason) = evidence::check_claim(&claim.text, &spans, &calculations) {
+async fn verify(desk: &Desk<'_>, claim: &mut DraftClaim) -> Verdict {
+    if let Err(reason) = claim.check(&desk.brief.request.query) {
         return Ok(Err(reason));
     }
-    let evidence = evidence_lines(&spans, &calculations);
+    if claim.findings.iter().any(|finding| finding.claim == claim.text) {
+        claim.kind = ClaimKind::Fact;
+        return Ok(Ok(()));
+    }
+    let evidence = evidence_lines(&claim.spans(), &claim.calculations());
     match claim.kind {
-        _ if claim.findings.iter().any(|finding| finding.claim == claim.text) => Ok(Ok(())),
         ClaimKind::Fact => verifier::verify_fact(desk, &claim.text, &evidence).await,
+        ClaimKind::Estimate => {
+            verifier::verify_conclusion(
+                desk,
+                &claim.text,
+                &format!("- Assumed: {}\n{evidence}", claim.assumptions),
+            )
+            .await
+        }
         _ => verifier::verify_conclusion(desk, &claim.text, &evidence).await,
     }
 }

@@ -1,8 +1,12 @@
 //! The analyst that uses chat models. Each role proposes; code checks what it proposed.
 
+mod analysis;
 mod ask;
 mod checker;
+mod claims;
+mod composer;
 mod evaluator;
+mod findings;
 mod planner;
 mod reading;
 mod researcher;
@@ -37,13 +41,13 @@ impl Analyst for ModelAnalyst {
         Ok(match work {
             Work::Plan => Outcome::Planned(planner::plan(desk).await?),
             Work::Research(assignment) => Outcome::Researched(researcher::research(desk, &assignment).await),
-            Work::Write { topics, .. } => Outcome::Written(writer::write(desk, &topics).await),
+            Work::Write { topics, .. } => Outcome::Written(composer::draft(desk, &topics).await),
             Work::Evaluate { synthesis, open_questions } => {
                 Outcome::Evaluated(evaluator::evaluate(desk, &synthesis, &open_questions).await)
             }
             Work::ProposeQueries { gaps } => Outcome::Proposed(evaluator::propose_queries(desk, &gaps).await),
             Work::Check { draft, topics, open_questions } => {
-                Outcome::Checked(reviewer::check_and_revise(desk, draft, &topics, &open_questions).await)
+                Outcome::Checked(composer::finish(desk, draft, &topics, &open_questions).await)
             }
         })
     }

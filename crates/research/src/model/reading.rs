@@ -2,8 +2,8 @@
 
 use inquiro_core::evidence::{Source, Span};
 use inquiro_core::text::estimate_tokens;
-use inquiro_sources::passage::Passage;
-use inquiro_sources::readable;
+use inquiro_sources::as_read;
+use inquiro_sources::passage::{Kind, Passage};
 
 #[derive(Default)]
 pub(super) struct Reading<'a> {
@@ -20,18 +20,22 @@ impl<'a> Reading<'a> {
         let mut used = 0;
         for (letter, passage) in ('A'..='Z').zip(passages) {
             let mut header = format!("Source {letter}: {}\n", passage.span(0..=0).context());
-            for index in 0..passage.sentences.len() {
+            // Each row is shown with its header, which needs no line of its own.
+            for index in
+                (0..passage.sentences.len()).filter(|at| passage.sentences[*at].kind != Kind::TableHead)
+            {
+                let is_first = !header.is_empty();
                 let number = reading.sentences.len() + 1;
                 let line = format!(
                     "{}[{number}] {}\n",
                     std::mem::take(&mut header),
-                    readable(passage.sentence(index))
+                    as_read(&passage.span(index..=index))
                 );
                 used += estimate_tokens(&line);
                 if used > room {
                     return reading;
                 }
-                reading.shown.extend((index == 0).then_some(passage));
+                reading.shown.extend(is_first.then_some(passage));
                 reading.sentences.push((reading.shown.len() - 1, index));
                 reading.text += &line;
             }
@@ -55,7 +59,9 @@ impl<'a> Reading<'a> {
         let mut places: Vec<(usize, usize)> = numbers.iter().map(place).collect::<Option<_>>()?;
         places.sort_unstable();
         places.dedup();
-        let runs = places.chunk_by(|a, b| a.0 == b.0 && a.1 + 1 == b.1);
+        let is_prose =
+            |(passage, index): &(usize, usize)| self.shown[*passage].sentences[*index].row.is_none();
+        let runs = places.chunk_by(|a, b| a.0 == b.0 && a.1 + 1 == b.1 && is_prose(a) && is_prose(b));
         Some(runs.map(|run| self.shown[run[0].0].span(run[0].1..=run[run.len() - 1].1)).collect())
     }
 }

@@ -1,21 +1,19 @@
 //! A subtask's bounded loop over `search`, `read` and `calc`. Code makes the first search.
 
 use futures::future::join_all;
-use inquiro_core::Notice;
 use inquiro_core::budget::Role;
 use inquiro_core::calc::{Calculation, calculate};
-use inquiro_core::conflict::contradict;
-use inquiro_core::evidence::{self, Finding, Source, Span};
+use inquiro_core::evidence::{Finding, Source, independent_sources};
 use inquiro_core::plan::Tool;
 use inquiro_core::step::{Assignment, Research};
 use inquiro_core::text::{estimate_tokens, fit_tokens, one_line, shorten, term_set};
 use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::{Query, Ranked};
-use inquiro_sources::readable;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::ask::{Desk, Form};
+use super::findings::{self, FindingForm};
 use super::reading::Reading;
 use super::verifier;
 use crate::retrieve::{rerank, retrieve};
@@ -31,14 +29,6 @@ struct TurnForm {
     findings: Vec<FindingForm>,
     action: Action,
     argument: String,
-}
-
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-struct FindingForm {
-    sentences: Vec<i64>,
-    answer: String,
-    claim: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -66,6 +56,7 @@ pub(super) async fn research(desk: &Desk<'_>, assignment: &Assignment) -> Resear
             inquiry: &inquiry,
             research: &mut research,
             passages: vec![],
+            unseen: Ranked::default(),
             seen: vec![],
             calculations: vec![],
             notes: vec![],
@@ -95,22 +86,6 @@ fn verified<'a>(research: &'a Research, inquiry: &'a Inquiry) -> impl Iterator<I
     research.findings.iter().filter(|finding| finding.is_verified() && finding.requirement == inquiry.product)
 }
 
-/// The sentences of other sources that contradict the evidence of `finding`, as findings in their own words.
-fn rivals(finding: &Finding, reading: &Reading) -> Vec<Finding> {
-    let is_rival = |other: &Span| {
-        finding.spans.iter().all(|own| own.source.hash != other.source.hash)
-            && finding.spans.iter().any(|own| contradict(&own.quote, &other.quote))
-    };
-    let rival = |span: Span| Finding {
-        claim: readable(&span.quote),
-        answer: None,
-        spans: vec![span],
-        calculations: vec![],
-        ..finding.clone()
-    };
-    reading.all_spans().filter(is_rival).take(2).map(rival).collect()
-}
-
 struct Researcher<'a> {
     desk: &'a Desk<'a>,
     inquiry: &'a Inquiry<'a>,
@@ -118,6 +93,8 @@ struct Researcher<'a> {
     /// What the next turn shows.
     passages: Vec<Passage>,
     seen: Vec<Passage>,
+    /// The rest of the last search.
+    unseen: Ranked,
     calculations: Vec<Calculation>,
     /// What has happened so far, in a line each. Earlier passages are not shown again.
     notes: Vec<String>,
@@ -128,6 +105,9 @@ struct Researcher<'a> {
 impl Researcher<'_> {
     async fn run(&mut self) -> Result<(), CallError> {
         self.search(self.inquiry.first_query()).await?;
+        let earlier: Vec<String> =
+            self.found().map(|known| format!("Already found: {}", known.claim)).collect();
+        self.notes.extend(earlier);
         let mut may_try_again = true;
         for _ in 0..MAX_TURNS {
             let passages = self.passages.clone();
@@ -142,15 +122,22 @@ impl Researcher<'_> {
                     + &tail
             };
             let turn: TurnForm = self.desk.ask(prompt).await?;
+            let before = self.found().count();
             let had_rejections = self.record(turn.findings, &reading).await?;
-            let wanted = self.desk.brief.request.depth.findings_per_requirement();
-            let is_met = verified(self.research, self.inquiry).count() >= wanted;
+            let quota = self.inquiry.assignment.quota;
+            let is_met =
+                self.found().count() >= quota.findings && independent_sources(self.found()) >= quota.sources;
             let may_use = |tool| self.inquiry.assignment.spec.may_use(tool);
             let has_news = match turn.action {
                 Action::Calc if may_use(Tool::Calc) => self.calc(&turn.argument),
                 _ if is_met => break,
                 Action::Search if may_use(Tool::Search) => self.search(&turn.argument).await?,
                 Action::Read if may_use(Tool::Read) => self.read(reading.source(&turn.argument)).await?,
+                // Models stop at their first finding. While passages yield any, code shows the next ones.
+                _ if self.found().count() > before => {
+                    let rest = std::mem::take(&mut self.unseen);
+                    self.show(rest).await
+                }
                 _ => false,
             };
             // With nothing new to look at, one more turn is worth it only to mend a rejected finding.
@@ -159,6 +146,12 @@ impl Researcher<'_> {
             }
         }
         Ok(())
+    }
+
+    fn found(&self) -> impl Iterator<Item = &Finding> {
+        let assignment = self.inquiry.assignment;
+        let earlier = assignment.known.iter().filter(|known| known.requirement == self.inquiry.product);
+        earlier.chain(verified(self.research, self.inquiry))
     }
 
     /// The prompt before and after the passages. The question comes last, where small models heed it.
@@ -173,6 +166,12 @@ impl Researcher<'_> {
         lines.extend(
             assignment.inputs.iter().map(|input| format!("Known ({}): {}", input.name, input.finding.claim)),
         );
+        if assignment.quota.findings > 1 {
+            lines.push(format!(
+                "Give {} findings if the sentences allow, each a different point.",
+                assignment.quota.findings
+            ));
+        }
         let tools: Vec<String> = spec.suggested_tools.iter().map(ToString::to_string).collect();
         let lists = [
             ("Not found by earlier steps", &assignment.missing_inputs),
@@ -195,20 +194,24 @@ impl Researcher<'_> {
         for form in
             proposed.into_iter().filter(|form| !form.claim.trim().is_empty()).take(MAX_FINDINGS_PER_TURN)
         {
-            let finding = self.check_by_code(form, reading);
-            let is_same = |known: &Finding| {
-                (&known.claim, &known.spans, &known.requirement)
-                    == (&finding.claim, &finding.spans, &finding.requirement)
-            };
-            if !self.research.findings.iter().chain(&findings).any(is_same) {
-                findings.push(finding);
+            let finding = findings::check(&form, self.inquiry, reading, &self.calculations);
+            let quoted = findings::in_its_sources_words(&finding, self.inquiry);
+            for finding in [finding].into_iter().chain(quoted) {
+                let is_same = |known: &Finding| {
+                    (&known.claim, &known.spans, &known.requirement)
+                        == (&finding.claim, &finding.spans, &finding.requirement)
+                };
+                let earlier = self.research.findings.iter().chain(&self.inquiry.assignment.known);
+                if !earlier.chain(&findings).any(is_same) {
+                    findings.push(finding);
+                }
             }
         }
         // A model tends to pick one of two sources that disagree, so code puts the other forward.
         let rivals: Vec<Finding> = findings
             .iter()
             .filter(|finding| finding.is_verified())
-            .flat_map(|finding| rivals(finding, reading))
+            .flat_map(|finding| findings::rivals(finding, reading))
             .collect();
         for rival in rivals {
             let is_cited = self
@@ -235,37 +238,6 @@ impl Researcher<'_> {
             self.research.findings.push(finding);
         }
         failure.map_or(Ok(had_rejections), Err)
-    }
-
-    fn check_by_code(&self, form: FindingForm, reading: &Reading) -> Finding {
-        let Inquiry { assignment, product, question } = self.inquiry;
-        let claim = shorten(&form.claim, 1000);
-        let cited = reading.spans(&form.sentences);
-        let mut spans = cited.clone().unwrap_or_default();
-        let mut calculations = Vec::new();
-        let stands_alone = self.calculations.is_empty() && evidence::check_claim(&claim, &spans, &[]).is_ok();
-        if cited.is_some() && !stands_alone && !(spans.is_empty() && self.calculations.is_empty()) {
-            // A claim that names or calculates from what earlier steps found rests on their evidence too.
-            spans.extend(assignment.inputs.iter().flat_map(|input| input.finding.spans.clone()));
-            calculations = evidence::grounded_calculations(&self.calculations, &spans, question);
-        }
-        let checked = match cited {
-            Some(_) => evidence::check_claim(&claim, &spans, &calculations),
-            None => Err(Notice::new("no_evidence", "it cites a sentence that does not exist")),
-        };
-        let rejection = checked.and_then(|()| assignment.spec.boundaries.check(question, &claim)).err();
-        let answer = evidence::grounded_answer(&form.answer, &spans, &calculations);
-        let (subtask, requirement) = (assignment.spec.id.clone(), (*product).to_owned());
-        Finding {
-            subtask,
-            requirement,
-            claim,
-            answer,
-            is_answer_guessed: false,
-            spans,
-            calculations,
-            rejection,
-        }
     }
 
     fn query(&self, text: &str, per_source: usize) -> Query {
@@ -313,6 +285,7 @@ impl Researcher<'_> {
     /// After reranking, fewer passages are enough.
     async fn show(&mut self, mut ranked: Ranked) -> bool {
         ranked.passages.retain(|(passage, _)| !self.seen.iter().any(|seen| seen.is_same_as(passage)));
+        self.unseen = ranked.clone();
         let is_reranked = rerank(&mut ranked, &self.inquiry.question, self.desk.brief, self.desk.port).await;
         let wanted = self.desk.brief.request.depth.pick(if is_reranked { [2, 3, 6] } else { [3, 4, 8] });
         let fresh: Vec<Passage> =

@@ -2,15 +2,14 @@
 
 use inquiro_core::budget::Role;
 use inquiro_core::report::{Draft, DraftClaim};
-use inquiro_core::step::Topic;
-use inquiro_core::text::{fit_tokens, shorten, similarity, term_set};
+use inquiro_core::text::{count_words, fit_tokens, shorten, similarity, term_set};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::ask::{Desk, Form};
-use super::{checker, writer};
+use super::checker;
+use super::writer::Part;
 
-const MAX_REVISIONS: usize = 2;
 const REPEATS: f64 = 0.8;
 
 #[derive(Deserialize, JsonSchema)]
@@ -29,12 +28,13 @@ impl Form for ReviewForm {
 pub(super) async fn check_and_revise(
     desk: &Desk<'_>,
     draft: Draft,
-    topics: &[Topic],
+    part: &Part,
     open_questions: &[String],
+    revisions: usize,
 ) -> Draft {
     let mut best = checker::check(desk, draft).await;
-    for _ in 0..desk.brief.request.depth.pick([0, MAX_REVISIONS, MAX_REVISIONS]) {
-        let found = faults(&best, topics);
+    for _ in 0..revisions {
+        let found = faults(&best, part);
         if found.is_empty() {
             break;
         }
@@ -52,9 +52,9 @@ pub(super) async fn check_and_revise(
             break;
         };
         let advice: Vec<String> = review.advice.iter().take(3).map(|line| shorten(line, 300)).collect();
-        let Some(revision) = writer::revise(desk, topics, &advice).await else { break };
+        let Some(revision) = part.write_heeding(desk, &advice).await else { break };
         let revision = checker::check(desk, revision).await;
-        if faults(&revision, topics).len() >= found.len()
+        if faults(&revision, part).len() >= found.len()
             || (best.answer.is_some() && revision.answer.is_none())
         {
             break;
@@ -65,7 +65,7 @@ pub(super) async fn check_and_revise(
 }
 
 /// What code can hold against a checked draft. Leaving findings out counts, so a revision cannot win by saying less.
-fn faults(draft: &Draft, topics: &[Topic]) -> Vec<String> {
+fn faults(draft: &Draft, part: &Part) -> Vec<String> {
     let claims: Vec<&DraftClaim> = draft.claims().collect();
     let removed =
         draft.removed.iter().map(|claim| format!("Failed, because {}: {}", claim.reason, claim.text));
@@ -75,7 +75,8 @@ fn faults(draft: &Draft, topics: &[Topic]) -> Vec<String> {
             .any(|earlier| similarity(&term_set(&earlier.text), &term_set(&claims[*at].text)) >= REPEATS)
     };
     let repeated = (0..claims.len()).filter(is_repeat).map(|at| format!("Said twice: {}", claims[at].text));
-    let findings = topics.iter().flat_map(|topic| &topic.findings);
+    let has_room = part.words.is_none_or(|words| count_words(&draft.synthesis()) < words);
+    let findings = part.findings().filter(|_| has_room);
     let unused = findings.filter(|finding| !claims.iter().any(|claim| claim.findings.contains(finding)));
     removed.chain(repeated).chain(unused.map(|finding| format!("Left out: {}", finding.claim))).collect()
 }

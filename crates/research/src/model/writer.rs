@@ -1,28 +1,22 @@
 //! The writer cannot search or read. It gets findings, and returns claims that cite them by number.
 
-use std::sync::LazyLock;
-
-use futures::future::join_all;
 use inquiro_core::budget::Role;
 use inquiro_core::evidence::Finding;
 use inquiro_core::report::{ClaimKind, Draft, DraftClaim, Section};
 use inquiro_core::step::Topic;
 use inquiro_core::text::{estimate_tokens, shorten};
-use regex::Regex;
+use inquiro_sources::as_read;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::ask::{Desk, Form};
+use super::claims::{cited, clean, short_answer};
 
 /// More than this would not fit in the reply, however large the window.
 const MAX_FINDINGS_PER_CALL: usize = 20;
+const MAX_WORDS_PER_CALL: usize = 600;
 const MAX_CLAIMS_PER_CALL: usize = 40;
 const MAX_CLAIMS_WITHOUT_HEADINGS: usize = 3;
-
-/// Only code numbers citations.
-static OWN_CITATION: LazyLock<Regex> = LazyLock::new(|| {
-    Regex::new(r"(?i) (?:\[[0-9, ]+\])+| ?\(findings? [0-9, ]+\)").expect("a fixed pattern")
-});
 
 #[derive(Deserialize, JsonSchema)]
 struct ReportForm {
@@ -46,13 +40,13 @@ struct ClaimForm {
     kind: KindForm,
 }
 
+/// An estimate needs its assumptions, so only the analysis makes one.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
 enum KindForm {
     #[default]
     Fact,
     Inference,
-    Estimate,
     Judgement,
 }
 
@@ -63,99 +57,114 @@ impl Form for ReportForm {
     const OUTPUT_TOKENS: u64 = 2000;
 }
 
-/// Findings that do not fit in one call are written in parts. A part that fails is shown as it stands.
-pub(super) async fn write(desk: &Desk<'_>, topics: &[Topic]) -> Draft {
-    let parts = split(topics, desk.room::<ReportForm>() / 2);
-    let write =
-        async |part: &Vec<Topic>| write_part(desk, part, &[]).await.unwrap_or_else(|| Draft::of_topics(part));
-    let mut drafts = join_all(parts.iter().map(write)).await;
-    if drafts.len() == 1 {
-        return drafts.remove(0);
-    }
-    Draft { sections: drafts.into_iter().flat_map(|draft| draft.sections).collect(), ..Draft::default() }
+/// What one call writes: a short report, or a section of a long one or a part of that.
+#[derive(Clone, Default)]
+pub(super) struct Part {
+    pub topics: Vec<Topic>,
+    /// None where the writer chooses its own headings.
+    pub heading: Option<String>,
+    pub words: Option<usize>,
 }
 
-/// A new draft that heeds a reviewer. None for a report that is too large for one call.
-pub(super) async fn revise(desk: &Desk<'_>, topics: &[Topic], advice: &[String]) -> Option<Draft> {
-    if split(topics, desk.room::<ReportForm>() / 2).len() > 1 {
-        return None;
+impl Part {
+    pub fn findings(&self) -> impl Iterator<Item = &Finding> {
+        self.topics.iter().flat_map(|topic| &topic.findings)
     }
-    write_part(desk, topics, advice).await
-}
 
-fn split(topics: &[Topic], room: u64) -> Vec<Vec<Topic>> {
-    let mut parts: Vec<Vec<Topic>> = Vec::new();
-    let (mut part, mut tokens, mut count) = (Vec::<Topic>::new(), 0, 0);
-    for topic in topics {
-        for finding in &topic.findings {
+    /// Parts that each fit in one call, prompt and reply.
+    pub fn split(self, desk: &Desk) -> Vec<Self> {
+        let (room, total) = (desk.room::<ReportForm>() / 2, self.findings().count().max(1));
+        let calls =
+            self.words.unwrap_or(0).div_ceil(MAX_WORDS_PER_CALL).max(total.div_ceil(MAX_FINDINGS_PER_CALL));
+        let (mut parts, mut tokens, mut count) = (vec![Vec::<Topic>::new()], 0, 0);
+        for (topic, finding) in
+            self.topics.iter().flat_map(|topic| topic.findings.iter().map(move |f| (topic, f)))
+        {
             let size = estimate_tokens(&finding.claim) + estimate_tokens(&shorten(&topic.question, 200));
-            if count > 0 && (count == MAX_FINDINGS_PER_CALL || tokens + size > room) {
-                parts.push(std::mem::take(&mut part));
+            if count > 0 && (count == total.div_ceil(calls) || tokens + size > room) {
+                parts.push(vec![]);
                 (tokens, count) = (0, 0);
             }
             (tokens, count) = (tokens + size, count + 1);
-            match part.last_mut() {
-                Some(last) if last.question == topic.question => last.findings.push(finding.clone()),
-                _ => part.push(Topic { question: topic.question.clone(), findings: vec![finding.clone()] }),
+            let at = parts.len() - 1;
+            topic.add_to(&mut parts[at], finding);
+        }
+        let part = |topics: Vec<Topic>| {
+            let part = Self { topics, heading: self.heading.clone(), words: None };
+            Self {
+                words: self
+                    .words
+                    .map(|words| (words * part.findings().count() / total).min(MAX_WORDS_PER_CALL)),
+                ..part
+            }
+        };
+        parts.into_iter().map(part).collect()
+    }
+
+    /// A part that the model cannot write is shown as its findings stand.
+    pub async fn write(&self, desk: &Desk<'_>) -> Draft {
+        self.write_heeding(desk, &[]).await.unwrap_or_else(|| Draft::of_topics(&self.topics))
+    }
+
+    pub async fn write_heeding(&self, desk: &Desk<'_>, advice: &[String]) -> Option<Draft> {
+        let findings: Vec<&Finding> = self.findings().collect();
+        let prompt = |room: u64| {
+            // A length needs more to write from than the claims alone.
+            let detailed =
+                self.words.map(|_| self.list(true)).filter(|list| estimate_tokens(list) <= room * 2 / 3);
+            let mut lines = vec![format!("Findings:\n{}", detailed.unwrap_or_else(|| self.list(false)))];
+            lines.extend(advice.iter().map(|line| format!("A reviewer of your last draft says: {line}")));
+            lines.extend(self.heading.iter().map(|heading| {
+                format!("Write only this one section of the report, with no answer: {heading}")
+            }));
+            lines.extend(self.words.map(|words| {
+                format!("Length of this text: about {words} words, or fewer if the findings say less")
+            }));
+            format!("{}\n{}", lines.join("\n"), desk.commission(room / 4))
+        };
+        let form = desk.or_warn(desk.ask::<ReportForm>(prompt).await)?;
+        let mut allowance = MAX_CLAIMS_PER_CALL;
+        let section = |section: SectionForm| {
+            let claims =
+                section.claims.into_iter().filter(|claim| !claim.text.trim().is_empty()).take(allowance);
+            let claims: Vec<DraftClaim> = claims.map(|claim| link(claim, &findings)).collect();
+            allowance -= claims.len();
+            Section { heading: section.heading, claims }
+        };
+        let mut sections: Vec<Section> = form.sections.into_iter().map(section).collect();
+        if self.heading.is_some() || MAX_CLAIMS_PER_CALL - allowance <= MAX_CLAIMS_WITHOUT_HEADINGS {
+            let claims = sections.into_iter().flat_map(|section| section.claims).collect();
+            sections = vec![Section { heading: String::new(), claims }];
+        }
+        let answer = short_answer(&form.answer, &findings).filter(|_| self.heading.is_none());
+        Some(Draft { answer, sections, ..Draft::default() })
+    }
+
+    fn list(&self, with_quotes: bool) -> String {
+        let (mut listed, mut numbers) = (String::new(), 1..);
+        for topic in &self.topics {
+            listed += &format!("On \"{}\":\n", shorten(&topic.question, 200));
+            for (finding, number) in topic.findings.iter().zip(&mut numbers) {
+                listed += &format!("[{number}] {}\n", finding.claim);
+                let quotes =
+                    finding.spans.iter().map(as_read).filter(|quote| with_quotes && *quote != finding.claim);
+                listed.extend(quotes.map(|quote| format!("    Its source says: {quote}\n")));
             }
         }
+        listed
     }
-    parts.push(part);
-    parts
 }
 
-async fn write_part(desk: &Desk<'_>, topics: &[Topic], advice: &[String]) -> Option<Draft> {
-    let findings: Vec<&Finding> = topics.iter().flat_map(|topic| &topic.findings).collect();
-    let mut numbers = 1..;
-    let mut listed = String::new();
-    for topic in topics {
-        listed += &format!("On \"{}\":\n", shorten(&topic.question, 200));
-        listed.extend(
-            topic.findings.iter().zip(&mut numbers).map(|(finding, n)| format!("[{n}] {}\n", finding.claim)),
-        );
-    }
-    listed.extend(advice.iter().map(|line| format!("A reviewer of your last draft says: {line}\n")));
-    let language = desk.brief.request.language.as_deref().unwrap_or("that of the question");
-    let prompt = |room| format!("Findings:\n{listed}\nLanguage: {language}\n{}", desk.question(room / 3));
-    let form = desk.or_warn(desk.ask::<ReportForm>(prompt).await)?;
-    let mut allowance = MAX_CLAIMS_PER_CALL;
-    let section = |section: SectionForm| {
-        let claims = section.claims.into_iter().filter(|claim| !claim.text.trim().is_empty()).take(allowance);
-        let claims: Vec<DraftClaim> = claims.map(|claim| link(claim, &findings)).collect();
-        allowance -= claims.len();
-        Section { heading: section.heading, claims }
-    };
-    let mut sections: Vec<Section> = form.sections.into_iter().map(section).collect();
-    if MAX_CLAIMS_PER_CALL - allowance <= MAX_CLAIMS_WITHOUT_HEADINGS {
-        let claims = sections.into_iter().flat_map(|section| section.claims).collect();
-        sections = vec![Section { heading: String::new(), claims }];
-    }
-    let answer = (!form.answer.trim().is_empty()).then(|| DraftClaim {
-        text: shorten(&OWN_CITATION.replace_all(&form.answer, ""), 400),
-        kind: ClaimKind::Inference,
-        findings: findings.into_iter().cloned().collect(),
-    });
-    Some(Draft { answer, sections, ..Draft::default() })
-}
-
-/// A claim that cites any finding that does not exist is left with none, and so fails its check.
 fn link(claim: ClaimForm, findings: &[&Finding]) -> DraftClaim {
-    let finding =
-        |number: &i64| findings.get(usize::try_from(*number).ok()?.checked_sub(1)?).copied().cloned();
+    let kind = match claim.kind {
+        KindForm::Fact => ClaimKind::Fact,
+        KindForm::Inference => ClaimKind::Inference,
+        KindForm::Judgement => ClaimKind::Judgement,
+    };
     DraftClaim {
-        text: shorten(&OWN_CITATION.replace_all(&claim.text, ""), 1000),
-        kind: match claim.kind {
-            KindForm::Fact => ClaimKind::Fact,
-            KindForm::Inference => ClaimKind::Inference,
-            KindForm::Estimate => ClaimKind::Estimate,
-            KindForm::Judgement => ClaimKind::Judgement,
-        },
-        findings: claim
-            .findings
-            .iter()
-            .take(findings.len() + 1)
-            .map(finding)
-            .collect::<Option<_>>()
-            .unwrap_or_default(),
+        text: clean(&claim.text),
+        kind,
+        findings: cited(&claim.findings, findings),
+        ..DraftClaim::default()
     }
 }

@@ -5,7 +5,8 @@ use std::io::{Cursor, read_to_string};
 use roxmltree::Node;
 use zip::ZipArchive;
 
-use super::{DocumentError, damaged, records};
+use super::{DocumentError, damaged};
+use crate::table;
 
 /// How a file with a password starts: it is then no zip archive.
 const COMPOUND_FILE: &[u8] = b"\xd0\xcf\x11\xe0";
@@ -33,7 +34,7 @@ fn push_blocks(node: Node, blocks: &mut Vec<String>) {
         match child.tag_name().name() {
             "p" => blocks.push(paragraph(child)),
             "tbl" => {
-                blocks.push(records::of_rows(
+                blocks.push(table::markdown(
                     child.children().filter(|row| row.has_tag_name("tr")).map(cells).collect(),
                 ));
             }

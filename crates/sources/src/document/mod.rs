@@ -6,6 +6,7 @@ mod format;
 mod front;
 mod html;
 mod pdf;
+mod pdf_tables;
 mod records;
 
 use chrono::NaiveDate;
@@ -15,6 +16,7 @@ use serde::{Deserialize, Serialize};
 
 pub use extractor::{Extractor, HELPER_COMMAND, run_helper};
 pub use format::Format;
+pub use records::csv_rows;
 
 const MAX_TITLE_CHARS: usize = 300;
 
@@ -24,6 +26,14 @@ pub struct Document {
     /// Markdown, or plain text with blank lines between paragraphs. A form feed ends a page.
     pub text: String,
     pub published: Option<NaiveDate>,
+    pub publisher: Option<String>,
+    pub links: Vec<Link>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Link {
+    pub text: String,
+    pub url: String,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, thiserror::Error)]
@@ -64,7 +74,12 @@ impl Document {
         }
         let given = title.filter(|title| !title.trim().is_empty()).map(str::to_owned);
         let title = given.or_else(|| front::title(&text)).unwrap_or_else(|| name.to_owned());
-        Ok(Self { title: shorten(&title, MAX_TITLE_CHARS), published: front::date(&text), text })
+        Ok(Self {
+            title: shorten(&title, MAX_TITLE_CHARS),
+            published: front::date(&text),
+            text,
+            ..Self::default()
+        })
     }
 
     /// Only through an [`Extractor`], which keeps the parsers that can crash or spin in a process of their own.
@@ -85,8 +100,8 @@ impl Document {
     }
 
     pub fn source(&self) -> Source {
-        let (title, published) = (self.title.clone(), self.published);
-        Source { hash: inquiro_core::digest(&self.text), title, published, ..Source::default() }
+        let (title, published, publisher) = (self.title.clone(), self.published, self.publisher.clone());
+        Source { hash: inquiro_core::digest(&self.text), title, published, publisher, ..Source::default() }
     }
 }
 

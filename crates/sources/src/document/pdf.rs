@@ -5,6 +5,7 @@ use pdf_extract::{Document as Pdf, PlainTextOutput, output_doc_page};
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
+use super::pdf_tables::{self, MarkRuns};
 use super::{DocumentError, damaged};
 use crate::passage::PAGE_BREAK;
 
@@ -21,9 +22,9 @@ pub(super) fn text(bytes: &[u8]) -> Result<String, DocumentError> {
     let read_page = |number: u32| {
         let mut text = String::new();
         let read = catch_unwind(AssertUnwindSafe(|| {
-            output_doc_page(&pdf, &mut PlainTextOutput::new(&mut text), number)
+            output_doc_page(&pdf, &mut MarkRuns::new(PlainTextOutput::new(&mut text)), number)
         }));
-        (tidy(&text), matches!(read, Ok(Ok(()))))
+        (tidy(&pdf_tables::resolve(&text)), matches!(read, Ok(Ok(()))))
     };
     let (pages, were_read): (Vec<String>, Vec<bool>) = pdf.get_pages().into_keys().map(read_page).unzip();
     match pages.iter().any(|page| page.contains(char::is_alphanumeric)) {

@@ -11,6 +11,11 @@ use super::{DocumentError, damaged};
 const SEPARATORS: [u8; 4] = [b',', b';', b'\t', b'|'];
 
 pub(super) fn of_csv(text: &str) -> Result<String, DocumentError> {
+    csv_rows(text).map(of_rows)
+}
+
+/// With whichever separator the file uses.
+pub fn csv_rows(text: &str) -> Result<Vec<Vec<String>>, DocumentError> {
     // Excel names the separator on a first line of its own.
     let (separators, text) = match text.strip_prefix("sep=").and_then(|rest| rest.split_at_checked(1)) {
         Some((separator, rest)) => (separator.as_bytes(), rest),
@@ -28,10 +33,16 @@ pub(super) fn of_csv(text: &str) -> Result<String, DocumentError> {
     let evenness = |separator: &&u8| {
         let rows: Vec<Vec<String>> = read(**separator).take(200).map_while(csv::Result::ok).collect();
         let (width, count) = commonest(rows.iter().map(Vec::len).filter(|width| *width > 1));
-        (count, width, **separator != b',')
+        // A separator that does not split the header is only part of the text below it.
+        (
+            rows.first().is_some_and(|first| first.len() > 1) || count * 2 > rows.len(),
+            count,
+            width,
+            **separator != b',',
+        )
     };
     let separator = separators.iter().max_by_key(evenness).copied().unwrap_or(b',');
-    Ok(of_rows(read(separator).collect::<csv::Result<_>>().map_err(damaged)?))
+    read(separator).collect::<csv::Result<_>>().map_err(damaged)
 }
 
 /// The commonest value and its count. Of equally common ones, the largest.
@@ -42,7 +53,7 @@ fn commonest(values: impl Iterator<Item = usize>) -> (usize, usize) {
 }
 
 /// The header is the first row that fills most columns. Rows above it, such as a title, stay as they are.
-pub(super) fn of_rows(rows: Vec<Vec<String>>) -> String {
+fn of_rows(rows: Vec<Vec<String>>) -> String {
     let filled = |row: &Vec<String>| row.iter().filter(|cell| !cell.is_empty()).count();
     let tidy = |row: Vec<String>| row.iter().map(|cell| one_line(cell)).collect::<Vec<String>>();
     let mut rows: Vec<Vec<String>> = rows.into_iter().map(tidy).filter(|row| filled(row) > 0).collect();

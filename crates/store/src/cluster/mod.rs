@@ -16,6 +16,7 @@ use std::time::Duration;
 
 pub use download::DEFAULT_DOWNLOAD_URL;
 use runner::Runner;
+pub use runner::socket_folder;
 
 use crate::Address;
 

@@ -40,13 +40,9 @@ impl Runner {
         Ok(Self { binaries, home, owner })
     }
 
-    /// A new private folder. It is under /tmp because a socket's path must be shorter than many data directories'.
     pub fn socket_dir(&self) -> Result<TempDir, ClusterError> {
         let create = || {
-            let folder = tempfile::Builder::new()
-                .prefix("inquiro-")
-                .permissions(Permissions::from_mode(0o700))
-                .tempdir_in("/tmp")?;
+            let folder = socket_folder()?;
             chown(folder.path(), self.owner.map(|(user, _)| user), self.owner.map(|(_, group)| group))?;
             Ok(folder)
         };
@@ -85,6 +81,11 @@ impl Runner {
         }
         command.output()
     }
+}
+
+/// A new private folder. It is under /tmp because a socket's path must be shorter than many data directories'.
+pub fn socket_folder() -> io::Result<TempDir> {
+    tempfile::Builder::new().prefix("inquiro-").permissions(Permissions::from_mode(0o700)).tempdir_in("/tmp")
 }
 
 fn is_reachable(folder: &Path) -> bool {

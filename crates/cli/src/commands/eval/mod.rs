@@ -1,5 +1,6 @@
 //! Scores a question set, through the REST API like any other client.
 
+mod points;
 mod question;
 mod score;
 
@@ -11,6 +12,7 @@ use std::time::Instant;
 
 use anyhow::Context;
 use futures::{StreamExt, stream};
+use inquiro_store::queue::Intake;
 use reqwest::Method;
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
@@ -26,7 +28,7 @@ const LINES_PER_UPLOAD: usize = 1000;
 
 #[derive(clap::Args)]
 pub struct Arguments {
-    /// JSON Lines of {question, answer?, answer_aliases?, support_ids?, answerable?, id?, plan?, decomposition?}
+    /// JSON Lines of {question, answer?, answer_aliases?, support_ids?, points?, answerable?, id?, plan?, decomposition?}
     questions: PathBuf,
     /// JSON Lines of {id, title, text} to search. It is loaded into a collection of its own
     #[arg(long, value_name = "FILE", conflicts_with = "collection")]
@@ -60,7 +62,7 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
     if questions.is_empty() {
         return Err(bad_usage(format!("{} holds no questions", arguments.questions.display())));
     }
-    let mut template = super::ask::read_request(arguments.request.as_deref())?;
+    let mut template = super::submission::read_request(arguments.request.as_deref())?;
     let corpus = arguments.corpus.as_deref().map(read_text).transpose().map_err(bad_usage)?;
     let collection = corpus
         .as_ref()
@@ -155,8 +157,8 @@ async fn ask(client: &Client<'_>, question: &Question, request: &Value) -> anyho
     let started = Instant::now();
     let mut job = client.json(client.request(Method::POST, &["jobs"]).json(request)).await?;
     let id = field(&job, "id").to_owned();
-    let _attending = client.attend(id.parse()?);
-    while job["finished_at"].is_null() {
+    let _attending = client.attend(Intake::Job(id.parse()?), 1);
+    while ["queued", "running"].contains(&field(&job, "status")) {
         job = client.json(client.get(&["jobs", &id]).query(&[("wait", 60)])).await?;
     }
     // A job that could not work says nothing about quality, so it is not scored. The run can be resumed.

@@ -14,6 +14,9 @@ pub struct Question {
     /// The ids of the documents that hold the evidence.
     #[serde(default)]
     pub support_ids: Vec<String>,
+    /// What a good long report says.
+    #[serde(default)]
+    pub points: Vec<super::points::Point>,
     /// False when the sources do not hold the answer, so that the right thing is to decline.
     pub answerable: Option<bool>,
     plan: Option<Value>,

@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
+use super::points::repeated_share;
 use super::question::Question;
 
 #[derive(Clone, Default, Serialize, Deserialize)]
@@ -15,6 +16,10 @@ pub struct Outcome {
     pub is_answerable: bool,
     pub is_declined: bool,
     pub recall: Option<f64>,
+    pub support_cited: Option<f64>,
+    pub points_made: Option<f64>,
+    pub repeated: Option<f64>,
+    pub words: Option<f64>,
     pub f1: Option<f64>,
     pub is_exact: Option<bool>,
     pub exact_quotes: Vec<bool>,
@@ -38,12 +43,32 @@ impl Outcome {
         let first_five = || report["sources"].as_array().into_iter().flatten().take(5);
         let found =
             question.support_ids.iter().filter(|id| first_five().any(|source| source["document_id"] == **id));
+        let list = |name: &str| report[name].as_array().into_iter().flatten();
+        let claims: Vec<&str> = list("claims").filter_map(|claim| claim["text"].as_str()).collect();
+        let is_cited = |id: &&String| {
+            let mut own = list("sources").filter(|source| source["document_id"] == **id);
+            own.any(|source| list("citations").any(|citation| citation["source_id"] == source["id"]))
+        };
+        let is_long = !question.points.is_empty();
+        let share = |count: usize, of: usize| (is_long && of > 0).then(|| count as f64 / of as f64);
         Self {
+            support_cited: share(
+                question.support_ids.iter().filter(is_cited).count(),
+                question.support_ids.len(),
+            ),
+            points_made: share(
+                question.points.iter().filter(|point| point.is_made_by(&claims)).count(),
+                question.points.len(),
+            ),
+            repeated: repeated_share(&claims).filter(|_| is_long),
+            words: report["words"].as_f64().filter(|_| is_long),
             id: question.key().to_owned(),
             job: job["id"].as_str().unwrap_or_default().to_owned(),
             is_answerable,
             // Background may be quoted beside a gap, but no answer may be given.
-            is_declined: answer.is_none() && !report["gaps"][0].is_null(),
+            is_declined: answer.is_none()
+                && list("gaps")
+                    .any(|gap| !["thin_evidence", "too_few_sources"].iter().any(|code| gap["code"] == *code)),
             recall: (is_answerable && !question.support_ids.is_empty())
                 .then(|| found.count() as f64 / question.support_ids.len() as f64),
             f1: gold().map(|gold| token_f1(&said, gold)).reduce(f64::max),
@@ -76,8 +101,12 @@ fn token_f1(said: &[String], mut gold: Vec<String>) -> f64 {
 type Measure = (&'static str, bool, fn(&Outcome) -> Option<f64>);
 
 /// Each with whether it is a share.
-const MEASURES: [Measure; 8] = [
+const MEASURES: [Measure; 12] = [
     ("recall@5", true, |outcome| outcome.recall),
+    ("listed sources cited", true, |outcome| outcome.support_cited),
+    ("points made", true, |outcome| outcome.points_made),
+    ("sentences repeated", true, |outcome| outcome.repeated),
+    ("words", false, |outcome| outcome.words),
     ("answer F1", true, |outcome| outcome.f1),
     ("exact match", true, |outcome| outcome.is_exact.map(f64::from)),
     ("answerable, answered", true, |outcome| {

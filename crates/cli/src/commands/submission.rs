@@ -1,0 +1,112 @@
+//! From a command's arguments to a submitted job.
+
+use std::path::{Path, PathBuf};
+
+use inquiro_core::request::{JobRequest, Limits};
+use reqwest::Method;
+use serde_json::{Value, json};
+
+use crate::bad_usage;
+use crate::client::{Client, field};
+use crate::folder::Folder;
+use crate::settings::{Settings, read_text};
+use crate::terminal::note;
+
+#[derive(clap::Args)]
+pub struct JobOptions {
+    /// Research this folder or file instead of the web
+    #[arg(long, value_name = "PATH")]
+    docs: Vec<PathBuf>,
+    /// Research this collection instead of the web
+    #[arg(long, value_name = "NAME")]
+    collection: Vec<String>,
+    /// How much to read
+    #[arg(long, value_parser = ["quick", "standard", "deep"])]
+    depth: Option<String>,
+    /// The most for a job to spend, in dollars
+    #[arg(long, value_name = "N")]
+    budget_usd: Option<f64>,
+    /// A plan to run, in place of the decomposer's
+    #[arg(long, value_name = "FILE")]
+    plan: Option<PathBuf>,
+    /// A job request, as for POST /v1/jobs. The other arguments override its fields
+    #[arg(long, value_name = "FILE")]
+    request: Option<PathBuf>,
+}
+
+/// A request that has been checked as far as it can be, before anything is started or stored.
+pub struct Submission {
+    request: JobRequest,
+    folders: Vec<Folder>,
+    pub limits: Limits,
+}
+
+impl Submission {
+    /// The fields in `own` that are not null override those of the request file.
+    pub fn prepare(mut own: Value, options: JobOptions, settings: &Settings) -> anyhow::Result<Self> {
+        let mut fields = read_request(options.request.as_deref())?;
+        own["depth"] = json!(options.depth);
+        own["plan"] = json!(options.plan.as_deref().map(read_plan).transpose()?);
+        for (name, value) in own.as_object().into_iter().flatten().filter(|(_, value)| !value.is_null()) {
+            fields[name] = value.clone();
+        }
+        let mut request: JobRequest = serde_path_to_error::deserialize(fields).map_err(bad_usage)?;
+        request.budget.usd = options.budget_usd.or(request.budget.usd);
+        // A service elsewhere has limits of its own, and applies them.
+        let limits = if settings.url.is_some() { Limits::NONE } else { settings.limits() };
+        request.validate(&limits).map_err(bad_usage)?;
+        let folders: Vec<Folder> =
+            options.docs.iter().map(|path| Folder::scan(path)).collect::<Result<_, _>>()?;
+        if !folders.is_empty() || !options.collection.is_empty() {
+            let sources = request.sources.get_or_insert_default();
+            (sources.collections, sources.web, sources.urls) = (options.collection, vec![], vec![]);
+        }
+        Ok(Self { request, folders, limits })
+    }
+
+    /// The request, once its folders have been loaded into their collections.
+    pub async fn with_sources(mut self, client: &Client<'_>) -> anyhow::Result<JobRequest> {
+        if let Some(sources) = &mut self.request.sources {
+            for name in &sources.collections {
+                client.send(client.get(&["collections", name])).await?;
+            }
+            for folder in &self.folders {
+                folder.sync(client, &folder.own_collection()).await?;
+                sources.collections.push(folder.own_collection());
+            }
+        }
+        Ok(self.request)
+    }
+
+    pub async fn submit(self, client: &Client<'_>) -> anyhow::Result<Value> {
+        let request = self.with_sources(client).await?;
+        let job = client.json(client.request(Method::POST, &["jobs"]).json(&request)).await?;
+        let hosts: Vec<String> = serde_json::from_value(job["hosts"].clone()).unwrap_or_default();
+        let hosts = if hosts.is_empty() { "none".to_owned() } else { hosts.join(", ") };
+        note(format!(
+            "Job {} · analyst: {} · outside hosts: {hosts}",
+            field(&job, "id"),
+            field(&job, "analyst")
+        ));
+        for warning in job["warnings"].as_array().into_iter().flatten() {
+            note(format!("warning: {}", field(warning, "message")));
+        }
+        Ok(job)
+    }
+}
+
+/// The fields in a request file, or none.
+pub fn read_request(file: Option<&Path>) -> anyhow::Result<Value> {
+    let fields = file.map_or(Ok(json!({})), read_json)?;
+    if fields.is_object() { Ok(fields) } else { Err(bad_usage("the request file must hold a JSON object")) }
+}
+
+/// A plan, or only its list of subtasks.
+pub fn read_plan(file: &Path) -> anyhow::Result<Value> {
+    read_json(file).map(|plan| if plan.is_array() { json!({"subtasks": plan}) } else { plan })
+}
+
+pub fn read_json(file: &Path) -> anyhow::Result<Value> {
+    serde_json::from_str(&read_text(file).map_err(bad_usage)?)
+        .map_err(|error| bad_usage(format!("{} is not valid JSON: {error}", file.display())))
+}

@@ -1,0 +1,172 @@
+//! A table's row with its header and caption, which say what its figures mean.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+use serde::{Deserialize, Serialize};
+
+use super::{CURRENCY, DEFINITION, Measure, UNIT, periods};
+use crate::Notice;
+use crate::evidence::Span;
+use crate::figures::{Amount, amounts, is_same};
+use crate::text::{pattern, term_set};
+
+static SCALES: LazyLock<[(&str, f64, Regex); 3]> = LazyLock::new(|| {
+    let short = |letters: &str| format!(r"(?:[$€£]|\b[A-Z]{{3}} ?)(?:{letters})\b");
+    [
+        ("billion", 1e9, format!(r"(?i:\bbillions?\b)|{}", short("bn"))),
+        ("million", 1e6, format!(r"(?i:\bmillions?\b)|{}", short("m|mn|mm|M"))),
+        ("thousand", 1e3, format!(r"(?i:\bthousands?\b)|['’(]000s?\b|\b000s\b|{}", short("k|000"))),
+    ]
+    .map(|(word, factor, ways)| (word, factor, pattern(&ways)))
+});
+/// What a caption's "in millions of euros" is never meant for.
+static NOT_MONEY: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)%|\b(employees|staff|headcount|workforce|number|count|ratio|margin|per share|year|founded)\b",
+    )
+});
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Row {
+    pub caption: String,
+    /// Each value under its column's name, which may be empty.
+    pub cells: Vec<(String, String)>,
+}
+
+impl Row {
+    /// The row as a line that can stand alone.
+    pub fn text(&self) -> String {
+        let cell = |(name, value): &(String, String)| match name.as_str() {
+            "" => value.clone(),
+            name => format!("{name}: {value}"),
+        };
+        let cells = self.cells.iter().map(cell).collect::<Vec<_>>().join("; ");
+        if self.caption.is_empty() { cells } else { format!("{} — {cells}", self.caption) }
+    }
+
+    fn measure(&self, (name, value): &(String, String)) -> Measure {
+        let is_label = |cell: &&(String, String)| amounts(&cell.1).iter().all(Amount::is_year);
+        let labels: Vec<&str> = self.cells.iter().filter(is_label).map(|(_, label)| label.as_str()).collect();
+        let labels = labels.join("; ");
+        let own = format!("{name}; {labels}");
+        let corner = self.cells.first().map_or("", |(corner, _)| corner);
+        let (general, excepted) = self.caption.split_once(" except ").unwrap_or((&self.caption, ""));
+        let general = format!("{corner}; {general}");
+        let is_excepted = !term_set(excepted).is_disjoint(&term_set(&own))
+            || !CURRENCY.in_text(&general).is_empty()
+                && (NOT_MONEY.is_match(&format!("{own}; {value}")) || !UNIT.in_text(&own).is_empty());
+        let scopes = [own.as_str(), if is_excepted { "" } else { &general }];
+        let scale_in = |scope: &&str| SCALES.iter().find(|(.., ways)| ways.is_match(scope));
+        let is_scaled = amounts(value).iter().any(|amount| amount.scale > 1.0);
+        Measure {
+            period: Measure::in_scopes(&[name, &labels, &general]).period,
+            currency: Measure::in_scopes(&[value, scopes[0], scopes[1]]).currency,
+            unit: Measure::in_scopes(&[value, &own]).unit,
+            definition: DEFINITION.in_text(&own),
+            scale: scopes
+                .iter()
+                .find_map(scale_in)
+                .filter(|_| !is_scaled)
+                .map(|(word, factor, _)| (*word, *factor)),
+        }
+    }
+
+    /// Each figure of the row as it is written, with its meaning.
+    pub(crate) fn figures(&self) -> impl Iterator<Item = (Amount, Measure)> {
+        self.cells
+            .iter()
+            .flat_map(|cell| amounts(&cell.1).into_iter().map(|amount| (amount, self.measure(cell))))
+    }
+}
+
+impl Measure {
+    pub(crate) fn factor(&self) -> f64 {
+        self.scale.map_or(1.0, |(_, factor)| factor)
+    }
+}
+
+/// The meaning of each cited cell that holds `amount`, as it is written there or scaled.
+pub(super) fn measures_of(amount: &Amount, spans: &[Span]) -> Vec<Measure> {
+    let holds = |(cell, measure): &(Amount, Measure)| {
+        [1.0, measure.factor()].iter().any(|factor| is_same(cell.full() * factor, amount.full()))
+    };
+    spans.iter().flat_map(|span| &span.row).flat_map(Row::figures).filter(holds).map(|(_, own)| own).collect()
+}
+
+/// `claim` with the scale, currency and period that it leaves out of the figures it takes from tables.
+/// It fails if it gives a figure another period than the figure's own.
+pub fn qualify(claim: &str, spans: &[Span]) -> Result<String, Notice> {
+    let (stated_periods, has_currency) = (periods(claim), !CURRENCY.in_text(claim).is_empty());
+    let is_stated = |period: &String| stated_periods.iter().any(|stated| period.ends_with(stated));
+    let (mut qualified, mut rest, mut missing_periods) = (String::new(), claim, Vec::new());
+    for amount in amounts(claim) {
+        let Some(at) = rest.find(&amount.written) else { continue };
+        let (passed, after) = rest.split_at(at + amount.written.len());
+        (qualified, rest) = (qualified + passed, after);
+        let cells = if amount.is_year() { vec![] } else { measures_of(&amount, spans) };
+        let fits = |cell: &&Measure| stated_periods.is_empty() || cell.period.as_ref().is_none_or(is_stated);
+        let Some(cell) = cells.iter().find(fits) else {
+            match cells.first().and_then(|cell| cell.period.as_ref()) {
+                Some(period) => {
+                    let message = format!("the table gives {} for {period}", amount.written);
+                    return Err(Notice::new("wrong_period", message));
+                }
+                None => continue,
+            }
+        };
+        let is_bare =
+            spans.iter().flat_map(|span| &span.row).flat_map(Row::figures).any(|(own, _)| own == amount);
+        let scale = cell.scale.filter(|_| is_bare).map(|(word, _)| word);
+        for word in scale.into_iter().chain(cell.currency.filter(|_| !has_currency)) {
+            qualified += &format!(" {word}");
+        }
+        let period =
+            cell.period.clone().filter(|own| stated_periods.is_empty() && !missing_periods.contains(own));
+        missing_periods.extend(period);
+    }
+    let body = rest.trim_end_matches(['.', '。']);
+    let note =
+        if missing_periods.is_empty() { String::new() } else { format!(" ({})", missing_periods.join(", ")) };
+    Ok(format!("{qualified}{body}{note}{}", &rest[body.len()..]))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::evidence::check_claim;
+
+    fn row(caption: &str, cells: &[(&str, &str)]) -> [Span; 1] {
+        let cells = cells.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
+        [Span { row: Some(Row { caption: caption.into(), cells }), ..Span::default() }]
+    }
+
+    #[test]
+    fn a_figure_gets_back_what_its_header_and_caption_say() {
+        let revenue =
+            row("Alder, in millions of euros", &[("", "Revenue"), ("2022", "980"), ("2023", "1,250")]);
+        for (claim, expected) in [
+            ("Revenue was 1,250.", "Revenue was 1,250 million EUR (2023)."),
+            ("Revenue was €1,250 in 2023.", "Revenue was €1,250 million in 2023."),
+            (
+                "It rose from 980 to 1.25 billion",
+                "It rose from 980 million EUR to 1.25 billion EUR (2022, 2023)",
+            ),
+        ] {
+            assert_eq!(qualify(claim, &revenue).unwrap(), expected);
+            assert_eq!(qualify(expected, &revenue).unwrap(), expected);
+            assert_eq!(check_claim(expected, &revenue, &[]), Ok(()));
+        }
+        assert_eq!(qualify("Revenue was 1,250 in 2022.", &revenue).unwrap_err().code, "wrong_period");
+        for altered in ["Revenue was $1,250 million.", "Revenue was 1,250 billion euros."] {
+            assert_eq!(check_claim(altered, &revenue, &[]).unwrap_err().code, "unsupported_figure");
+        }
+    }
+
+    #[test]
+    fn a_captions_money_does_not_apply_to_counts() {
+        let staff = row("USD thousands", &[("Year", "2021"), ("Sales", "70"), ("Employees", "410")]);
+        assert_eq!(qualify("It had 410 employees.", &staff).unwrap(), "It had 410 employees (2021).");
+        assert_eq!(qualify("It sold 70.", &staff).unwrap(), "It sold 70 thousand USD (2021).");
+    }
+}

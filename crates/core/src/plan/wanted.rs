@@ -1,0 +1,74 @@
+//! What kind of answer a question wants, by its English wording.
+
+use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::text::pattern;
+
+static ASKS: LazyLock<[(Wanted, Regex); 7]> = LazyLock::new(|| {
+    [
+        (Wanted::Quantity, r"\bhow (many|much|long|old|tall|high|far|big|large|deep|wide|often|heavy)\b"),
+        (Wanted::Date, r"^(since )?when\b|\b(what|which) (year|date|day|month|decade|century)\b"),
+        (
+            Wanted::History,
+            r"\b(evol(ve|ved|ution)|history|timeline|over time)\b|^how\b.*\b(chang|extend|develop)(e|ed)?\b",
+        ),
+        (Wanted::Reason, r"^why\b|\b(reasons?|motivation|rationale|purpose)\b"),
+        (Wanted::Name, r"^(who|whom|whose|where)\b"),
+        (Wanted::Account, r"^(how|explain|describe|summari[sz]e|tell|compare|what (are|were|happens))\b"),
+        (
+            Wanted::Fact,
+            r"\b(what|which|who|where|when)\b|^(is|are|was|were|do|does|did|has|have|can)\b|[?？؟]$|か。?$",
+        ),
+    ]
+    .map(|(wanted, text)| (wanted, pattern(&format!("(?i){text}"))))
+});
+static ASKS_FOR_SEVERAL: LazyLock<Regex> = LazyLock::new(|| {
+    let commands =
+        "explain|describe|summari[sz]e|analy[sz]e|assess|evaluate|discuss|survey|review|trace|outline";
+    pattern(&format!(
+        r"(?i)^(?:{commands}|why|what (?:are|were)|how (?:do|does|did|has|have|can|should))\b|^what (?:is|was) the (?:history|evolution)\b"
+    ))
+});
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Wanted {
+    Quantity,
+    Date,
+    Name,
+    Fact,
+    Reason,
+    History,
+    /// A description or an explanation.
+    Account,
+}
+
+impl Wanted {
+    /// With the bytes of the trimmed question that say so.
+    pub fn by(question: &str) -> (Self, Range<usize>) {
+        let found =
+            ASKS.iter().find_map(|(wanted, asks)| Some((*wanted, asks.find(question.trim())?.range())));
+        found.unwrap_or((Self::Account, 0..0))
+    }
+
+    /// Whether a good answer draws on several passages.
+    pub fn is_broad(self) -> bool {
+        matches!(self, Self::Reason | Self::History | Self::Account)
+    }
+}
+
+/// Whether `claim` plainly lacks the kind of answer that `question` asks for.
+pub fn lacks_answer(question: &str, claim: &str) -> bool {
+    static ASKS_DATE: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)^when (?:was|were|did)\b|^(?:in )?(?:what|which) year\b"));
+    static GIVES_TIME: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"(?i)\d|\b(?:after|before|during|when|while|century|age|era|ago|in|on)\b"));
+    ASKS_DATE.is_match(question.trim()) && crate::text::is_english(claim) && !GIVES_TIME.is_match(claim)
+}
+
+/// Whether one finding is plainly too little for `question`. When unsure it says no, so as to name no false gap.
+pub fn needs_several_findings(question: &str) -> bool {
+    ASKS_FOR_SEVERAL.is_match(question.trim())
+}

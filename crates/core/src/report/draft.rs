@@ -1,0 +1,236 @@
+//! What a writer hands over: sections of claims, each with the findings that it rests on.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use crate::Notice;
+use crate::calc::Calculation;
+use crate::conflict::repeats;
+use crate::evidence::{self, Finding, Span};
+use crate::measure::{self, Measure};
+use crate::names;
+use crate::step::Topic;
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum ClaimKind {
+    #[default]
+    Fact,
+    Inference,
+    Estimate,
+    Judgement,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Draft {
+    /// A few words that answer the question.
+    pub answer: Option<DraftClaim>,
+    /// The opening paragraph, which gives the answer before the sections argue it.
+    pub summary: Vec<DraftClaim>,
+    pub sections: Vec<Section>,
+    /// What the analysis concluded from the findings. It follows the sections.
+    pub analysis: Vec<DraftClaim>,
+    /// Every claim is a source's own words.
+    pub is_quotations: bool,
+    /// The sections only list the findings. A long report is put into prose once, when research has stopped.
+    pub is_provisional: bool,
+    pub removed: Vec<RemovedClaim>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Section {
+    pub heading: String,
+    pub claims: Vec<DraftClaim>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct DraftClaim {
+    pub text: String,
+    pub kind: ClaimKind,
+    pub findings: Vec<Finding>,
+    /// Its own arithmetic, beside that of its findings.
+    pub calculation: Option<Calculation>,
+    /// What an estimate takes for granted.
+    pub assumptions: String,
+}
+
+/// A claim that failed its checks twice.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct RemovedClaim {
+    pub text: String,
+    #[serde(flatten)]
+    pub reason: Notice,
+}
+
+impl DraftClaim {
+    /// A claim in the words of a verified finding, which needs no further check.
+    pub fn of(finding: &Finding) -> Self {
+        Self { text: finding.claim.clone(), findings: vec![finding.clone()], ..Self::default() }
+    }
+
+    pub fn spans(&self) -> Vec<Span> {
+        let mut spans: Vec<Span> = Vec::new();
+        for span in self.findings.iter().flat_map(|finding| &finding.spans) {
+            if !spans.contains(span) {
+                spans.push(span.clone());
+            }
+        }
+        spans
+    }
+
+    pub fn calculations(&self) -> Vec<Calculation> {
+        self.findings
+            .iter()
+            .flat_map(|finding| &finding.calculations)
+            .chain(&self.calculation)
+            .cloned()
+            .collect()
+    }
+
+    /// All that code can check, given the person's `question`. A fact gets back what its figures lost of their meaning.
+    pub fn check(&mut self, question: &str) -> Result<(), Notice> {
+        let (spans, calculations) = (self.spans(), self.calculations());
+        let is_estimate = self.kind == ClaimKind::Estimate;
+        if is_estimate && self.assumptions.is_empty() {
+            return Err(Notice::new("no_assumptions", "it is an estimate that names no assumption"));
+        }
+        let given = format!("{question}\n{}", self.assumptions);
+        if let Some(own) = &self.calculation {
+            if !evidence::grounded_calculations(&calculations, &spans, &given).contains(own) {
+                return Err(Notice::new(
+                    "unsupported_figure",
+                    "it calculates with a number that its evidence lacks",
+                ));
+            }
+            if !is_estimate && self.mixes_currencies(own) {
+                return Err(Notice::new(
+                    "not_comparable",
+                    "it calculates with amounts in different currencies",
+                ));
+            }
+        }
+        let strangers = names::missing_from(
+            &format!("if {}", self.assumptions),
+            &format!("{question}\n{}", evidence::evidence_text(&spans)),
+        );
+        if !strangers.is_empty() {
+            return Err(Notice::new(
+                "unsupported_name",
+                format!("its evidence does not state {}", strangers.join(", ")),
+            ));
+        }
+        evidence::check_with_given(&self.text, &spans, &calculations, if is_estimate { &given } else { "" })?;
+        if self.kind == ClaimKind::Fact && self.findings.iter().all(|finding| finding.claim != self.text) {
+            self.text = measure::qualify(&self.text, &spans)?;
+        }
+        Ok(())
+    }
+
+    fn mixes_currencies(&self, calculation: &Calculation) -> bool {
+        let is_operand = |finding: &&Finding| {
+            let stated = crate::figures::Stated::of(finding.answer.as_ref().unwrap_or(&finding.claim));
+            calculation.operands.iter().any(|operand| stated.has(*operand))
+        };
+        let used: Vec<Measure> = self.findings.iter().filter(is_operand).filter_map(Measure::of).collect();
+        used.iter().any(|one| used.iter().any(|other| one.mixes_currency_with(other)))
+    }
+}
+
+impl Draft {
+    /// The findings as they stand, under their questions. It is what is left when no writer can work.
+    pub fn of_topics(topics: &[Topic]) -> Self {
+        let section = |topic: &Topic| Section {
+            heading: if topics.len() > 1 { topic.question.clone() } else { String::new() },
+            claims: topic.findings.iter().map(DraftClaim::of).collect(),
+        };
+        Self { sections: topics.iter().map(section).collect(), ..Self::default() }
+    }
+
+    /// In the order in which they are read.
+    pub fn claims(&self) -> impl Iterator<Item = &DraftClaim> {
+        let body = self.sections.iter().flat_map(|section| &section.claims);
+        self.summary.iter().chain(body).chain(&self.analysis)
+    }
+
+    /// The text that the evaluator judges.
+    pub fn synthesis(&self) -> String {
+        let lines: Vec<&str> =
+            self.answer.iter().chain(self.claims()).map(|claim| claim.text.as_str()).collect();
+        lines.join("\n")
+    }
+
+    /// Adds each topic that no claim cites, so that a requirement counted as met is in the report.
+    pub(crate) fn restore_uncited(&mut self, topics: &[Topic]) {
+        let cited: Vec<&Finding> = self.claims().flat_map(|claim| &claim.findings).collect();
+        // A digest quotes a passage once, however many topics found it.
+        let is_quoted =
+            |own: &Span| cited.iter().flat_map(|other| &other.spans).any(|other| other.overlaps(own));
+        let is_cited = |finding: &Finding| {
+            cited.iter().any(|other| other.claim == finding.claim)
+                || self.is_quotations && finding.spans.iter().any(is_quoted)
+        };
+        let uncited = topics.iter().filter(|topic| !topic.findings.iter().any(is_cited));
+        let claims: Vec<DraftClaim> = uncited.flat_map(|topic| &topic.findings).map(DraftClaim::of).collect();
+        self.sections.retain(|section| !section.claims.is_empty());
+        if !claims.is_empty() {
+            let heading = if self.sections.is_empty() { "" } else { "Other findings" };
+            self.sections.push(Section { heading: heading.into(), claims });
+        }
+    }
+
+    /// Sections are written apart, so two can say the same.
+    pub(crate) fn drop_repeats(&mut self) {
+        let mut said = Vec::new();
+        let body = self.sections.iter_mut().map(|section| &mut section.claims);
+        for claims in [&mut self.summary].into_iter().chain(body).chain([&mut self.analysis]) {
+            claims.retain(|claim| {
+                let own = (claim.text.clone(), crate::text::term_set(&claim.text));
+                let is_new = !said
+                    .iter()
+                    .any(|earlier: &(String, _)| repeats((&earlier.0, &earlier.1), (&own.0, &own.1)));
+                said.extend(is_new.then_some(own));
+                is_new
+            });
+        }
+        self.sections.retain(|section| !section.claims.is_empty());
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::calc::calculate;
+
+    fn conclusion(kind: ClaimKind, text: &str, expression: &str, assumptions: &str) -> Result<(), String> {
+        let finding = |quote: &str| Finding {
+            claim: quote.into(),
+            spans: vec![Span { quote: quote.into(), ..Span::default() }],
+            ..Finding::default()
+        };
+        let findings =
+            ["Alder sold €120 million.", "Birch sold €150 million.", "Cedar sold $90 million."].map(finding);
+        let (calculation, assumptions) = (calculate(expression).ok(), assumptions.into());
+        let mut claim =
+            DraftClaim { text: text.into(), kind, findings: findings.into(), calculation, assumptions };
+        claim.check("").map_err(|reason| reason.code)
+    }
+
+    #[test]
+    fn a_conclusion_calculates_only_with_cited_or_declared_numbers() {
+        use ClaimKind::*;
+        assert_eq!(conclusion(Inference, "Birch sold €30 million more.", "150 - 120", ""), Ok(()));
+        assert_eq!(conclusion(Estimate, "Alder reaches €126 million.", "120 * 1.05", "growth of 5%"), Ok(()));
+        for (kind, text, expression, assumptions, code) in [
+            (Inference, "Birch sold 31 more.", "150 - 120", "", "unsupported_figure"),
+            (Inference, "Alder reaches 126.", "120 * 1.05", "", "unsupported_figure"),
+            (Inference, "Alder sold 30 more.", "120 - 90", "", "not_comparable"),
+            (Estimate, "Alder reaches 240.", "120 * 2", "", "no_assumptions"),
+            (Estimate, "Alder reaches 240.", "120 * 2", "it buys Rowan", "unsupported_name"),
+        ] {
+            assert_eq!(conclusion(kind, text, expression, assumptions), Err(code.into()), "{text}");
+        }
+    }
+}

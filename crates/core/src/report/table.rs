@@ -1,0 +1,112 @@
+//! Tables, which code fills from verified findings. No model writes a cell.
+
+use serde::{Deserialize, Serialize};
+use utoipa::ToSchema;
+
+use super::Numbering;
+use crate::Notice;
+use crate::conflict::disagree;
+use crate::evidence::Finding;
+use crate::measure::{self, Measure};
+use crate::text::{capitalise, shorten};
+
+const MAX_CELL_CHARS: usize = 220;
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Table {
+    /// Not counting the first column, which holds each row's `label`.
+    pub columns: Vec<String>,
+    pub rows: Vec<TableRow>,
+    /// One for each column whose figures cannot be compared.
+    pub notes: Vec<Notice>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct TableRow {
+    pub label: String,
+    pub cells: Vec<Cell>,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct Cell {
+    /// Null where nothing was found.
+    pub text: Option<String>,
+    /// Ids in the report's `citations`.
+    pub citations: Vec<usize>,
+}
+
+/// A table before its cells are chosen: each holds all the findings for it.
+pub(crate) struct Material<'a> {
+    pub columns: Vec<String>,
+    pub rows: Vec<(String, Vec<Vec<&'a Finding>>)>,
+    /// Its rows are rivals, so a column's figures invite comparison.
+    pub is_comparison: bool,
+}
+
+impl Material<'_> {
+    pub(super) fn fill(&self, numbering: &mut Numbering) -> Table {
+        let columns: Vec<Vec<Vec<&Finding>>> =
+            (0..self.columns.len()).map(|column| self.choose(column)).collect();
+        let note = |(name, cells): (&String, &Vec<Vec<&Finding>>)| {
+            let measures: Vec<Measure> = cells.iter().filter_map(|cell| Measure::of(cell.first()?)).collect();
+            let why =
+                measure::differences(&measures.iter().collect::<Vec<_>>()).filter(|_| self.is_comparison)?;
+            Some(Notice::new(
+                "not_comparable",
+                format!("The figures for {name} cannot be compared directly: {why}."),
+            ))
+        };
+        let row = |(at, (label, _)): (usize, &(String, _))| TableRow {
+            label: capitalise(label),
+            cells: columns.iter().map(|column| cell(&column[at], numbering)).collect(),
+        };
+        Table {
+            columns: self.columns.iter().map(|name| capitalise(name)).collect(),
+            rows: self.rows.iter().enumerate().map(row).collect(),
+            notes: self.columns.iter().zip(&columns).filter_map(note).collect(),
+        }
+    }
+
+    /// For each row the finding to show, then any that dispute it. The period that most rows have wins, then the latest.
+    fn choose(&self, column: usize) -> Vec<Vec<&Finding>> {
+        let period = |finding: &Finding| Measure::of(finding).and_then(|measure| measure.period);
+        let cells = || self.rows.iter().map(|(_, cells)| &cells[column]);
+        let periods: Vec<Vec<Option<String>>> =
+            cells().map(|cell| cell.iter().map(|f| period(f)).collect()).collect();
+        let rows_with = |period: &Option<String>| {
+            periods.iter().filter(|own| period.is_some() && own.contains(period)).count()
+        };
+        let shown = cells().zip(&periods).map(|(cell, own)| {
+            let best = (0..cell.len())
+                .rev()
+                .max_by_key(|at| (cell[*at].answer.is_some(), rows_with(&own[*at]), &own[*at]));
+            let best = best.map(|at| cell[at]);
+            let rivals = cell
+                .iter()
+                .copied()
+                .filter(|other| self.is_comparison && best.is_some_and(|best| disagree("", best, other)));
+            best.into_iter().chain(rivals).collect()
+        });
+        shown.collect()
+    }
+}
+
+fn cell(findings: &[&Finding], numbering: &mut Numbering) -> Cell {
+    let texts: Vec<String> = findings.iter().map(|finding| cell_text(finding)).collect();
+    let text = match texts.as_slice() {
+        [] => None,
+        [only] => Some(only.clone()),
+        all => Some(format!("sources disagree: {}", all.join("; "))),
+    };
+    Cell { text, citations: numbering.cite_all(findings) }
+}
+
+fn cell_text(finding: &Finding) -> String {
+    let answer = finding.answer.as_ref().filter(|_| !finding.is_answer_guessed);
+    match answer.and_then(|answer| measure::qualify(answer, &finding.spans).ok()) {
+        Some(answer) => {
+            Measure::of(finding).map_or(answer.clone(), |measure| measure.label(&answer).replace(") (", ", "))
+        }
+        None => shorten(&finding.claim, MAX_CELL_CHARS),
+    }
+}

@@ -1,0 +1,33 @@
+//! From a model's sentences and finding numbers to claims.
+
+use std::sync::LazyLock;
+
+use inquiro_core::evidence::Finding;
+use inquiro_core::report::{ClaimKind, DraftClaim};
+use inquiro_core::text::{pattern, shorten};
+use regex::Regex;
+
+/// Only code numbers citations.
+static OWN_CITATION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i) (?:\[[0-9, ]+\])+| ?\(findings? [0-9, ]+\)"));
+
+pub(super) fn clean(text: &str) -> String {
+    shorten(&OWN_CITATION.replace_all(text, ""), 1000)
+}
+
+/// A claim that cites any finding that does not exist is left with none, and so fails its check.
+pub(super) fn cited(numbers: &[i64], findings: &[&Finding]) -> Vec<Finding> {
+    let finding =
+        |number: &i64| findings.get(usize::try_from(*number).ok()?.checked_sub(1)?).copied().cloned();
+    numbers.iter().take(findings.len() + 1).map(finding).collect::<Option<_>>().unwrap_or_default()
+}
+
+/// The short answer is a conclusion from all of `findings`.
+pub(super) fn short_answer(text: &str, findings: &[&Finding]) -> Option<DraftClaim> {
+    (!text.trim().is_empty()).then(|| DraftClaim {
+        text: shorten(&clean(text), 400),
+        kind: ClaimKind::Inference,
+        findings: findings.iter().copied().cloned().collect(),
+        ..DraftClaim::default()
+    })
+}

@@ -1,0 +1,90 @@
+//! From what a researcher proposes to findings, with all that code can check.
+
+use inquiro_core::Notice;
+use inquiro_core::calc::Calculation;
+use inquiro_core::conflict::contradict;
+use inquiro_core::evidence::{self, Finding, Span};
+use inquiro_core::measure::qualify;
+use inquiro_core::plan::wanted::lacks_answer;
+use inquiro_core::text::{shorten, term_set};
+use inquiro_sources::as_read;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::reading::Reading;
+use crate::Inquiry;
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub(super) struct FindingForm {
+    sentences: Vec<i64>,
+    answer: String,
+    pub claim: String,
+}
+
+pub(super) fn check(
+    form: &FindingForm,
+    inquiry: &Inquiry,
+    reading: &Reading,
+    made: &[Calculation],
+) -> Finding {
+    let Inquiry { assignment, product, question } = inquiry;
+    let claim = shorten(&form.claim, 1000);
+    let cited = reading.spans(&form.sentences);
+    let mut spans = cited.clone().unwrap_or_default();
+    let mut calculations = Vec::new();
+    let stands_alone = made.is_empty() && evidence::check_claim(&claim, &spans, &[]).is_ok();
+    if cited.is_some() && !stands_alone && !(spans.is_empty() && made.is_empty()) {
+        // A claim that names or calculates from what earlier steps found rests on their evidence too.
+        spans.extend(assignment.inputs.iter().flat_map(|input| input.finding.spans.clone()));
+        calculations = evidence::grounded_calculations(made, &spans, question);
+    }
+    let checked = match cited {
+        Some(_) if lacks_answer(question, &claim) => Err(Notice::new("not_an_answer", "it gives no date")),
+        Some(_) => evidence::check_claim(&claim, &spans, &calculations),
+        None => Err(Notice::new("no_evidence", "it cites a sentence that does not exist")),
+    };
+    let in_scope = checked.and_then(|()| assignment.spec.boundaries.check(question, &claim));
+    let (claim, rejection) = match in_scope.and_then(|()| qualify(&claim, &spans)) {
+        Ok(qualified) => (qualified, None),
+        Err(rejection) => (claim, Some(rejection)),
+    };
+    Finding {
+        subtask: assignment.spec.id.clone(),
+        requirement: (*product).to_owned(),
+        answer: evidence::grounded_answer(&form.answer, &spans, &calculations),
+        claim,
+        spans,
+        calculations,
+        rejection,
+        ..Finding::default()
+    }
+}
+
+/// Small models pick the right sentence and answer, and then pad the claim with the question's own words.
+/// The sentence that holds the answer then takes the claim's place, and goes to the verifier like any other.
+pub(super) fn in_its_sources_words(rejected: &Finding, inquiry: &Inquiry) -> Option<Finding> {
+    let reason = rejected.rejection.as_ref()?;
+    let answer = term_set(rejected.answer.as_ref()?);
+    let is_padded =
+        reason.code.starts_with("unsupported_") && !answer.is_subset(&term_set(&inquiry.question));
+    let span = rejected.spans.iter().find(|span| is_padded && answer.is_subset(&term_set(&as_read(span))))?;
+    let quoted = quoting(span.clone(), rejected);
+    let in_scope = inquiry.assignment.spec.boundaries.check(&inquiry.question, &quoted.claim);
+    in_scope.ok().map(|()| Finding { answer: rejected.answer.clone(), ..quoted })
+}
+
+/// The sentences of other sources that contradict the evidence of `finding`.
+pub(super) fn rivals(finding: &Finding, reading: &Reading) -> Vec<Finding> {
+    let is_rival = |other: &Span| {
+        finding.spans.iter().all(|own| own.source.hash != other.source.hash)
+            && other.row.is_none()
+            && finding.spans.iter().any(|own| contradict(&own.quote, &other.quote))
+    };
+    reading.all_spans().filter(is_rival).take(2).map(|span| quoting(span, finding)).collect()
+}
+
+fn quoting(span: Span, like: &Finding) -> Finding {
+    let (subtask, requirement) = (like.subtask.clone(), like.requirement.clone());
+    Finding { subtask, requirement, claim: as_read(&span), spans: vec![span], ..Finding::default() }
+}

@@ -1,0 +1,119 @@
+//! Accepting a job.
+
+use inquiro_core::Notice;
+use inquiro_core::job::Job;
+use serde_json::json;
+use sqlx::PgConnection;
+use sqlx::types::Json;
+use uuid::Uuid;
+
+use crate::jobs::{Commit, Setup, commit};
+use crate::queue::Queue;
+use crate::{Result, Store};
+
+/// More than this many are never being accepted at once, so further from the limit no lock is needed.
+const NEAR_THE_LIMIT: i64 = 200;
+
+pub struct NewJob<'a> {
+    pub id: Uuid,
+    pub tenant: &'a str,
+    pub queue: Queue,
+    pub setup: Setup,
+    pub idempotency: Option<Idempotency>,
+    /// The job of a batch that this one takes the place of.
+    pub replaces: Option<Uuid>,
+    pub max_unfinished: i64,
+}
+
+/// The digests of a caller's key and of the request that came with it.
+#[derive(Clone)]
+pub struct Idempotency {
+    pub key: String,
+    pub request: String,
+}
+
+pub enum Acceptance {
+    Stored,
+    /// The same request came with the same key before, and made this job.
+    Repeated(Uuid),
+    KeyReused,
+    TooManyUnfinished,
+    Invalid(Notice),
+}
+
+impl Store {
+    /// Stores the job and pins its collections, all or nothing. From then on a worker will admit it.
+    pub async fn accept(&self, mut new: NewJob<'_>, job: &mut Job) -> Result<Acceptance> {
+        let mut transaction = self.pool.begin().await?;
+        if let Some(earlier) = earlier_use(&mut transaction, &new).await? {
+            return Ok(earlier);
+        }
+        if !has_room(&mut transaction, &new).await? {
+            return Ok(Acceptance::TooManyUnfinished);
+        }
+        let names =
+            job.request.sources.as_ref().map(|sources| sources.collections.as_slice()).unwrap_or_default();
+        if !names.is_empty() {
+            // The lock keeps a purge from erasing the pinned version before this job can be seen.
+            let pin = "select name, id, version from collections where tenant = $1 and name = any ($2) order by name for share";
+            new.setup.collections =
+                sqlx::query_as(pin).bind(new.tenant).bind(names).fetch_all(&mut *transaction).await?;
+        }
+        if let Some(name) =
+            names.iter().find(|name| new.setup.collections.iter().all(|pin| pin.name != **name))
+        {
+            let message = format!("there is no collection named `{name}`");
+            return Ok(Acceptance::Invalid(Notice::new("unknown_collection", message)));
+        }
+        let insert = "with replaced as (
+                update jobs set is_retried = true where id = $11 and tenant = $2 returning coalesce(retry_of, id) first
+            )
+            insert into jobs (id, tenant, query, batch, metadata, request, setup, status, state, queue,
+                idempotency_hash, request_hash, retry_of)
+            values ($1, $2, $3, $4, $5::json, $6::json, $7, 'queued', '{}', $8, $9, $10, (select first from replaced))
+            returning pg_notify('inquiro_queue', '')";
+        sqlx::query(insert)
+            .bind(new.id)
+            .bind(new.tenant)
+            .bind(&job.request.query)
+            .bind(&job.request.batch)
+            .bind(job.request.metadata.as_ref().map(|metadata| json!(metadata).to_string()))
+            .bind(json!(job.request).to_string())
+            .bind(Json(&new.setup))
+            .bind(new.queue.name())
+            .bind(new.idempotency.as_ref().map(|given| &given.key))
+            .bind(new.idempotency.as_ref().map(|given| &given.request))
+            .bind(new.replaces)
+            .execute(&mut *transaction)
+            .await?;
+        let changes = job.take_changes();
+        commit(&mut *transaction, new.id, 0, Commit::of(job, &changes, 0)).await?;
+        transaction.commit().await?;
+        Ok(Acceptance::Stored)
+    }
+}
+
+/// The lock makes a concurrent retry wait for the first request, and then find its job.
+async fn earlier_use(connection: &mut PgConnection, new: &NewJob<'_>) -> Result<Option<Acceptance>> {
+    let Some(given) = &new.idempotency else { return Ok(None) };
+    let lock = "select pg_advisory_xact_lock(hashtext('inquiro idempotency'), hashtext($1 || $2))";
+    sqlx::query(lock).bind(new.tenant).bind(&given.key).execute(&mut *connection).await?;
+    let find = "select id, request_hash = $3 from jobs where tenant = $1 and idempotency_hash = $2";
+    let found = sqlx::query_as(find).bind(new.tenant).bind(&given.key).bind(&given.request);
+    let found: Option<(Uuid, bool)> = found.fetch_optional(connection).await?;
+    Ok(found.map(|(id, is_same)| if is_same { Acceptance::Repeated(id) } else { Acceptance::KeyReused }))
+}
+
+async fn has_room(connection: &mut PgConnection, new: &NewJob<'_>) -> Result<bool> {
+    let count = || {
+        sqlx::query_scalar("select count(*) from jobs where tenant = $1 and finished_at is null")
+            .bind(new.tenant)
+    };
+    let mut unfinished: i64 = count().fetch_one(&mut *connection).await?;
+    if unfinished + NEAR_THE_LIMIT >= new.max_unfinished {
+        let lock = "select pg_advisory_xact_lock(hashtext('inquiro unfinished'), hashtext($1))";
+        sqlx::query(lock).bind(new.tenant).execute(&mut *connection).await?;
+        unfinished = count().fetch_one(connection).await?;
+    }
+    Ok(unfinished < new.max_unfinished)
+}
