@@ -13,7 +13,7 @@ static ASKS: LazyLock<[(Wanted, Regex); 7]> = LazyLock::new(|| {
         (Wanted::Date, r"^(since )?when\b|\b(what|which) (year|date|day|month|decade|century)\b"),
         (
             Wanted::History,
-            r"\b(evol(ve|ved|ution)|history|timeline|over time)\b|^how\b.*\b(chang|extend|develop)(e|ed)?\b",
+            r"\b(evol(ve|ved|ution)|history|timeline|over time)\b|\btrace how\b|^how\b.*\b(chang|extend|develop)(e|ed)?\b",
         ),
         (Wanted::Reason, r"^why\b|\b(reasons?|motivation|rationale|purpose)\b"),
         (Wanted::Name, r"^(who|whom|whose|where)\b"),

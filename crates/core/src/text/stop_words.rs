@@ -40,5 +40,7 @@ pub fn is_english(text: &str) -> bool {
 
 /// Stricter than [`is_english`]: something in `text` must point to English.
 pub fn has_english_words(text: &str) -> bool {
-    text.split_whitespace().any(|word| ["the", "and", "with", "were", "from", "billion", "million"].contains(&word)) && is_english(text)
+    text.split_whitespace()
+        .any(|word| ["the", "and", "with", "were", "from", "billion", "million"].contains(&word))
+        && is_english(text)
 }

@@ -164,7 +164,7 @@ fn awkwardness(passage: &Passage, range: &RangeInclusive<usize>, text: &str, is_
             },
         ),
         (text.ends_with('?'), 0.6),
-        (text.starts_with(char::is_lowercase), 0.3),
+        (text.starts_with(char::is_lowercase), if is_broad { 0.4 } else { 0.3 }),
         (is_broad && LEANS_BACK.is_match(text) && passage.start > 1000, 0.2),
         (is_broad && POINTS_ELSEWHERE.is_match(text), 0.4),
         (is_broad && text.len() < 70, 0.4),

@@ -9,6 +9,8 @@ use regex::Regex;
 
 use super::focus::FRAME;
 
+/// The facet that stands for the request as a whole.
+pub(super) const OVERVIEW: &str = "Overview";
 const MIN_LONG_WORDS: usize = 30;
 const MAX_SUBJECT_WORDS: usize = 6;
 /// Words about the report and its reader, not about its subject.
@@ -16,18 +18,19 @@ const FORM_WORDS: &str = "write report brief briefing survey review analyse anal
     include outline trace walk identify provide want help understand prepare detail detailed comprehensive thorough \
     depth short concise word page table section finish conclude conclusion close verdict recommend recommendation \
     paragraph reader audience talk team colleague note mention point various different several etc example especially \
-    particular particularly chronological well plus along behind rather whole thing go come take put keep lay set out";
+    particular particularly chronological well plus along behind rather whole thing go come take put keep lay set out investigate preferably frank start end reference guide";
 
 /// Words that frame a short question, but in a long request are as often its subject.
 const NOUNS_TOO: &str = "type name main key";
 
 static FORM: LazyLock<TermSet> = LazyLock::new(|| &(&term_set(FORM_WORDS) | &FRAME) - &term_set(NOUNS_TOO));
-static SENTENCE_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w)`'’”][.?!](?<gap>\s+)[^\s\p{Ll}]|(?<line>\n)"));
+static SENTENCE_END: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"[\w)`'’”][.?!](?<gap>\s+)[^\s\p{Ll}]|(?<line>\n)"));
 static COMMAND: LazyLock<Regex> = LazyLock::new(|| {
     let verbs = "write|survey|review|analy[sz]e|assess|evaluate|discuss|cover|include|outline|trace|walk|identify|provide\
-        |give|list|explain|describe|summari[sz]e|tell|compare|research|prepare|produce|create|lay out|set out|finish|end|say";
+        |give|list|explain|describe|summari[sz]e|tell|compare|research|prepare|produce|create|lay out|set out|finish|end|say|start|investigate|mention";
     pattern(&format!(
-        r"(?i)^(?:(?:please|then|also|finally|and|can you|could you),? )*(?:{verbs})\b(?: (?:me|us|with|by|through))* ?"
+        r"(?i)^(?:(?:please|then|also|finally|for each|and|can you|could you),? )*(?:{verbs})\b(?: (?:me|us|with|by|through))* ?"
     ))
 });
 static BACKGROUND: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:I|We|My|Our|Acting as|As an?)\b"));
@@ -81,13 +84,11 @@ pub(super) fn subject(matter: &str) -> String {
 
 /// At most `limit` phrases that each add something. Those that add the least are joined to the one before.
 pub(super) fn facets(matter: &str, limit: usize) -> Vec<String> {
-    let (mut facets, mut said) = (Vec::<(String, usize)>::new(), TermSet::new());
+    let mut facets: Vec<(String, usize)> = Vec::new();
     for phrase in phrases(matter) {
-        let own = term_set(&content(phrase).join(" "));
-        if !own.is_subset(&said) {
-            facets.push((phrase.to_owned(), own.len()));
+        if !facets.iter().any(|(earlier, _)| earlier.to_lowercase().contains(&phrase.to_lowercase())) {
+            facets.push((phrase.to_owned(), content(phrase).len()));
         }
-        said.extend(own);
     }
     while facets.len() > limit.max(1) {
         let at = (1..facets.len()).rev().min_by_key(|at| facets[at - 1].1 + facets[*at].1).unwrap_or(1);

@@ -17,6 +17,8 @@ const OBJECTION_WORDS: &str =
     "drawbacks downsides disadvantages criticism limitations objections controversy disputed";
 const MAX_SOURCES: usize = 8;
 const PER_SOURCE: usize = 1;
+/// In a digest that must be cut to length, objections give way to what was asked for.
+const MINOR: f64 = 0.9;
 
 static OBJECTS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -77,7 +79,7 @@ pub(super) async fn research(
             }));
         }
         let own = best_distinct(candidates, inquiry, &chosen.iter().collect::<Vec<_>>(), PER_SOURCE);
-        chosen.extend(own.into_iter().map(|excerpt| Excerpt { score: typical_weight, ..excerpt }));
+        chosen.extend(own.into_iter().map(|excerpt| Excerpt { score: typical_weight * MINOR, ..excerpt }));
     }
     Ok(chosen)
 }

@@ -91,7 +91,7 @@ fn complexity(subtasks: usize) -> f64 {
 fn of_facets(request: &JobRequest, commission: &Commission, scouted: &[Passage]) -> Option<Proposal> {
     let limit = request.depth.pick([5, 8, MAX_GENERATED_SUBTASKS]);
     let facets = match commission.outline.as_slice() {
-        [] => facets::facets(&commission.matter, limit),
+        [] => [vec![facets::OVERVIEW.into()], facets::facets(&commission.matter, limit - 1)].concat(),
         headings => headings.to_vec(),
     };
     // The words that both the request and the titles of the sources use name its subject best.
@@ -116,7 +116,7 @@ fn of_facets(request: &JobRequest, commission: &Commission, scouted: &[Passage])
         };
         subtasks.push(spec.completed());
     }
-    (subtasks.len() > 1 || !commission.outline.is_empty()).then(|| Proposal {
+    (subtasks.len() > 2 || !commission.outline.is_empty()).then(|| Proposal {
         complexity: complexity(subtasks.len()),
         subtasks,
         grid: None,

@@ -38,7 +38,11 @@ async fn answer(
     let inputs = inquiry.assignment.inputs.iter().filter_map(|input| input.finding.answer.clone());
     let assignment = inquiry.assignment;
     let is_facet = facets::is_long(&brief.commission) && brief.request.plan.is_none() && !assignment.is_cell;
-    let words = if is_facet { facets::content(&inquiry.question).join(" ") } else { focus.words.clone() };
+    let words = match is_facet {
+        true if inquiry.question == facets::OVERVIEW => facets::content(&brief.commission.matter).join(" "),
+        true => facets::content(&inquiry.question).join(" "),
+        false => focus.words.clone(),
+    };
     let query = Query {
         text: assignment.query.clone().unwrap_or(words),
         hints: spec.boundaries.in_scope.iter().cloned().chain(inputs).collect::<Vec<_>>().join("; "),
