@@ -42,9 +42,9 @@ pub fn contradict(a: &str, b: &str) -> bool {
 
 /// Whether the second sentence adds nothing to the first. Each comes with its terms.
 pub fn repeats((a, a_terms): (&str, &TermSet), (b, b_terms): (&str, &TermSet)) -> bool {
-    similarity(a_terms, b_terms) >= REPEATS
+    b_terms.is_subset(a_terms)
+        && similarity(a_terms, b_terms) >= REPEATS
         && Stated::of(a).missing_from(b).is_empty()
-        && term_set(&names(b).join("; ")).is_subset(a_terms)
         && NEGATION.is_match(a) == NEGATION.is_match(b)
 }
 

@@ -1,21 +1,29 @@
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
 use inquiro_store::cluster::Cluster;
 use sqlx::{AssertSqlSafe, Connection, PgConnection};
 
 /// An empty database of its own, in a private cluster that all tests share and the last one stops.
 pub struct Database {
     name: String,
-    cluster: Cluster,
+    cluster: Arc<Cluster>,
 }
 
 impl Database {
     pub async fn create() -> Self {
         let folder =
             std::env::temp_dir().join(format!("inquiro-tests-{}", rustix::process::geteuid().as_raw()));
+        Self::in_cluster(&folder).await
+    }
+
+    pub async fn in_cluster(folder: &Path) -> Self {
         let download_url = Some(inquiro_store::cluster::DEFAULT_DOWNLOAD_URL);
-        let cluster = Cluster::open(&folder, download_url).await.unwrap_or_else(|error| panic!("{error}"));
+        let cluster = Cluster::open(folder, download_url).await.unwrap_or_else(|error| panic!("{error}"));
         let name = format!("test_{}", uuid::Uuid::now_v7().simple());
         execute(&cluster.url("postgres"), format!("create database {name}")).await;
-        Self { name, cluster }
+        Self { name, cluster: Arc::new(cluster) }
     }
 
     pub fn url(&self) -> String {
@@ -24,6 +32,24 @@ impl Database {
 
     pub async fn execute(&self, statements: &str) {
         execute(&self.url(), statements.to_owned()).await;
+    }
+
+    /// Only for a cluster that no other test shares.
+    pub async fn interrupt(&self, downtime: Duration) {
+        let cluster = self.cluster.clone();
+        tokio::task::spawn_blocking(move || cluster.interrupt(downtime).unwrap()).await.unwrap();
+    }
+
+    /// Every row of every table, as text.
+    pub async fn everything(&self) -> String {
+        let tables = "select schemaname || '.' || tablename name from pg_tables where schemaname in ('public', 'pgmq')";
+        let selects: Vec<String> = self
+            .rows(tables)
+            .await
+            .iter()
+            .map(|table| format!("select t::text from {} t", table["name"].as_str().unwrap()))
+            .collect();
+        format!("{:?}", self.rows(&selects.join(" union all ")).await)
     }
 
     /// The rows of a query, as JSON objects.

@@ -6,15 +6,33 @@ use lopdf::{Document, EncryptionState, EncryptionVersion, Object, Permissions, S
 
 /// One line of text on each page. An empty line gives a page with no text, as in a scan.
 pub fn pdf(pages: &[&str], password: Option<&str>) -> Vec<u8> {
+    pdf_of(pages.iter().map(|line| text_at(50, 700, line)), password)
+}
+
+/// One page, with each cell placed on its own as a typesetter would.
+pub fn pdf_table(caption: &str, rows: &[&[&str]]) -> Vec<u8> {
+    let mut content = text_at(50, 700, caption);
+    for (row, cells) in rows.iter().enumerate() {
+        content.extend(
+            cells.iter().enumerate().map(|(column, cell)| text_at(50 + 130 * column, 670 - 16 * row, cell)),
+        );
+    }
+    pdf_of([content].into_iter(), None)
+}
+
+fn text_at(x: usize, y: usize, text: &str) -> String {
+    format!("BT /F 12 Tf {x} {y} Td ({text}) Tj ET\n")
+}
+
+fn pdf_of(pages: impl Iterator<Item = String>, password: Option<&str>) -> Vec<u8> {
     let mut pdf = Document::with_version("1.4");
     pdf.reference_table.cross_reference_type = lopdf::xref::XrefType::CrossReferenceTable;
     let tree = pdf.new_object_id();
     let font =
         pdf.add_object(dictionary! {"Type" => "Font", "Subtype" => "Type1", "BaseFont" => "Helvetica"});
     let mut kids: Vec<Object> = Vec::new();
-    for line in pages {
-        let content = pdf
-            .add_object(Stream::new(dictionary! {}, format!("BT /F 12 Tf 50 700 Td ({line}) Tj ET").into()));
+    for page in pages {
+        let content = pdf.add_object(Stream::new(dictionary! {}, page.into()));
         let page = dictionary! {
             "Type" => "Page", "Parent" => tree, "Contents" => content,
             "MediaBox" => [0, 0, 600, 800].map(Object::from).to_vec(),

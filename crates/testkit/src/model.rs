@@ -2,6 +2,7 @@
 //! that reads facts of the form "The THING is VALUE." and answers "What is the THING?".
 
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::http::{HeaderMap, Uri};
@@ -18,6 +19,7 @@ pub struct Prompt {
     pub user: String,
     /// How many prompts of this form came before it.
     pub earlier: usize,
+    pub at: Instant,
     pub path: String,
     pub headers: HeaderMap,
     pub body: Value,
@@ -45,7 +47,11 @@ impl Prompt {
                 json!({"steps": [{"question": self.question(), "product": "it", "scope": "it"}], "complexity": 0.1})
             }
             "research" => {
-                let thing = self.question().trim_start_matches("What is the ").trim_end_matches('?');
+                let thing = self
+                    .question()
+                    .trim_start_matches("What is the ")
+                    .trim_start_matches("Describe the ")
+                    .trim_end_matches('?');
                 let opening = format!("The {thing} is ");
                 let finding = |(number, text): (u64, &str)| {
                     let value = text.strip_prefix(&opening)?.trim_end_matches('.');
@@ -99,6 +105,7 @@ pub enum Answer {
     Http(Response),
     /// Waits at the gate, and then answers carefully.
     After(Gate),
+    Slow(Duration),
 }
 
 /// Holds calls until a test lets them through.
@@ -182,7 +189,15 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
         .to_owned();
     let mut seen = seen.lock().unwrap();
     let earlier = seen.iter().filter(|prompt| prompt.form == form).count();
-    let prompt = Prompt { form: form.into(), user, earlier, path: uri.path().into(), headers, body };
+    let prompt = Prompt {
+        form: form.into(),
+        user,
+        earlier,
+        at: Instant::now(),
+        path: uri.path().into(),
+        headers,
+        body,
+    };
     seen.push(prompt.clone());
     prompt
 }
@@ -193,6 +208,10 @@ async fn respond(answer: Answer, prompt: Prompt) -> Response {
         Answer::Json(value) => value.to_string(),
         Answer::Text(text) => text,
         Answer::Http(response) => return response,
+        Answer::Slow(delay) => {
+            tokio::time::sleep(delay).await;
+            prompt.careful_reply().to_string()
+        }
         Answer::After(gate) => {
             gate.pass().await;
             prompt.careful_reply().to_string()

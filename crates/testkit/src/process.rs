@@ -18,9 +18,10 @@ use crate::{Database, Mock, ModelServer, PATIENCE, Wikipedia, eventually};
 /// One installation: a working folder, a database and settings. Every provider URL is on loopback.
 pub struct Site {
     binary: PathBuf,
-    folder: TempDir,
     variables: BTreeMap<String, String>,
+    /// Dropped before the folder, which may hold its cluster.
     database: Option<Database>,
+    folder: TempDir,
     _wikipedia: Mock,
 }
 
@@ -32,11 +33,20 @@ pub struct Output {
 
 impl Site {
     pub async fn new(binary: &str) -> Self {
-        let mut site = Self::without_database(binary).await;
-        let database = Database::create().await;
-        site.set("DATABASE_URL", database.url());
-        site.database = Some(database);
-        site
+        Self::without_database(binary).await.on(Database::create().await)
+    }
+
+    /// For a test that stops Postgres.
+    pub async fn with_own_cluster(binary: &str) -> Self {
+        let site = Self::without_database(binary).await;
+        let database = Database::in_cluster(&site.path().join("cluster")).await;
+        site.on(database)
+    }
+
+    fn on(mut self, database: Database) -> Self {
+        self.set("DATABASE_URL", database.url());
+        self.database = Some(database);
+        self
     }
 
     /// Its commands start a private cluster of their own.

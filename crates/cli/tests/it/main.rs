@@ -1,15 +1,21 @@
 //! End-to-end tests: the real binary, on real Postgres, over real HTTP. One test binary keeps the build quick.
 
 mod api;
+mod batches;
 mod builtin;
 mod commands;
 mod coverage;
 mod documents;
 mod durability;
+mod erasure;
 mod eval;
 mod evidence;
+mod faults;
 mod models;
+mod nodes;
 mod planning;
+mod reports;
+mod tenants;
 mod tracing;
 mod trust;
 mod web;

@@ -34,8 +34,8 @@ pub fn arrange(
     let mut chapters: Vec<Chapter> = headings.iter().map(chapter).collect();
     for (topic_at, topic) in topics.iter().enumerate() {
         let own_heading = topic.heading.as_ref().unwrap_or(&topic.question);
-        let by_topic =
-            headings.iter().position(|heading| heading == own_heading).or_else(|| closest(&topic.question));
+        let by_name = headings.iter().position(|heading| heading == own_heading);
+        let by_topic = by_name.or_else(|| closest(&topic.question));
         for (finding_at, finding) in topic.findings.iter().enumerate() {
             let at = chosen(topic_at, finding_at).or(by_topic).or_else(|| closest(&finding.claim));
             let at = at

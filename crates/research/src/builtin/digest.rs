@@ -9,6 +9,7 @@ use inquiro_core::report::{Draft, DraftClaim, Section};
 use inquiro_core::step::Topic;
 use inquiro_core::text::{TermSet, count_words, term_set};
 
+use super::facets::OVERVIEW;
 use crate::Brief;
 
 /// A quotation's share of the headings and source names around it.
@@ -38,7 +39,7 @@ fn source(finding: &Finding) -> Option<&Source> {
     finding.spans.first().map(|span| &span.source)
 }
 
-/// Every topic's best finding, then every source's, then the weightiest of the rest for as long as they fit.
+/// Every facet's best finding, then every source's, then the weightiest of the rest for as long as they fit.
 fn select(topics: &[Topic], words: usize) -> Vec<Topic> {
     let all = topics
         .iter()
@@ -51,7 +52,7 @@ fn select(topics: &[Topic], words: usize) -> Vec<Topic> {
         for (topic, finding) in by_weight.iter().copied() {
             let (terms, length) = (term_set(&finding.claim), count_words(&finding.claim) + OVERHEAD_WORDS);
             let is_due = match pass {
-                0 => kept.iter().all(|(own, ..)| *own != topic),
+                0 => kept.iter().all(|(own, ..)| *own != topic) && topics[topic].question != OVERVIEW,
                 1 => {
                     kept.iter().all(|(_, other, _)| source(other) != source(finding))
                         && used + length <= words

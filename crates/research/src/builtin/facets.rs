@@ -12,6 +12,7 @@ use super::focus::FRAME;
 /// The facet that stands for the request as a whole.
 pub(super) const OVERVIEW: &str = "Overview";
 const MIN_LONG_WORDS: usize = 30;
+const MIN_COMMAND_WORDS: usize = 18;
 const MAX_SUBJECT_WORDS: usize = 6;
 /// Words about the report and its reader, not about its subject.
 const FORM_WORDS: &str = "write report brief briefing survey review analyse analyze analysis assess evaluate discuss cover \
@@ -50,13 +51,13 @@ static LEADING_FILLER: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether the request asks for a report on several things, rather than one answer.
 pub(super) fn is_long(commission: &Commission) -> bool {
-    let sentences = sentences(&commission.matter);
+    let (sentences, words) = (sentences(&commission.matter), count_words(&commission.matter));
     let is_broad = |sentence: &&str| {
         let (wanted, cue) = Wanted::by(sentence);
-        COMMAND.is_match(sentence) || wanted.is_broad() && cue.start == 0 && cue.end > 0
+        words >= MIN_COMMAND_WORDS && COMMAND.is_match(sentence)
+            || words >= MIN_LONG_WORDS && wanted.is_broad() && cue.start == 0 && cue.end > 0
     };
-    commission.has_form() && Wanted::by(&commission.matter).0.is_broad()
-        || count_words(&commission.matter) >= MIN_LONG_WORDS && sentences.iter().any(is_broad)
+    commission.has_form() && Wanted::by(&commission.matter).0.is_broad() || sentences.iter().any(is_broad)
 }
 
 /// The words of `text` that are about its subject, as they were written.

@@ -142,7 +142,10 @@ async fn outline(desk: &Desk<'_>, topics: &[Topic]) -> Vec<Chapter> {
     };
     proposed.retain(|own| !own.heading.trim().is_empty());
     if given.is_empty() && proposed.is_empty() {
-        return vec![Chapter { heading: String::new(), topics: topics.to_vec() }];
+        // Each question heads its own section, unless that would make very many.
+        let is_sectioned = planned > 0 || (2..=MAX_HEADINGS).contains(&topics.len());
+        let whole = || vec![Chapter { heading: String::new(), topics: topics.to_vec() }];
+        return if is_sectioned { arrange(&[], topics, |_, _| None) } else { whole() };
     }
     let mut headings = given.clone();
     if given.is_empty() {

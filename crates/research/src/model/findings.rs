@@ -74,12 +74,18 @@ pub(super) fn in_its_sources_words(rejected: &Finding, inquiry: &Inquiry) -> Opt
     in_scope.ok().map(|()| Finding { answer: rejected.answer.clone(), ..quoted })
 }
 
-/// The sentences of other sources that contradict the evidence of `finding`.
-pub(super) fn rivals(finding: &Finding, reading: &Reading) -> Vec<Finding> {
+/// The sentences of other sources that contradict the evidence of `finding`, and are as much about the question.
+pub(super) fn rivals(finding: &Finding, question: &str, reading: &Reading) -> Vec<Finding> {
+    let asked = term_set(question);
+    let is_as_relevant =
+        |own: &Span, other: &Span| (&term_set(&own.quote) & &asked).is_subset(&term_set(&other.quote));
     let is_rival = |other: &Span| {
         finding.spans.iter().all(|own| own.source.hash != other.source.hash)
             && other.row.is_none()
-            && finding.spans.iter().any(|own| contradict(&own.quote, &other.quote))
+            && finding
+                .spans
+                .iter()
+                .any(|own| is_as_relevant(own, other) && contradict(&own.quote, &other.quote))
     };
     reading.all_spans().filter(is_rival).take(2).map(|span| quoting(span, finding)).collect()
 }

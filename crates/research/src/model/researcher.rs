@@ -211,7 +211,7 @@ impl Researcher<'_> {
         let rivals: Vec<Finding> = findings
             .iter()
             .filter(|finding| finding.is_verified())
-            .flat_map(|finding| findings::rivals(finding, reading))
+            .flat_map(|finding| findings::rivals(finding, &self.inquiry.question, reading))
             .collect();
         for rival in rivals {
             let is_cited = self

@@ -5,6 +5,7 @@ mod extractor;
 mod format;
 mod front;
 mod html;
+mod html_tables;
 mod pdf;
 mod pdf_tables;
 mod records;

@@ -78,6 +78,13 @@ impl Cluster {
     pub fn url(&self, database: &str) -> String {
         format!("postgres://{SUPERUSER}@localhost:5432/{database}?host={}", self.socket_dir.display())
     }
+
+    /// Stops the server as a crash would, and starts it again at the same address. It is for fault tests.
+    pub fn interrupt(&self, downtime: Duration) -> Result<(), ClusterError> {
+        self.runner.run("pg_ctl", &["stop", "--mode=immediate", "--pgdata={home}/data"])?;
+        std::thread::sleep(downtime);
+        start_at(&self.runner, &self.socket_dir)
+    }
 }
 
 impl Drop for Cluster {
@@ -116,9 +123,7 @@ fn start(runner: &Runner) -> Result<PathBuf, ClusterError> {
             return Ok(socket_dir);
         }
         let socket_dir = runner.socket_dir()?;
-        let options = format!("--options=-h '' -p 5432 -k {} -c fsync=on", socket_dir.path().display());
-        let arguments = ["start", "--timeout=300", "--pgdata={home}/data", "--log={home}/log", &options];
-        let Err(error) = runner.run("pg_ctl", &arguments) else { return Ok(socket_dir.keep()) };
+        let Err(error) = start_at(runner, socket_dir.path()) else { return Ok(socket_dir.keep()) };
         // A server that a killed process left half started or half stopped needs a moment.
         attempts += 1;
         if attempts == START_ATTEMPTS {
@@ -131,6 +136,11 @@ fn start(runner: &Runner) -> Result<PathBuf, ClusterError> {
         }
         std::thread::sleep(Duration::from_millis(500));
     }
+}
+
+fn start_at(runner: &Runner, socket_dir: &Path) -> Result<(), ClusterError> {
+    let options = format!("--options=-h '' -p 5432 -k {} -c fsync=on", socket_dir.display());
+    runner.run("pg_ctl", &["start", "--timeout=300", "--pgdata={home}/data", "--log={home}/log", &options])
 }
 
 /// The fifth line of the server's pid file names the socket's folder, and the eighth its state.
