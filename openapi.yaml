@@ -539,6 +539,40 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/approve:
+    post:
+      tags:
+      - steering
+      summary: Approve a job's plan
+      description: 409 unless the job is awaiting approval.
+      operationId: approve_plan
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/PlanApproval'
+              - type: 'null'
+      responses:
+        '200':
+          description: The job, queued to run
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/jobs/{id}/cancel:
     post:
       tags:
@@ -586,6 +620,39 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Coverage'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/diff/{other}:
+    get:
+      tags:
+      - steering
+      summary: Compare two jobs
+      description: What `other` adds, removes and changes, in subtasks and in claims.
+      operationId: diff_jobs
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: other
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The differences
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Diff'
         default:
           description: An error
           content:
@@ -766,6 +833,16 @@ paths:
           oneOf:
           - $ref: '#/components/schemas/PlanFormat'
           - type: 'null'
+      - name: version
+        in: path
+        description: 'The plan as it was when this version was made. Default: as it is now.'
+        required: true
+        schema:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
       responses:
         '200':
           description: The plan
@@ -776,6 +853,72 @@ paths:
             text/plain:
               schema:
                 type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - steering
+      summary: Edit a job's plan
+      description: The job must be paused or awaiting approval, and stays so. Subtasks that have started must be left as they are.
+      operationId: edit_plan
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PlanEdit'
+        required: true
+      responses:
+        '200':
+          description: The plan, at its new version
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/reject:
+    post:
+      tags:
+      - steering
+      summary: Reject a job's plan
+      description: With feedback the job plans again. Without, it is cancelled. 409 unless it is awaiting approval.
+      operationId: reject_plan
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/PlanRejection'
+              - type: 'null'
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
         default:
           description: An error
           content:
@@ -813,6 +956,49 @@ paths:
             text/markdown:
               schema:
                 type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/rerun:
+    post:
+      tags:
+      - steering
+      summary: Run a job again
+      description: The new job reuses each subtask whose definition and inputs are unchanged. 409 until the job has ended.
+      operationId: rerun_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: Idempotency-Key
+        in: header
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/Rerun'
+              - type: 'null'
+      responses:
+        '202':
+          description: The new job
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
         default:
           description: An error
           content:
@@ -877,8 +1063,48 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/steer:
+    post:
+      tags:
+      - steering
+      summary: Add guidance to a job
+      description: Every step that starts afterwards sees it. 409 if the job has ended.
+      operationId: steer_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Steering'
+        required: true
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
 components:
   schemas:
+    Approval:
+      type: string
+      description: Who must accept a plan before it runs.
+      enum:
+      - none
+      - required
+      - critic
     Batch:
       type: object
       required:
@@ -975,6 +1201,29 @@ components:
             type: integer
             minimum: 0
           description: Ids in the report's `citations`.
+    ChangedClaim:
+      type: object
+      required:
+      - before
+      - after
+      properties:
+        before:
+          type: string
+        after:
+          type: string
+    ChangedSubtask:
+      type: object
+      required:
+      - id
+      - fields
+      properties:
+        id:
+          type: string
+        fields:
+          type: array
+          items:
+            type: string
+          description: Those of its definition that differ, and `status` or `outputs` if they do.
     Citation:
       allOf:
       - $ref: '#/components/schemas/Quotation'
@@ -1018,6 +1267,25 @@ components:
           - $ref: '#/components/schemas/Notice'
             description: Set when it rests on figures that cannot be compared.
           - type: 'null'
+    ClaimDiff:
+      type: object
+      required:
+      - added
+      - removed
+      - changed
+      properties:
+        added:
+          type: array
+          items:
+            type: string
+        removed:
+          type: array
+          items:
+            type: string
+        changed:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChangedClaim'
     ClaimKind:
       type: string
       enum:
@@ -1088,6 +1356,17 @@ components:
       - quick
       - standard
       - deep
+    Diff:
+      type: object
+      required:
+      - subtasks
+      - claims
+      properties:
+        subtasks:
+          $ref: '#/components/schemas/SubtaskDiff'
+        claims:
+          $ref: '#/components/schemas/ClaimDiff'
+          description: A job with no report has no claims.
     Document:
       type: object
       required:
@@ -1435,7 +1714,7 @@ components:
           - integer
           - 'null'
           format: int32
-          description: Default 3, or 1 at depth `quick`.
+          description: Default 3, or 1 at depth `quick`, or 6 for strategy `incremental`.
           minimum: 0
         coverage_target:
           type:
@@ -1449,6 +1728,8 @@ components:
           $ref: '#/components/schemas/ReportOptions'
         objective:
           $ref: '#/components/schemas/Objective'
+        approval:
+          $ref: '#/components/schemas/Approval'
         language:
           type:
           - string
@@ -1794,6 +2075,8 @@ components:
       type: object
       required:
       - version
+      - reason
+      - questions
       - mode
       - complexity
       - overlap
@@ -1803,8 +2086,16 @@ components:
         version:
           type: integer
           format: int32
-          description: 0 until there is a plan, and raised whenever subtasks are added.
+          description: 0 until there is a plan, and raised whenever it changes.
           minimum: 0
+        reason:
+          type: string
+          description: Why this version was made.
+        questions:
+          type: array
+          items:
+            type: string
+          description: The planner's questions to the person who approves it.
         mode:
           $ref: '#/components/schemas/Mode'
         complexity:
@@ -1823,6 +2114,36 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Subtask'
+    PlanApproval:
+      type: object
+      properties:
+        version:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The version of the plan that was read. 409 if it is no longer the current one.
+          default: null
+          minimum: 0
+        answers:
+          type: array
+          items:
+            type: string
+          description: To the plan's `questions`, in order.
+          default: []
+      additionalProperties: false
+    PlanEdit:
+      allOf:
+      - $ref: '#/components/schemas/PlanInput'
+      - type: object
+        properties:
+          version:
+            type:
+            - integer
+            - 'null'
+            format: int32
+            description: The version of the plan that was read. 409 if it is no longer the current one.
+            minimum: 0
     PlanFormat:
       type: string
       enum:
@@ -1831,7 +2152,6 @@ components:
       - mermaid
     PlanInput:
       type: object
-      description: 'A plan from a person. A job''s plan can be sent back as it is: what describes its run is ignored.'
       required:
       - subtasks
       properties:
@@ -1839,6 +2159,25 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/SubtaskSpec'
+          minItems: 1
+    PlanRejection:
+      type: object
+      properties:
+        version:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The version of the plan that was read. 409 if it is no longer the current one.
+          default: null
+          minimum: 0
+        feedback:
+          type:
+          - string
+          - 'null'
+          description: What the next plan should do differently.
+          default: null
+      additionalProperties: false
     Priority:
       type: string
       enum:
@@ -2033,6 +2372,29 @@ components:
           description: For the writer, such as "Include a table."
           default: null
       additionalProperties: false
+    Rerun:
+      type: object
+      description: With no field given, the plan runs as it was, and only what failed or was skipped is done again.
+      properties:
+        plan:
+          oneOf:
+          - $ref: '#/components/schemas/PlanInput'
+            description: The edited plan.
+          - type: 'null'
+          default: null
+        query:
+          type:
+          - string
+          - 'null'
+          description: A follow-up question. The planner adds what the earlier findings leave open.
+          default: null
+        refresh:
+          type: array
+          items:
+            type: string
+          description: Ids of subtasks to run again although nothing about them has changed.
+          default: []
+      additionalProperties: false
     Rule:
       type: string
       description: The guardrails, in the order in which they win.
@@ -2088,6 +2450,9 @@ components:
         is_snippet:
           type: boolean
           description: The page could not be read, so the text is only what a search engine showed of it.
+        is_derivation:
+          type: boolean
+          description: The text is the record of a script or a calculation that the job itself ran.
     Sources:
       type: object
       properties:
@@ -2132,10 +2497,21 @@ components:
       enum:
       - queued
       - running
+      - awaiting_approval
       - paused
       - completed
       - failed
       - cancelled
+    Steering:
+      type: object
+      required:
+      - guidance
+      properties:
+        guidance:
+          type: string
+          maxLength: 2000
+          minLength: 1
+      additionalProperties: false
     StopReason:
       type: string
       enum:
@@ -2152,6 +2528,7 @@ components:
       - sequential
       - parallel
       - dag
+      - incremental
     Subtask:
       allOf:
       - $ref: '#/components/schemas/SubtaskSpec'
@@ -2163,6 +2540,7 @@ components:
         - status
         - iteration
         - outputs
+        - is_reused
         - queries
         - usage
         properties:
@@ -2196,10 +2574,18 @@ components:
             - 'null'
           outputs:
             type: object
-            additionalProperties:
-              type: string
+            description: Text, except for a script's value, and for a `for_each` subtask's list of `{item, value}`.
+            additionalProperties: {}
             propertyNames:
               type: string
+          parent:
+            type:
+            - string
+            - 'null'
+            description: The group or `for_each` subtask that it was made from. Such a subtask is ignored in a plan that is sent.
+          is_reused:
+            type: boolean
+            description: Its result was taken over from the job that this is a rerun of.
           queries:
             type: array
             items:
@@ -2215,10 +2601,32 @@ components:
             oneOf:
             - $ref: '#/components/schemas/Timestamp'
             - type: 'null'
+    SubtaskDiff:
+      type: object
+      description: By id.
+      required:
+      - added
+      - removed
+      - changed
+      properties:
+        added:
+          type: array
+          items:
+            type: string
+        removed:
+          type: array
+          items:
+            type: string
+        changed:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChangedSubtask'
     SubtaskKind:
       type: string
       enum:
       - research
+      - compute
+      - group
     SubtaskSpec:
       type: object
       description: A subtask's contract.
@@ -2260,6 +2668,21 @@ components:
           description: The role that a model takes for it.
         kind:
           $ref: '#/components/schemas/SubtaskKind'
+        script:
+          type:
+          - string
+          - 'null'
+          description: The JavaScript of a `compute` subtask. Without it a model writes one.
+        subtasks:
+          type: array
+          items:
+            $ref: '#/components/schemas/SubtaskSpec'
+          description: The plan of a `group`. Its names are its own, and it may also use those of the plan around it.
+        for_each:
+          type:
+          - string
+          - 'null'
+          description: A product that is a list. The subtask runs once for each item, which its description calls `{item}`.
         query:
           type:
           - string

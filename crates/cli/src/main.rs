@@ -13,6 +13,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 
 use clap::{Parser, Subcommand};
+use inquiro_research::compute;
 use inquiro_sources::document;
 
 use commands::{ask, batch, docs, doctor, eval, jobs, keys, serve};
@@ -70,8 +71,13 @@ fn bad_usage(message: impl std::fmt::Display) -> anyhow::Error {
 }
 
 fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|command| command == document::HELPER_COMMAND) {
-        return document::run_helper().map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
+    let helper = match std::env::args_os().nth(1).as_ref().and_then(|command| command.to_str()) {
+        Some(document::HELPER_COMMAND) => Some(document::run_helper()),
+        Some(compute::HELPER_COMMAND) => Some(compute::run_helper()),
+        _ => None,
+    };
+    if let Some(result) = helper {
+        return result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
     terminal::note(format!("error: {}", inquiro_core::text::error_chain(&*error)));

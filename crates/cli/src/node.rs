@@ -45,6 +45,8 @@ impl Node {
             hold_probe_time: Duration::from_secs(settings.model_probe_seconds.get().into()),
             metrics: Default::default(),
             limits: settings.limits(),
+            job_settings: settings.for_jobs(),
+            scripts: Arc::new(wiring::sandbox(settings)?),
             max_unfinished_jobs: settings.tenant_max_unfinished_jobs.into(),
             outage_patience: Duration::from_secs(settings.outage_seconds.unwrap_or(usual_patience).into()),
             queue,

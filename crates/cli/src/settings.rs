@@ -1,11 +1,12 @@
 //! Settings, from `inquiro.toml` and then the environment. Flags are applied by the commands that have them.
 
 use std::collections::BTreeMap;
-use std::num::NonZeroU16;
+use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 
 use config::{Config, File, FileFormat};
 use inquiro_core::budget::{Price, Role};
+use inquiro_core::job::{self, PlanView};
 use inquiro_core::request::Limits;
 use serde::Deserialize;
 use strum::IntoEnumIterator;
@@ -69,6 +70,13 @@ pub struct Settings {
     pub max_upload_bytes: usize,
     pub max_plan_subtasks: usize,
     pub max_iterations: u32,
+    pub max_nesting: usize,
+    pub max_for_each_items: usize,
+    pub max_replans: u32,
+    pub plan_view: PlanView,
+    pub script_seconds: NonZeroU16,
+    pub script_bytes: NonZeroU32,
+    pub script_tool_calls: usize,
 
     /// The settings that each provider or role has one of: `brave_url`, `brave_api_key`, `model_writer`.
     #[serde(flatten)]
@@ -77,7 +85,7 @@ pub struct Settings {
 
 impl Default for Settings {
     fn default() -> Self {
-        let limits = Limits::default();
+        let (limits, job) = (Limits::default(), job::Settings::default());
         Self {
             database_url: None,
             data_dir: None,
@@ -121,6 +129,13 @@ impl Default for Settings {
             max_upload_bytes: 100 << 20,
             max_plan_subtasks: limits.subtasks,
             max_iterations: limits.iterations,
+            max_nesting: limits.nesting,
+            max_for_each_items: job.max_items,
+            max_replans: job.max_replans,
+            plan_view: job.plan_view,
+            script_seconds: const { NonZeroU16::new(5).unwrap() },
+            script_bytes: const { NonZeroU32::new(64 << 20).unwrap() },
+            script_tool_calls: 100,
         }
     }
 }
@@ -213,6 +228,15 @@ impl Settings {
             query_chars: self.max_query_chars,
             subtasks: self.max_plan_subtasks,
             iterations: self.max_iterations,
+            nesting: self.max_nesting,
+        }
+    }
+
+    pub fn for_jobs(&self) -> job::Settings {
+        job::Settings {
+            plan_view: self.plan_view,
+            max_items: self.max_for_each_items,
+            max_replans: self.max_replans,
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Builds the analyst, the models and the sources that the settings describe.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -9,6 +9,7 @@ use inquiro_core::budget::Role;
 use inquiro_engine::outside::{Library, Limiter, LocalEncoders, Model, Models, Outside, Pages, Search, Web};
 use inquiro_models::encoders::is_downloaded;
 use inquiro_models::{HttpModel, ModelInfo, Provider as ModelProvider};
+use inquiro_research::compute::{Sandbox, ScriptLimits};
 use inquiro_research::{Analyst, Builtin, ModelAnalyst};
 use inquiro_sources::document::Extractor;
 use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher, Provider, Searcher};
@@ -55,8 +56,6 @@ pub fn outside(settings: &Settings) -> anyhow::Result<Outside> {
         redirects: settings.max_redirects,
         per_host: settings.fetches_per_host.get().into(),
     };
-    // On Linux this name still leads to the running program after an upgrade has replaced its file.
-    let program = Some(Path::new("/proc/self/exe")).filter(|own| own.exists());
     Ok(Outside {
         models: models(settings)?,
         library: Library::new(settings.data_dir()?.join("index")),
@@ -66,8 +65,18 @@ pub fn outside(settings: &Settings) -> anyhow::Result<Outside> {
             Fetcher::new(http(settings), guard, limits)?,
             Duration::from_secs(settings.page_cache_seconds.into()),
         ),
-        extractor: Extractor::new(program.map_or_else(std::env::current_exe, |own| Ok(own.into()))?),
+        extractor: Extractor::new(own_program()?),
     })
+}
+
+pub fn sandbox(settings: &Settings) -> anyhow::Result<Sandbox> {
+    let (seconds, bytes) = (settings.script_seconds.get().into(), settings.script_bytes.get() as usize);
+    Ok(Sandbox::new(own_program()?, ScriptLimits { seconds, bytes, tool_calls: settings.script_tool_calls }))
+}
+
+fn own_program() -> std::io::Result<PathBuf> {
+    // On Linux this name still leads to the running program after an upgrade has replaced its file.
+    Some(PathBuf::from("/proc/self/exe")).filter(|own| own.exists()).map_or_else(std::env::current_exe, Ok)
 }
 
 fn encoders(settings: &Settings) -> anyhow::Result<Option<LocalEncoders>> {

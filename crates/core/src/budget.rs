@@ -71,6 +71,7 @@ pub enum Role {
     Verifier,
     Writer,
     Evaluator,
+    Critic,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]

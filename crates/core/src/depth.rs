@@ -17,7 +17,7 @@ pub enum Depth {
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Quota {
     pub findings: usize,
-    /// Independent ones.
+    /// Independent ones, where one is not enough.
     pub sources: usize,
 }
 
@@ -25,7 +25,7 @@ impl Depth {
     pub fn quota(self, is_broad: bool, is_critical: bool) -> Quota {
         Quota {
             findings: if is_broad { self.pick([1, 3, 5]) } else { 1 },
-            sources: if is_critical { self.pick([1, 1, 2]) } else { 1 },
+            sources: if is_critical { self.pick([0, 0, 2]) } else { 0 },
         }
     }
 

@@ -27,6 +27,9 @@ pub struct Source {
     pub publisher: Option<String>,
     /// The page could not be read, so the text is only what a search engine showed of it.
     pub is_snippet: bool,
+    /// The text is the record of a script or a calculation that the job itself ran.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_derivation: bool,
 }
 
 impl Source {
@@ -86,6 +89,10 @@ pub struct Finding {
 }
 
 impl Finding {
+    pub fn is_derived(&self) -> bool {
+        self.spans.iter().any(|span| span.source.is_derivation)
+    }
+
     pub fn is_verified(&self) -> bool {
         self.rejection.is_none()
     }
@@ -158,7 +165,7 @@ pub fn grounded_calculations(all: &[Calculation], spans: &[Span], given: &str) -
 /// A short answer goes into later questions, so it may say only what its evidence does. Words at its end
 /// that the evidence lacks, as in a company's full legal name, are cut off if two or more remain.
 pub fn grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation]) -> Option<String> {
-    let answer = text::shorten(answer, 200);
+    let answer = text::shorten(answer, 1000);
     let beginnings = answer.match_indices(' ').skip(1).map(|(end, _)| answer[..end].trim_end_matches(','));
     let mut candidates: Vec<&str> =
         beginnings.filter(|words| words.len() * 2 >= answer.len() && text::terms(words).len() > 1).collect();
@@ -187,8 +194,9 @@ pub fn evidence_text(spans: &[Span]) -> String {
 /// How many sources the findings rest on. One that only repeats another's words is a copy, and does not count.
 pub fn independent_sources<'a>(findings: impl Iterator<Item = &'a Finding>) -> usize {
     let mut quotes = HashSet::new();
-    let original =
-        findings.flat_map(|finding| &finding.spans).filter(|span| quotes.insert(text::terms(&span.quote)));
+    let original = findings
+        .flat_map(|finding| &finding.spans)
+        .filter(|span| !span.source.is_derivation && quotes.insert(text::terms(&span.quote)));
     original.map(|span| &span.source.hash).collect::<HashSet<_>>().len()
 }
 
@@ -198,7 +206,8 @@ pub fn without_repeats<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<&
     findings.filter(|finding| seen.insert(text::one_line(&finding.claim).to_lowercase())).collect()
 }
 
-/// The same, but a finding keeps the evidence of a repeat that another source states in its own words.
+/// The same, but a finding keeps the evidence of a repeat that another source states in its own words,
+/// and goes to the requirement for which it weighs most.
 pub fn merged<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Finding> {
     let (mut kept, mut positions) = (Vec::<Finding>::new(), HashMap::new());
     for finding in findings {
@@ -209,6 +218,9 @@ pub fn merged<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Finding> {
                     > independent_sources([&*first].into_iter()) =>
             {
                 first.spans.extend(finding.spans.clone());
+            }
+            Some(first) if finding.weight > 0.0 && finding.weight >= first.weight => {
+                *first = Finding { spans: std::mem::take(&mut first.spans), ..finding.clone() }
             }
             Some(_) => {}
             None => kept.push(finding.clone()),

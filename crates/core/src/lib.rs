@@ -7,6 +7,7 @@ pub mod calc;
 pub mod conflict;
 pub mod coverage;
 pub mod depth;
+pub mod diff;
 pub mod evidence;
 pub mod figures;
 pub mod job;

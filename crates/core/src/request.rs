@@ -8,7 +8,7 @@ use utoipa::ToSchema;
 use crate::Notice;
 use crate::budget::Budget;
 use crate::depth::Depth;
-use crate::plan::{Graph, PlanInput};
+use crate::plan::PlanInput;
 use crate::report::ReportOptions;
 
 const MAX_LIST_ITEMS: usize = 100;
@@ -33,7 +33,7 @@ pub struct JobRequest {
     pub strict_waves: bool,
     /// Subtasks at once. Default 5.
     pub max_parallel: Option<u32>,
-    /// Default 3, or 1 at depth `quick`.
+    /// Default 3, or 1 at depth `quick`, or 6 for strategy `incremental`.
     pub max_iterations: Option<u32>,
     /// From 0 to 1. Default 0.85.
     pub coverage_target: Option<f64>,
@@ -43,6 +43,8 @@ pub struct JobRequest {
     pub report: ReportOptions,
     #[serde(default)]
     pub objective: Objective,
+    #[serde(default)]
+    pub approval: Approval,
     /// The language in which a model writes the report. Default: that of the question.
     pub language: Option<String>,
     /// A JSON Schema of an object. Each field is researched, and is null in the report's `output` without evidence.
@@ -82,6 +84,17 @@ pub enum Strategy {
     Sequential,
     Parallel,
     Dag,
+    Incremental,
+}
+
+/// Who must accept a plan before it runs.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(rename_all = "snake_case")]
+pub enum Approval {
+    #[default]
+    None,
+    Required,
+    Critic,
 }
 
 /// What the answer is judged by. The work cannot change it.
@@ -100,15 +113,18 @@ pub struct Limits {
     pub query_chars: usize,
     pub subtasks: usize,
     pub iterations: u32,
+    /// Groups within groups.
+    pub nesting: usize,
 }
 
 impl Limits {
-    pub const NONE: Self = Self { query_chars: usize::MAX, subtasks: usize::MAX, iterations: u32::MAX };
+    pub const NONE: Self =
+        Self { query_chars: usize::MAX, subtasks: usize::MAX, iterations: u32::MAX, nesting: usize::MAX };
 }
 
 impl Default for Limits {
     fn default() -> Self {
-        Self { query_chars: 20_000, subtasks: 500, iterations: 10 }
+        Self { query_chars: 20_000, subtasks: 500, iterations: 10, nesting: 2 }
     }
 }
 
@@ -118,7 +134,11 @@ impl JobRequest {
     }
 
     pub fn max_iterations(&self) -> u32 {
-        self.max_iterations.unwrap_or(self.depth.pick([1, 3, 3]))
+        self.max_iterations.unwrap_or(if self.strategy == Strategy::Incremental {
+            6
+        } else {
+            self.depth.pick([1, 3, 3])
+        })
     }
 
     pub fn coverage_target(&self) -> f64 {
@@ -159,22 +179,10 @@ impl JobRequest {
         self.report.validate()?;
         self.output_schema.as_ref().map(crate::output::fields).transpose()?;
         self.sources.as_ref().map_or(Ok(()), Sources::validate)?;
-        self.plan.as_ref().map_or(Ok(()), |plan| self.validate_plan(plan, limits))
-    }
-
-    fn validate_plan(&self, plan: &PlanInput, limits: &Limits) -> Result<(), Notice> {
-        let count = plan.subtasks.len();
-        require(count <= limits.subtasks, || {
-            format!("the plan has {count} subtasks, more than the limit of {}", limits.subtasks)
+        require(self.strategy != Strategy::Incremental || self.output_schema.is_none(), || {
+            "strategy `incremental` contradicts `output_schema`, whose fields are the plan".into()
         })?;
-        let graph = Graph::of_specs(&plan.specs())?;
-        let contradiction = match self.strategy {
-            Strategy::Direct if count > 1 => "several subtasks",
-            Strategy::Parallel if graph.has_edges() => "subtasks that wait for others",
-            _ => return Ok(()),
-        };
-        let message = format!("strategy `{}` contradicts the plan, which has {contradiction}", self.strategy);
-        Err(Notice::new("invalid_plan", message))
+        self.plan.as_ref().map_or(Ok(()), |plan| plan.validate(self.strategy, limits))
     }
 }
 

@@ -2,6 +2,8 @@
 //!
 //! A step's input never depends on timing, so a step that is run again after a crash makes the same calls.
 
+use serde_json::Value;
+
 use crate::Notice;
 use crate::budget::Purpose;
 use crate::coverage::Advice;
@@ -14,6 +16,10 @@ use crate::report::Draft;
 pub struct Step {
     pub id: StepId,
     pub iteration: u32,
+    /// Its name among stored calls, which stays the same when the plan around it is edited.
+    pub name: String,
+    /// What the person has said since submitting the job.
+    pub guidance: Vec<String>,
     pub work: Work,
 }
 
@@ -21,6 +27,8 @@ pub struct Step {
 pub enum StepId {
     #[strum(to_string = "plan")]
     Plan,
+    #[strum(to_string = "review")]
+    Review,
     /// By position in the plan.
     #[strum(to_string = "subtask.{0}")]
     Subtask(usize),
@@ -38,15 +46,29 @@ impl StepId {
     pub fn purpose(self) -> Purpose {
         match self {
             Self::Write | Self::Check => Purpose::Report,
-            Self::Plan | Self::Subtask(_) | Self::Evaluate | Self::Gaps => Purpose::Research,
+            Self::Plan | Self::Review | Self::Subtask(_) | Self::Evaluate | Self::Gaps => Purpose::Research,
         }
     }
 }
 
 #[derive(Debug, Clone)]
 pub enum Work {
-    Plan,
+    Plan(Planning),
+    ChooseGoal(Agenda),
+    /// The plan as a checklist, and what lint says of it.
+    Critique {
+        checklist: String,
+        warnings: Vec<Notice>,
+    },
     Research(Box<Assignment>),
+    WriteScript(Box<Assignment>),
+    /// `is_written` says that a model wrote the script, and no person gave it.
+    Compute {
+        assignment: Box<Assignment>,
+        is_written: bool,
+    },
+    /// Checks what a group's subtasks found, which is the assignment's `known`, against its goal.
+    Conclude(Box<Assignment>),
     /// `conclusion` is the finding that the plan leads up to, if there is just one.
     Write {
         topics: Vec<Topic>,
@@ -66,6 +88,42 @@ pub enum Work {
     },
 }
 
+/// All is empty for a first plan.
+#[derive(Debug, Clone, Default)]
+pub struct Planning {
+    /// Why the plan must change.
+    pub reason: Option<String>,
+    pub done: Vec<String>,
+    /// The questions that the new steps take the place of.
+    pub unfinished: Vec<String>,
+}
+
+/// Where an incremental job stands.
+#[derive(Debug, Clone)]
+pub struct Agenda {
+    pub checklist: String,
+    /// The person's questions that are still unanswered.
+    pub open: Vec<String>,
+    /// Sub-goals that are done, or out of tries.
+    pub closed: Vec<String>,
+    /// Why the last sub-goal was not accepted.
+    pub objection: Option<String>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Goal {
+    pub question: String,
+    /// Which of the open questions it is meant to answer, if any.
+    pub answers: Option<usize>,
+    pub subtasks: Vec<SubtaskSpec>,
+}
+
+#[derive(Debug, Clone)]
+pub struct Critique {
+    /// None means that the plan is sound.
+    pub objections: Vec<String>,
+}
+
 #[derive(Debug, Clone, Default)]
 pub struct Assignment {
     pub spec: SubtaskSpec,
@@ -76,7 +134,7 @@ pub struct Assignment {
     pub query: Option<String>,
     pub inputs: Vec<Input>,
     pub missing_inputs: Vec<String>,
-    /// The short view of the plan that a model gets.
+    /// The view of the plan that a model gets.
     pub checklist: String,
     /// It builds on another subtask, or another builds on it.
     pub is_link: bool,
@@ -90,16 +148,33 @@ pub struct Assignment {
     pub quota: Quota,
     /// It fills one cell of a comparison or one field of the output.
     pub is_cell: bool,
+    /// Another subtask runs once for each item of what it finds.
+    pub is_list: bool,
     /// It looks for evidence against the job's conclusion.
     pub is_challenge: bool,
 }
 
-/// A product of an earlier subtask, with the finding that it came from.
+/// A product of an earlier subtask, with the findings that it came from.
 #[derive(Debug, Clone)]
 pub struct Input {
     pub name: String,
-    pub value: String,
-    pub finding: Finding,
+    pub text: String,
+    pub value: Value,
+    pub findings: Vec<Finding>,
+}
+
+/// A value as it reads in a question or a claim.
+pub fn as_text(value: &Value) -> String {
+    match value {
+        Value::String(text) => text.clone(),
+        Value::Array(items) => items.iter().map(as_text).collect::<Vec<_>>().join("; "),
+        Value::Object(fields) => fields
+            .iter()
+            .map(|(name, value)| format!("{name}: {}", as_text(value)))
+            .collect::<Vec<_>>()
+            .join(", "),
+        other => other.to_string(),
+    }
 }
 
 /// A question of the plan, and the verified findings that answer it.
@@ -137,7 +212,11 @@ pub struct OpenGap {
 pub enum Outcome {
     /// None when the question is best researched as it stands.
     Planned(Option<Proposal>),
+    /// None when there is no further sub-goal to try.
+    Chose(Option<Goal>),
+    Critiqued(Option<Critique>),
     Researched(Research),
+    Scripted(String),
     Written(Draft),
     /// None when no model judged, or its reply could not be read.
     Evaluated(Option<Advice>),
@@ -152,6 +231,8 @@ pub struct Proposal {
     pub subtasks: Vec<SubtaskSpec>,
     /// Which of the subtasks are the cells of a comparison.
     pub grid: Option<Grid>,
+    /// For the person who approves it.
+    pub questions: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -159,6 +240,10 @@ pub struct Research {
     pub findings: Vec<Finding>,
     /// The value of each product that was found.
     pub outputs: Vec<(String, String)>,
+    /// Those that are more than text.
+    pub values: Vec<(String, Value)>,
+    /// In the researcher's words, why the subtask is impossible or the plan is wrong.
+    pub obstacle: Option<String>,
     /// What was read, most useful first.
     pub sources: Vec<Source>,
     pub queries: Vec<String>,

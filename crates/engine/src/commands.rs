@@ -1,8 +1,9 @@
 //! What a person can do to a job, or to a batch of them.
 
 use futures::{StreamExt, TryStreamExt, stream};
-use inquiro_core::job::{Event, Job, Status};
-use inquiro_core::request::JobRequest;
+use inquiro_core::job::{Event, Job, Rerun, Status, check_guidance};
+use inquiro_core::plan::PlanInput;
+use inquiro_core::request::{JobRequest, Strategy};
 use inquiro_core::{Notice, digest};
 use inquiro_store::StoreError;
 use inquiro_store::accept::{Acceptance, Idempotency, NewJob};
@@ -36,11 +37,12 @@ pub struct Envelope<'a> {
     pub traceparent: Option<&'a str>,
     pub idempotency_key: Option<&'a [u8]>,
     replaces: Option<Uuid>,
+    inherits_from: Option<Uuid>,
 }
 
 impl<'a> Envelope<'a> {
     pub fn new(traceparent: Option<&'a str>, idempotency_key: Option<&'a [u8]>) -> Self {
-        Self { traceparent, idempotency_key, replaces: None }
+        Self { traceparent, idempotency_key, ..Self::default() }
     }
 }
 
@@ -57,7 +59,19 @@ impl Engine {
         self.accept(tenant, job, envelope).await
     }
 
-    pub(crate) async fn accept(
+    pub async fn rerun(
+        &self,
+        tenant: &str,
+        id: Uuid,
+        rerun: Rerun,
+        envelope: Envelope<'_>,
+    ) -> Result<Summary, CommandError> {
+        let earlier = self.store.load(Some(tenant), id).await?.ok_or(CommandError::NotFound)?.job;
+        let job = earlier.rerun(rerun, &self.limits, self.analyst.name(), now()).map_err(refused)?;
+        self.accept(tenant, job, Envelope { inherits_from: Some(id), ..envelope }).await
+    }
+
+    async fn accept(
         &self,
         tenant: &str,
         mut job: Job,
@@ -81,6 +95,7 @@ impl Engine {
                 .idempotency_key
                 .map(|key| Idempotency { key: digest(key), request: job.request.digest() }),
             replaces: envelope.replaces,
+            inherits_from: envelope.inherits_from,
             max_unfinished: self.max_unfinished_jobs,
         };
         match self.store.accept(new, &mut job).await? {
@@ -106,31 +121,57 @@ impl Engine {
 
     /// Takes effect at once, under the job's row lock: a worker that has the job can write nothing more.
     pub async fn command(&self, tenant: &str, id: Uuid, event: Event) -> Result<(), CommandError> {
-        self.seize(Some(tenant), id, event).await?.ok_or(CommandError::NotFound)?.map_err(|refusal| {
-            if refusal.code.starts_with("invalid_") {
-                CommandError::Invalid(refusal)
-            } else {
-                CommandError::Conflict(refusal)
-            }
-        })
+        self.seize(Some(tenant), id, Some(event)).await?.ok_or(CommandError::NotFound)?.map_err(refused)
     }
 
+    /// Commands that were sent earlier are applied first.
     pub(crate) async fn seize(
         &self,
         tenant: Option<&str>,
         id: Uuid,
-        event: Event,
+        event: Option<Event>,
     ) -> Result<Option<Result<(), Notice>>, StoreError> {
-        let outcome = self.store.seize(tenant, id, |job| job.apply(event, now()).map(drop)).await?;
-        Ok(outcome.map(|changed| changed.map(|state| self.metrics.committed(&state))))
+        let change = |job: &mut Job, waiting: Vec<Command>| {
+            waiting
+                .into_iter()
+                .map(Event::from)
+                .chain(event)
+                .try_for_each(|event| job.apply(event, now()).map(drop))
+        };
+        Ok(self
+            .store
+            .seize(tenant, id, change)
+            .await?
+            .map(|changed| changed.map(|state| self.metrics.committed(&state))))
     }
 
-    /// A worker applies it between calls, so that the report's own calls are not dropped.
-    pub async fn finish(&self, tenant: &str, id: Uuid) -> Result<(), CommandError> {
-        match self.store.send_command(tenant, id, &Command::Finish).await? {
+    /// A job's worker applies it, so that no call is dropped. A job that is not running gets it at once.
+    async fn tell(&self, tenant: &str, id: Uuid, command: Command) -> Result<(), CommandError> {
+        match self.store.send_command(tenant, id, &command).await? {
             true => Ok(()),
-            false => self.command(tenant, id, Event::Finish).await,
+            false => self.command(tenant, id, command.into()).await,
         }
+    }
+
+    pub async fn finish(&self, tenant: &str, id: Uuid) -> Result<(), CommandError> {
+        self.tell(tenant, id, Command::Finish).await
+    }
+
+    pub async fn steer(&self, tenant: &str, id: Uuid, guidance: String) -> Result<(), CommandError> {
+        check_guidance(&guidance).map_err(CommandError::Invalid)?;
+        self.tell(tenant, id, Command::Steer { guidance }).await
+    }
+
+    pub async fn edit(
+        &self,
+        tenant: &str,
+        id: Uuid,
+        version: Option<u32>,
+        plan: PlanInput,
+    ) -> Result<(), CommandError> {
+        self.store.summary(tenant, id).await?.ok_or(CommandError::NotFound)?;
+        plan.validate(Strategy::Auto, &self.limits).map_err(CommandError::Invalid)?;
+        self.command(tenant, id, Event::Edit { version, plan }).await
     }
 
     pub async fn erase(&self, tenant: &str, id: Uuid) -> Result<(), CommandError> {
@@ -161,9 +202,17 @@ impl Engine {
         for id in self.store.batch_jobs(tenant, name, &[Status::Failed, Status::Cancelled]).await? {
             let Some(loaded) = self.store.load(Some(tenant), id).await? else { continue };
             let envelope =
-                Envelope { idempotency_key: Some(id.as_bytes()), replaces: Some(id), traceparent: None };
+                Envelope { idempotency_key: Some(id.as_bytes()), replaces: Some(id), ..Envelope::default() };
             self.submit(tenant, (*loaded.job.request).clone(), envelope).await?;
         }
         Ok(())
+    }
+}
+
+fn refused(refusal: Notice) -> CommandError {
+    if refusal.code.starts_with("invalid_") {
+        CommandError::Invalid(refusal)
+    } else {
+        CommandError::Conflict(refusal)
     }
 }

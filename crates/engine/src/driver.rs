@@ -75,13 +75,15 @@ impl Driver {
         }
         let has_commands = loaded.commands_sent > loaded.commands_done;
         let mut driver = Self::new(engine, tenure.clone(), loaded);
-        let steps = driver.apply(Event::Claimed { analyst: driver.engine.analyst.name().into() }, None);
+        let (analyst, settings) = (driver.engine.analyst.name().into(), driver.engine.job_settings);
+        // Guidance that came while the job was queued is there for its first step.
+        if has_commands {
+            driver.obey().await?;
+        }
+        let steps = driver.apply(Event::Claimed { analyst, settings }, None);
         if lease.epoch > 1 {
             let stored = patiently(|| driver.engine.store.stored_calls(lease.job, &steps)).await?;
             driver.replay = stored.into_iter().map(|call| ((call.step, call.key), call.result)).collect();
-        }
-        if has_commands {
-            driver.obey().await?;
         }
         loop {
             driver.settle();
@@ -89,8 +91,13 @@ impl Driver {
             if let Some(outage) = driver.outage.take_if(|_| is_drained) {
                 driver.apply(Event::Outage(outage), None);
             }
-            if !driver.commit().await? || driver.job.state.status != Status::Running {
+            if !driver.commit().await? {
                 return Ok(());
+            }
+            match driver.job.state.status {
+                Status::Running => {}
+                Status::AwaitingApproval => return driver.look_again().await,
+                _ => return Ok(()),
             }
             for (call, caller, reservation) in std::mem::take(&mut driver.awaiting_commit) {
                 driver.launch(call, caller, reservation);
@@ -115,6 +122,8 @@ impl Driver {
             collections: setup.collections.iter().map(|pin| pin.name.clone()).collect(),
             providers: setup.providers,
             has_encoders: engine.outside.encoders.is_some(),
+            scripts: engine.scripts.clone(),
+            guidance: vec![],
         };
         Self {
             engine,
@@ -186,12 +195,19 @@ impl Driver {
         let (store, id, done) = (self.engine.store.clone(), self.tenure.lease.job, self.commands_done);
         for command in patiently(|| store.commands_after(id, done)).await? {
             (self.commands_done, self.needs_commit) = (self.commands_done + 1, true);
-            match command {
-                Command::Finish => {
-                    self.apply(Event::Finish, None);
-                    self.stop_research.cancel();
-                }
+            if let Command::Finish = command {
+                self.stop_research.cancel();
             }
+            self.apply(command.into(), None);
+        }
+        Ok(())
+    }
+
+    /// A command that came just before the job was parked would otherwise wait for the person too.
+    async fn look_again(&mut self) -> Result<(), StoreError> {
+        let id = self.tenure.lease.job;
+        if !self.engine.store.commands_after(id, self.commands_done).await?.is_empty() {
+            self.engine.seize(None, id, None).await?;
         }
         Ok(())
     }
@@ -207,11 +223,13 @@ impl Driver {
     }
 
     fn start(&mut self, step: Step) -> String {
-        let (id, attempt, span) =
-            (step.id, format!("{}/{}", step.iteration, step.id), self.trace.step(&step));
+        let (id, attempt, span) = (step.id, step.name.clone(), self.trace.step(&step));
         let deadline = matches!(id, StepId::Subtask(_)).then(|| Instant::now() + self.engine.subtask_time);
         let port = StepPort { step: id, attempt: attempt.clone(), deadline, driver: self.outbox.clone() };
-        let (engine, brief) = (self.engine.clone(), self.brief.clone());
+        let (engine, mut brief) = (self.engine.clone(), self.brief.clone());
+        if !step.guidance.is_empty() {
+            Arc::make_mut(&mut brief).guidance = step.guidance;
+        }
         self.steps.push(Box::pin(async move {
             let work = engine.analyst.run(step.work, &brief, &port).instrument(span.clone());
             let panicked = |_| Err(Notice::new("internal_error", format!("step {id} panicked")));

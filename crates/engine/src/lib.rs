@@ -39,6 +39,8 @@ pub struct Engine {
     pub hold_probe_time: Duration,
     pub metrics: Metrics,
     pub limits: Limits,
+    pub job_settings: inquiro_core::job::Settings,
+    pub scripts: Arc<inquiro_research::compute::Sandbox>,
     /// For each tenant.
     pub max_unfinished_jobs: i64,
     /// How long in all a job waits for providers that are down.

@@ -58,12 +58,20 @@ impl JobTrace {
     pub fn step(&mut self, step: &Step) -> Span {
         let number = step.iteration;
         match &step.work {
-            Work::Plan => self.under_root(info_span!(parent: None, "plan", job.id = %self.job)),
+            Work::Plan(_) | Work::ChooseGoal(_) => {
+                self.under_root(info_span!(parent: None, "plan", job.id = %self.job))
+            }
+            Work::Critique { .. } => {
+                self.under_root(info_span!(parent: None, "review plan", job.id = %self.job))
+            }
             Work::Check { .. } => {
                 self.iteration = None;
                 self.under_root(info_span!(parent: None, "check report", job.id = %self.job))
             }
-            Work::Research(assignment) => info_span!(
+            Work::Research(assignment)
+            | Work::WriteScript(assignment)
+            | Work::Compute { assignment, .. }
+            | Work::Conclude(assignment) => info_span!(
                 parent: self.iteration(number),
                 "subtask",
                 otel.name = format!("subtask {}", assignment.spec.id),

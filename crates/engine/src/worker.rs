@@ -214,6 +214,6 @@ impl Worker {
 impl Engine {
     async fn fail(&self, job: Uuid, error: Notice) -> Result<(), StoreError> {
         tracing::error!(job.id = %job, %error, "the job cannot go on");
-        self.seize(None, job, Event::Failed(error)).await.map(drop)
+        self.seize(None, job, Some(Event::Failed(error))).await.map(drop)
     }
 }

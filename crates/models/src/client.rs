@@ -72,6 +72,17 @@ impl HttpModel {
         Err(error)
     }
 
+    /// Vendors refuse bounds in a schema. A server of one's own turns them into a grammar, and small models need that.
+    fn acceptable(&self, request: &ChatRequest) -> ChatRequest {
+        let ModelInfo { provider, base_url, .. } = &self.info;
+        let is_elsewhere = provider.default_url().is_some_and(|usual| !base_url.as_str().starts_with(usual));
+        let mut request = request.clone();
+        if *provider != Provider::Ollama && !(*provider == Provider::OpenAi && is_elsewhere) {
+            drop_bounds(&mut request.schema);
+        }
+        request
+    }
+
     async fn attempt(&self, request: &ChatRequest, dialect: Dialect) -> Result<ChatReply, ChatError> {
         let (path, body, read): (_, _, fn(&Value) -> ChatReply) = match self.info.provider {
             Provider::Anthropic => {
@@ -92,6 +103,7 @@ impl ChatModel for HttpModel {
     }
 
     async fn chat(&self, request: &ChatRequest) -> Result<ChatReply, ChatError> {
+        let request = &self.acceptable(request);
         let known = *self.dialect.lock().unwrap_or_else(PoisonError::into_inner);
         let (mut dialect, mut attempts) = (known, 1);
         loop {
@@ -139,5 +151,12 @@ impl ChatModel for HttpModel {
                 ["n_ctx"]
                 .as_u64(),
         }
+    }
+}
+
+fn drop_bounds(schema: &mut Value) {
+    if let Some(keywords) = schema.as_object_mut() {
+        keywords.shift_remove("maxItems");
+        keywords.values_mut().for_each(drop_bounds);
     }
 }

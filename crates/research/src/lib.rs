@@ -4,6 +4,8 @@
 //! and is deterministic given the port's replies: that is what lets a step be replayed after a crash.
 
 mod builtin;
+pub mod compute;
+mod derivation;
 mod leads;
 mod model;
 mod namesakes;
@@ -25,6 +27,7 @@ pub use model::ModelAnalyst;
 pub use port::{Call, CallError, Port, Reply, Target};
 
 /// What every step of a job knows.
+#[derive(Clone)]
 pub struct Brief {
     pub request: Arc<JobRequest>,
     pub commission: Commission,
@@ -33,6 +36,9 @@ pub struct Brief {
     pub collections: Vec<String>,
     pub providers: Vec<String>,
     pub has_encoders: bool,
+    pub scripts: Arc<compute::Sandbox>,
+    /// What the person has added since submitting the job, as far as this step may know it.
+    pub guidance: Vec<String>,
 }
 
 impl Brief {

@@ -32,6 +32,8 @@ pub enum Call {
     },
     /// The passages of one source that best match a query. Roles never hold whole pages.
     Read(Target, Query),
+    /// Stores the record of a derivation as one of the job's sources.
+    Keep(Source, String),
     /// How well each text answers the question, by the local reranker.
     Rerank {
         question: String,
@@ -56,6 +58,7 @@ pub enum Reply {
     Chat(ChatReply),
     Passages(Ranked),
     Hits(Vec<Hit>),
+    Kept,
     Scores(Vec<f32>),
     Marked(Vec<Option<Marked>>),
 }

@@ -2,6 +2,7 @@
 
 use inquiro_core::depth::Depth;
 use inquiro_core::plan::question::subject;
+use inquiro_core::request::Approval;
 use inquiro_core::step::Assignment;
 use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::Query;
@@ -13,7 +14,8 @@ const SOURCES: usize = 8;
 
 /// The best passage of each leading source. Planning goes on without them if the search fails.
 pub(crate) async fn scout(brief: &Brief, port: &dyn Port) -> Vec<Passage> {
-    if brief.request.depth != Depth::Deep {
+    // Nothing is researched before a plan that needs approval has it.
+    if brief.request.depth != Depth::Deep || brief.request.approval != Approval::None {
         return vec![];
     }
     let matter = &brief.commission.matter;

@@ -11,10 +11,12 @@ mod input;
 mod jobs;
 mod limits;
 mod page;
+mod plans;
 mod probes;
 mod problem;
 mod results;
 mod spreadsheet;
+mod steering;
 mod upload;
 
 use std::sync::Arc;
@@ -60,7 +62,7 @@ type Shared = State<Arc<Api>>;
         Enums in replies are open: expect new values."
     ),
     paths(collections::delete_document),
-    components(schemas(Problem, inquiro_core::job::Status, results::PlanFormat, results::ReportFormat))
+    components(schemas(Problem, inquiro_core::job::Status, plans::PlanFormat, results::ReportFormat))
 )]
 struct Spec;
 
@@ -76,7 +78,12 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(batches::cancel_batch))
         .routes(routes!(batches::retry_batch))
         .routes(routes!(batches::export_batch))
-        .routes(routes!(results::get_plan))
+        .routes(routes!(plans::get_plan, steering::edit_plan))
+        .routes(routes!(steering::approve_plan))
+        .routes(routes!(steering::reject_plan))
+        .routes(routes!(steering::steer_job))
+        .routes(routes!(steering::rerun_job))
+        .routes(routes!(steering::diff_jobs))
         .routes(routes!(results::get_coverage))
         .routes(routes!(results::list_findings))
         .routes(routes!(results::get_report))

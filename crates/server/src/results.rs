@@ -1,140 +1,22 @@
-//! What a job has produced: its plan, coverage, findings, report and sources.
-
-use std::collections::BTreeMap;
+//! What a job has produced: its coverage, findings, report and sources.
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use axum::http::header::{CONTENT_TYPE, X_CONTENT_TYPE_OPTIONS};
 use axum::response::{IntoResponse, Response};
-use inquiro_core::budget::Usage;
+use inquiro_core::Notice;
 use inquiro_core::calc::Calculation;
 use inquiro_core::coverage::Iteration;
-use inquiro_core::job::{self, SubtaskStatus};
-use inquiro_core::plan::{Mode, SubtaskSpec};
 use inquiro_core::report::{Quotation, Report, SourceInfo};
-use inquiro_core::{Notice, Timestamp};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
-use uuid::Uuid;
 
 use crate::access::Tenant;
-use crate::input::{JobId, no_job};
+use crate::input::JobId;
 use crate::page::{Page, Paging};
+use crate::plans::{load, text};
 use crate::problem::Problem;
-use crate::{Api, Shared, jobs};
-
-async fn load(api: &Api, tenant: &str, id: Uuid) -> Result<job::Job, Problem> {
-    Ok(api.engine.store.load(Some(tenant), id).await?.ok_or_else(no_job)?.job)
-}
-
-fn text(media_type: &str, body: String) -> Response {
-    (
-        [(CONTENT_TYPE, format!("{media_type}; charset=utf-8")), (X_CONTENT_TYPE_OPTIONS, "nosniff".into())],
-        body,
-    )
-        .into_response()
-}
-
-#[derive(Serialize, ToSchema)]
-struct Plan {
-    /// 0 until there is a plan, and raised whenever subtasks are added.
-    version: u32,
-    mode: Mode,
-    /// From 0 to 1.
-    complexity: f64,
-    /// The share of verified findings that repeat an earlier subtask's.
-    overlap: f64,
-    warnings: Vec<Notice>,
-    subtasks: Vec<Subtask>,
-}
-
-#[derive(Serialize, ToSchema)]
-struct Subtask {
-    #[serde(flatten)]
-    spec: SubtaskSpec,
-    /// The description, with the values that are known so far.
-    question: String,
-    /// The ids of all that it waits for: its dependencies, and the producers of what it consumes.
-    waits_for: Vec<String>,
-    /// Its longest distance from a root, from 0.
-    wave: u32,
-    status: SubtaskStatus,
-    /// Why it is not done.
-    reason: Option<Notice>,
-    iteration: u32,
-    answer: Option<String>,
-    outputs: BTreeMap<String, String>,
-    /// The searches that it made.
-    queries: Vec<String>,
-    usage: Usage,
-    started_at: Option<Timestamp>,
-    finished_at: Option<Timestamp>,
-}
-
-impl Plan {
-    fn of(job: &job::Job) -> Self {
-        let subtask = |subtask: &job::Subtask| {
-            let job::Run { outputs, queries, reason, usage, started_at, finished_at, .. } =
-                subtask.run.clone();
-            Subtask {
-                spec: subtask.spec.clone(),
-                question: job.question(subtask.position),
-                waits_for: job.waits_for(subtask.position).into_iter().map(str::to_owned).collect(),
-                wave: subtask.wave,
-                status: subtask.status,
-                reason,
-                iteration: subtask.iteration,
-                answer: subtask.answer().map(str::to_owned),
-                outputs,
-                queries,
-                usage,
-                started_at,
-                finished_at,
-            }
-        };
-        Self {
-            version: job.plan.version,
-            mode: Mode::of(job.plan.complexity),
-            complexity: job.plan.complexity,
-            overlap: job.overlap(),
-            warnings: job.plan.warnings.clone(),
-            subtasks: job.subtasks.iter().map(subtask).collect(),
-        }
-    }
-}
-
-#[derive(Deserialize, ToSchema)]
-#[serde(rename_all = "snake_case")]
-pub enum PlanFormat {
-    Json,
-    Checklist,
-    Mermaid,
-}
-
-#[derive(Deserialize, IntoParams)]
-pub struct PlanQuery {
-    format: Option<PlanFormat>,
-}
-
-/// Read a job's plan
-///
-/// The JSON can be sent back unchanged as the `plan` of a new job.
-#[utoipa::path(get, path = "/v1/jobs/{id}/plan", tag = "results", params(("id" = Uuid, Path), PlanQuery),
-    responses((status = 200, description = "The plan", content((Plan = "application/json"), (String = "text/plain")))))]
-pub async fn get_plan(
-    State(api): Shared,
-    Tenant(tenant): Tenant,
-    JobId(id): JobId,
-    Query(query): Query<PlanQuery>,
-) -> Result<Response, Problem> {
-    let job = load(&api, &tenant, id).await?;
-    Ok(match query.format {
-        None | Some(PlanFormat::Json) => Json(Plan::of(&job)).into_response(),
-        Some(PlanFormat::Checklist) => text("text/plain", job.checklist()),
-        Some(PlanFormat::Mermaid) => text("text/plain", job.mermaid()),
-    })
-}
+use crate::{Shared, jobs};
 
 #[derive(Serialize, ToSchema)]
 pub struct Coverage {

@@ -4,7 +4,7 @@ with job as (
     update jobs
     set status = $3, state = $4, plan = coalesce($5, plan), draft = coalesce($6, draft),
         report = coalesce($7::json, report), commands_done = $8,
-        finished_at = case when $14 then now() end,
+        finished_at = case when $14 then now() end, inheritance = case when not $14 then inheritance end,
         message_id = case when $15 then message_id end, is_held = is_held and $15,
         ready_at = case when $15 then ready_at else now() + make_interval(secs => $16) end,
         crashes = case when $17 then 0 else crashes end
@@ -17,8 +17,18 @@ with job as (
     from job, jsonb_array_elements($9) item,
         jsonb_populate_record(null::subtasks, item || jsonb_build_object('job_id', job.id, 'tenant', job.tenant)) new
     on conflict (job_id, position) do update
-    set status = excluded.status, wave = excluded.wave, iteration = excluded.iteration,
-        run = excluded.run, findings = excluded.findings
+    set (id, kind, description, produces, consumes, dependencies, boundaries, suggested_tools, persona, query, target_gap,
+            priority, script, subtasks, for_each, parent, status, wave, iteration, run, findings)
+        = (excluded.id, excluded.kind, excluded.description, excluded.produces, excluded.consumes, excluded.dependencies,
+            excluded.boundaries, excluded.suggested_tools, excluded.persona, excluded.query, excluded.target_gap,
+            excluded.priority, excluded.script, excluded.subtasks, excluded.for_each, excluded.parent, excluded.status,
+            excluded.wave, excluded.iteration, excluded.run, excluded.findings)
+), dropped_subtask as (
+    delete from subtasks using job where $5 is not null and job_id = job.id and position >= $18
+), plan_version as (
+    insert into plan_versions
+    select job.id, job.tenant, (item #>> '{plan,version}')::integer, item from job, jsonb_array_elements($19) item
+    on conflict do nothing
 ), source as (
     insert into sources
     select job.id, job.tenant, item.key, item.value ->> 'hash', item.value from job, jsonb_each($10) item

@@ -22,6 +22,8 @@ pub struct NewJob<'a> {
     pub idempotency: Option<Idempotency>,
     /// The job of a batch that this one takes the place of.
     pub replaces: Option<Uuid>,
+    /// The job that this one is a rerun of, whose sources it shares.
+    pub inherits_from: Option<Uuid>,
     pub max_unfinished: i64,
 }
 
@@ -44,7 +46,10 @@ pub enum Acceptance {
 impl Store {
     /// Stores the job and pins its collections, all or nothing. From then on a worker will admit it.
     pub async fn accept(&self, mut new: NewJob<'_>, job: &mut Job) -> Result<Acceptance> {
-        let mut transaction = self.pool.begin().await?;
+        let mut transaction = match new.inherits_from {
+            Some(_) => self.begin_storing(new.tenant).await?,
+            None => self.pool.begin().await?,
+        };
         if let Some(earlier) = earlier_use(&mut transaction, &new).await? {
             return Ok(earlier);
         }
@@ -86,6 +91,16 @@ impl Store {
             .bind(new.replaces)
             .execute(&mut *transaction)
             .await?;
+        if let Some(earlier) = new.inherits_from {
+            let inherit = "with copied as (insert into sources select $1, tenant, id, text_hash, source from sources where job_id = $2)
+                update jobs set inheritance = $3 where id = $1 and exists (select from jobs where id = $2)";
+            sqlx::query(inherit)
+                .bind(new.id)
+                .bind(earlier)
+                .bind(Json(&job.inheritance))
+                .execute(&mut *transaction)
+                .await?;
+        }
         let changes = job.take_changes();
         commit(&mut *transaction, new.id, 0, Commit::of(job, &changes, 0)).await?;
         transaction.commit().await?;

@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use inquiro_core::Notice;
 use inquiro_core::evidence::Source;
-use inquiro_core::job::{Changes, Job, State, Subtask};
+use inquiro_core::job::{Changes, Event, Job, State, Subtask};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sqlx::types::Json;
@@ -45,6 +45,16 @@ pub struct Loaded {
 #[serde(tag = "type", rename_all = "snake_case")]
 pub enum Command {
     Finish,
+    Steer { guidance: String },
+}
+
+impl From<Command> for Event {
+    fn from(command: Command) -> Self {
+        match command {
+            Command::Finish => Self::Finish,
+            Command::Steer { guidance } => Self::Steer(guidance),
+        }
+    }
 }
 
 #[derive(Debug, Clone, Serialize, sqlx::FromRow)]
@@ -83,27 +93,33 @@ impl Store {
         commit(&self.pool, lease.job, lease.epoch, changes).await
     }
 
-    /// Takes a job away from its worker, if it has one, and changes it. None if there is no such job.
+    /// Takes a job away from its worker, if it has one, and changes it. `change` also gets the commands that
+    /// the worker had not yet applied. None if there is no such job.
     pub async fn seize(
         &self,
         tenant: Option<&str>,
         id: Uuid,
-        change: impl FnOnce(&mut Job) -> std::result::Result<(), Notice>,
+        change: impl FnOnce(&mut Job, Vec<Command>) -> std::result::Result<(), Notice>,
     ) -> Result<Option<std::result::Result<State, Notice>>> {
         let mut transaction = self.pool.begin().await?;
         let fence = "update jobs set epoch = epoch + 1 where id = $1 and ($2::text is null or tenant = $2)
             returning epoch, pg_notify('inquiro_control', ''), pg_notify('inquiro_queue', '')";
         let epoch = sqlx::query_scalar(fence).bind(id).bind(tenant).fetch_optional(&mut *transaction).await?;
-        let (Some(epoch), Some(Loaded { mut job, commands_done, .. })) =
+        let (Some(epoch), Some(Loaded { mut job, commands_sent, commands_done, .. })) =
             (epoch, load(&mut transaction, tenant, id).await?)
         else {
             return Ok(None);
         };
-        if let Err(refusal) = change(&mut job) {
+        let waiting = if commands_sent > commands_done {
+            commands_after(&mut *transaction, id, commands_done).await?
+        } else {
+            vec![]
+        };
+        if let Err(refusal) = change(&mut job, waiting) {
             return Ok(Some(Err(refusal)));
         }
         let changes = job.take_changes();
-        commit(&mut *transaction, id, epoch, Commit::of(&job, &changes, commands_done)).await?;
+        commit(&mut *transaction, id, epoch, Commit::of(&job, &changes, commands_sent)).await?;
         transaction.commit().await?;
         Ok(Some(Ok(job.state)))
     }
@@ -127,16 +143,20 @@ impl Store {
     }
 
     pub async fn commands_after(&self, id: Uuid, done: i32) -> Result<Vec<Command>> {
-        let statement = "select command from commands where job_id = $1 and seq > $2 order by seq";
-        let commands: Vec<Json<Command>> =
-            sqlx::query_scalar(statement).bind(id).bind(done).fetch_all(&self.pool).await?;
-        Ok(commands.into_iter().map(|command| command.0).collect())
+        commands_after(&self.pool, id, done).await
     }
 
     pub async fn stored_calls(&self, id: Uuid, steps: &[String]) -> Result<Vec<StoredCall>> {
         let statement = "select step, key, result from calls where job_id = $1 and step = any ($2)";
         Ok(sqlx::query_as(statement).bind(id).bind(steps).fetch_all(&self.pool).await?)
     }
+}
+
+async fn commands_after(executor: impl PgExecutor<'_>, id: Uuid, done: i32) -> Result<Vec<Command>> {
+    let statement = "select command from commands where job_id = $1 and seq > $2 order by seq";
+    let commands: Vec<Json<Command>> =
+        sqlx::query_scalar(statement).bind(id).bind(done).fetch_all(executor).await?;
+    Ok(commands.into_iter().map(|command| command.0).collect())
 }
 
 async fn load(connection: &mut PgConnection, tenant: Option<&str>, id: Uuid) -> Result<Option<Loaded>> {
@@ -183,6 +203,8 @@ pub(crate) async fn commit(
         .bind(keeps_lease)
         .bind(changes.delay.as_secs_f64())
         .bind(has_progress)
+        .bind(job.subtasks.len() as i32)
+        .bind(Json(&changes.plan_versions))
         .fetch_optional(executor)
         .await?;
     Ok(row.is_some())

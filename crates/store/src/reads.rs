@@ -3,7 +3,7 @@
 use chrono::{DateTime, Utc};
 use inquiro_core::Timestamp;
 use inquiro_core::evidence::Source;
-use inquiro_core::job::{LoggedEvent, State, Status};
+use inquiro_core::job::{LoggedEvent, PlanVersion, State, Status};
 use inquiro_core::report::Report;
 use serde_json::Value;
 use sqlx::QueryBuilder;
@@ -64,6 +64,15 @@ impl Store {
         let report: Option<Json<Report>> =
             sqlx::query_scalar(statement).bind(tenant).bind(id).fetch_optional(&self.pool).await?;
         Ok(report.map(|report| report.0))
+    }
+
+    pub async fn plan_version(&self, tenant: &str, id: Uuid, version: u32) -> Result<Option<PlanVersion>> {
+        let statement = "select record from plan_versions where tenant = $1 and job_id = $2 and version = $3";
+        let select = sqlx::query_scalar::<_, Json<PlanVersion>>(statement)
+            .bind(tenant)
+            .bind(id)
+            .bind(i64::from(version));
+        Ok(select.fetch_optional(&self.pool).await?.map(|record| record.0))
     }
 
     pub async fn events(&self, tenant: &str, id: Uuid, after: u32, limit: usize) -> Result<Vec<LoggedEvent>> {

@@ -70,6 +70,12 @@ impl Prompt {
             "comparison" => json!({"entities": [], "aspects": [], "other_questions": []}),
             "analysis" => json!({"conclusions": [], "summary": [], "answer": ""}),
             "outline" => json!({"outline": []}),
+            "critique" => json!({"objections": []}),
+            "clarify" => json!({"ask": []}),
+            "goal_check" => {
+                let found = &Self { form: "research".into(), ..self.clone() }.careful_reply()["findings"][0];
+                json!({"met": !found.is_null(), "findings": found["sentences"], "answer": found["answer"], "claim": found["claim"]})
+            }
             "review" => json!({"advice": []}),
             "rewrite" => json!({"text": ""}),
             "coverage" => json!({"gaps": [], "coverage": 1.0, "should_continue": false}),
@@ -165,6 +171,11 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
     let system =
         body["system"][0]["text"].as_str().or(body["messages"][0]["content"].as_str()).unwrap_or_default();
     let forms = [
+        ("goal", "goal"),
+        ("met", "goal_check"),
+        ("objections", "critique"),
+        ("ask", "clarify"),
+        ("script", "script"),
         ("entities", "comparison"),
         ("conclusions", "analysis"),
         ("outline", "outline"),

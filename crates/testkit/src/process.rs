@@ -31,6 +31,19 @@ pub struct Output {
     pub stderr: String,
 }
 
+impl Output {
+    async fn of(mut command: Command) -> Self {
+        let output = tokio::time::timeout(PATIENCE, command.output()).await.unwrap().unwrap();
+        let text = |bytes| String::from_utf8(bytes).unwrap();
+        Self { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+    }
+
+    fn succeeded(self) -> Self {
+        assert_eq!(self.code, Some(0), "{}", self.stderr);
+        self
+    }
+}
+
 impl Site {
     pub async fn new(binary: &str) -> Self {
         Self::without_database(binary).await.on(Database::create().await)
@@ -90,29 +103,35 @@ impl Site {
         std::fs::write(path, content).unwrap();
     }
 
-    fn command(&self, arguments: &[&str]) -> Command {
-        let mut command = Command::new(&self.binary);
+    fn command(&self, program: &Path, arguments: &[&str]) -> Command {
+        let mut command = Command::new(program);
         command.args(arguments).env_clear().envs(&self.variables).current_dir(self.path());
         command.stdin(Stdio::null()).kill_on_drop(true);
         command
     }
 
     pub async fn run(&self, arguments: &[&str]) -> Output {
-        let output = tokio::time::timeout(PATIENCE, self.command(arguments).output()).await.unwrap().unwrap();
-        let text = |bytes| String::from_utf8(bytes).unwrap();
-        Output { code: output.status.code(), stdout: text(output.stdout), stderr: text(output.stderr) }
+        Output::of(self.command(&self.binary, arguments)).await
+    }
+
+    /// Runs a script in the site's folder, with its settings.
+    pub async fn succeed_with(&self, script: &str) -> Output {
+        Output::of(self.command(&self.path().join(script), &[])).await.succeeded()
     }
 
     /// Runs a command that must succeed.
     pub async fn succeed(&self, arguments: &[&str]) -> Output {
-        let output = self.run(arguments).await;
-        assert_eq!(output.code, Some(0), "{}", output.stderr);
-        output
+        self.run(arguments).await.succeeded()
     }
 
     /// Starts a command, and does not wait for it.
     pub fn spawn(&self, arguments: &[&str]) -> Service {
-        let mut child = self.command(arguments).stdout(Stdio::null()).stderr(Stdio::piped()).spawn().unwrap();
+        let mut child = self
+            .command(&self.binary, arguments)
+            .stdout(Stdio::null())
+            .stderr(Stdio::piped())
+            .spawn()
+            .unwrap();
         let log = Arc::new(Mutex::new(String::new()));
         let (mut lines, written) = (BufReader::new(child.stderr.take().unwrap()).lines(), log.clone());
         tokio::spawn(async move {

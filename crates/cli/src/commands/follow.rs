@@ -79,10 +79,31 @@ async fn show_events(client: &Client<'_>, id: &str, seen: &mut u64) -> anyhow::R
             if ["job.completed", "job.failed", "job.cancelled"].contains(&field(&event, "type")) {
                 return Ok(true);
             }
+            if field(&event, "type") == "job.awaiting_approval" {
+                ask_for_approval(client, id).await?;
+            }
             describe(&event).into_iter().for_each(note);
         }
     }
     Ok(false)
+}
+
+/// The command goes on waiting, so the plan can be approved from another terminal or a program.
+async fn ask_for_approval(client: &Client<'_>, id: &str) -> anyhow::Result<()> {
+    if client.json(client.get(&["jobs", id])).await?["status"] != "awaiting_approval" {
+        return Ok(());
+    }
+    let plan = client.json(client.get(&["jobs", id, "plan"])).await?;
+    note(client.text(client.get(&["jobs", id, "plan"]).query(&[("format", "checklist")])).await?);
+    let list = |name: &str| plan[name].as_array().into_iter().flatten();
+    list("warnings").for_each(|warning| note(format!("warning: {}", field(warning, "message"))));
+    list("questions")
+        .for_each(|question| note(format!("The planner asks: {}", question.as_str().unwrap_or_default())));
+    note(format!(
+        "Waiting for: inquiro jobs approve {id} --version {} (or reject, or edit)",
+        plan["version"]
+    ));
+    Ok(())
 }
 
 fn describe(event: &Value) -> Option<String> {
@@ -97,6 +118,9 @@ fn describe(event: &Value) -> Option<String> {
             1 => format!("Iteration {}: 1 subtask", data["iteration"]),
             count => format!("Iteration {}: {count} subtasks", data["iteration"]),
         },
+        "plan.revised" => format!("Plan version {}: {}", data["version"], field(data, "reason")),
+        "plan.approved" => format!("Approved by the {}", field(data, "by")),
+        "subtask.expanded" => format!("[~] {id}: {} subtasks", list("subtasks").len()),
         "subtask.started" => format!("[~] {id}: {}", shorten(field(data, "question"), 120)),
         "subtask.finished" if data["status"] == "done" => {
             format!("[x] {id} -> {}", shorten(field(data, "answer"), 120))

@@ -1,9 +1,13 @@
+use std::path::PathBuf;
+
 use inquiro_core::text::shorten;
 use reqwest::Method;
+use serde_json::json;
 use uuid::Uuid;
 
 use super::ask::JobArguments;
 use super::follow::{follow, print_report};
+use super::submission::read_plan;
 use crate::client::{Client, field, with_service};
 use crate::settings::Settings;
 use crate::terminal::{note, print, print_json};
@@ -40,7 +44,40 @@ pub enum Command {
         id: Uuid,
         #[arg(long, default_value = "checklist", value_parser = ["checklist", "mermaid", "json"])]
         format: String,
+        /// An earlier version of it
+        #[arg(long)]
+        version: Option<u32>,
     },
+    /// Let a plan that awaits approval run
+    Approve {
+        id: Uuid,
+        /// The version that you read
+        #[arg(long)]
+        version: Option<u32>,
+        /// An answer to each of the planner's questions, in order
+        #[arg(long, value_name = "TEXT")]
+        answer: Vec<String>,
+    },
+    /// Send a plan back with feedback, or cancel its job without any
+    Reject { id: Uuid, feedback: Option<String> },
+    /// Replace the plan of a job that is paused or awaits approval
+    Edit { id: Uuid, plan: PathBuf },
+    /// Add guidance for the steps that are yet to start
+    Steer { id: Uuid, guidance: String },
+    /// Run a job again, reusing what is unchanged, and print the new report
+    Rerun {
+        id: Uuid,
+        /// A follow-up question
+        question: Option<String>,
+        /// The edited plan
+        #[arg(long, value_name = "FILE")]
+        plan: Option<PathBuf>,
+        /// A subtask to run again although it is unchanged
+        #[arg(long, value_name = "ID")]
+        refresh: Vec<String>,
+    },
+    /// Print what the second job adds, removes and changes
+    Diff { id: Uuid, other: Uuid },
     /// Print the coverage and the decision of each iteration
     Coverage { id: Uuid },
     /// Print a job's verified findings
@@ -109,16 +146,45 @@ async fn execute(command: Command, client: &Client<'_>) -> anyhow::Result<()> {
             for job in page["items"].as_array().into_iter().flatten() {
                 let [id, status, created, query] =
                     ["id", "status", "created_at", "query"].map(|name| field(job, name));
-                print(format!("{id}  {status:<9}  {created}  {}", shorten(query, 80)))?;
+                print(format!("{id}  {status:<17}  {created}  {}", shorten(query, 80)))?;
             }
             return Ok(());
         }
-        Command::Plan { id, format } if format != "json" => {
-            return Ok(print(
-                client.text(route(Method::GET, id, &["plan"]).query(&[("format", format)])).await?,
-            )?);
+        Command::Plan { id, format, version } => {
+            let request = route(Method::GET, id, &["plan"])
+                .query(&[("format", &format)])
+                .query(&[("version", version)]);
+            if format != "json" {
+                return Ok(print(client.text(request).await?)?);
+            }
+            client.json(request).await?
         }
-        Command::Plan { id, .. } => client.json(route(Method::GET, id, &["plan"])).await?,
+        Command::Approve { id, version, answer } => {
+            client
+                .json(
+                    route(Method::POST, id, &["approve"])
+                        .json(&json!({"version": version, "answers": answer})),
+                )
+                .await?
+        }
+        Command::Reject { id, feedback } => {
+            client.json(route(Method::POST, id, &["reject"]).json(&json!({"feedback": feedback}))).await?
+        }
+        Command::Edit { id, plan } => {
+            client.json(route(Method::PUT, id, &["plan"]).json(&read_plan(&plan)?)).await?
+        }
+        Command::Steer { id, guidance } => {
+            client.json(route(Method::POST, id, &["steer"]).json(&json!({"guidance": guidance}))).await?
+        }
+        Command::Rerun { id, question, plan, refresh } => {
+            let body = json!({"query": question, "plan": plan.as_deref().map(read_plan).transpose()?, "refresh": refresh});
+            let job = client.json(route(Method::POST, id, &["rerun"]).json(&body)).await?;
+            note(format!("Job {}", field(&job, "id")));
+            return follow(client, field(&job, "id").parse()?, false).await;
+        }
+        Command::Diff { id, other } => {
+            client.json(route(Method::GET, id, &["diff", &other.to_string()])).await?
+        }
         Command::Get { id, wait } => {
             client.json(route(Method::GET, id, &[]).query(&[("wait", wait)])).await?
         }

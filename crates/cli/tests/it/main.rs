@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary, on real Postgres, over real HTTP. One test binary keeps the build quick.
 
+mod adapting;
 mod api;
 mod batches;
 mod builtin;
@@ -10,14 +11,18 @@ mod durability;
 mod erasure;
 mod eval;
 mod evidence;
+mod examples;
 mod faults;
 mod models;
 mod nodes;
 mod planning;
 mod reports;
+mod scripts;
+mod steering;
 mod tenants;
 mod tracing;
 mod trust;
+mod upgrade;
 mod web;
 
 use inquiro_testkit::{Answer, ModelServer, Prompt, Service, Site};
@@ -79,6 +84,13 @@ fn diamond() -> Value {
     let mut request = planned(&DIAMOND, json!({}));
     request["plan"]["subtasks"][3]["consumes"] = json!(["b"]);
     request
+}
+
+/// A planner's reply, with a step that asks "What is the THING?" for each thing.
+fn steps(things: &[&str]) -> Answer {
+    let step =
+        |thing: &&str| json!({"question": format!("What is the {thing}?"), "product": thing, "scope": thing});
+    Answer::Json(json!({"steps": Vec::from_iter(things.iter().map(step)), "complexity": 0.5}))
 }
 
 /// One field of every item of a list.

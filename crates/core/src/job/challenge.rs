@@ -40,7 +40,7 @@ impl Job {
         };
         self.plan.challenge = Some(id);
         self.push_subtask(spec.completed());
-        self.publish_plan()?;
+        self.publish_plan("plan.extended", "The conclusion is to be challenged.")?;
         Ok(self.enter(Stage::Researching))
     }
 

@@ -2,6 +2,7 @@
 
 use serde_json::json;
 
+use super::requirements::Requirement;
 use super::{Job, Stage, Status, SubtaskStatus};
 use crate::Notice;
 use crate::coverage::{Confidence, Rule, StopReason};
@@ -12,20 +13,19 @@ use crate::step::Step;
 const MAX_UNCITED_SOURCES: usize = 30;
 
 impl Job {
-    pub(super) fn finish_early(&mut self) -> Vec<Step> {
+    pub(super) fn finish_early(&mut self) {
         if !std::mem::replace(&mut self.state.is_finishing, true) {
             self.log("job.finishing", json!({}));
         }
         if !self.state.status.is_active() {
             self.state.status = Status::Queued;
         }
-        vec![]
     }
 
     pub(super) fn stop(&mut self, reason: StopReason) -> Vec<Step> {
         self.state.stop_reason = Some(reason);
         self.log("research.stopped", json!({"stop_reason": reason}));
-        self.enter(Stage::Checking)
+        self.enter(if self.is_drafted() { Stage::Checking } else { Stage::Writing })
     }
 
     pub(super) fn deliver(&mut self, mut draft: Draft) -> Vec<Step> {
@@ -43,7 +43,7 @@ impl Job {
         };
         // A short answer would pick a side.
         draft.answer.take_if(|_| !disagreements.is_empty());
-        let circumstances = Circumstances {
+        let mut circumstances = Circumstances {
             query: &self.request.query,
             analyst: &self.state.analyst,
             coverage: self.state.coverage.unwrap_or(0.0),
@@ -52,18 +52,22 @@ impl Job {
             disagreements,
             is_thin: last.is_some_and(|last| last.rules.contains(&Rule::ThinSynthesis)),
             stop_reason: self.state.stop_reason.unwrap_or(StopReason::FinishedEarly),
-            gaps: last
-                .iter()
-                .flat_map(|last| last.critical_gaps.iter().chain(&last.optional_gaps))
-                .cloned()
-                .collect(),
+            gaps: self.requirements().iter().filter_map(Requirement::gap).collect(),
             read: self.sources_read(),
             unread,
             table: self.table(commission.wants_table),
-            notes: self.challenge_note().into_iter().chain(self.omission_note()).collect(),
+            notes: self
+                .plan
+                .notes
+                .iter()
+                .cloned()
+                .chain(self.challenge_note())
+                .chain(self.omission_note())
+                .collect(),
             findings: self.verified_findings().count(),
             commission,
         };
+        circumstances.gaps.sort_by_key(|gap| !gap.critical);
         self.changes.report = Some(report::assemble(draft, circumstances));
         self.end(Status::Completed)
     }

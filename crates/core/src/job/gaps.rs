@@ -10,7 +10,7 @@ use super::state::NamedGap;
 use super::{Job, Run, Stage, SubtaskStatus};
 use crate::Notice;
 use crate::coverage::{self, Advice, Situation, StopReason};
-use crate::plan::{self, Priority, SubtaskSpec, template};
+use crate::plan::{self, Priority, SubtaskKind, SubtaskSpec, template};
 use crate::request::Strategy;
 use crate::step::{OpenGap, Step};
 use crate::text::{TermSet, similarity, slug, term_set};
@@ -37,7 +37,7 @@ impl Job {
             gaps: requirements.iter().filter_map(Requirement::gap).collect(),
             is_budget_spent: self.is_budget_spent(),
             is_finishing: self.state.is_finishing,
-            synthesis_chars: (self.state.strategy != Strategy::Direct
+            synthesis_chars: (![Strategy::Direct, Strategy::Incremental].contains(&self.state.strategy)
                 && self.request.output_schema.is_none())
             .then(|| self.draft.synthesis().chars().count()),
         });
@@ -55,6 +55,7 @@ impl Job {
             || self.subtasks.first().is_some_and(|direct| direct.status != SubtaskStatus::Done);
         match stop {
             Some(reason) => self.stop(reason),
+            None if self.request.strategy == Strategy::Incremental => self.enter(Stage::Planning),
             None if self.plan.may_escalate && self.state.iteration == 1 && is_unanswered() => {
                 self.enter(Stage::Planning)
             }
@@ -89,6 +90,13 @@ impl Job {
     fn open_root_causes(&self) -> Vec<Requirement> {
         let mut open: Vec<Requirement> =
             self.requirements().into_iter().filter(Requirement::is_root_cause).collect();
+        // Another search mends neither a script nor an empty list, and a group is mended through its own subtasks.
+        open.retain(|gap| {
+            self.attempts(&gap.name).next().is_none_or(|first| {
+                let are_children_done = self.children(first).all(|child| child.status == SubtaskStatus::Done);
+                first.spec.kind != SubtaskKind::Compute && first.spec.for_each.is_none() && are_children_done
+            })
+        });
         open.sort_by_key(|gap| (!gap.is_critical, self.attempts(&gap.name).count()));
         open.truncate(MAX_GAPS_OFFERED);
         open
@@ -125,10 +133,13 @@ impl Job {
         }
         self.state.iteration += 1;
         for (gap, query) in &chosen {
-            self.push_subtask(self.gap_subtask(gap, query));
+            let first =
+                self.attempts(&gap.name).next().map(|first| (first.parent.clone(), first.run.item.clone()));
+            let added = self.push_subtask(self.gap_subtask(gap, query));
+            (added.parent, added.run.item) = first.unwrap_or_default();
         }
         self.reopen_consumers(chosen.into_iter().map(|(gap, _)| gap.name).collect());
-        self.publish_plan()?;
+        self.publish_plan("plan.extended", "Gaps were open.")?;
         Ok(self.enter(Stage::Researching))
     }
 
@@ -146,6 +157,8 @@ impl Job {
             },
             produces: vec![gap.name.clone()],
             dependencies: vec![],
+            kind: SubtaskKind::Research,
+            subtasks: vec![],
             query: Some(template::escape(query)),
             target_gap: Some(gap.name.clone()),
             priority: Some(if gap.is_critical { Priority::Critical } else { Priority::Optional }),
@@ -153,17 +166,23 @@ impl Job {
         }
     }
 
-    /// Gives another chance to the subtasks that were skipped for want of a product now being retried.
+    /// Gives another chance to the subtasks that were skipped for want of a product now being retried,
+    /// and to the parents of those that are.
     fn reopen_consumers(&mut self, mut retried: HashSet<String>) {
         let iteration = self.state.iteration;
         for position in self.graph.order().to_vec() {
             let subtask = &self.subtasks[position];
             let lacked_input = subtask.run.reason.as_ref().is_some_and(|reason| reason.code == MISSING_INPUT);
-            if lacked_input && subtask.spec.consumes.iter().any(|name| retried.contains(name)) {
+            let is_retried = |name: &String| retried.contains(name);
+            let gathers_again = (subtask.spec.for_each.is_some() || subtask.status != SubtaskStatus::Done)
+                && self.children(subtask).any(|child| child.spec.produces.iter().any(is_retried));
+            if gathers_again || lacked_input && subtask.spec.consumes.iter().any(is_retried) {
                 retried.extend(subtask.spec.produces.clone());
                 let subtask = self.subtask_mut(position);
-                (subtask.status, subtask.iteration, subtask.run) =
-                    (SubtaskStatus::Pending, iteration, Run::default());
+                let Run { item, is_expanded, wrote_script, usage, .. } = std::mem::take(&mut subtask.run);
+                subtask.run = Run { item, is_expanded, wrote_script, usage, ..Run::default() };
+                (subtask.status, subtask.iteration, subtask.findings) =
+                    (SubtaskStatus::Pending, iteration, vec![]);
             }
         }
     }

@@ -2,14 +2,21 @@
 //!
 //! Live work and recovery take the same path: a worker loads the stored job and applies `Claimed`.
 
+mod approval;
+mod assignment;
 mod calls;
 mod challenge;
 mod ending;
+mod event;
+mod expansion;
 mod gaps;
+mod incremental;
 mod planning;
 mod render;
 mod requirements;
+mod rerun;
 mod results;
+mod revision;
 mod schedule;
 mod state;
 #[cfg(test)]
@@ -18,21 +25,22 @@ mod waiting;
 
 use std::collections::BTreeSet;
 use std::sync::Arc;
-use std::time::Duration;
 
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::{Value, json};
-use utoipa::ToSchema;
 
+pub use approval::check_guidance;
 pub use calls::Halt;
+pub use event::{Changes, Event, LoggedEvent, PlanVersion, PlanView, Settings};
+pub use rerun::{Heirloom, Rerun};
 pub use state::{Phase, PlanInfo, Run, Stage, State, Status, Subtask, SubtaskStatus};
 pub use waiting::Suspicion;
 
 use crate::coverage::Iteration;
 use crate::plan::Graph;
-use crate::report::{Draft, Report};
-use crate::request::JobRequest;
-use crate::step::{CutShort, Outcome, Research, Step, StepId, Work};
+use crate::report::Draft;
+use crate::request::{Approval, JobRequest, Strategy};
+use crate::step::{Outcome, Step, StepId, Work};
 use crate::{Notice, Timestamp};
 
 const MAX_WARNINGS: usize = 50;
@@ -45,6 +53,9 @@ pub struct Job {
     pub subtasks: Vec<Subtask>,
     pub iterations: Vec<Iteration>,
     pub draft: Draft,
+    /// What it may take over from the job that it is a rerun of.
+    pub inheritance: Vec<Heirloom>,
+    settings: Settings,
     graph: Graph,
     changes: Changes,
 }
@@ -58,63 +69,7 @@ pub struct StoredJob {
     pub subtasks: Vec<Subtask>,
     pub iterations: Vec<Iteration>,
     pub draft: Option<Draft>,
-}
-
-#[derive(Debug, Clone)]
-pub enum Event {
-    /// A worker has taken the job, for the first time or from another worker.
-    Claimed {
-        analyst: String,
-    },
-    StepFinished(StepId, Outcome),
-    /// The job cannot work, as when its key is refused.
-    Failed(Notice),
-    /// The job goes back to the queue, to go on later from where it is.
-    Postponed(Notice),
-    /// The same after a wait, because a provider is down.
-    Outage(Notice),
-    Cancel,
-    Pause,
-    Resume,
-    /// Stop researching, and report what there is.
-    Finish,
-}
-
-impl Event {
-    /// A subtask that cannot work fails alone. Any other step takes the job with it.
-    pub fn step_failed(step: StepId, error: Notice) -> Self {
-        let StepId::Subtask(_) = step else { return Self::Failed(error) };
-        let research = Research { cut_short: Some(CutShort::Failed(error)), ..Research::default() };
-        Self::StepFinished(step, Outcome::Researched(research))
-    }
-}
-
-/// What must be stored before the effects of an event may reach the outside world.
-#[derive(Debug, Clone, Default)]
-pub struct Changes {
-    pub events: Vec<LoggedEvent>,
-    /// Positions of the subtasks that changed.
-    pub subtasks: BTreeSet<usize>,
-    pub iterations: Vec<Iteration>,
-    pub plan: bool,
-    pub draft: bool,
-    pub report: Option<Report>,
-    /// How long a job that goes back to the queue stays there at least.
-    pub delay: Duration,
-}
-
-/// An entry in a job's history.
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
-#[schema(as = Event)]
-pub struct LoggedEvent {
-    /// From 1, without holes.
-    pub seq: u32,
-    /// Such as `plan.created`, `subtask.started` or `job.completed`. Expect new values.
-    #[serde(rename = "type")]
-    pub kind: String,
-    pub at: Timestamp,
-    #[schema(value_type = Object)]
-    pub data: Value,
+    pub inheritance: Option<Vec<Heirloom>>,
 }
 
 impl Job {
@@ -129,19 +84,31 @@ impl Job {
             subtasks: vec![],
             iterations: vec![],
             draft: None,
+            inheritance: None,
         })?;
         job.log("job.created", json!({}));
         job.adopt_given_plan()?;
+        if job.plan.is_unapproved && job.request.approval == Approval::Required {
+            job.await_person();
+        }
         Ok(job)
     }
 
     pub fn restore(stored: StoredJob) -> Result<Self, Notice> {
-        let StoredJob { request, state, plan, subtasks, iterations, draft } = stored;
-        let (plan, draft) = (plan.unwrap_or_default(), draft.unwrap_or_default());
-        let (graph, changes) = Default::default();
-        let mut job = Self { request, state, plan, subtasks, iterations, draft, graph, changes };
+        let StoredJob { request, state, plan, subtasks, iterations, draft, inheritance } = stored;
+        let (plan, draft, inheritance) =
+            (plan.unwrap_or_default(), draft.unwrap_or_default(), inheritance.unwrap_or_default());
+        let (settings, graph, changes) = Default::default();
+        let mut job =
+            Self { request, state, plan, subtasks, iterations, draft, inheritance, settings, graph, changes };
         job.rebuild_graph()?;
         Ok(job)
+    }
+
+    /// The job with an earlier version of its plan, to be read and never run.
+    pub fn at_version(mut self, version: PlanVersion) -> Result<Self, Notice> {
+        (self.plan, self.subtasks) = (version.plan, version.subtasks);
+        self.rebuild_graph().map(|()| self)
     }
 
     /// Applies `event`, and returns the steps to start. An event that makes no sense now is an error.
@@ -158,22 +125,24 @@ impl Job {
         }
         self.tick(now);
         match event {
-            Event::Claimed { analyst } => Ok(self.resume(analyst)),
-            Event::StepFinished(id, outcome) => self.finish_step(id, outcome),
-            Event::Failed(error) => Ok(self.fail(error)),
-            Event::Postponed(reason) => {
-                self.postpone(reason);
-                Ok(vec![])
+            Event::Claimed { analyst, settings } => {
+                self.settings = settings;
+                return Ok(self.resume(analyst));
             }
-            Event::Outage(reason) => {
-                self.wait_out(reason);
-                Ok(vec![])
-            }
-            Event::Pause => self.pause().map(|()| vec![]),
-            Event::Resume => self.unpause().map(|()| vec![]),
-            Event::Cancel => Ok(self.end(Status::Cancelled)),
-            Event::Finish => Ok(self.finish_early()),
+            Event::StepFinished(id, outcome) => return self.finish_step(id, outcome),
+            Event::Failed(error) => return Ok(self.fail(error)),
+            Event::Cancel => return Ok(self.end(Status::Cancelled)),
+            Event::Postponed(reason) => self.postpone(reason),
+            Event::Outage(reason) => self.wait_out(reason),
+            Event::Pause => self.pause()?,
+            Event::Resume => self.unpause()?,
+            Event::Finish => self.finish_early(),
+            Event::Steer(guidance) => self.steer(&guidance)?,
+            Event::Approve { version, answers } => self.approve(version, answers)?,
+            Event::Reject { version, feedback } => self.reject(version, feedback)?,
+            Event::Edit { version, plan } => self.edit(version, plan)?,
         }
+        Ok(vec![])
     }
 
     pub fn take_changes(&mut self) -> Changes {
@@ -192,6 +161,13 @@ impl Job {
         }
     }
 
+    /// For the report's reader.
+    fn note(&mut self, note: Notice) {
+        self.warn(note.clone());
+        self.plan.notes.push(note);
+        self.changes.plan = true;
+    }
+
     /// The ids of the subtasks that this one waits for, in plan order.
     pub fn waits_for(&self, position: usize) -> Vec<&str> {
         let earlier: BTreeSet<usize> = self.graph.waits_for(position).collect();
@@ -206,7 +182,7 @@ impl Job {
         self.log(if is_first { "job.started" } else { "job.resumed" }, json!({"analyst": analyst}));
         self.state.analyst = analyst;
         let running = self.subtasks.iter().filter(|subtask| subtask.status == SubtaskStatus::Running);
-        let mut steps: Vec<Step> = running.map(|subtask| self.research_step(subtask.position)).collect();
+        let mut steps: Vec<Step> = running.map(|subtask| self.subtask_step(subtask.position)).collect();
         steps.extend(self.enter(self.state.stage));
         steps
     }
@@ -216,6 +192,16 @@ impl Job {
             |position: usize| self.subtasks.get(position).is_some_and(|s| s.status == SubtaskStatus::Running);
         match (self.state.stage, id, outcome) {
             (Stage::Planning, StepId::Plan, Outcome::Planned(proposal)) => self.adopt_proposal(proposal),
+            (Stage::Planning, StepId::Plan, Outcome::Chose(goal)) => self.pursue(goal),
+            (Stage::Reviewing, StepId::Review, Outcome::Critiqued(critique)) => {
+                Ok(self.heed_critic(critique))
+            }
+            (Stage::Researching, StepId::Subtask(position), Outcome::Scripted(script))
+                if is_running(position) =>
+            {
+                self.keep_script(position, script)?;
+                Ok(self.enter(Stage::Researching))
+            }
             (Stage::Researching, StepId::Subtask(position), Outcome::Researched(research))
                 if is_running(position) =>
             {
@@ -224,7 +210,11 @@ impl Job {
             }
             (Stage::Writing, StepId::Write, Outcome::Written(draft)) => {
                 self.keep_draft(draft);
-                self.challenge_or_evaluate()
+                if self.state.stop_reason.is_some() {
+                    Ok(self.enter(Stage::Checking))
+                } else {
+                    self.challenge_or_evaluate()
+                }
             }
             (Stage::Evaluating, StepId::Evaluate, Outcome::Evaluated(advice)) => Ok(self.evaluate(advice)),
             (Stage::FillingGaps, StepId::Gaps, Outcome::Proposed(queries)) => self.add_gap_subtasks(queries),
@@ -240,9 +230,16 @@ impl Job {
         self.state.stage = stage;
         let has_evidence = self.verified_findings().next().is_some();
         let (id, work) = match stage {
-            Stage::Planning => (StepId::Plan, Work::Plan),
+            Stage::Planning if self.request.strategy == Strategy::Incremental => {
+                (StepId::Plan, Work::ChooseGoal(self.agenda()))
+            }
+            Stage::Planning => (StepId::Plan, Work::Plan(self.planning())),
+            Stage::Reviewing => (
+                StepId::Review,
+                Work::Critique { checklist: self.checklist(), warnings: self.plan.warnings.clone() },
+            ),
             Stage::Researching => return self.schedule(),
-            Stage::Writing if self.plan.drafted_findings == self.verified_findings().count() => {
+            Stage::Writing if self.is_drafted() => {
                 return self.enter(Stage::Evaluating);
             }
             Stage::Writing => (
@@ -265,7 +262,30 @@ impl Job {
                 },
             ),
         };
-        vec![Step { id, iteration: self.state.iteration, work }]
+        vec![self.step(id, work)]
+    }
+
+    fn step(&self, id: StepId, work: Work) -> Step {
+        let (iteration, all) = (self.state.iteration, &self.plan.guidance);
+        let (name, seen) = match id {
+            StepId::Subtask(position) => {
+                (format!("subtask.{}", self.subtasks[position].spec.id), self.subtasks[position].run.guidance)
+            }
+            // A second plan for the same iteration must not replay the first one's calls.
+            StepId::Plan | StepId::Review => (format!("{id}.{}", self.plan.version), all.len()),
+            _ => (id.to_string(), all.len()),
+        };
+        Step {
+            id,
+            iteration,
+            name: format!("{iteration}/{name}"),
+            guidance: all.iter().take(seen).cloned().collect(),
+            work,
+        }
+    }
+
+    fn is_drafted(&self) -> bool {
+        self.plan.drafted_findings == self.verified_findings().count()
     }
 
     fn keep_draft(&mut self, mut draft: Draft) {
@@ -279,7 +299,12 @@ impl Job {
     fn rebuild_graph(&mut self) -> Result<(), Notice> {
         let subtasks: Vec<_> =
             self.subtasks.iter().map(|subtask| (&subtask.spec, subtask.iteration)).collect();
-        self.graph = Graph::new(&subtasks)?;
+        let parents: Vec<_> = self
+            .subtasks
+            .iter()
+            .filter_map(|child| Some((child.position, child.parent.as_deref()?)))
+            .collect();
+        self.graph = Graph::new(&subtasks, &parents)?;
         for subtask in &mut self.subtasks {
             if subtask.wave != self.graph.wave(subtask.position) {
                 subtask.wave = self.graph.wave(subtask.position);

@@ -2,13 +2,13 @@
 
 use serde_json::json;
 
-use super::{Job, Stage, Subtask};
+use super::{Job, PlanVersion, Run, Stage, Subtask, SubtaskStatus};
 use crate::Notice;
 use crate::output::{self, Field};
 use crate::plan::{self, Priority, SubtaskSpec, question, template};
 use crate::report::Commission;
 use crate::request::Strategy;
-use crate::step::{Proposal, Step};
+use crate::step::{Proposal, Step, as_text};
 use crate::text::{slug, term_set, unique_name};
 
 const DIRECT_COMPLEXITY: f64 = 0.1;
@@ -21,24 +21,35 @@ impl Job {
         match (&request.plan, request.strategy) {
             (Some(plan), _) => {
                 let complexity = (plan.subtasks.len() as f64 / 10.0).min(1.0);
-                self.adopt(Some(Proposal { complexity, subtasks: plan.specs(), grid: None }))
+                self.adopt(
+                    Some(Proposal { complexity, subtasks: plan.specs(), ..Proposal::default() }),
+                    "The request gave it.",
+                )
+            }
+            (None, Strategy::Incremental) => {
+                self.set_objective();
+                Ok(())
             }
             // The fields say what is wanted, so they are the plan.
-            (None, _) if !self.fields().is_empty() => {
-                self.adopt(Some(Proposal { complexity: FIELDS_COMPLEXITY, ..Proposal::default() }))
-            }
-            (None, Strategy::Direct) => self.adopt(None),
+            (None, _) if !self.fields().is_empty() => self.adopt(
+                Some(Proposal { complexity: FIELDS_COMPLEXITY, ..Proposal::default() }),
+                "The output has these fields.",
+            ),
+            (None, Strategy::Direct) => self.adopt(None, "The request asks for one look-up."),
             (None, Strategy::Auto)
                 if question::is_one_step(&request.query) && !Commission::of(&request).has_form() =>
             {
                 self.plan.may_escalate = true;
-                self.adopt(None)
+                self.adopt(None, "The question needs one look-up.")
             }
             (None, _) => Ok(()),
         }
     }
 
     pub(super) fn adopt_proposal(&mut self, proposal: Option<Proposal>) -> Result<Vec<Step>, Notice> {
+        if let Some(obstacle) = self.plan.obstacle.take() {
+            return self.replan(obstacle, proposal);
+        }
         if std::mem::take(&mut self.plan.may_escalate) {
             self.changes.plan = true;
             if proposal.is_none() {
@@ -47,35 +58,52 @@ impl Job {
             self.plan.superseded = self.subtasks.first().map(|direct| direct.spec.id.clone());
             self.state.iteration += 1;
         }
-        self.adopt(proposal)?;
+        self.adopt(proposal, "The planner made it.")?;
         Ok(self.enter(Stage::Researching))
     }
 
-    fn adopt(&mut self, proposal: Option<Proposal>) -> Result<(), Notice> {
+    pub(super) fn adopt(&mut self, proposal: Option<Proposal>, reason: &str) -> Result<(), Notice> {
         let is_direct = proposal.is_none();
-        let Proposal { complexity, subtasks, grid } = proposal.unwrap_or_else(|| Proposal {
+        let Proposal { complexity, subtasks, grid, questions } = proposal.unwrap_or_else(|| Proposal {
             complexity: DIRECT_COMPLEXITY,
             subtasks: vec![plan::direct_subtask(&self.request.query)],
-            grid: None,
+            ..Proposal::default()
         });
-        self.plan.complexity = complexity;
         self.plan.warnings = if is_direct || grid.is_some() { vec![] } else { plan::lint(&subtasks) };
-        self.plan.grid = grid;
+        (self.plan.complexity, self.plan.grid, self.plan.questions) = (complexity, grid, questions);
         let is_first = self.subtasks.is_empty();
-        subtasks.into_iter().for_each(|spec| self.push_subtask(spec));
+        for spec in subtasks {
+            self.push_subtask(spec);
+        }
         if is_first {
+            self.add_what_the_request_asks();
+        }
+        self.withdraw_approval();
+        self.publish_plan(if is_first { "plan.revised" } else { "plan.extended" }, reason)?;
+        self.state.stage = Stage::Researching;
+        self.settle_strategy();
+        if is_direct {
+            self.state.strategy = Strategy::Direct;
+        }
+        Ok(())
+    }
+
+    pub(super) fn settle_strategy(&mut self) {
+        self.state.strategy = match self.request.strategy {
+            Strategy::Auto | Strategy::Direct if self.graph.has_edges() => Strategy::Dag,
+            Strategy::Auto => Strategy::Parallel,
+            Strategy::Direct if self.subtasks.len() > 1 => Strategy::Parallel,
+            chosen => chosen,
+        };
+    }
+
+    /// No plan can leave out the request's own fields and questions.
+    pub(super) fn add_what_the_request_asks(&mut self) {
+        (self.plan.fields, self.plan.must_answer) = (vec![], vec![]);
+        if self.request.strategy != Strategy::Incremental {
             self.add_fields();
             self.add_objective();
         }
-        self.publish_plan()?;
-        self.state.stage = Stage::Researching;
-        self.state.strategy = match self.request.strategy {
-            _ if is_direct => Strategy::Direct,
-            Strategy::Auto if self.graph.has_edges() => Strategy::Dag,
-            Strategy::Auto => Strategy::Parallel,
-            chosen => chosen,
-        };
-        Ok(())
     }
 
     fn fields(&self) -> Vec<Field> {
@@ -92,6 +120,14 @@ impl Job {
         let subject = question::subject_name(query).unwrap_or(question::subject(query));
         for field in self.fields() {
             let mut name = field.path.join("_");
+            let is_planned =
+                |name: &String| self.subtasks.iter().any(|subtask| subtask.spec.produces.contains(name));
+            if !is_planned(&name)
+                && is_planned(&slug(&name))
+                && (self.request.plan.is_some() || self.plan.version > 0)
+            {
+                name = slug(&name);
+            }
             if self.plan.fields.contains(&name)
                 || self.subtasks.iter().all(|subtask| !subtask.spec.produces.contains(&name))
             {
@@ -130,27 +166,41 @@ impl Job {
 
     pub(super) fn unused_name(&self, base: &str) -> String {
         let base: String = base.chars().take(80).collect();
-        unique_name(&base, |name| {
-            self.subtasks.iter().any(|s| s.spec.id == name || s.spec.produces.iter().any(|p| p == name))
-                || self.plan.named_gaps.iter().any(|gap| gap.name == name)
-        })
+        unique_name(&base, |name| self.is_taken(name))
     }
 
-    pub(super) fn push_subtask(&mut self, spec: SubtaskSpec) {
+    pub(super) fn is_taken(&self, name: &str) -> bool {
+        self.subtasks.iter().any(|s| s.spec.id == name || s.spec.produces.iter().any(|p| p == name))
+            || self.plan.named_gaps.iter().any(|gap| gap.name == name)
+    }
+
+    pub(super) fn push_subtask(&mut self, spec: SubtaskSpec) -> &mut Subtask {
         let position = self.subtasks.len();
         self.subtasks.push(Subtask { position, spec, iteration: self.state.iteration, ..Subtask::default() });
-        self.changes.subtasks.insert(position);
+        self.subtask_mut(position)
     }
 
-    /// Makes the subtasks that were pushed part of the graph, as a new version of the plan.
-    pub(super) fn publish_plan(&mut self) -> Result<(), Notice> {
+    /// Makes the subtasks as they now are the graph, and a new version of the plan. The first is always `plan.created`.
+    pub(super) fn publish_plan(&mut self, event: &str, reason: &str) -> Result<(), Notice> {
         self.rebuild_graph()?;
         self.plan.version += 1;
+        self.plan.reason = reason.to_owned();
         self.changes.plan = true;
-        let current = self.subtasks.iter().filter(|subtask| subtask.iteration == self.state.iteration);
-        let ids: Vec<&str> = current.map(|subtask| subtask.spec.id.as_str()).collect();
-        let data = json!({"version": self.plan.version, "iteration": self.state.iteration, "subtasks": ids});
-        self.log(if self.plan.version == 1 { "plan.created" } else { "plan.extended" }, data);
+        let bare = |subtask: &Subtask| Subtask {
+            findings: vec![],
+            run: Run { sources: vec![], ..subtask.run.clone() },
+            spec: subtask.spec.clone(),
+            parent: subtask.parent.clone(),
+            ..*subtask
+        };
+        self.changes.plan_versions.push(PlanVersion {
+            plan: self.plan.clone(),
+            subtasks: self.subtasks.iter().map(bare).collect(),
+        });
+        let open = self.subtasks.iter().filter(|subtask| subtask.status == SubtaskStatus::Pending);
+        let ids: Vec<&str> = open.map(|subtask| subtask.spec.id.as_str()).collect();
+        let data = json!({"version": self.plan.version, "iteration": self.state.iteration, "subtasks": ids, "reason": reason});
+        self.log(if self.plan.version == 1 { "plan.created" } else { event }, data);
         Ok(())
     }
 
@@ -160,7 +210,16 @@ impl Job {
     }
 
     pub(super) fn fill(&self, text: &str) -> String {
-        template::fill(text, |name| self.product(name).map(|(_, value)| value))
+        let lists: Vec<(&str, String)> = (template::names(text))
+            .filter(|name| {
+                self.product(name).is_some_and(|(producer, _)| producer.spec.for_each.is_none())
+                    && self.is_list(name)
+            })
+            .map(|name| (name, as_text(&self.items(name).into())))
+            .collect();
+        let whole_list =
+            |name: &str| lists.iter().find(|(own, _)| *own == name).map(|(_, items)| items.as_str());
+        template::fill(text, |name| whole_list(name).or_else(|| self.product(name).map(|(_, value)| value)))
     }
 
     /// The first value of a product in plan order, and the subtask that found it.

@@ -1,7 +1,7 @@
 //! The plan as a checklist, for people and models alike, and as a Mermaid diagram.
 
-use super::{Job, Subtask, SubtaskStatus};
-use crate::plan::template;
+use super::{Job, PlanView, Subtask, SubtaskStatus};
+use crate::plan::{SubtaskSpec, template};
 use crate::text::shorten;
 
 const MAX_LABEL_CHARS: usize = 200;
@@ -13,21 +13,49 @@ impl Job {
             vec![format!("{} of {} subtasks finished", self.state.subtasks_done, self.subtasks.len())];
         for subtask in &self.subtasks {
             let item = item(subtask, subtask.status, &self.question(subtask.position));
-            lines.push(format!("{item} (wave {})", subtask.wave));
+            let each =
+                subtask.spec.for_each.as_ref().map(|list| format!(", for each of {}", shorten(list, 100)));
+            lines.push(format!("{item} (wave {}{})", subtask.wave, each.unwrap_or_default()));
+            if subtask.is_unstarted() {
+                lines.extend(inner_items(&subtask.spec, 1));
+            }
         }
         lines.join("\n") + "\n"
     }
 
+    pub(super) fn checklist_for(&self, position: usize) -> String {
+        let own = &self.subtasks[position];
+        let as_own_sees = |other: &Subtask| match () {
+            () if other.position == position => item(other, SubtaskStatus::Running, &self.question(position)),
+            () if other.status == SubtaskStatus::Done
+                && other.spec.produces.iter().any(|name| own.spec.consumes.contains(name)) =>
+            {
+                item(other, other.status, &self.question(other.position))
+            }
+            () => item(other, SubtaskStatus::Pending, &template::fill(&other.spec.description, |_| None)),
+        };
+        match self.settings.plan_view {
+            PlanView::None => String::new(),
+            PlanView::Short => self.short_checklist(own),
+            PlanView::Full => self.peers(own).map(as_own_sees).collect::<Vec<_>>().join("\n"),
+        }
+    }
+
+    /// Other parents' children come and go with timing, so a subtask is shown only its own level.
+    fn peers<'a>(&'a self, own: &'a Subtask) -> impl Iterator<Item = &'a Subtask> {
+        self.subtasks.iter().filter(|other| other.parent == own.parent)
+    }
+
     /// A count, the subtask's inputs, itself and the next two. It does not grow with the plan, and it
     /// shows nothing that depends on how far the subtask's neighbours have got.
-    pub(super) fn short_checklist(&self, position: usize) -> String {
-        let own = &self.subtasks[position];
-        let mut lines = vec![format!("Step {} of {}", position + 1, self.subtasks.len())];
+    fn short_checklist(&self, own: &Subtask) -> String {
+        let position = own.position;
+        let number = self.peers(own).take_while(|other| other.position <= position).count();
+        let mut lines = vec![format!("Step {number} of {}", self.peers(own).count())];
         let producers = own.spec.consumes.iter().filter_map(|name| self.product(name)).take(MAX_INPUTS_SHOWN);
         lines.extend(producers.map(|(done, _)| item(done, done.status, &self.question(done.position))));
         lines.push(item(own, SubtaskStatus::Running, &self.question(position)));
-        let next =
-            self.subtasks[position + 1..].iter().filter(|next| next.iteration == own.iteration).take(2);
+        let next = self.peers(own).skip(number).filter(|next| next.iteration == own.iteration).take(2);
         lines.extend(next.map(|next| {
             item(next, SubtaskStatus::Pending, &template::fill(&next.spec.description, |_| None))
         }));
@@ -58,6 +86,22 @@ impl Job {
         lines.extend(colours.map(|(statuses, fill)| format!("  classDef {statuses} fill:{fill},color:#111")));
         lines.join("\n") + "\n"
     }
+}
+
+/// What a person approves beyond the description: a script, or a group's own plan.
+fn inner_items(spec: &SubtaskSpec, depth: usize) -> Vec<String> {
+    let indent = "    ".repeat(depth);
+    let mut lines: Vec<String> = spec
+        .script
+        .iter()
+        .flat_map(|script| script.lines())
+        .map(|line| format!("{indent}| {line}"))
+        .collect();
+    for inner in &spec.subtasks {
+        lines.push(format!("{indent}[ ] {}: {}", inner.id, shorten(&inner.description, MAX_LABEL_CHARS)));
+        lines.extend(inner_items(inner, depth + 1));
+    }
+    lines
 }
 
 fn item(subtask: &Subtask, status: SubtaskStatus, question: &str) -> String {

@@ -8,6 +8,7 @@ use crate::Notice;
 use crate::coverage::Gap;
 use crate::depth::{Depth, Quota};
 use crate::evidence::{Finding, independent_sources, merged, without_repeats};
+use crate::plan::SubtaskKind;
 use crate::plan::wanted::needs_several_findings;
 use crate::request::Strategy;
 use crate::step::Topic;
@@ -81,6 +82,9 @@ impl Job {
 
     /// The evidence that meets the requirement `name`. All that a job of one question finds rests on that one.
     pub(super) fn quota(&self, name: &str, question: &str) -> Quota {
+        if self.attempts(name).any(|subtask| subtask.spec.kind != SubtaskKind::Research) {
+            return Quota { findings: 1, sources: 0 };
+        }
         let is_link =
             || self.subtasks.iter().any(|other| other.spec.consumes.iter().any(|input| input == name));
         let is_critical = || {
@@ -96,16 +100,22 @@ impl Job {
         let consumed: HashSet<&String> =
             self.subtasks.iter().flat_map(|subtask| &subtask.spec.consumes).collect();
         let mut requirements = Vec::new();
-        for subtask in self
-            .subtasks
-            .iter()
-            .filter(|subtask| subtask.spec.target_gap.is_none() && !self.is_challenge(subtask))
-        {
+        // A `for_each` is required item by item, and an incremental job only by its objective.
+        let is_required = |subtask: &&Subtask| {
+            subtask.spec.target_gap.is_none()
+                && !self.is_challenge(subtask)
+                && (subtask.spec.for_each.is_none() || self.children(subtask).next().is_none())
+                && self.request.strategy != Strategy::Incremental
+        };
+        for subtask in self.subtasks.iter().filter(is_required) {
             for name in
                 subtask.spec.produces.iter().filter(|name| self.plan.superseded.as_ref() != Some(name))
             {
                 let question = subtask.spec.question_for(name, &self.question(subtask.position));
-                let is_critical = consumed.contains(name) || self.plan.must_answer.contains(name);
+                let parent = self.parent_of(subtask);
+                let mut served = parent.iter().flat_map(|parent| &parent.spec.produces).chain([name]);
+                let is_critical =
+                    served.any(|name| consumed.contains(name) || self.plan.must_answer.contains(name));
                 requirements.push(self.requirement(name, question, is_critical, true));
             }
         }
@@ -144,7 +154,7 @@ impl Job {
                 "thin_evidence",
                 format!("it has {found} of the {} findings wanted", wanted.findings),
             )),
-            None => Some(Notice::new("not_researched", "the evaluator named it, and it was not researched")),
+            None => Some(Notice::new("not_researched", "it was not researched")),
             Some(last) => last.run.reason.clone().or(Some(unanswered())),
         };
         Requirement { name: name.to_owned(), question, is_critical, counts, shortfall }

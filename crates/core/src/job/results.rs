@@ -1,17 +1,27 @@
 //! What the verified findings add up to, beyond their claims: conflicts, a conclusion, and the output's fields.
 
-use super::{Job, Subtask, SubtaskStatus};
+use super::{Job, SubtaskStatus};
 use crate::conflict::disagree;
 use crate::evidence::Finding;
 use crate::output::{self, FieldStatus};
 use crate::report::{Disagreement, FilledField, Material};
+use crate::request::Strategy;
 
 impl Job {
     pub(super) fn findings_for(&self, name: &str) -> Vec<&Finding> {
-        self.attempts(name)
-            .flat_map(Subtask::verified_findings)
-            .filter(|finding| finding.requirement == name)
-            .collect()
+        let mut findings = Vec::new();
+        for subtask in self.attempts(name) {
+            findings.extend(subtask.verified_findings().filter(|finding| finding.requirement == name));
+            let column = subtask
+                .spec
+                .produces
+                .iter()
+                .position(|own| own == name)
+                .filter(|_| subtask.spec.for_each.is_some());
+            let items = self.children(subtask).filter_map(|child| child.spec.produces.get(column?));
+            findings.extend(items.flat_map(|product| self.findings_for(product)));
+        }
+        findings
     }
 
     /// For each requirement, the findings that disagree with one of its others.
@@ -27,7 +37,11 @@ impl Job {
                 findings,
             })
         };
-        self.requirements().into_iter().filter_map(of_requirement).collect()
+        self.requirements()
+            .into_iter()
+            .filter(|one| !self.is_list(&one.name))
+            .filter_map(of_requirement)
+            .collect()
     }
 
     /// The finding that a plan leads up to, when just one of its products feeds no other subtask.
@@ -36,7 +50,14 @@ impl Job {
             self.plan.superseded.as_ref() != Some(name)
                 && self.subtasks.iter().all(|other| !other.spec.consumes.contains(name))
         };
-        let planned = self.subtasks.iter().filter(|subtask| subtask.spec.priority.is_none());
+        let planned = self
+            .subtasks
+            .iter()
+            .filter(|subtask| subtask.spec.priority.is_none() && subtask.parent.is_none());
+        let planned = planned.filter(|subtask| {
+            self.request.strategy != Strategy::Incremental
+                || subtask.status == SubtaskStatus::Done && subtask.spec.target_gap.is_some()
+        });
         let finals: Vec<&String> =
             planned.flat_map(|subtask| &subtask.spec.produces).filter(is_final).collect();
         let [only] = finals[..] else { return None };

@@ -4,12 +4,11 @@ use std::cmp::Reverse;
 
 use serde_json::json;
 
-use super::requirements::MIN_SOURCES;
 use super::{Job, Stage, Subtask, SubtaskStatus};
 use crate::Notice;
-use crate::evidence::{Finding, independent_sources};
-use crate::plan::template;
-use crate::step::{Assignment, CutShort, Input, Research, Step, StepId, Work};
+use crate::plan::{SubtaskKind, template};
+use crate::request::Strategy;
+use crate::step::{CutShort, Research, Step};
 use crate::text::shorten;
 
 pub(super) const MISSING_INPUT: &str = "missing_input";
@@ -18,22 +17,61 @@ pub(super) fn unanswered() -> Notice {
     Notice::new("unanswered", "no passage that was found answers it")
 }
 
+fn impossible(words: &String) -> Notice {
+    Notice::new("impossible", format!("the researcher gave up, saying “{}”", shorten(words, 300)))
+}
+
 impl Job {
     pub(super) fn schedule(&mut self) -> Vec<Step> {
-        self.skip_hopeless();
-        let unfinished = || self.subtasks.iter().filter(|subtask| !subtask.status.has_ended());
-        let Some(open_wave) = unfinished().map(|subtask| subtask.wave).min() else {
-            return self.end_round();
-        };
-        let running = unfinished().filter(|subtask| subtask.status == SubtaskStatus::Running).count();
-        let mut ready: Vec<usize> = unfinished()
-            .filter(|subtask| self.is_ready(subtask))
-            .filter(|subtask| !self.request.strict_waves || subtask.wave == open_wave)
-            .map(|subtask| subtask.position)
-            .collect();
-        ready.sort_by_key(|position| Reverse(self.graph.remaining_chain(*position)));
-        ready.truncate(self.request.max_parallel().saturating_sub(running));
-        ready.into_iter().map(|position| self.start_subtask(position)).collect()
+        loop {
+            self.skip_hopeless();
+            let unfinished = || self.subtasks.iter().filter(|subtask| !subtask.status.has_ended());
+            let running = unfinished().filter(|subtask| subtask.status == SubtaskStatus::Running).count();
+            // The plan changes, or waits for a person, only when nothing of it is in flight.
+            match () {
+                () if self.halt().is_some() || self.plan.obstacle.is_none() && !self.plan.is_unapproved => {}
+                () if running > 0 => return vec![],
+                () if self.plan.obstacle.is_some() => return self.enter(Stage::Planning),
+                () => return self.seek_approval(),
+            }
+            let Some(open_wave) = unfinished().map(|subtask| subtask.wave).min() else {
+                return self.end_round();
+            };
+            let mut ready: Vec<usize> = unfinished()
+                .filter(|subtask| self.is_ready(subtask))
+                .filter(|subtask| !self.request.strict_waves || subtask.wave == open_wave)
+                .map(|subtask| subtask.position)
+                .collect();
+            let mut has_moved = false;
+            for position in ready.clone() {
+                match self.settle_at_once(position) {
+                    Ok(is_settled) => has_moved |= is_settled,
+                    Err(error) => return self.fail(error),
+                }
+            }
+            if !has_moved {
+                ready.sort_by_key(|position| Reverse(self.graph.remaining_chain(*position)));
+                ready.truncate(self.request.max_parallel().saturating_sub(running));
+                return ready.into_iter().map(|position| self.start_subtask(position)).collect();
+            }
+        }
+    }
+
+    /// Does what needs no step, if that is what the subtask is due for.
+    fn settle_at_once(&mut self, position: usize) -> Result<bool, Notice> {
+        let subtask = &self.subtasks[position];
+        if subtask.spec.kind == SubtaskKind::Compute && subtask.spec.script.is_none() {
+            return Ok(false);
+        } else if subtask.stands_for_others() && !subtask.run.is_expanded {
+            self.expand(position)?;
+        } else if subtask.spec.for_each.is_some() {
+            self.gather(position);
+        } else if let Some(old) = self.heirloom_for(subtask) {
+            self.reuse(position, old.clone());
+        } else {
+            return Ok(false);
+        }
+        Ok(true)
     }
 
     fn is_ready(&self, subtask: &Subtask) -> bool {
@@ -57,7 +95,7 @@ impl Job {
         }
     }
 
-    fn missing_inputs(&self, subtask: &Subtask) -> Vec<String> {
+    pub(super) fn missing_inputs(&self, subtask: &Subtask) -> Vec<String> {
         subtask.spec.consumes.iter().filter(|name| self.product(name).is_none()).cloned().collect()
     }
 
@@ -65,6 +103,7 @@ impl Job {
         let missing = self.missing_inputs(subtask);
         let is_hopeless = !missing.is_empty()
             && (missing.len() == subtask.spec.consumes.len()
+                || subtask.spec.for_each.as_ref().is_some_and(|list| missing.contains(list))
                 || template::names(&subtask.spec.description).any(|name| missing.iter().any(|m| m == name)));
         is_hopeless.then(|| {
             Notice::new(MISSING_INPUT, format!("it needs {}, which was not found", missing.join(", ")))
@@ -72,78 +111,36 @@ impl Job {
     }
 
     fn start_subtask(&mut self, position: usize) -> Step {
-        let (now, question) = (self.state.updated_at, self.question(position));
+        let (now, question, guidance) =
+            (self.state.updated_at, self.question(position), self.plan.guidance.len());
         let subtask = self.subtask_mut(position);
-        subtask.status = SubtaskStatus::Running;
-        subtask.run.started_at = Some(now);
+        (subtask.status, subtask.run.guidance) = (SubtaskStatus::Running, guidance);
+        subtask.run.started_at.get_or_insert(now);
         let data = json!({"id": subtask.spec.id, "wave": subtask.wave, "question": shorten(&question, 300)});
         self.log("subtask.started", data);
-        self.research_step(position)
-    }
-
-    pub(super) fn research_step(&self, position: usize) -> Step {
-        let subtask = &self.subtasks[position];
-        let input = |name: &String| {
-            let (producer, value) = self.product(name)?;
-            let finding = producer.verified_findings().find(|finding| finding.requirement == *name)?;
-            Some(Input { name: name.clone(), value: value.to_owned(), finding: finding.clone() })
-        };
-        let is_challenge = self.is_challenge(subtask);
-        let target = subtask.spec.target_gap.as_deref();
-        let earlier = self.subtasks[..position]
-            .iter()
-            .filter(|other| is_challenge || other.iteration < subtask.iteration);
-        let known: Vec<Finding> = (earlier.flat_map(Subtask::verified_findings))
-            .filter(|finding| {
-                is_challenge || target.is_some_and(|name| name == MIN_SOURCES || name == finding.requirement)
-            })
-            .cloned()
-            .collect();
-        let quotas = subtask.spec.produces.iter().map(|name| self.quota(name, &self.question(position)));
-        let quota = quotas.max_by_key(|quota| (quota.sources, quota.findings)).unwrap_or_default();
-        let wants_other_sources = target == Some(MIN_SOURCES)
-            || target.is_some() && independent_sources(known.iter()) < quota.sources;
-        let known_spans = known.iter().filter(|_| wants_other_sources).flat_map(|finding| &finding.spans);
-        let is_own = |name: &String| subtask.spec.produces.contains(name);
-        let assignment = Assignment {
-            spec: subtask.spec.clone(),
-            wave: subtask.wave,
-            question: self.question(position),
-            query: subtask.spec.query.as_deref().map(|query| self.fill(query)),
-            inputs: subtask.spec.consumes.iter().filter_map(input).collect(),
-            missing_inputs: self.missing_inputs(subtask),
-            checklist: self.short_checklist(position),
-            is_link: !subtask.spec.consumes.is_empty()
-                || self.subtasks.iter().any(|other| other.spec.consumes.iter().any(is_own)),
-            subject: (self.request.plan.is_none() && self.plan.fields.iter().any(is_own)).then(|| {
-                format!("{} {}", self.request.query, self.request.context.as_deref().unwrap_or_default())
-            }),
-            known_sources: known_spans.map(|span| span.source.hash.clone()).collect(),
-            known,
-            quota,
-            is_cell: subtask.spec.produces.iter().any(|name| self.is_cell(name)),
-            is_challenge,
-        };
-        Step {
-            id: StepId::Subtask(position),
-            iteration: self.state.iteration,
-            work: Work::Research(Box::new(assignment)),
-        }
+        self.subtask_step(position)
     }
 
     pub(super) fn finish_subtask(&mut self, position: usize, research: Research) {
         let subtask = self.subtask_mut(position);
         subtask.findings = research.findings;
         subtask.run.outputs = research.outputs.into_iter().collect();
+        subtask.run.values = research.values.into_iter().collect();
         subtask.run.queries = research.queries;
         subtask.run.sources = research.sources;
         let (status, reason) = match research.cut_short {
             _ if subtask.verified_findings().next().is_some() => (SubtaskStatus::Done, None),
             Some(CutShort::Failed(error)) => (SubtaskStatus::Failed, Some(error)),
             Some(CutShort::Stopped(reason)) => (SubtaskStatus::Unanswered, Some(reason)),
-            None => (SubtaskStatus::Unanswered, Some(unanswered())),
+            None => (
+                SubtaskStatus::Unanswered,
+                Some(research.obstacle.as_ref().map_or_else(unanswered, impossible)),
+            ),
         };
         self.end_subtask(position, status, reason);
+        if let Some(words) = research.obstacle {
+            self.meet_obstacle(position, &words);
+        }
     }
 
     pub(super) fn end_subtask(&mut self, position: usize, status: SubtaskStatus, reason: Option<Notice>) {
@@ -158,6 +155,7 @@ impl Job {
             "answer": subtask.answer(),
             "findings": subtask.verified_findings().count(),
             "reason": subtask.run.reason,
+            "is_reused": subtask.run.is_reused,
         });
         self.state.subtasks_done += 1;
         self.log("subtask.finished", data);
@@ -165,12 +163,21 @@ impl Job {
 
     /// A job fails only when none of its subtasks could work. Finding nothing is a result.
     fn end_round(&mut self) -> Vec<Step> {
-        let mut attempted = self.subtasks.iter().filter(|subtask| subtask.status != SubtaskStatus::Skipped);
+        if let Some(follow_up) = self.plan.follow_up.take().filter(|_| self.halt().is_none()) {
+            (self.plan.obstacle, self.changes.plan) = (Some(follow_up), true);
+            return self.enter(Stage::Planning);
+        }
+        let mut attempted = self
+            .subtasks
+            .iter()
+            .filter(|subtask| subtask.status != SubtaskStatus::Skipped && !subtask.run.is_expanded);
         let first_error = attempted.clone().find_map(|subtask| subtask.run.reason.clone());
         match first_error {
             Some(error) if self.halt().is_none() && attempted.all(|s| s.status == SubtaskStatus::Failed) => {
                 self.fail(error)
             }
+            // An incremental job is judged by code alone, and written once.
+            _ if self.request.strategy == Strategy::Incremental => self.evaluate(None),
             _ => self.enter(Stage::Writing),
         }
     }

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::budget::{Ledger, Usage};
@@ -19,6 +20,7 @@ pub enum Status {
     #[default]
     Queued,
     Running,
+    AwaitingApproval,
     Paused,
     Completed,
     Failed,
@@ -26,7 +28,7 @@ pub enum Status {
 }
 
 impl Status {
-    pub const UNFINISHED: [Self; 3] = [Self::Queued, Self::Running, Self::Paused];
+    pub const UNFINISHED: [Self; 4] = [Self::Queued, Self::Running, Self::AwaitingApproval, Self::Paused];
 
     /// Whether it goes on without anyone's doing.
     pub fn is_active(self) -> bool {
@@ -43,6 +45,7 @@ impl Status {
 pub enum Stage {
     #[default]
     Planning,
+    Reviewing,
     Researching,
     Writing,
     Evaluating,
@@ -96,7 +99,7 @@ impl State {
 
     pub fn phase(&self) -> Option<Phase> {
         (self.status == Status::Running).then_some(match self.stage {
-            Stage::Planning | Stage::FillingGaps => Phase::Planning,
+            Stage::Planning | Stage::Reviewing | Stage::FillingGaps => Phase::Planning,
             Stage::Researching => Phase::Researching,
             Stage::Writing | Stage::Checking => Phase::Writing,
             Stage::Evaluating => Phase::Evaluating,
@@ -107,8 +110,10 @@ impl State {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct PlanInfo {
-    /// Raised whenever subtasks are added. 0 until there is a plan.
+    /// Raised whenever it changes. 0 until there is a plan.
     pub version: u32,
+    /// Why this version was made.
+    pub reason: String,
     pub complexity: f64,
     pub warnings: Vec<Notice>,
     /// `auto` skipped the planner, which gets its turn if the question stays unanswered.
@@ -125,6 +130,26 @@ pub struct PlanInfo {
     pub challenge: Option<String>,
     /// How many findings the draft was written from. It is not written again without new ones.
     pub drafted_findings: usize,
+    pub is_unapproved: bool,
+    /// The planner's questions to the person who approves.
+    pub questions: Vec<String>,
+    pub guidance: Vec<String>,
+    /// The plan must be made again before any more of it runs.
+    pub obstacle: Option<Obstacle>,
+    /// The same once the inherited plan has run.
+    pub follow_up: Option<Obstacle>,
+    pub replans: u32,
+    /// How often the critic has sent a plan back.
+    pub returns: u32,
+    /// For the report.
+    pub notes: Vec<Notice>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Obstacle {
+    /// The one that met it, if a researcher did.
+    pub subtask: Option<String>,
+    pub reason: String,
 }
 
 /// A gap that the evaluator named. A critical one is a requirement from then on.
@@ -159,6 +184,8 @@ pub struct Subtask {
     pub position: usize,
     #[serde(flatten)]
     pub spec: SubtaskSpec,
+    /// The group or `for_each` subtask that it was made from.
+    pub parent: Option<String>,
     pub status: SubtaskStatus,
     pub wave: u32,
     pub iteration: u32,
@@ -171,6 +198,17 @@ pub struct Subtask {
 #[serde(default)]
 pub struct Run {
     pub outputs: BTreeMap<String, String>,
+    /// The outputs that are more than text.
+    pub values: BTreeMap<String, Value>,
+    /// The item of a list that it runs for.
+    pub item: Option<Value>,
+    /// Its children have been added to the plan.
+    pub is_expanded: bool,
+    pub wrote_script: bool,
+    /// Its result is that of an earlier job.
+    pub is_reused: bool,
+    /// How much guidance there was when it started, so that a replay asks the same.
+    pub guidance: usize,
     pub queries: Vec<String>,
     pub sources: Vec<Source>,
     /// Why it is not done.

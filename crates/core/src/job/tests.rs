@@ -7,9 +7,9 @@ use fastrand::Rng;
 use super::*;
 use crate::coverage::{Advice, AdvisedGap};
 use crate::evidence::{Finding, Span};
-use crate::plan::{PlanInput, SubtaskSpec, template};
-use crate::request::{Limits, Objective, Strategy};
-use crate::step::Assignment;
+use crate::plan::{PlanInput, PlanStep, SubtaskKind, SubtaskSpec, derive_subtasks, template};
+use crate::request::{Limits, Objective};
+use crate::step::{Assignment, Critique, CutShort, Proposal, Research};
 
 fn random_request(rng: &mut Rng) -> JobRequest {
     let mut subtasks: Vec<SubtaskSpec> = Vec::new();
@@ -23,8 +23,22 @@ fn random_request(rng: &mut Rng) -> JobRequest {
                 0 => spec.dependencies.push(earlier.id.clone()),
                 1 => spec.consumes.push(name),
                 2 => spec.description += &format!(" {{{name}}}"),
+                3 if rng.u8(..4) == 0 => spec.for_each = Some(name),
                 _ => {}
             }
+        }
+        match rng.u8(..10) {
+            0 => spec.kind = SubtaskKind::Compute,
+            1 => {
+                let inner = |id: &str, description: String| SubtaskSpec {
+                    id: id.into(),
+                    description,
+                    ..Default::default()
+                };
+                spec.subtasks = vec![inner("x", spec.description.clone()), inner("y", "{x}".into())];
+                spec.kind = SubtaskKind::Group;
+            }
+            _ => {}
         }
         subtasks.push(spec);
     }
@@ -36,6 +50,7 @@ fn random_request(rng: &mut Rng) -> JobRequest {
         max_parallel: Some(rng.u32(1..6)),
         max_iterations: Some(rng.u32(1..5)),
         objective: Objective { must_answer: vec![], min_sources: rng.u32(..3) },
+        approval: [Approval::None, Approval::None, Approval::Required, Approval::Critic][rng.usize(..4)],
         plan: Some(PlanInput { subtasks }),
         ..Default::default()
     }
@@ -50,6 +65,7 @@ fn found(assignment: &Assignment, wanted: impl FnMut(&&String) -> bool) -> Resea
             subtask,
             requirement,
             claim,
+            answer: Some("Ada, Bo and Cy".into()),
             spans: vec![Span::default()],
             ..Default::default()
         });
@@ -60,12 +76,29 @@ fn found(assignment: &Assignment, wanted: impl FnMut(&&String) -> bool) -> Resea
 
 fn random_outcome(work: Work, rng: &mut Rng) -> Outcome {
     match work {
-        Work::Plan => Outcome::Planned(None),
-        Work::Research(assignment) => Outcome::Researched(Research {
-            queries: assignment.query.iter().cloned().collect(),
-            cut_short: (rng.u8(..8) == 0).then(|| CutShort::Failed(Notice::new("search_failed", "down"))),
-            ..found(&assignment, |_| rng.u8(..3) > 0)
-        }),
+        Work::Plan(_) => {
+            let step = |n| PlanStep {
+                question: format!("new topic{n}"),
+                product: format!("n{n}"),
+                scope: String::new(),
+            };
+            let steps: Vec<PlanStep> = (0..rng.u8(1..4)).map(step).collect();
+            let subtasks = derive_subtasks(&steps, "", Strategy::Auto).unwrap();
+            Outcome::Planned(rng.bool().then(|| Proposal { subtasks, ..Proposal::default() }))
+        }
+        Work::ChooseGoal(_) => Outcome::Chose(None),
+        Work::Critique { .. } => {
+            Outcome::Critiqued(Some(Critique { objections: vec!["no".into(); rng.usize(..2)] }))
+        }
+        Work::WriteScript(_) => Outcome::Scripted("1".into()),
+        Work::Research(assignment) | Work::Compute { assignment, .. } | Work::Conclude(assignment) => {
+            Outcome::Researched(Research {
+                obstacle: (rng.u8(..12) == 0).then(|| "impossible".into()),
+                queries: assignment.query.iter().cloned().collect(),
+                cut_short: (rng.u8(..8) == 0).then(|| CutShort::Failed(Notice::new("search_failed", "down"))),
+                ..found(&assignment, |_| rng.u8(..3) > 0)
+            })
+        }
         Work::Write { topics, .. } => Outcome::Written(Draft::of_topics(&topics)),
         Work::Evaluate { .. } => Outcome::Evaluated(rng.bool().then(|| Advice {
             coverage: rng.f64(),
@@ -116,6 +149,7 @@ impl Disk {
             subtasks: self.subtasks.clone(),
             iterations: self.iterations.clone(),
             draft: self.draft.clone(),
+            inheritance: None,
         });
         let loaded = loaded.unwrap();
         assert_eq!((&loaded.subtasks, &loaded.plan, &loaded.draft), (&job.subtasks, &job.plan, &job.draft));
@@ -141,7 +175,7 @@ fn assert_may_start(job: &Job, assignment: &Assignment) {
 }
 
 fn claimed() -> Event {
-    Event::Claimed { analyst: "test".into() }
+    Event::Claimed { analyst: "test".into(), settings: Settings::default() }
 }
 
 #[test]
@@ -155,14 +189,20 @@ fn no_subtask_starts_early_none_runs_twice_and_every_job_ends() {
         request.validate(&Limits::default()).unwrap();
         let mut job = Job::accept(request, "test", now).unwrap();
         let (mut disk, mut in_flight, mut finished) = (Disk::default(), Vec::<Step>::new(), HashSet::new());
-        let mut event = claimed();
+        let mut started = HashSet::new();
+        let (mut event, mut edits, mut was_approved) = (Event::Steer("begin".into()), 0, false);
         for turn in 0.. {
-            assert!(turn < 300, "the job does not end");
-            for step in job.apply(event, now).unwrap() {
+            assert!(turn < 900, "the job does not end");
+            let steps = job.apply(event, now).unwrap();
+            was_approved |= job.changes.events.iter().any(|event| event.kind == "plan.approved");
+            for step in steps {
                 assert!(in_flight.iter().all(|other| other.id != step.id), "{} runs twice at once", step.id);
                 if let Work::Research(assignment) = &step.work {
-                    assert!(!finished.contains(&step.id), "{} runs again", step.id);
-                    assert_may_start(&job, assignment);
+                    assert!(!finished.contains(&step.name), "{} runs again", step.name);
+                    if started.insert(step.name.clone()) {
+                        assert_may_start(&job, assignment);
+                    }
+                    assert!(job.request.approval == Approval::None || was_approved, "it ran unapproved");
                 }
                 in_flight.push(step);
             }
@@ -170,24 +210,60 @@ fn no_subtask_starts_early_none_runs_twice_and_every_job_ends() {
             if job.state.status.has_ended() {
                 break;
             }
+            if job.state.status != Status::Running {
+                // As a worker would after any command: it starts afresh from what is stored.
+                (job, in_flight) = (disk.load(&job), vec![]);
+                event = match (job.state.status, rng.u8(..6)) {
+                    (Status::Queued, _) => claimed(),
+                    (_, 0) => {
+                        let own = job.subtasks.iter().filter(|subtask| subtask.parent.is_none());
+                        let mut subtasks: Vec<SubtaskSpec> =
+                            own.map(|subtask| subtask.spec.clone()).collect();
+                        subtasks.insert(
+                            0,
+                            SubtaskSpec {
+                                id: format!("added{turn}"),
+                                description: "added".into(),
+                                ..Default::default()
+                            },
+                        );
+                        edits += 1;
+                        Event::Edit { version: None, plan: PlanInput { subtasks } }
+                    }
+                    (Status::Paused, _) => Event::Resume,
+                    (_, 1) => Event::Reject { version: None, feedback: Some("again".into()) },
+                    _ => Event::Approve { version: None, answers: vec![] },
+                };
+                continue;
+            }
             assert!((1..=job.request.max_parallel()).contains(&in_flight.len()));
             event = match rng.u8(..100) {
                 0 => Event::Cancel,
                 1 => Event::Finish,
-                2..12 => {
+                2..5 => Event::Pause,
+                5..12 => {
                     (job, in_flight) = (disk.load(&job), vec![]);
                     claimed()
                 }
                 _ => {
                     let step = in_flight.swap_remove(rng.usize(..in_flight.len()));
-                    finished.insert(step.id);
+                    // A replan may drop a subtask that met an obstacle, and give its name to a new one.
+                    if step.id == StepId::Plan {
+                        finished.retain(|name: &String| !name.contains("subtask.n"));
+                    }
+                    finished.insert(step.name.clone());
                     Event::StepFinished(step.id, random_outcome(step.work, &mut rng))
                 }
             };
         }
         assert!(job.subtasks.iter().all(|subtask| subtask.status.has_ended()));
         assert_eq!(job.state.subtasks_done, job.subtasks.len());
-        assert!(job.state.iteration <= job.request.max_iterations());
+        assert!(job.state.iteration <= job.request.max_iterations() + edits && job.plan.replans <= 2);
+        assert!(
+            job.state.error.as_ref().is_none_or(|error| error.code == "search_failed"),
+            "{:?}",
+            job.state.error
+        );
         assert_eq!(disk.reports, usize::from(job.state.status == Status::Completed));
         assert!(job.apply(Event::Cancel, now).is_err());
         endings
@@ -203,14 +279,20 @@ fn no_subtask_starts_early_none_runs_twice_and_every_job_ends() {
 #[test]
 fn the_order_in_which_subtasks_finish_does_not_change_the_report() {
     let report = |seed, order_seed| {
-        let request = JobRequest { max_parallel: Some(20), ..random_request(&mut Rng::with_seed(seed)) };
+        let request = JobRequest {
+            max_parallel: Some(200),
+            approval: Approval::None,
+            ..random_request(&mut Rng::with_seed(seed))
+        };
         let mut job = Job::accept(request, "test", Timestamp::default()).unwrap();
         let mut order = Rng::with_seed(order_seed);
         let mut in_flight = job.apply(claimed(), Timestamp::default()).unwrap();
         while !in_flight.is_empty() {
             let step = in_flight.swap_remove(order.usize(..in_flight.len()));
             let outcome = match step.work {
-                Work::Research(assignment) => {
+                Work::Research(assignment)
+                | Work::Compute { assignment, .. }
+                | Work::Conclude(assignment) => {
                     Outcome::Researched(found(&assignment, |name| !name.contains('3')))
                 }
                 work => random_outcome(work, &mut Rng::with_seed(seed)),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::{Captures, Regex};
 
-use super::{Boundaries, Graph, SubtaskSpec, question, template};
+use super::{Boundaries, Graph, SubtaskKind, SubtaskSpec, question, template};
 use crate::Notice;
 use crate::request::Strategy;
 use crate::text::{self, shorten, slug, unique_name};
@@ -14,9 +14,12 @@ const DIRECT_ID: &str = "answer";
 
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\B#([0-9]+)\b").expect("a fixed pattern"));
 
+static FOR_EACH: LazyLock<Regex> =
+    LazyLock::new(|| text::pattern(r"(?i)^for each (?:[\w ]{1,40} )?\{(?<list>\w+)\}[,:]? (?<asked>.+)$"));
+
 #[derive(Debug, Clone, PartialEq)]
 pub struct PlanStep {
-    /// May hold `#1` for the answer of the first step, and so on.
+    /// May hold `#1` for the answer of the first step, and so on. It may start with "For each of #1:" or "Compute:".
     pub question: String,
     pub product: String,
     pub scope: String,
@@ -54,9 +57,20 @@ pub fn derive_subtasks(
     for ((step, name), scope) in steps.iter().zip(&names).zip(&scopes) {
         let mut out_of_scope: Vec<String> = scopes.iter().filter(|other| *other != scope).cloned().collect();
         out_of_scope.dedup();
+        let linked = link_references(&text::one_line(&step.question), &names, query);
+        let (for_each, asked) = match FOR_EACH.captures(&linked) {
+            Some(found) => (
+                Some(found["list"].to_owned()),
+                text::capitalise(&found["asked"].replace("{{item}}", "{item}")),
+            ),
+            None => (None, linked),
+        };
+        let computed = asked.strip_prefix("Compute:").map(|rest| text::capitalise(rest.trim()));
         let spec = SubtaskSpec {
             id: name.clone(),
-            description: link_references(&text::one_line(&step.question), &names, query),
+            kind: if computed.is_some() { SubtaskKind::Compute } else { SubtaskKind::Research },
+            description: computed.unwrap_or(asked),
+            for_each,
             boundaries: Boundaries { in_scope: vec![scope.clone()], out_of_scope },
             ..SubtaskSpec::default()
         };
@@ -107,6 +121,24 @@ mod tests {
         assert_eq!(specs[1].description, "Where was {builder} born?");
         assert_eq!(specs[1].consumes, ["builder"]);
         assert!(derive_subtasks(&steps, "", Strategy::Parallel).is_err());
+    }
+
+    #[test]
+    fn a_step_can_run_over_a_list_or_be_computed() {
+        let steps =
+            ["Which ferries sail?", "For each ferry in #1: how long is {item}?", "Compute: add up #2"]
+                .map(|asked| step(asked, "it", ""));
+        let specs = derive_subtasks(
+            &steps.map(|step| PlanStep { product: step.question[..3].into(), ..step }),
+            "",
+            Strategy::Auto,
+        )
+        .unwrap();
+        assert_eq!(
+            (specs[1].for_each.as_deref(), specs[1].description.as_str()),
+            (Some("whi"), "How long is {item}?")
+        );
+        assert_eq!((specs[2].kind, &specs[2].consumes), (SubtaskKind::Compute, &specs[1].produces));
     }
 
     #[test]

@@ -25,11 +25,12 @@ impl Graph {
         if specs.is_empty() {
             return Err(invalid("the plan has no subtasks"));
         }
-        Self::new(&specs.iter().map(|spec| (spec, 1)).collect::<Vec<_>>())
+        Self::new(&specs.iter().map(|spec| (spec, 1)).collect::<Vec<_>>(), &[])
     }
 
     /// Takes each subtask with its iteration: none waits for a producer that was added after it ran.
-    pub fn new(subtasks: &[(&SubtaskSpec, u32)]) -> Result<Self, Notice> {
+    /// A parent waits for its children, which `parents` gives as positions with their parent's id.
+    pub fn new(subtasks: &[(&SubtaskSpec, u32)], parents: &[(usize, &str)]) -> Result<Self, Notice> {
         let specs: Vec<&SubtaskSpec> = subtasks.iter().map(|(spec, _)| *spec).collect();
         let positions = index_ids(&specs)?;
         let producers = index_products(&specs)?;
@@ -50,6 +51,10 @@ impl Graph {
             earlier.sort_unstable();
             earlier.dedup();
             edges.extend_with_edges(earlier.iter().map(|from| (nodes[*from], nodes[position])));
+        }
+        for (child, parent) in parents {
+            let parent = positions.get(parent).filter(|parent| subtasks[*child].1 <= subtasks[**parent].1);
+            edges.extend_with_edges(parent.map(|parent| (nodes[*child], nodes[*parent])));
         }
         let order = toposort(&edges, None).map_err(|_| cycle_error(&edges, &specs))?;
         let waves = longest_paths(&edges, order.iter(), Incoming);

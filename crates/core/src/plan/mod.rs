@@ -3,19 +3,21 @@
 mod derive;
 mod graph;
 mod grid;
+mod input;
 mod lint;
+pub mod nesting;
 pub mod question;
 mod scope;
 pub mod template;
 pub mod wanted;
 
-use serde::de::IgnoredAny;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 pub use derive::{MAX_GENERATED_SUBTASKS, PlanStep, derive_subtasks, direct_subtask};
 pub use graph::Graph;
 pub use grid::{Grid, aspect_question};
+pub use input::PlanInput;
 pub use lint::lint;
 pub use scope::Boundaries;
 
@@ -33,6 +35,8 @@ pub enum Tool {
 pub enum SubtaskKind {
     #[default]
     Research,
+    Compute,
+    Group,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -85,6 +89,14 @@ pub struct SubtaskSpec {
     pub persona: Option<String>,
     #[serde(default)]
     pub kind: SubtaskKind,
+    /// The JavaScript of a `compute` subtask. Without it a model writes one.
+    pub script: Option<String>,
+    /// The plan of a `group`. Its names are its own, and it may also use those of the plan around it.
+    #[serde(default, deserialize_with = "input::subtasks")]
+    #[schema(no_recursion)]
+    pub subtasks: Vec<SubtaskSpec>,
+    /// A product that is a list. The subtask runs once for each item, which its description calls `{item}`.
+    pub for_each: Option<String>,
     /// Its first search. Default: the question.
     pub query: Option<String>,
     /// The open requirement that it was added to meet. It shares that product with its first producer.
@@ -98,10 +110,15 @@ impl SubtaskSpec {
         if self.produces.is_empty() {
             self.produces.push(self.id.clone());
         }
-        for name in template::names(&self.description) {
-            if !self.consumes.iter().any(|consumed| consumed == name) {
-                self.consumes.push(name.to_owned());
-            }
+        self.subtasks = self.subtasks.into_iter().map(Self::completed).collect();
+        let named =
+            template::names(&self.description).map(str::to_owned).chain(nesting::outer_names(&self.subtasks));
+        let needed: Vec<String> = named
+            .filter(|name| self.for_each.is_none() || name != nesting::ITEM)
+            .chain(self.for_each.clone())
+            .collect();
+        for name in needed {
+            self.consumes.extend((!self.consumes.contains(&name)).then_some(name));
         }
         self
     }
@@ -116,52 +133,5 @@ impl SubtaskSpec {
 
     pub fn may_use(&self, tool: Tool) -> bool {
         self.suggested_tools.is_empty() || self.suggested_tools.contains(&tool)
-    }
-}
-
-/// A plan from a person. A job's plan can be sent back as it is: what describes its run is ignored.
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(try_from = "WithExtras<PlanFields>")]
-pub struct PlanInput {
-    pub subtasks: Vec<SubtaskSpec>,
-}
-
-impl PlanInput {
-    pub fn specs(&self) -> Vec<SubtaskSpec> {
-        self.subtasks.iter().cloned().map(SubtaskSpec::completed).collect()
-    }
-}
-
-#[derive(Deserialize)]
-struct PlanFields {
-    subtasks: Vec<WithExtras<SubtaskSpec>>,
-}
-
-#[derive(Deserialize)]
-#[serde(expecting = "an object")]
-struct WithExtras<T> {
-    #[serde(flatten)]
-    known: T,
-    #[serde(flatten)]
-    extras: std::collections::BTreeMap<String, IgnoredAny>,
-}
-
-impl<T> WithExtras<T> {
-    fn allowing(self, ignored: &str) -> Result<T, String> {
-        match self.extras.keys().find(|key| !ignored.split(' ').any(|field| field == *key)) {
-            Some(key) => Err(format!("unknown field `{key}`")),
-            None => Ok(self.known),
-        }
-    }
-}
-
-impl TryFrom<WithExtras<PlanFields>> for PlanInput {
-    type Error = String;
-
-    fn try_from(plan: WithExtras<PlanFields>) -> Result<Self, String> {
-        const OF_A_RUN: &str = "waits_for wave status iteration question answer outputs queries reason usage \
-            started_at finished_at";
-        let subtasks = plan.allowing("version mode complexity overlap warnings")?.subtasks;
-        Ok(Self { subtasks: subtasks.into_iter().map(|s| s.allowing(OF_A_RUN)).collect::<Result<_, _>>()? })
     }
 }

@@ -20,6 +20,14 @@ pub fn fill<'a>(template: &str, value_of: impl Fn(&str) -> Option<&'a str>) -> S
     PLACEHOLDER.replace_all(template, replace).into_owned()
 }
 
+/// Puts other template text in the place of some names, and leaves the rest a template.
+pub fn substitute(template: &str, text_for: impl Fn(&str) -> Option<String>) -> String {
+    let replace = |found: &Captures| {
+        found.get(1).and_then(|name| text_for(name.as_str())).unwrap_or(found[0].to_owned())
+    };
+    PLACEHOLDER.replace_all(template, replace).into_owned()
+}
+
 /// The template that stands for exactly `text`.
 pub fn escape(text: &str) -> String {
     text.replace('{', "{{").replace('}', "}}")

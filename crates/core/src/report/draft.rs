@@ -68,7 +68,8 @@ pub struct RemovedClaim {
 impl DraftClaim {
     /// A claim in the words of a verified finding, which needs no further check.
     pub fn of(finding: &Finding) -> Self {
-        Self { text: finding.claim.clone(), findings: vec![finding.clone()], ..Self::default() }
+        let kind = if finding.is_derived() { ClaimKind::Inference } else { ClaimKind::Fact };
+        Self { text: finding.claim.clone(), kind, findings: vec![finding.clone()], ..Self::default() }
     }
 
     pub fn spans(&self) -> Vec<Span> {
@@ -125,6 +126,11 @@ impl DraftClaim {
         evidence::check_with_given(&self.text, &spans, &calculations, if is_estimate { &given } else { "" })?;
         if self.kind == ClaimKind::Fact && self.findings.iter().all(|finding| finding.claim != self.text) {
             self.text = measure::qualify(&self.text, &spans)?;
+        }
+        if let Some(same) = self.findings.iter().find(|finding| finding.claim == self.text) {
+            self.kind = Self::of(same).kind;
+        } else if self.kind == ClaimKind::Fact && self.findings.iter().any(Finding::is_derived) {
+            self.kind = ClaimKind::Inference;
         }
         Ok(())
     }

@@ -159,7 +159,7 @@ fn quotations(claims: &[DraftClaim], mut current: Option<Source>, numbering: &mu
             blocks.push(format!("**{}**{}", escape(&source.title), imprint(source)));
         }
         current = source;
-        blocks.push(format!("> {} {}", escape(&claim.text), marks(&numbering.cite(claim))));
+        blocks.push(format!("> {}{} {}", escape(&claim.text), label(claim), marks(&numbering.cite(claim))));
     }
     blocks
 }

@@ -122,12 +122,25 @@ pub struct SourceInfo {
     pub publisher: Option<String>,
     /// The page could not be read, so the text is only what a search engine showed of it.
     pub is_snippet: bool,
+    /// The text is the record of a script or a calculation that the job itself ran.
+    #[serde(default)]
+    pub is_derivation: bool,
 }
 
 impl From<&Source> for SourceInfo {
     fn from(source: &Source) -> Self {
-        let Source { title, url, document_id, published, publisher, is_snippet, .. } = source.clone();
-        Self { id: source.id().to_owned(), title, url, document_id, published, publisher, is_snippet }
+        let Source { title, url, document_id, published, publisher, is_snippet, is_derivation, .. } =
+            source.clone();
+        Self {
+            id: source.id().to_owned(),
+            title,
+            url,
+            document_id,
+            published,
+            publisher,
+            is_snippet,
+            is_derivation,
+        }
     }
 }
 

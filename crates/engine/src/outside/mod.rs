@@ -18,6 +18,7 @@ use inquiro_research::{Call, CallError, Reply, Target};
 use inquiro_sources::document::Extractor;
 use inquiro_sources::web::Filter;
 use inquiro_store::jobs::Pin;
+use inquiro_store::pages::Page;
 
 pub use chat::{Model, Models};
 pub use encoders::LocalEncoders;
@@ -136,7 +137,9 @@ impl Outside {
     pub(crate) fn worst_case(&self, call: &Call) -> Option<(Role, Cost)> {
         let usd = match call {
             Call::Chat(role, request) => return Some((*role, self.models.worst_case(*role, request))),
-            Call::Read(Target::Stored(_), _) | Call::Rerank { .. } | Call::Mark { .. } => return None,
+            Call::Read(Target::Stored(_), _) | Call::Keep(..) | Call::Rerank { .. } | Call::Mark { .. } => {
+                return None;
+            }
             Call::SearchWeb { provider, .. } => {
                 self.web.named(provider).map_or(0.0, |search| search.usage().usd)
             }
@@ -157,6 +160,11 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> Made {
         }
         Call::Rerank { .. } | Call::Mark { .. } => {
             (Err(Notice::new("encoders_unavailable", "the encoders are off")), 0)
+        }
+        Call::Keep(source, text) => {
+            let kept =
+                pages::keep(engine, scope, Page { source, text, links: serde_json::json!([]) }, None).await;
+            return Made::new(kept.map(|_| Reply::Kept).map_err(CallError::Failed), Usage::default());
         }
         Call::Chat(role, request) => return outside.models.chat(role, &request).await,
         Call::SearchWeb { provider, query } => {

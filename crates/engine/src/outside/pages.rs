@@ -127,7 +127,7 @@ async fn cached_or_fetched(
         .map(Ok)
 }
 
-async fn keep(
+pub(super) async fn keep(
     engine: &Engine,
     scope: &Scope,
     page: Page,

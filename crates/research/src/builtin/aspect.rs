@@ -11,7 +11,7 @@ use inquiro_sources::rank::{Query, Ranked, TermStats, openings};
 use regex::Regex;
 
 use super::excerpt::{Excerpt, best_distinct, placing, readable_excerpts};
-use super::facets::{OVERVIEW, content};
+use super::facets::{WHOLE, content};
 use super::focus::Focus;
 use super::survey::leading_sources;
 use crate::{Brief, Call, CallError, Inquiry, Port, Target};
@@ -62,7 +62,7 @@ pub(super) async fn research(
     port: &dyn Port,
 ) -> Result<Vec<Excerpt>, CallError> {
     let matter = &brief.commission.matter;
-    let is_whole = inquiry.question == OVERVIEW || inquiry.question == brief.request.query;
+    let is_whole = inquiry.question == WHOLE || inquiry.question == brief.request.query;
     let mut whole = content(matter).join(" ");
     let facet = if is_whole { whole.clone() } else { content(&inquiry.question).join(" ") };
     let search = async |text: &str, hints: &str| in_collections(text, hints, matter, brief, port).await;

@@ -9,7 +9,6 @@ use inquiro_core::report::{Draft, DraftClaim, Section};
 use inquiro_core::step::Topic;
 use inquiro_core::text::{TermSet, count_words, term_set};
 
-use super::facets::OVERVIEW;
 use crate::Brief;
 
 /// A quotation's share of the headings and source names around it.
@@ -20,7 +19,7 @@ pub(super) fn write(topics: &[Topic], conclusion: Option<Box<Finding>>, brief: &
     let words = commission.words.unwrap_or(brief.request.depth.pick([800, 1600, 4000]));
     let chapters = arrange(&commission.outline, &select(topics, words), |_, _| None);
     let is_history = Wanted::by(&commission.matter).0 == Wanted::History;
-    let is_headed = chapters.len() > 1 || !commission.outline.is_empty();
+    let is_headed = topics.len() > 1 || !commission.outline.is_empty();
     let mut sections: Vec<Section> =
         chapters.iter().map(|chapter| section(chapter, is_history, is_headed)).collect();
     // Without the reader a short answer is only a guess, fit to search with but not to print.
@@ -39,7 +38,7 @@ fn source(finding: &Finding) -> Option<&Source> {
     finding.spans.first().map(|span| &span.source)
 }
 
-/// Every facet's best finding, then every source's, then the weightiest of the rest for as long as they fit.
+/// Every topic's best finding, then every source's, then the weightiest of the rest for as long as they fit.
 fn select(topics: &[Topic], words: usize) -> Vec<Topic> {
     let all = topics
         .iter()
@@ -52,7 +51,7 @@ fn select(topics: &[Topic], words: usize) -> Vec<Topic> {
         for (topic, finding) in by_weight.iter().copied() {
             let (terms, length) = (term_set(&finding.claim), count_words(&finding.claim) + OVERHEAD_WORDS);
             let is_due = match pass {
-                0 => kept.iter().all(|(own, ..)| *own != topic) && topics[topic].question != OVERVIEW,
+                0 => kept.iter().all(|(own, ..)| *own != topic),
                 1 => {
                     kept.iter().all(|(_, other, _)| source(other) != source(finding))
                         && used + length <= words
@@ -60,7 +59,7 @@ fn select(topics: &[Topic], words: usize) -> Vec<Topic> {
                 _ => used + length <= words,
             };
             let is_said = |(_, other, other_terms): &(usize, &Finding, TermSet)| {
-                other.spans.iter().any(|span| finding.spans.iter().any(|own| own.overlaps(span)))
+                other.spans.first().zip(finding.spans.first()).is_some_and(|(span, own)| own.overlaps(span))
                     || repeats((&other.claim, other_terms), (&finding.claim, &terms))
             };
             if is_due && !kept.iter().any(is_said) {

@@ -9,8 +9,8 @@ use regex::Regex;
 
 use super::focus::FRAME;
 
-/// The facet that stands for the request as a whole.
-pub(super) const OVERVIEW: &str = "Overview";
+/// The facet that stands for the request as a whole. It comes last, and so keeps what no other facet has quoted.
+pub(super) const WHOLE: &str = "Other sources on the subject";
 const MIN_LONG_WORDS: usize = 30;
 const MIN_COMMAND_WORDS: usize = 18;
 const MAX_SUBJECT_WORDS: usize = 6;

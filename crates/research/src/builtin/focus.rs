@@ -145,7 +145,7 @@ impl Focus {
         own.intersection(&self.all_terms).count() * 2 < own.len()
     }
 
-    fn new_names(&self, text: &str) -> impl Iterator<Item = String> {
+    pub fn new_names(&self, text: &str) -> impl Iterator<Item = String> {
         names(text).into_iter().filter(|name| self.is_new(name))
     }
 }

@@ -6,7 +6,7 @@ use inquiro_core::plan::question::subject;
 use inquiro_core::plan::{self, Boundaries, Grid, MAX_GENERATED_SUBTASKS, PlanStep, SubtaskSpec, template};
 use inquiro_core::report::Commission;
 use inquiro_core::request::{JobRequest, Strategy};
-use inquiro_core::step::Proposal;
+use inquiro_core::step::{Planning, Proposal};
 use inquiro_core::text::{capitalise, one_line, slug, term_set, unique_name};
 use inquiro_sources::passage::Passage;
 use regex::Regex;
@@ -15,6 +15,7 @@ use inquiro_core::names::names;
 
 use super::facets;
 use super::focus::Focus;
+use crate::Brief;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?i){text}")).expect("a fixed pattern")
@@ -63,7 +64,12 @@ pub(super) fn plan(request: &JobRequest, commission: &Commission, scouted: &[Pas
     if let Some((things, aspects)) = compared(&bare(&query)).filter(|_| is_one_sentence)
         && let Some((grid, subtasks)) = Grid::plan(&things, &aspects, request.depth)
     {
-        return Some(Proposal { complexity: complexity(subtasks.len()), subtasks, grid: Some(grid) });
+        return Some(Proposal {
+            complexity: complexity(subtasks.len()),
+            subtasks,
+            grid: Some(grid),
+            questions: vec![],
+        });
     }
     if is_long {
         return of_facets(request, commission, scouted);
@@ -80,7 +86,27 @@ pub(super) fn plan(request: &JobRequest, commission: &Commission, scouted: &[Pas
         return None;
     }
     let subtasks = plan::derive_subtasks(&steps, &query, request.strategy).ok()?;
-    Some(Proposal { complexity: complexity(steps.len()), subtasks, grid: None })
+    Some(Proposal { complexity: complexity(steps.len()), subtasks, ..Proposal::default() })
+}
+
+/// Rules cannot take advice. A follow-up is planned like any question, and feedback becomes one more thing to look up.
+pub(super) fn plan_again(brief: &Brief, planning: &Planning) -> Proposal {
+    let request = &brief.request;
+    let mut proposal = plan(request, &brief.commission, &[]).unwrap_or_else(|| Proposal {
+        subtasks: vec![plan::direct_subtask(&request.query)],
+        ..Proposal::default()
+    });
+    for (number, feedback) in (1..).zip(&brief.guidance).filter(|_| !planning.unfinished.is_empty()) {
+        let id = unique_name(&format!("feedback_{number}"), |name| {
+            proposal.subtasks.iter().any(|other| other.id == name)
+        });
+        proposal.subtasks.push(SubtaskSpec {
+            produces: vec![id.clone()],
+            id,
+            ..plan::direct_subtask(feedback)
+        });
+    }
+    proposal
 }
 
 fn complexity(subtasks: usize) -> f64 {
@@ -91,7 +117,7 @@ fn complexity(subtasks: usize) -> f64 {
 fn of_facets(request: &JobRequest, commission: &Commission, scouted: &[Passage]) -> Option<Proposal> {
     let limit = request.depth.pick([5, 8, MAX_GENERATED_SUBTASKS]);
     let facets = match commission.outline.as_slice() {
-        [] => [vec![facets::OVERVIEW.into()], facets::facets(&commission.matter, limit - 1)].concat(),
+        [] => [facets::facets(&commission.matter, limit - 1), vec![facets::WHOLE.into()]].concat(),
         headings => headings.to_vec(),
     };
     // The words that both the request and the titles of the sources use name its subject best.
@@ -119,7 +145,7 @@ fn of_facets(request: &JobRequest, commission: &Commission, scouted: &[Passage])
     (subtasks.len() > 2 || !commission.outline.is_empty()).then(|| Proposal {
         complexity: complexity(subtasks.len()),
         subtasks,
-        grid: None,
+        ..Proposal::default()
     })
 }
 

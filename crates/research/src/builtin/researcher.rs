@@ -1,6 +1,7 @@
 //! Researches a subtask with no model: rank passages, choose sources, quote what answers the question.
 
 use inquiro_core::evidence::Finding;
+use inquiro_core::names::names;
 use inquiro_core::plan::Tool;
 use inquiro_core::plan::question::is_one_step;
 use inquiro_core::step::{Assignment, Research};
@@ -35,11 +36,14 @@ async fn answer(
 ) -> Result<(), CallError> {
     let spec = &inquiry.assignment.spec;
     let focus = Focus::of(&inquiry.question);
-    let inputs = inquiry.assignment.inputs.iter().filter_map(|input| input.finding.answer.clone());
+    let inputs = inquiry.assignment.inputs.iter().filter(|input| !input.value.is_array());
+    let inputs = inputs
+        .filter_map(|input| input.findings.first()?.answer.as_ref().map(|_| input.text.clone()))
+        .chain(brief.guidance.clone());
     let assignment = inquiry.assignment;
     let is_facet = facets::is_long(&brief.commission) && brief.request.plan.is_none() && !assignment.is_cell;
     let words = match is_facet {
-        true if inquiry.question == facets::OVERVIEW => facets::content(&brief.commission.matter).join(" "),
+        true if inquiry.question == facets::WHOLE => facets::content(&brief.commission.matter).join(" "),
         true => facets::content(&inquiry.question).join(" "),
         false => focus.words.clone(),
     };
@@ -56,13 +60,20 @@ async fn answer(
     let mut chosen = match () {
         () if assignment.is_challenge => objections::research(inquiry, &ranked, brief, port).await?,
         () if is_facet => aspect::research(inquiry, &ranked, brief, port).await?,
-        () if focus.wanted.is_broad() && !assignment.is_cell => {
+        () if focus.wanted.is_broad() && !assignment.is_cell && !assignment.is_list => {
             survey(inquiry, &focus, &ranked, brief.request.depth, port).await?
         }
         () => vec![],
     };
     if chosen.is_empty() && !assignment.is_challenge && !is_facet {
         chosen = find_fact(inquiry, &focus, &mut ranked, brief, port).await?;
+    }
+    if assignment.is_list {
+        chosen.truncate(1);
+        for excerpt in &mut chosen {
+            let items: Vec<String> = focus.new_names(&excerpt.text).collect();
+            (excerpt.answer, excerpt.is_answer_guessed) = (Some(items.join("; ")), true);
+        }
     }
     chosen.iter().for_each(|excerpt| note_source(research, &excerpt.span.source));
     ranked.passages.iter().for_each(|(passage, _)| note_source(research, &passage.source));
@@ -114,8 +125,14 @@ async fn find_fact(
     }
     lookup::mark_along(&mut chosen, inquiry, focus, brief, port).await;
     if chosen.is_empty() {
+        let by_words = ranked.clone();
         let read = lookup::by_reader(inquiry, focus, ranked, brief, port).await;
-        chosen = read.unwrap_or_else(|| lookup::by_words(inquiry, focus, ranked, brief));
+        // The reader is good at telling that a passage is about someone else, and poor at technical prose. So its
+        // "no answer" stands only for a question that names someone or something. Any other still gets quotations.
+        let is_final = |read: &Vec<Excerpt>| {
+            !read.is_empty() || assignment.is_link || !names(&inquiry.question).is_empty()
+        };
+        chosen = read.filter(is_final).unwrap_or_else(|| lookup::by_words(inquiry, focus, &by_words, brief));
     }
     ranked.passages.splice(
         ..0,

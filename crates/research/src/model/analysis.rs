@@ -13,7 +13,7 @@ use super::ask::{Desk, Form};
 use super::claims::{cited, clean, short_answer};
 
 const MAX_FINDINGS: usize = 120;
-const MAX_CONCLUSIONS: usize = 12;
+const MAX_CONCLUSIONS: usize = 8;
 const MAX_SUMMARY_CLAIMS: usize = 4;
 /// Where the model wants the result of its calculation.
 const RESULT: &str = "{}";
@@ -50,6 +50,8 @@ impl Form for AnalysisForm {
     const ROLE: Role = Role::Writer;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/analyst.txt");
     const OUTPUT_TOKENS: u64 = 1400;
+    const MAX_ITEMS: &'static [(&'static str, usize)] =
+        &[("conclusions", MAX_CONCLUSIONS), ("summary", MAX_SUMMARY_CLAIMS), ("findings", 30)];
 }
 
 /// A draft with no sections yet. It is empty if the model cannot be used.

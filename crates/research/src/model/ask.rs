@@ -31,6 +31,8 @@ pub(super) trait Form: DeserializeOwned + JsonSchema {
     const ROLE: Role;
     const INSTRUCTIONS: &'static str;
     const OUTPUT_TOKENS: u64;
+    /// For the lists of these names. A small model that nothing stops can repeat itself up to the cap.
+    const MAX_ITEMS: &'static [(&'static str, usize)] = &[];
 }
 
 impl Desk<'_> {
@@ -49,8 +51,16 @@ impl Desk<'_> {
     }
 
     /// `prompt` is given the tokens that it may use, and is called again with fewer if they prove too many.
-    pub async fn ask<F: Form>(&self, mut prompt: impl FnMut(u64) -> String + Send) -> Result<F, CallError> {
-        let schema = schema::<F>();
+    pub async fn ask<F: Form>(&self, prompt: impl FnMut(u64) -> String + Send) -> Result<F, CallError> {
+        self.ask_for_at_most(F::MAX_ITEMS, prompt).await
+    }
+
+    pub async fn ask_for_at_most<F: Form>(
+        &self,
+        max_items: &[(&'static str, usize)],
+        mut prompt: impl FnMut(u64) -> String + Send,
+    ) -> Result<F, CallError> {
+        let schema = schema::<F>(max_items.to_vec());
         let (mut room, mut shrinks, mut note, mut cap) = (self.room::<F>(), 0, "", self.output_cap::<F>());
         loop {
             let user = fit_tokens(&prompt(room), room).to_owned() + note;
@@ -121,7 +131,16 @@ impl Desk<'_> {
         let request = &self.brief.request;
         let context =
             request.context.iter().map(|context| format!("Context: {}\n", fit_tokens(context, room / 3)));
-        format!("{}Question: {}", context.collect::<String>(), fit_tokens(&request.query, room * 2 / 3))
+        let guidance = self.guidance(room / 4);
+        let query = fit_tokens(&request.query, (room * 2 / 3).saturating_sub(estimate_tokens(&guidance)));
+        format!("{}{guidance}Question: {query}", context.collect::<String>())
+    }
+
+    /// What the person has added since, the latest first.
+    pub fn guidance(&self, room: u64) -> String {
+        let lines: Vec<String> =
+            self.brief.guidance.iter().rev().map(|words| format!("The person adds: {words}")).collect();
+        if lines.is_empty() { String::new() } else { format!("{}\n", fit_tokens(&lines.join("\n"), room)) }
     }
 }
 
@@ -134,9 +153,15 @@ fn unusable(code: &str, role: Role, what: &str) -> CallError {
     CallError::Unusable(Notice::new(code, format!("the {role} model {what}")))
 }
 
-/// The one style of schema that every vendor takes: inline, closed, all required, with no bounds.
-fn schema<F: Form>() -> serde_json::Value {
-    let plain = RecursiveTransform(|schema: &mut schemars::Schema| {
+/// The one style of schema that every vendor takes: inline, closed, all required. Its only bounds are on lists,
+/// and the client drops those where the server may refuse them.
+fn schema<F: Form>(max_items: Vec<(&'static str, usize)>) -> serde_json::Value {
+    let plain = RecursiveTransform(move |schema: &mut schemars::Schema| {
+        for (name, most) in &max_items {
+            if let Some(list) = schema.get_mut("properties").and_then(|fields| fields.get_mut(name)) {
+                list["maxItems"] = (*most).into();
+            }
+        }
         for keyword in ["$schema", "title", "description", "default", "format", "minimum"] {
             schema.remove(keyword);
         }

@@ -95,7 +95,6 @@ async fn verify(desk: &Desk<'_>, claim: &mut DraftClaim) -> Verdict {
         return Ok(Err(reason));
     }
     if claim.findings.iter().any(|finding| finding.claim == claim.text) {
-        claim.kind = ClaimKind::Fact;
         return Ok(Ok(()));
     }
     let evidence = evidence_lines(&claim.spans(), &claim.calculations());

@@ -37,6 +37,8 @@ impl Form for OutlineForm {
     const ROLE: Role = Role::Writer;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/outliner.txt");
     const OUTPUT_TOKENS: u64 = 600;
+    const MAX_ITEMS: &'static [(&'static str, usize)] =
+        &[("outline", MAX_HEADINGS), ("items", MAX_OUTLINED_ITEMS)];
 }
 
 fn whole(topics: &[Topic]) -> Part {

@@ -32,6 +32,7 @@ impl Form for CoverageForm {
     const ROLE: Role = Role::Evaluator;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/evaluator.txt");
     const OUTPUT_TOKENS: u64 = 400;
+    const MAX_ITEMS: &'static [(&'static str, usize)] = &[("gaps", 3)];
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -44,6 +45,7 @@ impl Form for QueriesForm {
     const ROLE: Role = Role::Planner;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/gaps.txt");
     const OUTPUT_TOKENS: u64 = 200;
+    const MAX_ITEMS: &'static [(&'static str, usize)] = &[("queries", 3)];
 }
 
 pub(super) async fn evaluate(desk: &Desk<'_>, synthesis: &str, open_questions: &[String]) -> Option<Advice> {

@@ -5,6 +5,7 @@ use inquiro_core::calc::Calculation;
 use inquiro_core::conflict::contradict;
 use inquiro_core::evidence::{self, Finding, Span};
 use inquiro_core::measure::qualify;
+use inquiro_core::names::names;
 use inquiro_core::plan::wanted::lacks_answer;
 use inquiro_core::text::{shorten, term_set};
 use inquiro_sources::as_read;
@@ -22,11 +23,13 @@ pub(super) struct FindingForm {
     pub claim: String,
 }
 
+/// `derived` is the record of the calculations, for a claim that rests on nothing but the question's own figures.
 pub(super) fn check(
     form: &FindingForm,
     inquiry: &Inquiry,
     reading: &Reading,
     made: &[Calculation],
+    derived: Option<&Span>,
 ) -> Finding {
     let Inquiry { assignment, product, question } = inquiry;
     let claim = shorten(&form.claim, 1000);
@@ -34,9 +37,17 @@ pub(super) fn check(
     let mut spans = cited.clone().unwrap_or_default();
     let mut calculations = Vec::new();
     let stands_alone = made.is_empty() && evidence::check_claim(&claim, &spans, &[]).is_ok();
-    if cited.is_some() && !stands_alone && !(spans.is_empty() && made.is_empty()) {
+    let has_lists = assignment.inputs.iter().any(|input| input.value.is_array());
+    if cited.is_some() && !stands_alone && (has_lists || !spans.is_empty() || !made.is_empty()) {
+        spans.extend(derived.filter(|_| form.sentences.is_empty()).cloned());
         // A claim that names or calculates from what earlier steps found rests on their evidence too.
-        spans.extend(assignment.inputs.iter().flat_map(|input| input.finding.spans.clone()));
+        spans.extend(
+            assignment
+                .inputs
+                .iter()
+                .flat_map(|input| &input.findings)
+                .flat_map(|finding| finding.spans.clone()),
+        );
         calculations = evidence::grounded_calculations(made, &spans, question);
     }
     let checked = match cited {
@@ -69,6 +80,12 @@ pub(super) fn in_its_sources_words(rejected: &Finding, inquiry: &Inquiry) -> Opt
     let is_padded =
         reason.code.starts_with("unsupported_") && !answer.is_subset(&term_set(&inquiry.question));
     let span = rejected.spans.iter().find(|span| is_padded && answer.is_subset(&term_set(&as_read(span))))?;
+    // The name check is also what keeps out a sentence about someone else.
+    let (subjects, said) =
+        (names(&inquiry.question), term_set(&evidence::evidence_text(std::slice::from_ref(span))));
+    if !subjects.is_empty() && !subjects.iter().any(|name| term_set(name).is_subset(&said)) {
+        return None;
+    }
     let quoted = quoting(span.clone(), rejected);
     let in_scope = inquiry.assignment.spec.boundaries.check(&inquiry.question, &quoted.claim);
     in_scope.ok().map(|()| Finding { answer: rejected.answer.clone(), ..quoted })

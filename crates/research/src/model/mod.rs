@@ -5,9 +5,12 @@ mod ask;
 mod checker;
 mod claims;
 mod composer;
+mod critic;
 mod evaluator;
 mod findings;
+mod goals;
 mod planner;
+mod programmer;
 mod reading;
 mod researcher;
 mod reviewer;
@@ -20,7 +23,7 @@ use inquiro_core::Notice;
 use inquiro_core::budget::Role;
 use inquiro_core::step::{Outcome, Work};
 
-use crate::{Analyst, Brief, Port};
+use crate::{Analyst, Brief, Port, compute};
 use ask::Desk;
 
 pub struct ModelAnalyst {
@@ -39,7 +42,16 @@ impl Analyst for ModelAnalyst {
     async fn run(&self, work: Work, brief: &Brief, port: &dyn Port) -> Result<Outcome, Notice> {
         let desk = &Desk { brief, port, analyst: self };
         Ok(match work {
-            Work::Plan => Outcome::Planned(planner::plan(desk).await?),
+            Work::Plan(planning) => Outcome::Planned(planner::plan(desk, &planning).await?),
+            Work::ChooseGoal(agenda) => Outcome::Chose(goals::choose(desk, &agenda).await?),
+            Work::Critique { checklist, warnings } => {
+                Outcome::Critiqued(critic::critique(desk, &checklist, &warnings).await)
+            }
+            Work::WriteScript(assignment) => programmer::write(desk, &assignment).await,
+            Work::Compute { assignment, is_written } => {
+                Outcome::Researched(compute::run(&assignment, is_written, brief, port).await)
+            }
+            Work::Conclude(assignment) => Outcome::Researched(goals::conclude(desk, &assignment).await),
             Work::Research(assignment) => Outcome::Researched(researcher::research(desk, &assignment).await),
             Work::Write { topics, .. } => Outcome::Written(composer::draft(desk, &topics).await),
             Work::Evaluate { synthesis, open_questions } => {

@@ -6,8 +6,8 @@ use inquiro_core::Notice;
 use inquiro_core::budget::Role;
 use inquiro_core::plan::question::subject;
 use inquiro_core::plan::{self, Grid, PlanStep};
-use inquiro_core::request::Strategy;
-use inquiro_core::step::Proposal;
+use inquiro_core::request::{Approval, Strategy};
+use inquiro_core::step::{Planning, Proposal};
 use inquiro_core::text::{fit_tokens, pattern, shorten};
 use inquiro_sources::passage::Passage;
 use inquiro_sources::readable;
@@ -19,7 +19,8 @@ use super::ask::{Desk, Form};
 use crate::CallError;
 use crate::scout::scout;
 
-const MAX_REPAIRS: usize = 2;
+pub(super) const MAX_REPAIRS: usize = 2;
+const MAX_QUESTIONS: usize = 3;
 const MAX_OTHER_QUESTIONS: usize = 6;
 
 static COMPARES: LazyLock<Regex> = LazyLock::new(|| {
@@ -37,10 +38,29 @@ struct PlanForm {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct StepForm {
+pub(super) struct StepForm {
     question: String,
     product: String,
     scope: String,
+}
+
+impl From<StepForm> for PlanStep {
+    fn from(StepForm { question, product, scope }: StepForm) -> Self {
+        Self { question, product, scope }
+    }
+}
+
+#[derive(Deserialize, JsonSchema)]
+struct QuestionsForm {
+    ask: Vec<String>,
+}
+
+impl Form for QuestionsForm {
+    const NAME: &'static str = "clarify";
+    const ROLE: Role = Role::Planner;
+    const INSTRUCTIONS: &'static str = include_str!("../../prompts/clarifier.txt");
+    const OUTPUT_TOKENS: u64 = 200;
+    const MAX_ITEMS: &'static [(&'static str, usize)] = &[("ask", MAX_QUESTIONS)];
 }
 
 impl Form for PlanForm {
@@ -48,6 +68,7 @@ impl Form for PlanForm {
     const ROLE: Role = Role::Planner;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/planner.txt");
     const OUTPUT_TOKENS: u64 = 900;
+    const MAX_ITEMS: &'static [(&'static str, usize)] = &[("steps", plan::MAX_GENERATED_SUBTASKS)];
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -63,32 +84,72 @@ impl Form for ComparisonForm {
     const ROLE: Role = Role::Planner;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/comparison.txt");
     const OUTPUT_TOKENS: u64 = 700;
+    const MAX_ITEMS: &'static [(&'static str, usize)] =
+        &[("entities", 60), ("aspects", 12), ("other_questions", MAX_OTHER_QUESTIONS)];
 }
 
 /// A plan of entities by aspects, if the question is such a comparison. Any failure leaves it to the planner.
-async fn plan_comparison(desk: &Desk<'_>, scouted: &[Passage]) -> Option<Proposal> {
+async fn plan_comparison(desk: &Desk<'_>, scouted: &[Passage], planning: &Planning) -> Option<Proposal> {
     let request = &desk.brief.request;
     if !desk.brief.commission.wants_table && !COMPARES.is_match(&request.query) {
         return None;
     }
-    let form: ComparisonForm = desk.ask(|room| prompt(desk, scouted, "", room)).await.ok()?;
+    let form: ComparisonForm = desk.ask(|room| prompt(desk, scouted, &history(planning), room)).await.ok()?;
     let (grid, mut subtasks) = Grid::plan(&form.entities, &form.aspects, request.depth)?;
     let step = |question: String| PlanStep { product: question.clone(), scope: subject(&question), question };
     let others: Vec<PlanStep> =
         form.other_questions.into_iter().take(MAX_OTHER_QUESTIONS).map(step).collect();
     let others = plan::derive_subtasks(&others, &request.query, Strategy::Parallel).unwrap_or_default();
     subtasks.extend(others.into_iter().filter(|other| grid.aspect_of(&other.id).is_none()));
-    Some(Proposal { complexity: (0.3 + 0.03 * subtasks.len() as f64).min(1.0), subtasks, grid: Some(grid) })
+    Some(Proposal {
+        complexity: (0.3 + 0.03 * subtasks.len() as f64).min(1.0),
+        subtasks,
+        grid: Some(grid),
+        questions: vec![],
+    })
 }
 
-/// None when the job should run `direct`.
-pub(super) async fn plan(desk: &Desk<'_>) -> Result<Option<Proposal>, Notice> {
+/// None when the job should run `direct`, or go on with the plan that it has.
+pub(super) async fn plan(desk: &Desk<'_>, planning: &Planning) -> Result<Option<Proposal>, Notice> {
+    let Some(mut proposal) = propose(desk, planning).await? else { return Ok(None) };
+    // Questions are worth asking once, and only of someone who will be there to answer.
+    if desk.brief.request.approval != Approval::None && planning.reason.is_none() {
+        let asked = desk
+            .or_warn(desk.ask::<QuestionsForm>(|room| desk.question(room)).await)
+            .into_iter()
+            .flat_map(|form| form.ask);
+        proposal.questions = asked
+            .map(|question| shorten(&question, 300))
+            .filter(|words| !words.is_empty())
+            .take(MAX_QUESTIONS)
+            .collect();
+    }
+    Ok(Some(proposal))
+}
+
+/// What has happened to the plan that is to be replaced.
+fn history(planning: &Planning) -> String {
+    let Some(reason) = &planning.reason else { return String::new() };
+    let lines = |label: &str, items: &[String]| {
+        items.iter().map(|item| format!("{label}: {item}\n")).collect::<String>()
+    };
+    format!(
+        "\n\nThe plan must change. {reason}\nWrite only the steps that are still needed, with the answers below in words.\n{}{}",
+        lines("Done", &planning.done),
+        lines("To replace", &planning.unfinished)
+    )
+}
+
+async fn propose(desk: &Desk<'_>, planning: &Planning) -> Result<Option<Proposal>, Notice> {
     let request = &desk.brief.request;
     let scouted = scout(desk.brief, desk.port).await;
-    if let Some(comparison) = plan_comparison(desk, &scouted).await {
+    if planning.done.is_empty()
+        && let Some(comparison) = plan_comparison(desk, &scouted, planning).await
+    {
         return Ok(Some(comparison));
     }
-    let (mut rejected, mut problem) = (String::new(), String::new());
+    let (mut rejected, mut problem) = (history(planning), String::new());
+    let is_first_unwatched = planning.reason.is_none() && request.approval == Approval::None;
     for _ in 0..=MAX_REPAIRS {
         let form: PlanForm = match desk.ask(|room| prompt(desk, &scouted, &rejected, room)).await {
             Ok(form) => form,
@@ -99,15 +160,18 @@ pub(super) async fn plan(desk: &Desk<'_>) -> Result<Option<Proposal>, Notice> {
                 break;
             }
         };
-        let step = |StepForm { question, product, scope }| PlanStep { question, product, scope };
-        let steps: Vec<PlanStep> = form.steps.into_iter().map(step).collect();
+        let steps: Vec<PlanStep> = form.steps.into_iter().map(Into::into).collect();
         match plan::derive_subtasks(&steps, &request.query, request.strategy) {
-            Ok(subtasks) if subtasks.len() == 1 && request.strategy == Strategy::Auto => return Ok(None),
+            Ok(subtasks)
+                if subtasks.len() == 1 && request.strategy == Strategy::Auto && is_first_unwatched =>
+            {
+                return Ok(None);
+            }
             Ok(subtasks) => {
                 return Ok(Some(Proposal {
                     complexity: form.complexity.clamp(0.0, 1.0),
                     subtasks,
-                    grid: None,
+                    ..Proposal::default()
                 }));
             }
             Err(error) => problem = error.message,
@@ -116,8 +180,12 @@ pub(super) async fn plan(desk: &Desk<'_>) -> Result<Option<Proposal>, Notice> {
         rejected += &format!("\n\nThis plan was rejected, because {problem}. Write a correct one.\n");
         rejected.extend(listed);
     }
-    let message =
-        format!("no valid plan came from the planner ({problem}), so the question is researched directly");
+    let instead = if planning.reason.is_some() {
+        "the plan stays as it is"
+    } else {
+        "the question is researched directly"
+    };
+    let message = format!("no valid plan came from the planner ({problem}), so {instead}");
     desk.port.warn(Notice::new("plan_fallback", message));
     Ok(None)
 }
@@ -149,5 +217,5 @@ fn prompt(desk: &Desk, scouted: &[Passage], rejected: &str, room: u64) -> String
             fit_tokens(&outline, room / 10)
         );
     }
-    prompt + &desk.question(room * 2 / 5) + fit_tokens(rejected, room / 5)
+    prompt + &desk.question(room / 3) + fit_tokens(rejected, room / 4)
 }

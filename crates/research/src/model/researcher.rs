@@ -3,7 +3,7 @@
 use futures::future::join_all;
 use inquiro_core::budget::Role;
 use inquiro_core::calc::{Calculation, calculate};
-use inquiro_core::evidence::{Finding, Source, independent_sources};
+use inquiro_core::evidence::{Finding, Source, Span, grounded_calculations, independent_sources};
 use inquiro_core::plan::Tool;
 use inquiro_core::step::{Assignment, Research};
 use inquiro_core::text::{estimate_tokens, fit_tokens, one_line, shorten, term_set};
@@ -16,11 +16,14 @@ use super::ask::{Desk, Form};
 use super::findings::{self, FindingForm};
 use super::reading::Reading;
 use super::verifier;
+use crate::derivation::derive;
 use crate::retrieve::{rerank, retrieve};
 use crate::{Call, CallError, Inquiry, Target, note_source};
 
 const MAX_TURNS: usize = 6;
 const MAX_FINDINGS_PER_TURN: usize = 6;
+const MAX_ITEMS_PER_TURN: usize = 30;
+const MAX_SENTENCES_PER_FINDING: usize = 4;
 const MAX_SCOPES_SHOWN: usize = 4;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -39,6 +42,7 @@ enum Action {
     Search,
     Read,
     Calc,
+    Replan,
 }
 
 impl Form for TurnForm {
@@ -104,7 +108,10 @@ struct Researcher<'a> {
 
 impl Researcher<'_> {
     async fn run(&mut self) -> Result<(), CallError> {
-        self.search(self.inquiry.first_query()).await?;
+        let spec = &self.inquiry.assignment.spec;
+        if spec.may_use(Tool::Search) || spec.may_use(Tool::Read) {
+            self.search(self.inquiry.first_query()).await?;
+        }
         let earlier: Vec<String> =
             self.found().map(|known| format!("Already found: {}", known.claim)).collect();
         self.notes.extend(earlier);
@@ -121,7 +128,14 @@ impl Researcher<'_> {
                 head + if reading.text.is_empty() { "The search found nothing.\n" } else { &reading.text }
                     + &tail
             };
-            let turn: TurnForm = self.desk.ask(prompt).await?;
+            let assignment = self.inquiry.assignment;
+            let findings = match () {
+                () if assignment.is_list => MAX_ITEMS_PER_TURN,
+                () if assignment.is_cell => MAX_FINDINGS_PER_TURN,
+                () => assignment.quota.findings + 1,
+            };
+            let max_items = [("findings", findings), ("sentences", MAX_SENTENCES_PER_FINDING)];
+            let turn: TurnForm = self.desk.ask_for_at_most(&max_items, prompt).await?;
             let before = self.found().count();
             let had_rejections = self.record(turn.findings, &reading).await?;
             let quota = self.inquiry.assignment.quota;
@@ -130,7 +144,12 @@ impl Researcher<'_> {
             let may_use = |tool| self.inquiry.assignment.spec.may_use(tool);
             let has_news = match turn.action {
                 Action::Calc if may_use(Tool::Calc) => self.calc(&turn.argument),
-                _ if is_met => break,
+                Action::Replan if !turn.argument.trim().is_empty() => {
+                    self.research.obstacle = Some(turn.argument);
+                    break;
+                }
+                Action::Finish if is_met => break,
+                _ if is_met && !assignment.is_list => break,
                 Action::Search if may_use(Tool::Search) => self.search(&turn.argument).await?,
                 Action::Read if may_use(Tool::Read) => self.read(reading.source(&turn.argument)).await?,
                 // Models stop at their first finding. While passages yield any, code shows the next ones.
@@ -160,13 +179,19 @@ impl Researcher<'_> {
         let spec = &assignment.spec;
         let mut lines: Vec<String> =
             spec.persona.iter().map(|persona| format!("Your role: {persona}")).collect();
-        if assignment.checklist.lines().count() > 2 {
+        if assignment.checklist.lines().filter(|line| line.starts_with('[')).count() > 1 {
             lines.push(assignment.checklist.clone());
         }
-        lines.extend(
-            assignment.inputs.iter().map(|input| format!("Known ({}): {}", input.name, input.finding.claim)),
-        );
-        if assignment.quota.findings > 1 {
+        lines.extend(assignment.inputs.iter().map(|input| match input.findings.as_slice() {
+            [only] if !input.value.is_array() => format!("Known ({}): {}", input.name, only.claim),
+            _ => format!("Known ({}): {}", input.name, input.text),
+        }));
+        if assignment.is_list {
+            lines.push(
+                "The answer is a list. Give one finding for each item, with that item alone as its answer."
+                    .into(),
+            );
+        } else if assignment.quota.findings > 1 {
             lines.push(format!(
                 "Give {} findings if the sentences allow, each a different point.",
                 assignment.quota.findings
@@ -185,16 +210,23 @@ impl Researcher<'_> {
         let head = format!("{}\n\n", fit_tokens(&lines.join("\n"), room / 3));
         let notes = self.notes.join("\n");
         let question = fit_tokens(&self.inquiry.question, room / 3);
-        (head, format!("\n{}\nQuestion: {question}", fit_tokens(&notes, room / 3)))
+        (
+            head,
+            format!(
+                "\n{}\n{}Question: {question}",
+                fit_tokens(&notes, room / 4),
+                self.desk.guidance(room / 12)
+            ),
+        )
     }
 
     /// Checks each proposed finding, by code and then by the verifier. True if any was rejected.
     async fn record(&mut self, proposed: Vec<FindingForm>, reading: &Reading<'_>) -> Result<bool, CallError> {
         let mut findings: Vec<Finding> = Vec::new();
-        for form in
-            proposed.into_iter().filter(|form| !form.claim.trim().is_empty()).take(MAX_FINDINGS_PER_TURN)
-        {
-            let finding = findings::check(&form, self.inquiry, reading, &self.calculations);
+        let derived = self.derivation(!proposed.is_empty()).await?;
+        let most = if self.inquiry.assignment.is_list { usize::MAX } else { MAX_FINDINGS_PER_TURN };
+        for form in proposed.into_iter().filter(|form| !form.claim.trim().is_empty()).take(most) {
+            let finding = findings::check(&form, self.inquiry, reading, &self.calculations, derived.as_ref());
             let quoted = findings::in_its_sources_words(&finding, self.inquiry);
             for finding in [finding].into_iter().chain(quoted) {
                 let is_same = |known: &Finding| {
@@ -210,7 +242,7 @@ impl Researcher<'_> {
         // A model tends to pick one of two sources that disagree, so code puts the other forward.
         let rivals: Vec<Finding> = findings
             .iter()
-            .filter(|finding| finding.is_verified())
+            .filter(|finding| finding.is_verified() && !self.inquiry.assignment.is_list)
             .flat_map(|finding| findings::rivals(finding, &self.inquiry.question, reading))
             .collect();
         for rival in rivals {
@@ -238,6 +270,27 @@ impl Researcher<'_> {
             self.research.findings.push(finding);
         }
         failure.map_or(Ok(had_rejections), Err)
+    }
+
+    /// The record of the calculations that use only the figures of the question and of earlier steps.
+    async fn derivation(&self, is_needed: bool) -> Result<Option<Span>, CallError> {
+        let Inquiry { assignment, question, .. } = self.inquiry;
+        let earlier: Vec<Span> = assignment
+            .inputs
+            .iter()
+            .flat_map(|input| &input.findings)
+            .flat_map(|found| found.spans.clone())
+            .collect();
+        let grounded = grounded_calculations(&self.calculations, &earlier, question);
+        let sums: Vec<String> =
+            grounded.iter().map(|sum| format!("{} = {}", sum.expression, sum.value)).collect();
+        if sums.is_empty() || !is_needed {
+            return Ok(None);
+        }
+        let result = format!("{} {}", shorten(question, 500), sums.join("; "));
+        derive(&assignment.spec.id, "Calculated by code from the figures given.", &result, self.desk.port)
+            .await
+            .map(Some)
     }
 
     fn query(&self, text: &str, per_source: usize) -> Query {

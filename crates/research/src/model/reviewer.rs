@@ -22,6 +22,7 @@ impl Form for ReviewForm {
     const ROLE: Role = Role::Evaluator;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/reviewer.txt");
     const OUTPUT_TOKENS: u64 = 300;
+    const MAX_ITEMS: &'static [(&'static str, usize)] = &[("advice", 3)];
 }
 
 /// The checked draft, or a revision of it that has fewer faults.

@@ -122,7 +122,10 @@ impl Part {
             }));
             format!("{}\n{}", lines.join("\n"), desk.commission(room / 4))
         };
-        let form = desk.or_warn(desk.ask::<ReportForm>(prompt).await)?;
+        let sections = if self.heading.is_some() { 1 } else { findings.len().div_ceil(2) };
+        let claims = (findings.len() + 1).max(self.words.unwrap_or(0) / 20).min(MAX_CLAIMS_PER_CALL);
+        let max_items = [("sections", sections), ("claims", claims), ("findings", findings.len())];
+        let form = desk.or_warn(desk.ask_for_at_most::<ReportForm>(&max_items, prompt).await)?;
         let mut allowance = MAX_CLAIMS_PER_CALL;
         let section = |section: SectionForm| {
             let claims =

@@ -28,6 +28,17 @@ pub struct Question {
 #[derive(Deserialize)]
 struct Step {
     question: String,
+    id: Option<Value>,
+    /// The steps beside it that must end first, by id or else by number.
+    #[serde(default)]
+    depends_on: Vec<Value>,
+    /// With steps of its own it is a group.
+    #[serde(default)]
+    decomposition: Vec<Step>,
+}
+
+fn subtasks(steps: &[Step]) -> Vec<Value> {
+    (1..).zip(steps).map(|(number, step)| step.subtask(number, steps)).collect()
 }
 
 impl Question {
@@ -45,7 +56,7 @@ impl Question {
                     return Err(bad_usage(format!("`{}` has no plan or decomposition", self.key())));
                 }
                 None => {
-                    json!({"subtasks": (1..).zip(&self.decomposition).map(|(n, step)| step.subtask(n)).collect::<Vec<_>>()})
+                    json!({"subtasks": subtasks(&self.decomposition)})
                 }
             };
         }
@@ -54,7 +65,7 @@ impl Question {
 }
 
 impl Step {
-    fn subtask(&self, number: usize) -> Value {
+    fn subtask(&self, number: usize, siblings: &[Self]) -> Value {
         let question = match self.question.split_once(" >> ") {
             Some((subject, relation)) => format!("What is the {relation} of {subject}?"),
             None => self.question.clone(),
@@ -62,6 +73,16 @@ impl Step {
         let link = |text: String, earlier: usize| {
             text.replace(&format!("#{earlier}"), &format!("{{step_{earlier}}}"))
         };
-        json!({"id": format!("step_{number}"), "description": (1..number).rev().fold(template::escape(&question), link)})
+        let renamed = |id: &Value| {
+            let by_id = siblings.iter().position(|sibling| sibling.id.as_ref() == Some(id));
+            format!("step_{}", by_id.map_or(id.to_string(), |at| (at + 1).to_string()))
+        };
+        json!({
+            "id": format!("step_{number}"),
+            "description": (1..number).rev().fold(template::escape(&question), link),
+            "dependencies": self.depends_on.iter().map(renamed).collect::<Vec<_>>(),
+            "kind": if self.decomposition.is_empty() { "research" } else { "group" },
+            "subtasks": subtasks(&self.decomposition),
+        })
     }
 }

@@ -1,0 +1,131 @@
+//! What a subtask is given to work with. None of it depends on how far its neighbours have got.
+
+use serde_json::Value;
+
+use super::requirements::MIN_SOURCES;
+use super::{Job, Subtask};
+use crate::evidence::{Finding, independent_sources};
+use crate::plan::{SubtaskKind, nesting};
+use crate::request::Strategy;
+use crate::step::{Assignment, Input, Step, StepId, Work, as_text};
+use crate::text::term_set;
+
+impl Job {
+    /// A product as a script gets it.
+    pub fn value(&self, name: &str) -> Option<Value> {
+        let (producer, text) = self.product(name)?;
+        Some(producer.run.values.get(name).cloned().unwrap_or(text.into()))
+    }
+
+    pub(super) fn inputs(&self, subtask: &Subtask) -> Vec<Input> {
+        let input = |name: &String| {
+            let (producer, text) = self.product(name)?;
+            let mut findings: Vec<Finding> = self.findings_for(name).into_iter().cloned().collect();
+            let (mut text, mut value) = (text.to_owned(), self.value(name)?);
+            if producer.spec.for_each.is_none() && self.is_list(name) {
+                let items = self.items(name);
+                let own = subtask.run.item.as_ref().filter(|item| items.contains(item));
+                let states_it = |finding: &Finding| {
+                    own.is_none_or(|item| term_set(&as_text(item)).is_subset(&term_set(&finding.claim)))
+                };
+                if findings.iter().any(states_it) {
+                    findings.retain(states_it);
+                }
+                value = own.cloned().unwrap_or(Value::Array(items));
+                text = as_text(&value);
+            } else if producer.spec.for_each.is_none() {
+                findings.retain(|finding| finding.subtask == producer.spec.id);
+                findings.truncate(1);
+            }
+            // Within a group, a script knows its siblings' products by the names that the group's plan gave them.
+            let sibling = producer.parent.as_ref().filter(|_| producer.parent == subtask.parent);
+            let short = sibling.and_then(|_| name.rsplit('.').next()).unwrap_or(name);
+            Some(Input { name: short.to_owned(), text, value, findings })
+        };
+        let item =
+            subtask.run.item.iter().filter(|_| subtask.spec.kind == SubtaskKind::Compute).map(|item| Input {
+                name: nesting::ITEM.into(),
+                text: as_text(item),
+                value: item.clone(),
+                findings: vec![],
+            });
+        subtask.spec.consumes.iter().filter_map(input).chain(item).collect()
+    }
+
+    pub(super) fn subtask_step(&self, position: usize) -> Step {
+        let subtask = &self.subtasks[position];
+        let assignment = Box::new(self.assignment(subtask));
+        let work = match subtask.spec.kind {
+            SubtaskKind::Research => Work::Research(assignment),
+            SubtaskKind::Compute if subtask.spec.script.is_none() => Work::WriteScript(assignment),
+            SubtaskKind::Compute => Work::Compute { assignment, is_written: subtask.run.wrote_script },
+            SubtaskKind::Group => Work::Conclude(assignment),
+        };
+        self.step(StepId::Subtask(position), work)
+    }
+
+    fn assignment(&self, subtask: &Subtask) -> Assignment {
+        let (position, is_challenge) = (subtask.position, self.is_challenge(subtask));
+        let target = subtask.spec.target_gap.as_deref();
+        let known = self.known_to(subtask);
+        let is_own = |name: &String| subtask.spec.produces.contains(name);
+        // The work cannot reword the objective that judges it.
+        let objective = self
+            .plan
+            .named_gaps
+            .iter()
+            .find(|gap| subtask.spec.kind == SubtaskKind::Group && is_own(&gap.name));
+        let question = objective.map_or_else(|| self.question(position), |gap| gap.question.clone());
+        let quotas = subtask.spec.produces.iter().map(|name| self.quota(name, &question));
+        let quota = quotas.max_by_key(|quota| (quota.sources, quota.findings)).unwrap_or_default();
+        let wants_other_sources = target == Some(MIN_SOURCES)
+            || target.is_some() && independent_sources(known.iter()) < quota.sources;
+        let known_spans = known.iter().filter(|_| wants_other_sources).flat_map(|finding| &finding.spans);
+        Assignment {
+            spec: subtask.spec.clone(),
+            wave: subtask.wave,
+            question,
+            query: subtask.spec.query.as_deref().map(|query| self.fill(query)),
+            inputs: self.inputs(subtask),
+            missing_inputs: self.missing_inputs(subtask),
+            checklist: self.checklist_for(position),
+            is_link: !subtask.spec.consumes.is_empty()
+                || self.subtasks.iter().any(|other| other.spec.consumes.iter().any(is_own)),
+            subject: (self.request.plan.is_none() && self.plan.fields.iter().any(is_own)).then(|| {
+                format!("{} {}", self.request.query, self.request.context.as_deref().unwrap_or_default())
+            }),
+            known_sources: known_spans.map(|span| span.source.hash.clone()).collect(),
+            known,
+            quota,
+            is_cell: subtask.spec.produces.iter().any(|name| self.is_cell(name)),
+            is_list: subtask.spec.produces.iter().any(|name| self.is_list(name)),
+            is_challenge,
+        }
+    }
+
+    fn known_to(&self, subtask: &Subtask) -> Vec<Finding> {
+        let earlier = || {
+            self.subtasks
+                .iter()
+                .filter(|other| other.iteration < subtask.iteration)
+                .flat_map(Subtask::verified_findings)
+        };
+        let findings: Vec<&Finding> = match subtask.spec.target_gap.as_deref() {
+            _ if subtask.spec.kind == SubtaskKind::Group => {
+                let own = self
+                    .children(subtask)
+                    .flat_map(|child| &child.spec.produces)
+                    .flat_map(|name| self.findings_for(name));
+                earlier().filter(|_| self.state.strategy == Strategy::Incremental).chain(own).collect()
+            }
+            _ if self.is_challenge(subtask) => {
+                self.subtasks[..subtask.position].iter().flat_map(Subtask::verified_findings).collect()
+            }
+            Some(name) => {
+                earlier().filter(|finding| name == MIN_SOURCES || name == finding.requirement).collect()
+            }
+            None => vec![],
+        };
+        findings.into_iter().cloned().collect()
+    }
+}

@@ -1,0 +1,204 @@
+//! Changing a plan that exists: a person edits it, or the planner replaces its unfinished part.
+
+use std::collections::HashSet;
+
+use super::approval::needs_more;
+use super::schedule::MISSING_INPUT;
+use super::state::Obstacle;
+use super::{Job, PlanInfo, Stage, Status, Subtask, SubtaskStatus};
+use crate::Notice;
+use crate::depth::Depth;
+use crate::plan::{PlanInput, SubtaskSpec, nesting};
+use crate::request::Strategy;
+use crate::step::{Planning, Proposal, Step};
+use crate::text::{shorten, unique_name};
+
+impl Subtask {
+    /// Nothing has been done for it, so it can be changed or dropped and nothing is lost.
+    pub fn is_unstarted(&self) -> bool {
+        let lacked_input = self.run.reason.as_ref().is_some_and(|reason| reason.code == MISSING_INPUT);
+        (self.status == SubtaskStatus::Pending || lacked_input)
+            && !self.run.is_expanded
+            && self.parent.is_none()
+    }
+}
+
+impl Job {
+    /// A researcher says that its subtask is impossible, or that the plan's premise is wrong.
+    pub(super) fn meet_obstacle(&mut self, position: usize, words: &str) {
+        let subtask = &self.subtasks[position];
+        let may_replan = self.plan.replans < self.settings.max_replans
+            && self.plan.obstacle.is_none()
+            && self.request.depth != Depth::Quick
+            && self.state.strategy != Strategy::Incremental
+            && self.request.strategy != Strategy::Direct
+            && !self.is_challenge(subtask)
+            && self.halt().is_none();
+        if may_replan {
+            let reason = format!(
+                "On \"{}\" the researcher says: {}",
+                shorten(&self.question(position), 200),
+                shorten(words, 500)
+            );
+            self.plan.obstacle = Some(Obstacle { subtask: Some(subtask.spec.id.clone()), reason });
+            self.plan.replans += 1;
+            self.changes.plan = true;
+        }
+    }
+
+    /// The positions of what a new plan takes the place of. What the person's objective asks for stays.
+    fn replaceable(&self, obstacle: &Obstacle) -> HashSet<usize> {
+        let blocked =
+            self.subtasks.iter().find(|subtask| Some(&subtask.spec.id) == obstacle.subtask.as_ref());
+        let blocked =
+            blocked.filter(|subtask| subtask.status != SubtaskStatus::Done && subtask.parent.is_none());
+        let is_blocked = |subtask: &Subtask| {
+            let shares_a_product = |blocked: &Subtask| {
+                subtask.spec.produces.iter().any(|name| blocked.spec.produces.contains(name))
+            };
+            subtask.status != SubtaskStatus::Done
+                && !subtask.run.is_expanded
+                && blocked.is_some_and(shares_a_product)
+        };
+        let is_objective = |name: &String| self.plan.must_answer.contains(name) || self.is_cell(name);
+        let candidates = self.subtasks.iter().filter(|subtask| subtask.is_unstarted() || is_blocked(subtask));
+        let mut positions: HashSet<usize> = candidates
+            .filter(|subtask| !subtask.spec.produces.iter().any(is_objective))
+            .map(|subtask| subtask.position)
+            .collect();
+        let mut kept: Vec<&Subtask> =
+            self.subtasks.iter().filter(|subtask| !positions.contains(&subtask.position)).collect();
+        // Whatever a subtask that stays refers to stays too.
+        while let Some(Subtask { spec, .. }) = kept.pop() {
+            let is_needed = |other: &&Subtask| {
+                spec.dependencies.contains(&other.spec.id)
+                    || other.spec.produces.iter().any(|name| spec.consumes.contains(name))
+            };
+            kept.extend(
+                self.subtasks.iter().filter(is_needed).filter(|other| positions.remove(&other.position)),
+            );
+        }
+        positions
+    }
+
+    pub(super) fn planning(&self) -> Planning {
+        let Some(obstacle) = &self.plan.obstacle else { return Planning::default() };
+        let replaceable = self.replaceable(obstacle);
+        let done = self.subtasks.iter().filter(|subtask| subtask.parent.is_none()).filter_map(|subtask| {
+            Some(format!(
+                "{} -> {}",
+                shorten(&self.question(subtask.position), 200),
+                shorten(subtask.answer()?, 300)
+            ))
+        });
+        let unfinished = (0..self.subtasks.len()).filter(|position| replaceable.contains(position));
+        Planning {
+            reason: Some(obstacle.reason.clone()),
+            done: done.collect(),
+            unfinished: unfinished.map(|position| shorten(&self.question(position), 200)).collect(),
+        }
+    }
+
+    /// Without a proposal the old plan goes on.
+    pub(super) fn replan(
+        &mut self,
+        obstacle: Obstacle,
+        proposal: Option<Proposal>,
+    ) -> Result<Vec<Step>, Notice> {
+        self.changes.plan = true;
+        let Some(proposal) = proposal else { return Ok(self.enter(Stage::Researching)) };
+        if self.subtasks.iter().all(Subtask::is_unstarted) {
+            self.subtasks.clear();
+            let PlanInfo { version, guidance, replans, returns, .. } = std::mem::take(&mut self.plan);
+            self.plan = PlanInfo { version, guidance, replans, returns, ..PlanInfo::default() };
+            self.adopt(Some(proposal), &obstacle.reason)?;
+            return Ok(self.enter(Stage::Researching));
+        }
+        let replaceable = self.replaceable(&obstacle);
+        let old = self.subtasks.extract_if(.., |subtask| replaceable.contains(&subtask.position));
+        let old: Vec<SubtaskSpec> = old.map(|subtask| subtask.spec).collect();
+        let mut taken: Vec<String> = Vec::new();
+        let new = nesting::renamed(&proposal.subtasks, |base| {
+            taken.push(unique_name(base, |name| self.is_taken(name) || taken.iter().any(|own| own == name)));
+            taken[taken.len() - 1].clone()
+        });
+        if needs_more(&old, &new) || self.plan.is_unapproved {
+            self.withdraw_approval();
+        }
+        if obstacle.subtask.is_some() {
+            self.note(Notice::new(
+                "replanned",
+                format!("The plan was changed on the way. {}", obstacle.reason),
+            ));
+        }
+        (self.plan.questions, self.plan.may_escalate) = (proposal.questions, false);
+        for spec in new {
+            self.push_subtask(spec);
+        }
+        self.publish_revision(&obstacle.reason)?;
+        Ok(self.enter(Stage::Researching))
+    }
+
+    /// `plan` is the whole new plan. What has started must be in it as it is.
+    pub(super) fn edit(&mut self, version: Option<u32>, plan: PlanInput) -> Result<(), Notice> {
+        self.require_status(&[Status::AwaitingApproval, Status::Paused], "edited")?;
+        self.require_version(version)?;
+        let specs = plan.specs();
+        let mut started =
+            self.subtasks.iter().filter(|subtask| !subtask.is_unstarted() && subtask.parent.is_none());
+        if let Some(lost) = started.find(|subtask| !specs.contains(&subtask.spec)) {
+            let message =
+                format!("subtask `{}` has started, so it cannot be changed or removed", lost.spec.id);
+            return Err(Notice::new("subtask_started", message));
+        }
+        let has_new_work = specs.iter().any(|spec| self.subtasks.iter().all(|subtask| subtask.spec != *spec));
+        if has_new_work && self.iterations.last().is_some_and(|last| last.iteration == self.state.iteration) {
+            self.state.iteration += 1;
+        }
+        let mut old = std::mem::take(&mut self.subtasks);
+        for spec in specs {
+            let same = old.iter().position(|subtask| subtask.spec == spec && subtask.parent.is_none());
+            // One that lacked an input gets another chance, since the edit may supply it.
+            match same
+                .map(|at| old.remove(at))
+                .filter(|kept| !has_new_work || kept.status != SubtaskStatus::Skipped || !kept.is_unstarted())
+            {
+                Some(kept) => self.subtasks.push(kept),
+                None => {
+                    self.push_subtask(spec);
+                }
+            }
+        }
+        self.subtasks.extend(old.into_iter().filter(|subtask| subtask.parent.is_some()));
+        let is_produced =
+            |name: &String| self.subtasks.iter().any(|subtask| subtask.spec.produces.contains(name));
+        let is_grid_whole =
+            self.plan.grid.iter().flat_map(|grid| grid.products.concat()).all(|name| is_produced(&name));
+        self.plan.grid.take_if(|_| !is_grid_whole);
+        self.add_what_the_request_asks();
+        if has_new_work || self.state.stage == Stage::Planning {
+            (self.state.stage, self.state.stop_reason) = (Stage::Researching, None);
+            (self.plan.obstacle, self.plan.may_escalate) = (None, false);
+        }
+        self.plan.warnings = crate::plan::lint(&plan.specs());
+        self.publish_revision("A person edited the plan.")
+    }
+
+    fn publish_revision(&mut self, reason: &str) -> Result<(), Notice> {
+        self.subtasks.iter_mut().enumerate().for_each(|(position, subtask)| subtask.position = position);
+        self.changes.subtasks = (0..self.subtasks.len()).collect();
+        self.publish_plan("plan.revised", reason)?;
+        self.settle_strategy();
+        Ok(())
+    }
+
+    /// A script that a model wrote becomes part of the plan before it runs.
+    pub(super) fn keep_script(&mut self, position: usize, script: String) -> Result<(), Notice> {
+        let subtask = self.subtask_mut(position);
+        (subtask.spec.script, subtask.run.wrote_script, subtask.status) =
+            (Some(script), true, SubtaskStatus::Pending);
+        let reason = format!("A script was written for `{}`.", subtask.spec.id);
+        self.withdraw_approval();
+        self.publish_plan("plan.revised", &reason)
+    }
+}
