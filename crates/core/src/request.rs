@@ -11,6 +11,10 @@ use crate::depth::Depth;
 use crate::plan::PlanInput;
 use crate::report::ReportOptions;
 
+/// Each key is a column of a batch's export.
+const MAX_METADATA_KEYS: usize = 200;
+/// A stored request is read back inside other values, and the JSON parser stops at 128 levels.
+const MAX_NESTING: usize = 64;
 const MAX_LIST_ITEMS: usize = 100;
 const MAX_NAME_CHARS: usize = 100;
 
@@ -128,6 +132,14 @@ impl Default for Limits {
     }
 }
 
+fn nesting(value: &Value) -> usize {
+    match value {
+        Value::Array(items) => 1 + items.iter().map(nesting).max().unwrap_or(0),
+        Value::Object(fields) => 1 + fields.values().map(nesting).max().unwrap_or(0),
+        _ => 0,
+    }
+}
+
 impl JobRequest {
     pub fn max_parallel(&self) -> usize {
         if self.strategy == Strategy::Sequential { 1 } else { self.max_parallel.unwrap_or(5) as usize }
@@ -154,6 +166,12 @@ impl JobRequest {
 
     pub fn validate(&self, limits: &Limits) -> Result<(), Notice> {
         let max_chars = limits.query_chars;
+        require(self.metadata.as_ref().is_none_or(|fields| fields.len() <= MAX_METADATA_KEYS), || {
+            format!("`metadata` has more than the limit of {MAX_METADATA_KEYS} keys")
+        })?;
+        require(nesting(&serde_json::json!(self)) <= MAX_NESTING, || {
+            format!("the request is nested deeper than the limit of {MAX_NESTING} levels")
+        })?;
         let questions =
             || self.objective.must_answer.iter().map(|question| ("objective.must_answer", question));
         for (field, text) in [("query", &self.query)].into_iter().chain(questions()) {
@@ -209,4 +227,23 @@ pub fn check_name(what: &str, name: &str) -> Result<(), Notice> {
 
 pub(crate) fn require(holds: bool, message: impl FnOnce() -> String) -> Result<(), Notice> {
     if holds { Ok(()) } else { Err(Notice::new("invalid_request", message())) }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn metadata_that_could_not_be_read_back_or_exported_is_refused() {
+        let refusal = |metadata| {
+            let request =
+                JobRequest { query: "Why?".into(), metadata: Some(metadata), ..JobRequest::default() };
+            request.validate(&Limits::default()).unwrap_err().message
+        };
+        let deep = (0..125).fold(json!(1), |inner, _| json!([inner]));
+        assert!(refusal(Map::from_iter([("a".into(), deep)])).contains("64 levels"));
+        assert!(refusal((0..201).map(|key| (key.to_string(), json!(1))).collect()).contains("200 keys"));
+    }
 }

@@ -199,13 +199,18 @@ impl Engine {
 
     /// Each failed or cancelled job is replaced by a new one, once, however often this is called.
     pub async fn retry_batch(&self, tenant: &str, name: &str) -> Result<(), CommandError> {
+        let mut refusal = None;
         for id in self.store.batch_jobs(tenant, name, &[Status::Failed, Status::Cancelled]).await? {
             let Some(loaded) = self.store.load(Some(tenant), id).await? else { continue };
             let envelope =
                 Envelope { idempotency_key: Some(id.as_bytes()), replaces: Some(id), ..Envelope::default() };
-            self.submit(tenant, (*loaded.job.request).clone(), envelope).await?;
+            // One job that can no longer be submitted must not hold back the rest.
+            match self.submit(tenant, (*loaded.job.request).clone(), envelope).await {
+                Err(error @ CommandError::Invalid(_)) => refusal = refusal.or(Some(error)),
+                result => drop(result?),
+            }
         }
-        Ok(())
+        refusal.map_or(Ok(()), Err)
     }
 }
 

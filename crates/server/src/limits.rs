@@ -42,6 +42,8 @@ impl Limits {
     }
 }
 
+const ROOM_WAIT: std::time::Duration = std::time::Duration::from_secs(60);
+
 fn kibibytes(bytes: usize) -> u32 {
     (bytes >> 10).try_into().unwrap_or(u32::MAX)
 }
@@ -71,7 +73,11 @@ pub async fn enforce(
     }
     let (all, room) = &limits.room;
     let _room = if bytes > SMALL_BODY_BYTES {
-        room.acquire_many(kibibytes(bytes).min(*all)).await.ok()
+        let waiting = tokio::time::timeout(ROOM_WAIT, room.acquire_many(kibibytes(bytes).min(*all)));
+        let busy = |_| {
+            Problem::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", "the node is busy with other uploads")
+        };
+        waiting.await.map_err(busy)?.ok()
     } else {
         None
     };

@@ -56,16 +56,17 @@ impl Store {
             .execute(&mut *transaction)
             .await?;
         let statement = "with pinned as (
-                select min((pin ->> 'version')::bigint) oldest from jobs, jsonb_array_elements(setup -> 'collections') pin
+                select (pin ->> 'version')::bigint pinned_version from jobs, jsonb_array_elements(setup -> 'collections') pin
                 where tenant = $1 and finished_at is null and pin ->> 'id' = $2::text
             ), erased as (
-                delete from documents using pinned
-                where collection_id = $2 and removed is not null and (oldest is null or removed <= oldest)
+                delete from documents
+                where collection_id = $2 and removed is not null
+                  and not exists (select from pinned where added <= pinned_version and pinned_version < removed)
                 returning text_hash
             ), counted as (
                 update collections set purges = purges + 1 where id = $2 and exists (select from erased)
             )
-            select array(select distinct text_hash from erased), oldest is null from pinned";
+            select array(select distinct text_hash from erased), not exists (select from pinned)";
         let (texts, is_unpinned): (Vec<String>, bool) =
             sqlx::query_as(statement).bind(tenant).bind(collection).fetch_one(&mut *transaction).await?;
         let finish =

@@ -32,7 +32,8 @@ async fn eval_scores_resumes_and_compares() {
         .enumerate()
         .map(|(id, text)| json!({"id": id.to_string(), "title": "Notes", "text": text}));
     site.write("corpus.jsonl", lines(&corpus.collect::<Vec<_>>()));
-    let steps = |last: &str| json!([{"question": "What is the tower?"}, {"question": last}]);
+    let steps =
+        |last: &str| json!([{"question": "What is the tower?"}, {"question": last, "depends_on": [1]}]);
     let questions = [
         json!({"question": "a", "answer": "x", "answer_aliases": ["Ilse Varn"], "support_ids": ["0", "2"], "decomposition": steps("#1 >> keeper")}),
         json!({"question": "b", "answer": "Varn family", "support_ids": ["2", "gone"], "decomposition": steps("#1 >> keeper")}),

@@ -141,3 +141,25 @@ async fn the_loop_is_bounded_and_keeps_to_its_tools() {
     lab.service.research(request).await;
     assert_eq!(lab.model.prompts(|prompt| prompt.user.contains("Your role: harbour historian")).len(), 1);
 }
+
+#[tokio::test]
+async fn a_padded_claim_gives_way_to_its_sentence_only_if_that_is_about_the_subject() {
+    let pads = |prompt: &Prompt| match prompt
+        .numbered()
+        .into_iter()
+        .find(|(_, line)| line.contains("41 metres"))
+    {
+        Some((number, _)) if prompt.form == "research" => Answer::Json(
+            json!({"findings": [{"sentences": [number], "answer": "41 metres", "claim": "Rowan, built in 1850, is 41 metres high."}]}),
+        ),
+        _ => Answer::Careful,
+    };
+    let lab = lab(pads).await;
+    for (tower, claims) in [("Skarn", json!(["The height of Skarn is 41 metres."])), ("Rowan", json!([]))] {
+        let job = lab
+            .service
+            .research(planned(&[("a", &format!("height of {tower}"))], json!({"depth": "quick"})))
+            .await;
+        assert_eq!(each(&job["report"]["claims"], "text"), claims);
+    }
+}

@@ -3,7 +3,7 @@
 use serde_json::json;
 
 use super::state::Obstacle;
-use super::{Job, Stage, Status, Subtask};
+use super::{Job, Stage, Status, Subtask, SubtaskStatus};
 use crate::Notice;
 use crate::plan::{SubtaskKind, SubtaskSpec, Tool};
 use crate::request::Approval;
@@ -72,7 +72,10 @@ impl Job {
     }
 
     fn unstarted(&self) -> impl Iterator<Item = &Subtask> {
-        self.subtasks.iter().filter(|subtask| subtask.is_unstarted())
+        // A group's own subtasks count too: a script may have been written for one.
+        let waits_in_group =
+            |subtask: &Subtask| subtask.parent.is_some() && subtask.status == SubtaskStatus::Pending;
+        self.subtasks.iter().filter(move |subtask| subtask.is_unstarted() || waits_in_group(subtask))
     }
 
     fn high_stakes(&self) -> Option<String> {

@@ -38,7 +38,10 @@ impl Job {
                 findings.truncate(1);
             }
             // Within a group, a script knows its siblings' products by the names that the group's plan gave them.
-            let sibling = producer.parent.as_ref().filter(|_| producer.parent == subtask.parent);
+            let sibling = producer.parent.as_ref().filter(|_| {
+                std::iter::successors(Some(subtask), |child| self.parent_of(child))
+                    .any(|own| own.parent == producer.parent)
+            });
             let short = sibling.and_then(|_| name.rsplit('.').next()).unwrap_or(name);
             Some(Input { name: short.to_owned(), text, value, findings })
         };

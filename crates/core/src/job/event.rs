@@ -15,6 +15,7 @@ use crate::step::{CutShort, Outcome, Research, StepId};
 use crate::{Notice, Timestamp};
 
 #[derive(Debug, Clone)]
+#[expect(clippy::large_enum_variant, reason = "an event is handled at once, never kept")]
 pub enum Event {
     /// A worker has taken the job, for the first time or from another worker.
     Claimed {

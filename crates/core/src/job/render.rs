@@ -16,7 +16,8 @@ impl Job {
             let each =
                 subtask.spec.for_each.as_ref().map(|list| format!(", for each of {}", shorten(list, 100)));
             lines.push(format!("{item} (wave {}{})", subtask.wave, each.unwrap_or_default()));
-            if subtask.is_unstarted() {
+            if subtask.is_unstarted() || subtask.run.wrote_script && subtask.status == SubtaskStatus::Pending
+            {
                 lines.extend(inner_items(&subtask.spec, 1));
             }
         }

@@ -88,6 +88,11 @@ impl Job {
             subtask: None,
             reason: "The question follows up on earlier research. Plan only what that has not found.".into(),
         });
+        // A model's script stays under the guard that a person's is spared.
+        for subtask in &mut job.subtasks {
+            let is_same = |old: &Subtask| old.run.wrote_script && old.spec.script == subtask.spec.script;
+            subtask.run.wrote_script = self.subtasks.iter().any(is_same);
+        }
         job.inheritance = self.heirlooms(&rerun.refresh);
         job.changes.plan = true;
         Ok(job)

@@ -17,7 +17,8 @@ pub(super) fn unanswered() -> Notice {
     Notice::new("unanswered", "no passage that was found answers it")
 }
 
-fn impossible(words: &String) -> Notice {
+fn impossible(words: impl AsRef<str>) -> Notice {
+    let words = words.as_ref();
     Notice::new("impossible", format!("the researcher gave up, saying “{}”", shorten(words, 300)))
 }
 

@@ -12,7 +12,9 @@ use crate::figures::{Amount, amounts, is_same};
 use crate::text::{pattern, term_set};
 
 static SCALES: LazyLock<[(&str, f64, Regex); 3]> = LazyLock::new(|| {
-    let short = |letters: &str| format!(r"(?:[$€£]|\b[A-Z]{{3}} ?)(?:{letters})\b");
+    let short = |letters: &str| {
+        format!(r"(?:[$€£]|\b(?:USD|EUR|GBP|JPY|CHF|CNY|CAD|AUD|INR|SEK|NOK|DKK) ?)(?:{letters})\b")
+    };
     [
         ("billion", 1e9, format!(r"(?i:\bbillions?\b)|{}", short("bn"))),
         ("million", 1e6, format!(r"(?i:\bmillions?\b)|{}", short("m|mn|mm|M"))),
@@ -26,6 +28,19 @@ static NOT_MONEY: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)%|\b(employees|staff|headcount|workforce|number|count|ratio|margin|per share|year|founded)\b",
     )
 });
+/// A year in such a column is a fact of its own, not the period of the row's figures.
+static ORIGIN: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(founded|established|born|built|opened)\b"));
+/// In "raised $5 million", the scale belongs to that figure and not to the table.
+static SCALED_FIGURE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)(?:[$€£]\d[\d.,]*|\b\d{1,3}(?:[.,]\d+)*) (?:thousand|million|billion)\b"));
+static DATE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^(?:[QH][1-4](?: \d{4})?|\d{1,2} \p{L}{3,9} \d{4}|\p{L}{3,9} \d{1,2}, \d{4})$")
+});
+
+fn is_date(cell: &str) -> bool {
+    DATE.is_match(cell)
+}
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Row {
@@ -46,7 +61,9 @@ impl Row {
     }
 
     fn measure(&self, (name, value): &(String, String)) -> Measure {
-        let is_label = |cell: &&(String, String)| amounts(&cell.1).iter().all(Amount::is_year);
+        let is_label = |(name, value): &&(String, String)| {
+            (is_date(value) || amounts(value).iter().all(Amount::is_year)) && !ORIGIN.is_match(name)
+        };
         let labels: Vec<&str> = self.cells.iter().filter(is_label).map(|(_, label)| label.as_str()).collect();
         let labels = labels.join("; ");
         let own = format!("{name}; {labels}");
@@ -56,8 +73,13 @@ impl Row {
         let is_excepted = !term_set(excepted).is_disjoint(&term_set(&own))
             || !CURRENCY.in_text(&general).is_empty()
                 && (NOT_MONEY.is_match(&format!("{own}; {value}")) || !UNIT.in_text(&own).is_empty());
-        let scopes = [own.as_str(), if is_excepted { "" } else { &general }];
-        let scale_in = |scope: &&str| SCALES.iter().find(|(.., ways)| ways.is_match(scope));
+        let is_share = name.contains('%') || value.contains('%');
+        let scopes =
+            if is_share { ["", ""] } else { [own.as_str(), if is_excepted { "" } else { &general }] };
+        let scale_in = |scope: &&str| {
+            let scope = SCALED_FIGURE.replace_all(scope, "");
+            SCALES.iter().find(|(.., ways)| ways.is_match(&scope))
+        };
         let is_scaled = amounts(value).iter().any(|amount| amount.scale > 1.0);
         Measure {
             period: Measure::in_scopes(&[name, &labels, &general]).period,
@@ -76,6 +98,7 @@ impl Row {
     pub(crate) fn figures(&self) -> impl Iterator<Item = (Amount, Measure)> {
         self.cells
             .iter()
+            .filter(|(_, value)| !is_date(value))
             .flat_map(|cell| amounts(&cell.1).into_iter().map(|amount| (amount, self.measure(cell))))
     }
 }
@@ -98,7 +121,7 @@ pub(super) fn measures_of(amount: &Amount, spans: &[Span]) -> Vec<Measure> {
 /// It fails if it gives a figure another period than the figure's own.
 pub fn qualify(claim: &str, spans: &[Span]) -> Result<String, Notice> {
     let (stated_periods, has_currency) = (periods(claim), !CURRENCY.in_text(claim).is_empty());
-    let is_stated = |period: &String| stated_periods.iter().any(|stated| period.ends_with(stated));
+    let is_stated = |period: &String| stated_periods.iter().any(|stated| period == stated);
     let (mut qualified, mut rest, mut missing_periods) = (String::new(), claim, Vec::new());
     for amount in amounts(claim) {
         let Some(at) = rest.find(&amount.written) else { continue };
@@ -161,6 +184,21 @@ mod tests {
         for altered in ["Revenue was $1,250 million.", "Revenue was 1,250 billion euros."] {
             assert_eq!(check_claim(altered, &revenue, &[]).unwrap_err().code, "unsupported_figure");
         }
+    }
+
+    #[test]
+    fn shares_dates_and_founding_years_take_nothing_from_a_caption() {
+        let growth = row("", &[("", "Revenue (€m)"), ("2023", "1,250"), ("Growth", "12%")]);
+        assert_eq!(qualify("Revenue grew 12%.", &growth).unwrap(), "Revenue grew 12%.");
+        let quarter = row("in millions of euros", &[("Quarter", "Q3 2023"), ("Revenue", "980")]);
+        assert_eq!(
+            qualify("Revenue was 980 in Q3 2023.", &quarter).unwrap(),
+            "Revenue was 980 million EUR in Q3 2023."
+        );
+        assert_eq!(qualify("Revenue was 980 in 2023.", &quarter).unwrap_err().code, "wrong_period");
+        let boats =
+            row("Alder raised $5 million.", &[("ITEM", "Boats"), ("Founded", "1990"), ("Count", "12")]);
+        assert_eq!(qualify("It has 12 boats.", &boats).unwrap(), "It has 12 boats.");
     }
 
     #[test]

@@ -32,7 +32,7 @@ static TABLE: LazyLock<Regex> = LazyLock::new(|| {
     let kind = "comparison|summary|short|small|compact|simple|single|final|side-by-side";
     let lead = "with|include|including|add|as|in|into|plus|and|provide|give|give me|want|like|make";
     pattern(&format!(
-        r"(?i),? ?\b(?:{lead}) (?:(?:a|one) (?:(?:{kind}) )*table|tables|tabular form)\b|\btabulate\b|表格"
+        r"(?i),? ?\b(?:{lead}) (?:(?:a|one) (?:(?:{kind}) )*table|tabular form)\b|(?:, with|,? ?\b(?:include|including|add|provide)) tables\b|\btabulate\b|表格"
     ))
 });
 static OUTLINE: LazyLock<Regex> = LazyLock::new(|| {
@@ -155,6 +155,13 @@ mod tests {
 
     fn of(query: &str) -> Commission {
         Commission::of(&JobRequest { query: query.into(), ..JobRequest::default() })
+    }
+
+    #[test]
+    fn tables_can_be_the_subject() {
+        assert!(!of("What is the difference between views and tables?").wants_table);
+        assert!(!of("How does Postgres store rows in tables?").wants_table);
+        assert!(of("Compare the ferries, with tables.").wants_table);
     }
 
     #[test]

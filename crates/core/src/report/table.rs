@@ -43,6 +43,11 @@ pub(crate) struct Material<'a> {
     pub is_comparison: bool,
 }
 
+/// Orders "Q4 2021" before "Q1 2023".
+fn by_year(period: &str) -> (&str, &str) {
+    period.rsplit_once(' ').map_or((period, "whole"), |(part, year)| (year, part))
+}
+
 impl Material<'_> {
     pub(super) fn fill(&self, numbering: &mut Numbering) -> Table {
         let columns: Vec<Vec<Vec<&Finding>>> =
@@ -77,9 +82,9 @@ impl Material<'_> {
             periods.iter().filter(|own| period.is_some() && own.contains(period)).count()
         };
         let shown = cells().zip(&periods).map(|(cell, own)| {
-            let best = (0..cell.len())
-                .rev()
-                .max_by_key(|at| (cell[*at].answer.is_some(), rows_with(&own[*at]), &own[*at]));
+            let best = (0..cell.len()).rev().max_by_key(|at| {
+                (cell[*at].answer.is_some(), rows_with(&own[*at]), own[*at].as_deref().map(by_year))
+            });
             let best = best.map(|at| cell[at]);
             let rivals = cell
                 .iter()

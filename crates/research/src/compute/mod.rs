@@ -93,7 +93,11 @@ async fn conclude(
     }
     let (script, given) = (assignment.spec.script.as_deref().unwrap_or_default(), inputs(assignment));
     for inquiry in Inquiry::all(assignment) {
-        let own = value.get(inquiry.product).filter(|_| assignment.spec.produces.len() > 1).unwrap_or(&value);
+        let has_fields = value.is_object() && assignment.spec.produces.len() > 1;
+        let own = if has_fields { &value[inquiry.product] } else { &value };
+        if own.is_null() {
+            continue;
+        }
         let text = shorten(&as_text(own), 1000);
         let known = format!("{} {given} {}", inquiry.question, evidence_text(&evidence));
         let strangers = if is_written { names::missing_from(&text, &known) } else { vec![] };

@@ -7,6 +7,8 @@ use inquiro_core::report::{ClaimKind, DraftClaim};
 use inquiro_core::text::{pattern, shorten};
 use regex::Regex;
 
+const MAX_ANSWER_WORDS: usize = 12;
+
 /// Only code numbers citations.
 static OWN_CITATION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i) (?:\[[0-9, ]+\])+| ?\(findings? [0-9, ]+\)"));
@@ -22,9 +24,10 @@ pub(super) fn cited(numbers: &[i64], findings: &[&Finding]) -> Vec<Finding> {
     numbers.iter().take(findings.len() + 1).map(finding).collect::<Option<_>>().unwrap_or_default()
 }
 
-/// The short answer is a conclusion from all of `findings`.
+/// The short answer is a conclusion from all of `findings`. A whole sentence is none: with no answer to give,
+/// small models write one about why not.
 pub(super) fn short_answer(text: &str, findings: &[&Finding]) -> Option<DraftClaim> {
-    (!text.trim().is_empty()).then(|| DraftClaim {
+    (1..=MAX_ANSWER_WORDS).contains(&text.split_whitespace().count()).then(|| DraftClaim {
         text: shorten(&clean(text), 400),
         kind: ClaimKind::Inference,
         findings: findings.iter().copied().cloned().collect(),

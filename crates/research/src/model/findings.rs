@@ -1,5 +1,8 @@
 //! From what a researcher proposes to findings, with all that code can check.
 
+use std::borrow::Cow;
+use std::sync::LazyLock;
+
 use inquiro_core::Notice;
 use inquiro_core::calc::Calculation;
 use inquiro_core::conflict::contradict;
@@ -7,8 +10,9 @@ use inquiro_core::evidence::{self, Finding, Span};
 use inquiro_core::measure::qualify;
 use inquiro_core::names::names;
 use inquiro_core::plan::wanted::lacks_answer;
-use inquiro_core::text::{shorten, term_set};
+use inquiro_core::text::{pattern, shorten, term_set};
 use inquiro_sources::as_read;
+use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -32,7 +36,7 @@ pub(super) fn check(
     derived: Option<&Span>,
 ) -> Finding {
     let Inquiry { assignment, product, question } = inquiry;
-    let claim = shorten(&form.claim, 1000);
+    let claim = shorten(&without_source_letters(&form.claim), 1000);
     let cited = reading.spans(&form.sentences);
     let mut spans = cited.clone().unwrap_or_default();
     let mut calculations = Vec::new();
@@ -81,8 +85,9 @@ pub(super) fn in_its_sources_words(rejected: &Finding, inquiry: &Inquiry) -> Opt
         reason.code.starts_with("unsupported_") && !answer.is_subset(&term_set(&inquiry.question));
     let span = rejected.spans.iter().find(|span| is_padded && answer.is_subset(&term_set(&as_read(span))))?;
     // The name check is also what keeps out a sentence about someone else.
-    let (subjects, said) =
+    let (mut subjects, said) =
         (names(&inquiry.question), term_set(&evidence::evidence_text(std::slice::from_ref(span))));
+    subjects.retain(|name| name.contains(char::is_alphabetic));
     if !subjects.is_empty() && !subjects.iter().any(|name| term_set(name).is_subset(&said)) {
         return None;
     }
@@ -110,4 +115,24 @@ pub(super) fn rivals(finding: &Finding, question: &str, reading: &Reading) -> Ve
 fn quoting(span: Span, like: &Finding) -> Finding {
     let (subtask, requirement) = (like.subtask.clone(), like.requirement.clone());
     Finding { subtask, requirement, claim: as_read(&span), spans: vec![span], ..Finding::default() }
+}
+
+/// The letters name sources within one prompt, and mean nothing to the report's reader.
+fn without_source_letters(claim: &str) -> Cow<'_, str> {
+    static MENTION: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(r",? (?:as \w+ (?:in|by)|according to) [Ss]ources? [A-Z]\b(?:(?:,? and|,) [A-Z]\b)*")
+    });
+    MENTION.replace_all(claim, "")
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_claim_loses_the_prompts_source_letters() {
+        assert_eq!(without_source_letters("It opened, as described in sources A, B, and C."), "It opened.");
+        let named = "It opened according to Source Weekly.";
+        assert_eq!(without_source_letters(named), named);
+    }
 }

@@ -10,7 +10,7 @@ use std::time::Duration;
 use inquiro_core::request::JobRequest;
 use inquiro_store::queue::Intake;
 use reqwest::Method;
-use serde_json::{Value, json};
+use serde_json::json;
 
 use super::submission::{JobOptions, Submission, read_json};
 use crate::bad_usage;
@@ -131,8 +131,7 @@ async fn watch(client: &Client<'_>, name: &str, settings: &Settings) -> anyhow::
     loop {
         let batch = client.json(client.get(&["batches", name])).await?;
         let count = |status: &str| batch["counts"][status].as_u64().unwrap_or(0);
-        let counts =
-            batch["counts"].as_object().into_iter().flatten().filter(|(_, count)| **count != Value::from(0));
+        let counts = batch["counts"].as_object().into_iter().flatten().filter(|(_, count)| **count != 0);
         let line = counts
             .map(|(status, count)| format!("{count} {}", status.replace('_', " ")))
             .collect::<Vec<_>>()
