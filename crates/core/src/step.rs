@@ -11,6 +11,7 @@ use crate::depth::Quota;
 use crate::evidence::{Finding, Source};
 use crate::plan::{Grid, SubtaskSpec};
 use crate::report::Draft;
+use crate::text::term_set;
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -96,6 +97,22 @@ pub struct Planning {
     pub done: Vec<String>,
     /// The questions that the new steps take the place of.
     pub unfinished: Vec<String>,
+    /// The question that a researcher found impossible.
+    pub impossible: Option<String>,
+}
+
+impl Planning {
+    /// Refuses a plan that asks again what has proved impossible.
+    pub fn check(&self, subtasks: &[SubtaskSpec]) -> Result<(), Notice> {
+        let Some(impossible) = &self.impossible else { return Ok(()) };
+        match subtasks.iter().any(|spec| term_set(&spec.description) == term_set(impossible)) {
+            true => Err(Notice::new(
+                "invalid_plan",
+                format!("it asks \"{impossible}\" again, which has no answer"),
+            )),
+            false => Ok(()),
+        }
+    }
 }
 
 /// Where an incremental job stands.
@@ -113,8 +130,8 @@ pub struct Agenda {
 #[derive(Debug, Clone)]
 pub struct Goal {
     pub question: String,
-    /// Which of the open questions it is meant to answer, if any.
-    pub answers: Option<usize>,
+    /// Which of the open questions it may answer.
+    pub answers: Vec<usize>,
     pub subtasks: Vec<SubtaskSpec>,
 }
 
@@ -130,7 +147,9 @@ pub struct Assignment {
     pub wave: u32,
     /// The description with its names filled in.
     pub question: String,
-    /// The first search, likewise.
+    /// For a product that the person asked for, their own question.
+    pub objective: Vec<(String, String)>,
+    /// The first search, with its names filled in.
     pub query: Option<String>,
     pub inputs: Vec<Input>,
     pub missing_inputs: Vec<String>,

@@ -76,7 +76,11 @@ impl<'a> Inquiry<'a> {
     fn all(assignment: &'a Assignment) -> impl Iterator<Item = Self> {
         let products = &assignment.spec.produces;
         products.iter().map(move |product| {
-            let question = assignment.spec.question_for(product, &assignment.question);
+            let question = match assignment.objective.iter().find(|(name, _)| name == product) {
+                Some((_, asked)) => asked.clone(),
+                None if !assignment.objective.is_empty() => assignment.question.clone(),
+                None => assignment.spec.question_for(product, &assignment.question),
+            };
             Self { assignment, product, question }
         })
     }

@@ -139,7 +139,7 @@ fn groups(page: &str, section: &mut String) -> Vec<(String, Vec<Sentence>)> {
     groups
 }
 
-/// For the table whose header is the block at `at`. Of a long paragraph before it, only the last line can be a caption.
+/// For the table whose header is the block at `at`. Of a long paragraph before it, only the end can be a caption.
 fn caption_at(page: &str, blocks: &[(Range<usize>, Option<Kind>)], at: usize) -> String {
     let prose = |(range, kind): &(Range<usize>, Option<Kind>)| {
         (*kind == Some(Kind::Prose)).then(|| &page[range.clone()])
@@ -147,7 +147,7 @@ fn caption_at(page: &str, blocks: &[(Range<usize>, Option<Kind>)], at: usize) ->
     let mut before: Vec<&str> = blocks[..at].iter().rev().take(2).map_while(prose).collect();
     before.reverse();
     if let Some(long) = before.pop_if(|last| last.len() > table::MAX_CAPTION_BYTES) {
-        before = Vec::from_iter(long.lines().next_back());
+        before = Vec::from_iter(table::lead_in(long));
     }
     let after = blocks[at + 1..].iter().find(|(_, kind)| *kind != Some(Kind::TableRow));
     table::caption(&before, after.and_then(prose))

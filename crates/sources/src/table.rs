@@ -6,7 +6,7 @@ use inquiro_core::measure::Row;
 use inquiro_core::text::{one_line, pattern, shorten};
 use regex::Regex;
 
-use crate::readable;
+use crate::{readable, sentences};
 
 pub(crate) const MAX_CAPTION_BYTES: usize = 240;
 
@@ -64,6 +64,17 @@ pub(crate) fn cells(line: &str) -> Vec<String> {
     inner.split('|').map(|cell| readable(&cell.replace('\u{1}', "|"))).collect()
 }
 
+/// The end of a long paragraph: its last line if that stands by itself, as in a PDF, or else its last sentence.
+pub(crate) fn lead_in(paragraph: &str) -> Option<&str> {
+    let line = paragraph.lines().next_back()?;
+    let starts: Vec<usize> = sentences::split(paragraph).iter().map(|sentence| sentence.start).collect();
+    let line_start = paragraph.len() - line.trim_start().len();
+    let last = &paragraph[*starts.last()?..];
+    let is_unrelated = last.len() > MAX_CAPTION_BYTES && !line.starts_with(char::is_lowercase);
+    let stands_alone = starts.contains(&line_start) || NOTE.is_match(line) || is_unrelated;
+    Some(if stands_alone && line.len() <= MAX_CAPTION_BYTES { line } else { last })
+}
+
 /// What stands just before a table, and after it if that is a note on it.
 pub(crate) fn caption(before: &[&str], after: Option<&str>) -> String {
     let is_short = |block: &&str| block.len() <= MAX_CAPTION_BYTES;
@@ -109,6 +120,22 @@ mod tests {
             .flat_map(|passage| &passage.sentences)
             .filter_map(|s| Some(s.row.as_ref()?.text()))
             .collect()
+    }
+
+    #[test]
+    fn a_wrapped_paragraph_gives_a_caption_that_starts_a_sentence() {
+        let story = "The ferries sail all year. ".repeat(10);
+        let rows: &[&[&str]] = &[&["Seat", "Eastwick"]];
+        for (end, caption) in [
+            ("They stop at\nNorthby in winter. These are the facts:", "These are the facts"),
+            ("These are the\nfacts:", "These are the facts"),
+            ("Report for the year\nTable 2. Facts", "Table 2. Facts"),
+        ] {
+            assert_eq!(
+                rows_read(&format!("{story}{end}"), rows, ""),
+                [format!("{caption} — Seat: Eastwick")]
+            );
+        }
     }
 
     #[test]

@@ -19,6 +19,7 @@ fn with_plan(subtasks: Value, more: Value) -> Value {
 async fn a_replan_keeps_what_is_done_and_asks_again_if_it_needs_more() {
     let lab = lab(|prompt| match prompt.form.as_str() {
         _ if prompt.researches("warden") => gives_up("The records say keeper, never warden."),
+        "plan" if prompt.earlier == 0 => steps(&["warden of Skarn"]),
         "plan" => steps(&["keeper of Skarn", "home of #1", "lamp"]),
         _ => Answer::Careful,
     })
@@ -35,8 +36,9 @@ async fn a_replan_keeps_what_is_done_and_asks_again_if_it_needs_more() {
     let job = service.completed(&id).await;
     assert_eq!(each(&job["plan"]["subtasks"], "answer"), json!(["Skarn", "Ilse Varn", "Østby", "electric"]));
     assert_eq!(json!([job["coverage"], each(&job["report"]["notes"], "code")]), json!([1.0, ["replanned"]]));
-    let told = &lab.model.prompts(|prompt| prompt.form == "plan")[0].user;
+    let told = &lab.model.prompts(|prompt| prompt.form == "plan")[1].user;
     for part in [
+        "it asks \"What is the warden of Skarn?\" again",
         "The records say keeper, never warden.",
         "Done: What is the tower? -> Skarn",
         "To replace: What is the home of {b}?",
@@ -155,25 +157,29 @@ async fn a_group_runs_its_own_plan_and_counts_only_if_it_meets_its_goal() {
 
 #[tokio::test]
 async fn an_incremental_job_goes_goal_by_goal_until_code_finds_its_objective_met() {
-    let goal = |thing: &str, answers: u8| {
-        Answer::Json(json!({"goal": format!("What is the {thing}?"), "answers": answers, "steps": []}))
-    };
+    let goal = |thing: &str| Answer::Json(json!({"goal": format!("What is the {thing}?"), "steps": []}));
     let script = move |prompt: &Prompt| match (prompt.form.as_str(), prompt.question()) {
-        ("goal", "What is the moat?") => goal("ditch", 1),
-        // It claims too soon that the question is answered, then repeats itself, then gets there.
-        ("goal", _) if prompt.user.contains("Nothing yet") => goal("tower", 1),
+        ("goal", "What is the moat?") => goal("ditch"),
+        // It takes two steps, repeats itself, and then gets there.
+        ("goal", _) if prompt.user.contains("Nothing yet") => goal("tower"),
         ("goal", _) if !prompt.user.contains("-> Ilse Varn") || !prompt.user.contains("tried already") => {
-            goal("keeper of Skarn", 0)
+            goal("keeper of Skarn")
         }
-        ("goal", _) => goal("home of Ilse Varn", 1),
+        ("goal", _) => goal("home of Ilse Varn"),
         _ => Answer::Careful,
     };
     let lab = lab(script).await;
-    let ask = async |query| lab.service.research(request(query, json!({"strategy": "incremental"}))).await;
-    let job = ask("What is the home of Ilse Varn?").await;
+    let ask = async |query, must: &[&str]| {
+        let more = json!({"strategy": "incremental", "objective": {"must_answer": must}});
+        lab.service.research(request(query, more)).await
+    };
+    let job = ask("What is the home of Ilse Varn?", &["What is the keeper of Skarn?"]).await;
     let goals =
         job["plan"]["subtasks"].as_array().unwrap().iter().filter(|subtask| subtask["parent"].is_null());
-    assert_eq!(json!(Vec::from_iter(goals.map(|goal| &goal["answer"]))), json!([null, "Ilse Varn", "Østby"]));
+    assert_eq!(
+        json!(Vec::from_iter(goals.map(|goal| &goal["answer"]))),
+        json!(["Skarn", "Ilse Varn", "Østby"])
+    );
     assert_eq!(
         json!([job["stop_reason"], job["iteration"], lab.model.count("report"), lab.model.count("coverage")]),
         json!(["coverage_met", 3, 1, 0])
@@ -181,7 +187,7 @@ async fn an_incremental_job_goes_goal_by_goal_until_code_finds_its_objective_met
     let events = each(&lab.service.read(text(&job["id"]), "/events").await["items"], "type").to_string();
     assert_eq!(events.matches("plan.extended").count(), 2);
 
-    let hopeless = ask("What is the moat?").await;
+    let hopeless = ask("What is the moat?", &[]).await;
     assert_eq!(
         json!([
             hopeless["stop_reason"],

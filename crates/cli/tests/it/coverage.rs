@@ -65,6 +65,17 @@ async fn a_model_that_always_says_continue_stops_at_the_limit() {
 }
 
 #[tokio::test]
+async fn the_whole_question_handed_back_is_no_gap() {
+    let gap = json!({"question": "Tell me about the lights of the coast.", "critical": true});
+    let lab = lab(advises(json!({"gaps": [gap], "coverage": 0.1, "should_continue": true}))).await;
+    let job = lab
+        .service
+        .research(planned(&[("a", "tower")], json!({"query": "Tell me about the lights of the coast"})))
+        .await;
+    assert_eq!(json!([job["coverage"], job["report"]["gaps"]]), json!([1.0, []]));
+}
+
+#[tokio::test]
 async fn coverage_met_stops_a_model_that_names_no_gap() {
     let lab = lab(advises(json!({"gaps": [], "coverage": 0.1, "should_continue": true}))).await;
     let job = lab.service.research(planned(&[("a", "tower")], json!({}))).await;

@@ -77,8 +77,8 @@ impl Job {
             .plan
             .named_gaps
             .iter()
-            .find(|gap| subtask.spec.kind == SubtaskKind::Group && is_own(&gap.name));
-        let question = objective.map_or_else(|| self.question(position), |gap| gap.question.clone());
+            .filter(|gap| subtask.spec.kind == SubtaskKind::Group && is_own(&gap.name));
+        let question = self.question(position);
         let quotas = subtask.spec.produces.iter().map(|name| self.quota(name, &question));
         let quota = quotas.max_by_key(|quota| (quota.sources, quota.findings)).unwrap_or_default();
         let wants_other_sources = target == Some(MIN_SOURCES)
@@ -88,6 +88,7 @@ impl Job {
             spec: subtask.spec.clone(),
             wave: subtask.wave,
             question,
+            objective: objective.map(|gap| (gap.name.clone(), gap.question.clone())).collect(),
             query: subtask.spec.query.as_deref().map(|query| self.fill(query)),
             inputs: self.inputs(subtask),
             missing_inputs: self.missing_inputs(subtask),

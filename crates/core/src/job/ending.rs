@@ -29,6 +29,7 @@ impl Job {
     }
 
     pub(super) fn deliver(&mut self, mut draft: Draft) -> Vec<Step> {
+        draft.drop_restatements();
         draft.restore_uncited(&self.topics());
         draft.drop_repeats();
         let commission = Commission::of(&self.request);

@@ -73,7 +73,10 @@ impl Job {
             if let Some(known) = self.requirements().into_iter().find(is_same) {
                 return known.shortfall.is_some();
             }
-            if !asked.is_empty() {
+            // Handing the whole question back names nothing that is missing.
+            let is_new =
+                !asked.is_empty() && similarity(&term_set(&self.request.query), &asked) < SAME_QUESTION;
+            if is_new {
                 let name = self.unused_name(&format!("gap_{}", slug(&gap.question)));
                 self.plan.named_gaps.push(NamedGap {
                     name,
@@ -82,7 +85,7 @@ impl Job {
                 });
                 self.changes.plan = true;
             }
-            !asked.is_empty()
+            is_new
         });
     }
 

@@ -74,13 +74,17 @@ impl Job {
             self.state.iteration += 1;
         }
         let id = self.unused_name(&format!("goal_{}", self.state.iteration));
-        let target_gap =
-            goal.answers.and_then(|at| self.open_objective().into_iter().nth(at)).map(|(name, _)| name);
+        let open = self.open_objective();
+        let targets: Vec<&(String, String)> = goal.answers.iter().filter_map(|at| open.get(*at)).collect();
+        let same = targets.iter().find(|(_, asked)| term_set(asked) == term_set(&goal.question));
+        // A step towards the objective has an answer of its own, which the next choice builds on.
+        let mut produces = vec![same.map_or(id.clone(), |(name, _)| name.clone())];
+        produces.extend(targets.iter().filter(|target| Some(*target) != same).map(|(name, _)| name.clone()));
         let spec = SubtaskSpec {
             id,
             description: template::escape(&goal.question),
-            produces: target_gap.iter().cloned().collect(),
-            target_gap,
+            produces,
+            target_gap: same.or(targets.last()).map(|(name, _)| name.clone()),
             kind: SubtaskKind::Group,
             subtasks: goal.subtasks,
             ..SubtaskSpec::default()

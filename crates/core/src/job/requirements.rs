@@ -34,10 +34,11 @@ impl Requirement {
 
     pub fn gap(&self) -> Option<Gap> {
         let reason = self.shortfall.as_ref()?;
+        let stop = if reason.message.ends_with(".”") { "" } else { "." };
         Some(Gap {
             code: reason.code.clone(),
             message: format!(
-                "“{}” is open: {}.",
+                "“{}” is open: {}{stop}",
                 shorten(&self.question, 200),
                 reason.message.trim_end_matches('.')
             ),

@@ -54,12 +54,10 @@ impl Job {
             .subtasks
             .iter()
             .filter(|subtask| subtask.spec.priority.is_none() && subtask.parent.is_none());
-        let planned = planned.filter(|subtask| {
-            self.request.strategy != Strategy::Incremental
-                || subtask.status == SubtaskStatus::Done && subtask.spec.target_gap.is_some()
-        });
-        let finals: Vec<&String> =
-            planned.flat_map(|subtask| &subtask.spec.produces).filter(is_final).collect();
+        let finals: Vec<&String> = match self.request.strategy {
+            Strategy::Incremental => Vec::from_iter(self.plan.named_gaps.last().map(|query| &query.name)),
+            _ => planned.flat_map(|subtask| &subtask.spec.produces).filter(is_final).collect(),
+        };
         let [only] = finals[..] else { return None };
         let (_, value) = self.product(only)?;
         self.findings_for(only).into_iter().find(|finding| finding.answer.as_deref() == Some(value)).cloned()

@@ -94,6 +94,12 @@ impl Job {
         let unfinished = (0..self.subtasks.len()).filter(|position| replaceable.contains(position));
         Planning {
             reason: Some(obstacle.reason.clone()),
+            impossible: (self.subtasks.iter())
+                .find(|subtask| {
+                    Some(&subtask.spec.id) == obstacle.subtask.as_ref()
+                        && subtask.status != SubtaskStatus::Done
+                })
+                .map(|subtask| shorten(&self.question(subtask.position), 400)),
             done: done.collect(),
             unfinished: unfinished.map(|position| shorten(&self.question(position), 200)).collect(),
         }

@@ -6,7 +6,7 @@ use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::algo::{astar, kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 
-use super::SubtaskSpec;
+use super::{SubtaskKind, SubtaskSpec};
 use crate::Notice;
 use crate::request::check_name;
 
@@ -115,7 +115,10 @@ fn index_products(specs: &[&SubtaskSpec]) -> Result<HashMap<String, Vec<usize>>,
         for name in &spec.produces {
             check_name("a product's name", name).map_err(|error| invalid(error.message))?;
             let earlier = producers.entry(name.clone()).or_default();
-            if let Some(first) = earlier.first().filter(|_| spec.target_gap.as_ref() != Some(name)) {
+            // A sub-goal is checked against all that is still open.
+            let tries_again =
+                spec.target_gap.as_ref().is_some_and(|gap| gap == name || spec.kind == SubtaskKind::Group);
+            if let Some(first) = earlier.first().filter(|_| !tries_again) {
                 let first = &specs[*first].id;
                 return Err(invalid(format!("`{name}` has two producers, `{first}` and `{}`", spec.id)));
             }

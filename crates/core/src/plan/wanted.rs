@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::text::pattern;
+use crate::Notice;
+use crate::text::{is_english, pattern};
 
 static ASKS: LazyLock<[(Wanted, Regex); 7]> = LazyLock::new(|| {
     [
@@ -59,16 +60,40 @@ impl Wanted {
     }
 }
 
-/// Whether `claim` plainly lacks the kind of answer that `question` asks for.
-pub fn lacks_answer(question: &str, claim: &str) -> bool {
+/// Refuses a finding that plainly lacks the kind of answer that `question` asks for.
+pub fn check_answer(question: &str, claim: &str, answer: &str) -> Result<(), Notice> {
     static ASKS_DATE: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)^when (?:was|were|did)\b|^(?:in )?(?:what|which) year\b"));
     static GIVES_TIME: LazyLock<Regex> =
         LazyLock::new(|| pattern(r"(?i)\d|\b(?:after|before|during|when|while|century|age|era|ago|in|on)\b"));
-    ASKS_DATE.is_match(question.trim()) && crate::text::is_english(claim) && !GIVES_TIME.is_match(claim)
+    let is_bare_number = answer.contains(char::is_numeric) && !answer.contains(char::is_alphabetic);
+    let lack = match Wanted::by(question).0 {
+        _ if ASKS_DATE.is_match(question.trim()) && is_english(claim) && !GIVES_TIME.is_match(claim) => {
+            "date"
+        }
+        Wanted::Name if is_bare_number => "name",
+        _ => return Ok(()),
+    };
+    Err(Notice::new("not_an_answer", format!("it gives no {lack}")))
 }
 
 /// Whether one finding is plainly too little for `question`. When unsure it says no, so as to name no false gap.
 pub fn needs_several_findings(question: &str) -> bool {
     ASKS_FOR_SEVERAL.is_match(question.trim())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn an_answer_must_be_of_the_kind_asked_for() {
+        let claim = "The yard opened in 1921.";
+        assert_eq!(check_answer("When did the yard open?", claim, "1921"), Ok(()));
+        assert_eq!(
+            check_answer("Who owns the yard?", claim, "1921").unwrap_err().message,
+            "it gives no name"
+        );
+        assert!(check_answer("When did the yard open?", "The yard is a small one.", "").is_err());
+    }
 }

@@ -10,6 +10,10 @@ use crate::evidence::{self, Finding, Span};
 use crate::measure::{self, Measure};
 use crate::names;
 use crate::step::Topic;
+use crate::text::term_set;
+
+/// The share of a conclusion's words that one finding must hold to have said it already.
+const RESTATES: f64 = 0.8;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
@@ -135,6 +139,14 @@ impl DraftClaim {
         Ok(())
     }
 
+    /// A conclusion that only rewords one of its premises concludes nothing.
+    fn restates_a_finding(&self) -> bool {
+        let own = term_set(&self.text);
+        let shared = |finding: &Finding| own.intersection(&term_set(&finding.claim)).count();
+        self.calculation.is_none()
+            && self.findings.iter().any(|finding| shared(finding) as f64 >= own.len() as f64 * RESTATES)
+    }
+
     fn mixes_currencies(&self, calculation: &Calculation) -> bool {
         let is_operand = |finding: &&Finding| {
             let stated = crate::figures::Stated::of(finding.answer.as_ref().unwrap_or(&finding.claim));
@@ -187,13 +199,17 @@ impl Draft {
         }
     }
 
+    pub(crate) fn drop_restatements(&mut self) {
+        self.analysis.retain(|claim| !claim.restates_a_finding());
+    }
+
     /// Sections are written apart, so two can say the same.
     pub(crate) fn drop_repeats(&mut self) {
         let mut said = Vec::new();
         let body = self.sections.iter_mut().map(|section| &mut section.claims);
         for claims in [&mut self.summary].into_iter().chain(body).chain([&mut self.analysis]) {
             claims.retain(|claim| {
-                let own = (claim.text.clone(), crate::text::term_set(&claim.text));
+                let own = (claim.text.clone(), term_set(&claim.text));
                 let is_new = !said
                     .iter()
                     .any(|earlier: &(String, _)| repeats((&earlier.0, &earlier.1), (&own.0, &own.1)));
@@ -222,6 +238,18 @@ mod tests {
         let mut claim =
             DraftClaim { text: text.into(), kind, findings: findings.into(), calculation, assumptions };
         claim.check("").map_err(|reason| reason.code)
+    }
+
+    #[test]
+    fn the_analysis_keeps_only_what_no_single_finding_says() {
+        let findings = ["The Alder, a ferry of Eastwick, was built in 1921.", "The Birch was built in 1950."]
+            .map(|claim| Finding { claim: claim.into(), ..Finding::default() });
+        let analysis = ["The Alder was built in 1921.", "The Alder is older than the Birch."].map(|text| {
+            DraftClaim { text: text.into(), findings: findings.to_vec(), ..DraftClaim::default() }
+        });
+        let mut draft = Draft { analysis: analysis.into(), ..Draft::default() };
+        draft.drop_restatements();
+        assert_eq!(draft.synthesis(), "The Alder is older than the Birch.");
     }
 
     #[test]

@@ -25,6 +25,7 @@ use crate::coverage::{Confidence, Gap, StopReason};
 use crate::evidence::{Finding, Source, Span};
 use crate::measure::{self, Row};
 use crate::output::{Field, FieldResult, FieldStatus};
+use crate::text::counted;
 
 /// A report under this share of the length that was asked for says why.
 const LONG_ENOUGH: f64 = 0.8;
@@ -200,10 +201,10 @@ impl Circumstances<'_> {
     fn shortfall(&self, draft: &Draft, words: usize) -> Option<Notice> {
         let wanted = self.commission.words.filter(|_| !self.commission.is_ceiling)?;
         let causes = [
-            Some(format!("the research gave {} verified findings", self.findings)),
+            Some(format!("the research gave {}", counted(self.findings, "verified finding"))),
             (!self.gaps.is_empty()).then(|| format!("{} of its questions stayed open", self.gaps.len())),
             (!draft.removed.is_empty())
-                .then(|| format!("{} claims failed their checks", draft.removed.len())),
+                .then(|| format!("{} failed the checks", counted(draft.removed.len(), "claim"))),
             (self.stop_reason == StopReason::BudgetExhausted).then(|| self.stop_reason.in_words().to_owned()),
         ];
         let causes = causes.into_iter().flatten().collect::<Vec<_>>().join("; ");

@@ -16,6 +16,11 @@ pub fn capitalise(text: &str) -> String {
     chars.next().into_iter().flat_map(char::to_uppercase).chain(chars).collect()
 }
 
+/// "1 claim", "2 claims".
+pub fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}
+
 /// In scripts without spaces each character counts, as it does when people there ask for a length.
 pub fn count_words(text: &str) -> usize {
     let count = |word: &str| word.chars().filter(|c| is_unspaced(*c)).count().max(1);

@@ -20,7 +20,7 @@ pub(super) fn choose(agenda: &Agenda) -> Option<Goal> {
     let request = JobRequest { query: question.clone(), ..JobRequest::default() };
     let planned = planner::plan(&request, &Commission::of(&request), &[]);
     let subtasks = planned.map_or_else(|| vec![direct_subtask(question)], |plan| plan.subtasks);
-    Some(Goal { question: question.clone(), answers: Some(at), subtasks })
+    Some(Goal { question: question.clone(), answers: vec![at], subtasks })
 }
 
 /// The group's last subtask is what its plan leads up to, so its best finding is the group's.

@@ -9,7 +9,7 @@ use inquiro_core::conflict::contradict;
 use inquiro_core::evidence::{self, Finding, Span};
 use inquiro_core::measure::qualify;
 use inquiro_core::names::names;
-use inquiro_core::plan::wanted::lacks_answer;
+use inquiro_core::plan::wanted::check_answer;
 use inquiro_core::text::{pattern, shorten, term_set};
 use inquiro_sources::as_read;
 use regex::Regex;
@@ -55,8 +55,8 @@ pub(super) fn check(
         calculations = evidence::grounded_calculations(made, &spans, question);
     }
     let checked = match cited {
-        Some(_) if lacks_answer(question, &claim) => Err(Notice::new("not_an_answer", "it gives no date")),
-        Some(_) => evidence::check_claim(&claim, &spans, &calculations),
+        Some(_) => check_answer(question, &claim, &form.answer)
+            .and_then(|()| evidence::check_claim(&claim, &spans, &calculations)),
         None => Err(Notice::new("no_evidence", "it cites a sentence that does not exist")),
     };
     let in_scope = checked.and_then(|()| assignment.spec.boundaries.check(question, &claim));

@@ -3,6 +3,7 @@
 use inquiro_core::Notice;
 use inquiro_core::budget::Role;
 use inquiro_core::evidence::{self, Finding};
+use inquiro_core::plan::wanted::check_answer;
 use inquiro_core::plan::{self, PlanStep, direct_subtask};
 use inquiro_core::report::DraftClaim;
 use inquiro_core::request::Strategy;
@@ -21,7 +22,6 @@ use crate::{CallError, Inquiry};
 #[serde(default)]
 struct GoalForm {
     goal: String,
-    answers: usize,
     steps: Vec<StepForm>,
 }
 
@@ -52,8 +52,7 @@ impl Form for MetForm {
 
 /// None when the model sees nothing more to try, or cannot give a valid plan.
 pub(super) async fn choose(desk: &Desk<'_>, agenda: &Agenda) -> Result<Option<Goal>, Notice> {
-    let open: String =
-        (1..).zip(&agenda.open).map(|(n, question)| format!("[{n}] {}\n", shorten(question, 400))).collect();
+    let open: String = agenda.open.iter().map(|question| format!("- {}\n", shorten(question, 400))).collect();
     let mut objections: String = agenda.objection.iter().map(|objection| format!("{objection}\n")).collect();
     for _ in 0..=MAX_REPAIRS {
         let prompt = |room: u64| {
@@ -78,7 +77,8 @@ pub(super) async fn choose(desk: &Desk<'_>, agenda: &Agenda) -> Result<Option<Go
         };
         let fault = match planned {
             Ok(subtasks) if agenda.admits(&question) => {
-                return Ok(Some(Goal { question, answers: form.answers.checked_sub(1), subtasks }));
+                // Models misjudge which question a sub-goal settles, so it is checked against every one.
+                return Ok(Some(Goal { question, answers: (0..agenda.open.len()).collect(), subtasks }));
             }
             Ok(_) => "it has been tried already".to_owned(),
             Err(error) => error.message,
@@ -131,7 +131,9 @@ async fn check(desk: &Desk<'_>, inquiry: &Inquiry<'_>) -> Result<Option<Finding>
         subtask: inquiry.assignment.spec.id.clone(),
         requirement: inquiry.product.into(),
         answer: evidence::grounded_answer(&form.answer, &spans, &calculations),
-        rejection: evidence::check_claim(&claim, &spans, &calculations).err(),
+        rejection: check_answer(&inquiry.question, &claim, &form.answer)
+            .and_then(|()| evidence::check_claim(&claim, &spans, &calculations))
+            .err(),
         claim,
         spans,
         calculations,

@@ -161,7 +161,8 @@ async fn propose(desk: &Desk<'_>, planning: &Planning) -> Result<Option<Proposal
             }
         };
         let steps: Vec<PlanStep> = form.steps.into_iter().map(Into::into).collect();
-        match plan::derive_subtasks(&steps, &request.query, request.strategy) {
+        let derived = plan::derive_subtasks(&steps, &request.query, request.strategy);
+        match derived.and_then(|subtasks| planning.check(&subtasks).map(|()| subtasks)) {
             Ok(subtasks)
                 if subtasks.len() == 1 && request.strategy == Strategy::Auto && is_first_unwatched =>
             {
