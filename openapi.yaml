@@ -732,6 +732,14 @@ paths:
           type:
           - boolean
           - 'null'
+      - name: subtask
+        in: path
+        description: Only those of the subtask with this id.
+        required: true
+        schema:
+          type:
+          - string
+          - 'null'
       - name: limit
         in: query
         description: Default 100.
@@ -930,7 +938,7 @@ paths:
       tags:
       - results
       summary: Read a job's report
-      description: 409 until there is one.
+      description: 409 until there is one. `html` and `docx` are whole files, which hold each cited passage.
       operationId: get_report
       parameters:
       - name: id
@@ -954,6 +962,12 @@ paths:
               schema:
                 $ref: '#/components/schemas/Report'
             text/markdown:
+              schema:
+                type: string
+            text/html:
+              schema:
+                type: string
+            application/vnd.openxmlformats-officedocument.wordprocessingml.document:
               schema:
                 type: string
         default:
@@ -1026,6 +1040,53 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/sources:
+    get:
+      tags:
+      - results
+      summary: List the sources that a job's subtasks read, in plan order
+      operationId: list_sources
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: subtask
+        in: path
+        description: Only those of the subtask with this id.
+        required: true
+        schema:
+          type:
+          - string
+          - 'null'
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of sources
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_SourceInfo'
         default:
           description: An error
           content:
@@ -1593,6 +1654,8 @@ components:
       - iteration
       - progress
       - usage
+      - budget
+      - running_seconds
       - warnings
       - trace_id
       - hosts
@@ -1635,6 +1698,13 @@ components:
           $ref: '#/components/schemas/Progress'
         usage:
           $ref: '#/components/schemas/JobUsage'
+        budget:
+          $ref: '#/components/schemas/Budget'
+          description: The caps that apply, the default one included.
+        running_seconds:
+          type: number
+          format: double
+          description: What `budget.seconds` is held against.
         warnings:
           type: array
           items:
@@ -1976,6 +2046,8 @@ components:
             - iteration
             - progress
             - usage
+            - budget
+            - running_seconds
             - warnings
             - trace_id
             - hosts
@@ -2018,6 +2090,13 @@ components:
                 $ref: '#/components/schemas/Progress'
               usage:
                 $ref: '#/components/schemas/JobUsage'
+              budget:
+                $ref: '#/components/schemas/Budget'
+                description: The caps that apply, the default one included.
+              running_seconds:
+                type: number
+                format: double
+                description: What `budget.seconds` is held against.
               warnings:
                 type: array
                 items:
@@ -2059,6 +2138,54 @@ components:
                 oneOf:
                 - $ref: '#/components/schemas/Timestamp'
                 - type: 'null'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_SourceInfo:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - title
+            - is_snippet
+            properties:
+              id:
+                type: string
+              title:
+                type: string
+              url:
+                type:
+                - string
+                - 'null'
+              document_id:
+                type:
+                - string
+                - 'null'
+                description: Its id in a collection.
+              published:
+                type:
+                - string
+                - 'null'
+                format: date
+              publisher:
+                type:
+                - string
+                - 'null'
+                description: The site's own name for itself, or else its host.
+              is_snippet:
+                type: boolean
+                description: The page could not be read, so the text is only what a search engine showed of it.
+              is_derivation:
+                type: boolean
+                description: The text is the record of a script or a calculation that the job itself ran.
         next_cursor:
           type:
           - string
@@ -2347,6 +2474,8 @@ components:
       enum:
       - json
       - markdown
+      - html
+      - docx
     ReportOptions:
       type: object
       properties:

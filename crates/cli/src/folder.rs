@@ -11,7 +11,7 @@ use walkdir::WalkDir;
 
 use crate::client::{Client, field};
 use crate::terminal::note;
-use crate::{BadUsage, bad_usage};
+use crate::{BadUsage, bad_usage, progress};
 
 /// Each upload is stored for good, so an interrupted load loses at most this much work.
 const FILES_PER_UPLOAD: usize = 100;
@@ -92,7 +92,10 @@ impl Folder {
         let mut stored: HashMap<&str, _> =
             listed.iter().map(|document| (field(document, "id"), document)).collect();
         let (mut batch, mut unchanged, mut added) = (Vec::<(String, Vec<u8>)>::new(), 0, Vec::new());
-        for (id, path) in &self.files {
+        let (what, total) = (format!("Loading {}", self.shown), self.files.len());
+        let progress = tracing::info_span!(target: progress::TARGET, "progress", %what, total, done = 0_u64);
+        for (done, (id, path)) in self.files.iter().enumerate() {
+            progress.record("done", done - batch.len());
             let bytes = match std::fs::read(path) {
                 Ok(bytes) => bytes,
                 Err(error) => {
@@ -119,6 +122,7 @@ impl Folder {
             batch.push((id.clone(), bytes));
         }
         added.extend(self.upload(client, collection, batch).await?);
+        drop(progress);
         for id in &added {
             stored.remove(id.as_str());
         }

@@ -4,6 +4,7 @@ mod client;
 mod commands;
 mod folder;
 mod node;
+mod progress;
 mod settings;
 mod telemetry;
 mod terminal;
@@ -12,7 +13,7 @@ mod wiring;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use clap::{Parser, Subcommand};
+use clap::{CommandFactory, Parser, Subcommand};
 use inquiro_research::compute;
 use inquiro_sources::document;
 
@@ -52,6 +53,8 @@ enum Command {
     Doctor,
     /// Score a question set
     Eval(eval::Arguments),
+    /// Print a script that completes these commands in a shell
+    Completions { shell: clap_complete::Shell },
 }
 
 /// Marks an error as the caller's, so that it gets an exit code of its own.
@@ -101,6 +104,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Jobs(command) => jobs::run(command, &settings).await,
             Command::Batch(command) => batch::run(command, &settings).await,
             Command::Keys(command) => keys::run(command, &settings).await,
+            Command::Completions { shell } => print_completions(shell),
             Command::Doctor => doctor::run(&settings).await,
             Command::Eval(arguments) => eval::run(arguments, &settings).await,
             Command::Docs(command) => docs::run(command, &settings).await,
@@ -109,4 +113,10 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     // Blocking work that is still going on, such as indexing, is safe to abandon.
     runtime.shutdown_timeout(std::time::Duration::from_millis(200));
     result
+}
+
+fn print_completions(shell: clap_complete::Shell) -> anyhow::Result<()> {
+    let mut script = Vec::new();
+    clap_complete::generate(shell, &mut Cli::command(), "inquiro", &mut script);
+    Ok(terminal::print(String::from_utf8(script)?)?)
 }

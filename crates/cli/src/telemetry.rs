@@ -54,9 +54,10 @@ pub fn start(is_service: bool) -> anyhow::Result<Telemetry> {
     });
     let default_level = if is_service { "error,inquiro=info" } else { "error,inquiro=warn" };
     let levels = EnvFilter::new(variable("RUST_LOG").as_deref().unwrap_or(default_level));
-    let logs = tracing_subscriber::fmt::layer().with_writer(std::io::stderr).with_target(false);
+    let logs = tracing_subscriber::fmt::layer().with_writer(|| crate::terminal::LogWriter).with_target(false);
     tracing_subscriber::registry()
         .with(spans)
+        .with(crate::progress::layer())
         .with(logs.with_filter(levels.and(filter_fn(|about| about.is_event()))))
         .init();
     Ok(Telemetry(provider))

@@ -1,14 +1,34 @@
 //! Printing. Text from documents and models can hold escape codes, so control characters never get through.
 
-use std::io::Write;
+use std::io::{IsTerminal, Write};
+use std::sync::LazyLock;
+
+use indicatif::MultiProgress;
+
+/// All that redraws itself on stderr. It is hidden unless that is a terminal.
+pub static BARS: LazyLock<MultiProgress> = LazyLock::new(MultiProgress::new);
 
 fn printable(text: &str) -> String {
     text.trim_end_matches('\n').chars().filter(|c| !c.is_control() || matches!(c, '\n' | '\t')).collect()
 }
 
-/// A result, on stdout. A reader that has gone, as `head` does, is no error.
+/// A result, on stdout.
 pub fn print(text: impl AsRef<str>) -> std::io::Result<()> {
-    match writeln!(std::io::stdout(), "{}", printable(text.as_ref())) {
+    write_out((printable(text.as_ref()) + "\n").as_bytes())
+}
+
+/// A file that is not text, on stdout.
+pub fn print_file(bytes: &[u8]) -> anyhow::Result<()> {
+    if std::io::stdout().is_terminal() {
+        return Err(crate::bad_usage("this format is not text; send it to a file with `> FILE`"));
+    }
+    Ok(write_out(bytes)?)
+}
+
+/// A reader that has gone, as `head` does, is no error.
+fn write_out(bytes: &[u8]) -> std::io::Result<()> {
+    let mut stdout = std::io::stdout();
+    match stdout.write_all(bytes).and_then(|()| stdout.flush()) {
         Err(error) if error.kind() == std::io::ErrorKind::BrokenPipe => Ok(()),
         written => written,
     }
@@ -21,7 +41,21 @@ pub fn print_json(value: &serde_json::Value) -> std::io::Result<()> {
     print(format!("{value:#}").chars().map(escape).collect::<String>())
 }
 
-/// Progress and warnings, on stderr.
+/// Progress and warnings, on stderr, above any bars.
 pub fn note(text: impl AsRef<str>) {
-    let _ = writeln!(std::io::stderr(), "{}", printable(text.as_ref()));
+    let _ = BARS.suspend(|| writeln!(std::io::stderr(), "{}", printable(text.as_ref())));
+}
+
+/// Sends each line of the log through [`note`].
+pub struct LogWriter;
+
+impl Write for LogWriter {
+    fn write(&mut self, line: &[u8]) -> std::io::Result<usize> {
+        note(String::from_utf8_lossy(line));
+        Ok(line.len())
+    }
+
+    fn flush(&mut self) -> std::io::Result<()> {
+        Ok(())
+    }
 }

@@ -34,6 +34,10 @@ impl Budget {
         })
     }
 
+    pub fn with_default(self) -> Self {
+        Self { tokens: self.tokens.or(Some(DEFAULT_TOKENS)), ..self }
+    }
+
     fn allows(&self, cost: Cost, purpose: Purpose) -> bool {
         cost.tokens as f64 <= self.tokens.unwrap_or(DEFAULT_TOKENS) as f64 * purpose.share()
             && self.usd.is_none_or(|usd| cost.usd <= usd * purpose.share())

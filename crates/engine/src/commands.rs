@@ -84,6 +84,7 @@ impl Engine {
             hosts: self.outside.hosts(&job.request, &providers),
             providers,
             traceparent,
+            budget: job.request.budget,
             collections: vec![],
         };
         let new = NewJob {

@@ -51,6 +51,6 @@ pub struct Engine {
     pub subtask_time: Duration,
 }
 
-fn now() -> Timestamp {
+pub fn now() -> Timestamp {
     Timestamp(chrono::Utc::now())
 }

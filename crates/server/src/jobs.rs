@@ -8,7 +8,7 @@ use axum::extract::{Query, State};
 use axum::http::header::LOCATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
-use inquiro_core::budget::Usage;
+use inquiro_core::budget::{Budget, Usage};
 use inquiro_core::coverage::StopReason;
 use inquiro_core::job::{Phase, Status};
 use inquiro_core::request::{JobRequest, Strategy};
@@ -46,6 +46,10 @@ pub struct Job {
     stop_reason: Option<StopReason>,
     progress: Progress,
     usage: JobUsage,
+    /// The caps that apply, the default one included.
+    budget: Budget,
+    /// What `budget.seconds` is held against.
+    running_seconds: f64,
     warnings: Vec<Notice>,
     /// Why the job failed.
     error: Option<Notice>,
@@ -87,6 +91,8 @@ impl Job {
             query,
             status: state.status,
             phase: state.phase(),
+            budget: setup.budget.with_default(),
+            running_seconds: state.running_time(inquiro_engine::now()).as_secs_f64(),
             analyst: state.analyst,
             strategy: state.strategy,
             iteration: state.iteration,

@@ -1,4 +1,4 @@
-//! The REST API.
+//! The REST API, and the pages and other protocols that are built on it.
 //!
 //! Internal to inquiro, with no stable API: the routes are the contract. There is no SQL here.
 
@@ -7,6 +7,7 @@ mod batches;
 mod collections;
 mod control;
 mod events;
+mod export;
 mod input;
 mod jobs;
 mod limits;
@@ -18,6 +19,7 @@ mod results;
 mod spreadsheet;
 mod steering;
 mod upload;
+mod web;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -87,6 +89,7 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(results::get_coverage))
         .routes(routes!(results::list_findings))
         .routes(routes!(results::get_report))
+        .routes(routes!(results::list_sources))
         .routes(routes!(results::get_source))
         .routes(routes!(events::list_events))
         .routes(routes!(collections::list_collections))
@@ -116,8 +119,9 @@ pub fn openapi_yaml() -> String {
 
 pub fn router(api: Api) -> Router {
     let api = Arc::new(api);
-    let mut guarded = Router::from(metrics());
+    let (mut guarded, mut open) = (Router::from(metrics()), Router::from(probes()));
     if !api.is_probes_only {
+        open = open.merge(web::routes());
         guarded = guarded
             .merge(documented_routes())
             // A file's id is its path, and OpenAPI has no way to say that a parameter may hold slashes.
@@ -127,7 +131,7 @@ pub fn router(api: Api) -> Router {
         .layer(RequestBodyTimeoutLayer::new(BODY_SILENCE))
         .layer(middleware::from_fn_with_state(api.clone(), limits::enforce))
         .layer(middleware::from_fn_with_state(api.clone(), access::guard))
-        .merge(probes())
+        .merge(open)
         .route("/openapi.yaml", get(|| async { ([(CONTENT_TYPE, "application/yaml")], openapi_yaml()) }))
         .layer(axum::extract::DefaultBodyLimit::max(api.limits.upload_bytes))
         .layer(middleware::map_response(problem::as_problem))

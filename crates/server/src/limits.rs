@@ -1,6 +1,7 @@
 //! The limits that hold for every route, as one layer: a tenant's rate, and the bytes that a node holds at once.
 
 use std::num::NonZeroU32;
+use std::time::Duration;
 
 use axum::body::HttpBody;
 use axum::extract::{Request, State};
@@ -16,6 +17,7 @@ use crate::problem::Problem;
 
 /// Smaller bodies never wait, so that uploads cannot hold up jobs.
 const SMALL_BODY_BYTES: usize = 64 << 10;
+const ROOM_WAIT: Duration = Duration::from_secs(60);
 
 pub struct Limits {
     pub(crate) request_bytes: usize,
@@ -41,8 +43,6 @@ impl Limits {
         }
     }
 }
-
-const ROOM_WAIT: std::time::Duration = std::time::Duration::from_secs(60);
 
 fn kibibytes(bytes: usize) -> u32 {
     (bytes >> 10).try_into().unwrap_or(u32::MAX)

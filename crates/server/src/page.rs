@@ -42,6 +42,12 @@ impl Paging {
             .map_err(|_| Problem::invalid("`cursor` is not one that this list gave"))
     }
 
+    /// For a list that is in memory, whose cursor is a position.
+    pub fn page_of<T>(&self, all: impl Iterator<Item = T>) -> Result<Page<T>, Problem> {
+        let rows = all.enumerate().skip(self.cursor()?.unwrap_or(0)).take(self.rows_wanted()?).collect();
+        self.page(rows, |_, (next, _)| next.to_string(), |(_, item)| item)
+    }
+
     /// `cursor_of` gets the last row of this page and the first of the next.
     pub fn page<R, T>(
         &self,

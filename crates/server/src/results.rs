@@ -1,5 +1,7 @@
 //! What a job has produced: its coverage, findings, report and sources.
 
+use std::collections::HashSet;
+
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
@@ -7,6 +9,7 @@ use axum::response::{IntoResponse, Response};
 use inquiro_core::Notice;
 use inquiro_core::calc::Calculation;
 use inquiro_core::coverage::Iteration;
+use inquiro_core::job::{Job, Subtask};
 use inquiro_core::report::{Quotation, Report, SourceInfo};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -16,7 +19,7 @@ use crate::input::JobId;
 use crate::page::{Page, Paging};
 use crate::plans::{load, text};
 use crate::problem::Problem;
-use crate::{Shared, jobs};
+use crate::{Shared, export, jobs};
 
 #[derive(Serialize, ToSchema)]
 pub struct Coverage {
@@ -56,18 +59,31 @@ pub struct FindingFilter {
     rejected: Option<bool>,
 }
 
+#[derive(Deserialize, IntoParams)]
+pub struct SubtaskFilter {
+    /// Only those of the subtask with this id.
+    subtask: Option<String>,
+}
+
+impl SubtaskFilter {
+    fn apply(self, job: Job) -> impl Iterator<Item = Subtask> {
+        job.subtasks.into_iter().filter(move |own| self.subtask.as_ref().is_none_or(|id| *id == own.spec.id))
+    }
+}
+
 /// List a job's verified findings, in plan order
-#[utoipa::path(get, path = "/v1/jobs/{id}/findings", tag = "results", params(("id" = Uuid, Path), FindingFilter, Paging),
+#[utoipa::path(get, path = "/v1/jobs/{id}/findings", tag = "results", params(("id" = Uuid, Path), FindingFilter, SubtaskFilter, Paging),
     responses((status = 200, description = "A page of findings", body = Page<Finding>)))]
 pub async fn list_findings(
     State(api): Shared,
     Tenant(tenant): Tenant,
     JobId(id): JobId,
     Query(filter): Query<FindingFilter>,
+    Query(subtasks): Query<SubtaskFilter>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Finding>>, Problem> {
     let job = load(&api, &tenant, id).await?;
-    let numbered = job.subtasks.into_iter().flat_map(|subtask| (1..).zip(subtask.findings));
+    let numbered = subtasks.apply(job).flat_map(|subtask| (1..).zip(subtask.findings));
     let wanted = numbered.filter(|(_, finding)| finding.is_verified() != filter.rejected.unwrap_or(false));
     let findings = wanted.map(|(number, finding)| Finding {
         id: format!("{}.{number}", finding.subtask),
@@ -79,8 +95,7 @@ pub async fn list_findings(
         calculations: finding.calculations,
         rejection: finding.rejection,
     });
-    let rows = findings.enumerate().skip(paging.cursor()?.unwrap_or(0)).take(paging.rows_wanted()?).collect();
-    paging.page(rows, |_, (next, _)| next.to_string(), |(_, finding)| finding).map(Json)
+    paging.page_of(findings).map(Json)
 }
 
 #[derive(Deserialize, ToSchema)]
@@ -88,6 +103,8 @@ pub async fn list_findings(
 pub enum ReportFormat {
     Json,
     Markdown,
+    Html,
+    Docx,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -97,9 +114,10 @@ pub struct ReportQuery {
 
 /// Read a job's report
 ///
-/// 409 until there is one.
+/// 409 until there is one. `html` and `docx` are whole files, which hold each cited passage.
 #[utoipa::path(get, path = "/v1/jobs/{id}/report", tag = "results", params(("id" = Uuid, Path), ReportQuery),
-    responses((status = 200, description = "The report", content((Report = "application/json"), (String = "text/markdown")))))]
+    responses((status = 200, description = "The report", content((Report = "application/json"), (String = "text/markdown"), (String = "text/html"),
+        (String = "application/vnd.openxmlformats-officedocument.wordprocessingml.document")))))]
 pub async fn get_report(
     State(api): Shared,
     Tenant(tenant): Tenant,
@@ -117,7 +135,26 @@ pub async fn get_report(
     Ok(match query.format {
         None | Some(ReportFormat::Json) => Json(report).into_response(),
         Some(ReportFormat::Markdown) => text("text/markdown", report.markdown),
+        Some(ReportFormat::Html) => export::as_html(&report),
+        Some(ReportFormat::Docx) => export::as_docx(&report, id)?,
     })
+}
+
+/// List the sources that a job's subtasks read, in plan order
+#[utoipa::path(get, path = "/v1/jobs/{id}/sources", tag = "results", params(("id" = Uuid, Path), SubtaskFilter, Paging),
+    responses((status = 200, description = "A page of sources", body = Page<SourceInfo>)))]
+pub async fn list_sources(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    JobId(id): JobId,
+    Query(subtasks): Query<SubtaskFilter>,
+    Query(paging): Query<Paging>,
+) -> Result<Json<Page<SourceInfo>>, Problem> {
+    let read = subtasks.apply(load(&api, &tenant, id).await?).flat_map(|subtask| subtask.run.sources);
+    let mut listed = HashSet::new();
+    paging
+        .page_of(read.filter(|source| listed.insert(source.hash.clone())).map(|source| (&source).into()))
+        .map(Json)
 }
 
 #[derive(Serialize, ToSchema)]

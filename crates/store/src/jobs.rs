@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use inquiro_core::Notice;
+use inquiro_core::budget::Budget;
 use inquiro_core::evidence::Source;
 use inquiro_core::job::{Changes, Event, Job, State, Subtask};
 use serde::{Deserialize, Serialize};
@@ -21,6 +22,8 @@ pub struct Setup {
     pub collections: Vec<Pin>,
     pub providers: Vec<String>,
     pub hosts: Vec<String>,
+    /// The request's, so that a poll need not read the request.
+    pub budget: Budget,
     /// Names the root span, as a W3C `traceparent`.
     pub traceparent: String,
 }

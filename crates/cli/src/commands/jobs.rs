@@ -6,11 +6,11 @@ use serde_json::json;
 use uuid::Uuid;
 
 use super::ask::JobArguments;
-use super::follow::{follow, print_report};
+use super::follow::follow;
 use super::submission::read_plan;
 use crate::client::{Client, field, with_service};
 use crate::settings::Settings;
-use crate::terminal::{note, print, print_json};
+use crate::terminal::{note, print, print_file, print_json};
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -38,7 +38,12 @@ pub enum Command {
     /// Follow a job and print its report. The job of an interrupted `ask` goes on where it stopped
     Watch(ReportArguments),
     /// Print a job's report
-    Report(ReportArguments),
+    Report {
+        #[command(flatten)]
+        job: ReportArguments,
+        #[arg(long, default_value = "markdown", value_parser = ["markdown", "html", "docx"], conflicts_with = "json")]
+        format: String,
+    },
     /// Print a job's plan
     Plan {
         id: Uuid,
@@ -132,7 +137,18 @@ async fn execute(command: Command, client: &Client<'_>) -> anyhow::Result<()> {
     let reply = match command {
         Command::Submit(_) => return Ok(()),
         Command::Watch(job) => return follow(client, job.id, job.json).await,
-        Command::Report(job) => return print_report(client, &job.id.to_string(), job.json).await,
+        Command::Report { job, .. } if job.json => {
+            client.json(route(Method::GET, job.id, &["report"])).await?
+        }
+        Command::Report { job, format } => {
+            let report =
+                client.send(route(Method::GET, job.id, &["report"]).query(&[("format", &format)])).await?;
+            return if format == "docx" {
+                print_file(&report.bytes().await?)
+            } else {
+                Ok(print(report.text().await?)?)
+            };
+        }
         Command::List { status, batch, limit, json } => {
             let request = client.get(&["jobs"]).query(&[
                 ("status", status),

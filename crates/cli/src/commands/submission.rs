@@ -26,7 +26,7 @@ pub struct JobOptions {
     /// The most for a job to spend, in dollars
     #[arg(long, value_name = "N")]
     budget_usd: Option<f64>,
-    /// A plan to run, in place of the decomposer's
+    /// A plan to run, in JSON or YAML, in place of the decomposer's
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
     /// A job request, as for POST /v1/jobs. The other arguments override its fields
@@ -106,7 +106,16 @@ pub fn read_plan(file: &Path) -> anyhow::Result<Value> {
     read_json(file).map(|plan| if plan.is_array() { json!({"subtasks": plan}) } else { plan })
 }
 
+/// JSON, or YAML if the file's name says so.
 pub fn read_json(file: &Path) -> anyhow::Result<Value> {
-    serde_json::from_str(&read_text(file).map_err(bad_usage)?)
-        .map_err(|error| bad_usage(format!("{} is not valid JSON: {error}", file.display())))
+    let text = read_text(file).map_err(bad_usage)?;
+    let invalid =
+        |format: &str, error: String| bad_usage(format!("{} is not valid {format}: {error}", file.display()));
+    match file
+        .extension()
+        .is_some_and(|end| end.eq_ignore_ascii_case("yaml") || end.eq_ignore_ascii_case("yml"))
+    {
+        true => yaml_serde::from_str(&text).map_err(|error| invalid("YAML", error.to_string())),
+        false => serde_json::from_str(&text).map_err(|error| invalid("JSON", error.to_string())),
+    }
 }

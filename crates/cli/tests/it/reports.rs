@@ -350,3 +350,13 @@ async fn builtin_gives_a_long_request_a_headed_digest_in_order_of_date() {
         "{markdown}"
     );
 }
+
+#[tokio::test]
+async fn a_table_of_main_findings_picks_no_side_in_a_conflict() {
+    let lab = crate::lab(|_| Answer::Careful).await;
+    lab.service.collect("facts", &["The year is 1921.", "The year is 1923."]).await;
+    let request = crate::planned(&[("a", "year")], json!({"query": "Tell me the year, with a table"}));
+    let job = lab.service.research(request).await;
+    let cell = text(&job["report"]["tables"][0]["rows"][0]["cells"][0]["text"]);
+    assert!(["sources disagree", "1921", "1923"].iter().all(|part| cell.contains(part)), "{cell}");
+}

@@ -73,12 +73,14 @@ impl Job {
             return Some(Material { columns: grid.aspects.clone(), rows, is_comparison: true });
         }
         let row = |requirement: super::requirements::Requirement| {
-            let best = self
-                .findings_for(&requirement.name)
-                .into_iter()
-                .rev()
-                .max_by(|a, b| a.weight.total_cmp(&b.weight));
-            (crate::text::shorten(&requirement.question, 120), vec![Vec::from_iter(best)])
+            let all = self.findings_for(&requirement.name);
+            let best = all.iter().copied().rev().max_by(|a, b| a.weight.total_cmp(&b.weight));
+            let is_rival = |other: &&Finding| {
+                !self.is_list(&requirement.name)
+                    && best.is_some_and(|best| disagree(&requirement.question, best, other))
+            };
+            let shown = best.into_iter().chain(all.iter().copied().filter(is_rival));
+            (crate::text::shorten(&requirement.question, 120), vec![shown.collect()])
         };
         let asked =
             || self.requirements().into_iter().filter(|one| self.attempts(&one.name).next().is_some());

@@ -1,6 +1,7 @@
 //! The stored shape of a job. A field added here needs a default, so that older rows still open.
 
 use std::collections::BTreeMap;
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -95,6 +96,11 @@ impl State {
     pub(super) fn new(request: &JobRequest, analyst: &str, now: Timestamp) -> Self {
         let (analyst, strategy) = (analyst.to_owned(), request.strategy);
         Self { analyst, strategy, iteration: 1, created_at: now, updated_at: now, ..Self::default() }
+    }
+
+    pub fn running_time(&self, now: Timestamp) -> Duration {
+        let unrecorded = if self.status == Status::Running { now.millis_since(self.updated_at) } else { 0 };
+        Duration::from_millis(self.running_millis + unrecorded)
     }
 
     pub fn phase(&self) -> Option<Phase> {

@@ -81,15 +81,14 @@ impl Material<'_> {
         let rows_with = |period: &Option<String>| {
             periods.iter().filter(|own| period.is_some() && own.contains(period)).count()
         };
-        let shown = cells().zip(&periods).map(|(cell, own)| {
+        let shown = cells().zip(&periods).zip(&self.rows).map(|((cell, own), (label, _))| {
+            let question = if self.is_comparison { "" } else { label };
             let best = (0..cell.len()).rev().max_by_key(|at| {
                 (cell[*at].answer.is_some(), rows_with(&own[*at]), own[*at].as_deref().map(by_year))
             });
             let best = best.map(|at| cell[at]);
-            let rivals = cell
-                .iter()
-                .copied()
-                .filter(|other| self.is_comparison && best.is_some_and(|best| disagree("", best, other)));
+            let rivals =
+                cell.iter().copied().filter(|other| best.is_some_and(|best| disagree(question, best, other)));
             best.into_iter().chain(rivals).collect()
         });
         shown.collect()

@@ -118,7 +118,9 @@ impl Library {
             catalog.into_iter().map(|entry| (index::key_of(&entry.source), entry)).collect();
         let missing: Vec<&Source> =
             entries.iter().filter(|(key, _)| !update.has(*key)).map(|(_, e)| &e.source).collect();
-        for batch in missing.chunks(TEXTS_PER_FETCH) {
+        let progress = info_span!(target: "progress", "progress", what = %"Indexing", total = missing.len(), done = 0_u64);
+        for (at, batch) in missing.chunks(TEXTS_PER_FETCH).enumerate() {
+            progress.record("done", at * TEXTS_PER_FETCH);
             let hashes: Vec<&str> = batch.iter().map(|source| source.hash.as_str()).collect();
             let texts = patiently(|| store.texts(tenant, &hashes)).await.map_err(internal)?;
             let sources: Vec<Source> = batch.iter().copied().cloned().collect();

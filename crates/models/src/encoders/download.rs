@@ -25,7 +25,12 @@ pub async fn download(http: &reqwest::Client, hub: &url::Url, folder: &Path) -> 
         tokio::fs::create_dir_all(folder.join(model)).await?;
         let partial = tempfile::NamedTempFile::new_in(folder.join(model))?;
         let mut output = tokio::fs::File::from_std(partial.reopen()?);
+        let (what, total, mut done) = (format!("Downloading {file}"), response.content_length(), 0);
+        let progress =
+            tracing::info_span!(target: "progress", "progress", %what, unit = "bytes", total, done);
         while let Some(chunk) = response.chunk().await? {
+            done += chunk.len() as u64;
+            progress.record("done", done);
             output.write_all(&chunk).await?;
         }
         output.flush().await?;

@@ -22,7 +22,14 @@ async fn fetch_and_unpack(url: &str, name: &str, folder: &Path) -> Result<(), Bo
     let patience = Duration::from_secs(30);
     let http = reqwest::Client::builder().connect_timeout(patience).read_timeout(patience).build()?;
     let checksum = http.get(format!("{url}.sha256")).send().await?.error_for_status()?.text().await?;
-    let archive = http.get(url).send().await?.error_for_status()?.bytes().await?;
+    let (mut response, mut archive) = (http.get(url).send().await?.error_for_status()?, Vec::new());
+    let (what, total) = ("Downloading Postgres", response.content_length());
+    let progress =
+        tracing::info_span!(target: "progress", "progress", %what, unit = "bytes", total, done = 0_u64);
+    while let Some(chunk) = response.chunk().await? {
+        archive.extend(chunk);
+        progress.record("done", archive.len());
+    }
     if !checksum.to_lowercase().contains(&inquiro_core::digest(&archive)) {
         return Err("the archive does not match its checksum".into());
     }

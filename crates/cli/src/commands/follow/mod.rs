@@ -1,14 +1,17 @@
 //! Shows a job's progress until it ends, and then prints its report.
 
+mod board;
+
 use std::time::Duration;
 
 use anyhow::bail;
-use inquiro_core::text::shorten;
+use inquiro_core::text::{counted, shorten};
 use inquiro_store::queue::Intake;
 use reqwest::header::ACCEPT;
 use serde_json::Value;
 use uuid::Uuid;
 
+use self::board::Board;
 use crate::BadUsage;
 use crate::client::{Client, field};
 use crate::terminal::{note, print, print_json};
@@ -20,20 +23,19 @@ pub async fn follow(client: &Client<'_>, job: Uuid, as_json: bool) -> anyhow::Re
     let _attending = client.attend(Intake::Job(job), 1);
     let id = job.to_string();
     let mut hint = ResumeHint(Some(job));
-    let (mut seen, mut failures) = (0, 0);
-    loop {
-        match show_events(client, &id, &mut seen).await {
-            Ok(true) => break,
-            Ok(false) => failures = 0,
-            Err(error) if error.is::<BadUsage>() || failures == PATIENCE => {
-                hint.0.take_if(|_| error.is::<BadUsage>());
-                return Err(error);
-            }
-            Err(_) => failures += 1,
+    let ended = match Board::open() {
+        None => until_it_ends(client, &id, false).await,
+        Some(board) => {
+            let ended = tokio::select! {
+                ended = until_it_ends(client, &id, true) => ended,
+                () = board.keep_current(client, &id) => Ok(()),
+            };
+            board.close(client, &id).await;
+            ended
         }
-        tokio::time::sleep(Duration::from_secs(1)).await;
-    }
-    hint.0 = None;
+    };
+    hint.0.take_if(|_| ended.as_ref().err().is_none_or(anyhow::Error::is::<BadUsage>));
+    ended?;
     let job = client.json(client.get(&["jobs", &id])).await?;
     if let Some(url) = job["trace_url"].as_str() {
         note(format!("Trace: {url}"));
@@ -45,7 +47,7 @@ pub async fn follow(client: &Client<'_>, job: Uuid, as_json: bool) -> anyhow::Re
     }
 }
 
-pub async fn print_report(client: &Client<'_>, id: &str, as_json: bool) -> anyhow::Result<()> {
+async fn print_report(client: &Client<'_>, id: &str, as_json: bool) -> anyhow::Result<()> {
     let report = client.json(client.get(&["jobs", id, "report"])).await?;
     Ok(if as_json { print_json(&report) } else { print(field(&report, "markdown")) }?)
 }
@@ -61,8 +63,21 @@ impl Drop for ResumeHint {
     }
 }
 
+async fn until_it_ends(client: &Client<'_>, id: &str, has_board: bool) -> anyhow::Result<()> {
+    let (mut seen, mut failures) = (0, 0);
+    loop {
+        match show_events(client, id, &mut seen, has_board).await {
+            Ok(true) => return Ok(()),
+            Ok(false) => failures = 0,
+            Err(error) if error.is::<BadUsage>() || failures == PATIENCE => return Err(error),
+            Err(_) => failures += 1,
+        }
+        tokio::time::sleep(Duration::from_secs(1)).await;
+    }
+}
+
 /// True once the job has ended; false if the stream broke off first.
-async fn show_events(client: &Client<'_>, id: &str, seen: &mut u64) -> anyhow::Result<bool> {
+async fn show_events(client: &Client<'_>, id: &str, seen: &mut u64, has_board: bool) -> anyhow::Result<bool> {
     let request = client
         .get(&["jobs", id, "events"])
         .header(ACCEPT, "text/event-stream")
@@ -82,7 +97,8 @@ async fn show_events(client: &Client<'_>, id: &str, seen: &mut u64) -> anyhow::R
             if field(&event, "type") == "job.awaiting_approval" {
                 ask_for_approval(client, id).await?;
             }
-            describe(&event).into_iter().for_each(note);
+            let is_on_board = has_board && field(&event, "type").starts_with("subtask.");
+            describe(&event).filter(|_| !is_on_board).into_iter().for_each(note);
         }
     }
     Ok(false)
@@ -114,13 +130,12 @@ fn describe(event: &Value) -> Option<String> {
         "job.paused" => "Paused".into(),
         "job.postponed" => format!("Waiting: {}", field(data, "message")),
         "job.warning" => format!("warning: {}", field(data, "message")),
-        "plan.created" | "plan.extended" => match list("subtasks").len() {
-            1 => format!("Iteration {}: 1 subtask", data["iteration"]),
-            count => format!("Iteration {}: {count} subtasks", data["iteration"]),
-        },
+        "plan.created" | "plan.extended" => {
+            format!("Iteration {}: {}", data["iteration"], counted(list("subtasks").len(), "subtask"))
+        }
         "plan.revised" => format!("Plan version {}: {}", data["version"], field(data, "reason")),
         "plan.approved" => format!("Approved by the {}", field(data, "by")),
-        "subtask.expanded" => format!("[~] {id}: {} subtasks", list("subtasks").len()),
+        "subtask.expanded" => format!("[~] {id}: {}", counted(list("subtasks").len(), "subtask")),
         "subtask.started" => format!("[~] {id}: {}", shorten(field(data, "question"), 120)),
         "subtask.finished" if data["status"] == "done" => {
             format!("[x] {id} -> {}", shorten(field(data, "answer"), 120))

@@ -1,0 +1,182 @@
+//! A report's Markdown, read back into the few shapes that it is made of. None of them can hold markup or an image.
+
+use inquiro_core::report::{Citation, ClaimKind, Report, SourceInfo};
+use inquiro_core::text::one_line;
+use pulldown_cmark::{BrokenLink, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
+pub struct Style {
+    pub is_strong: bool,
+    /// A label or a caveat. Only code writes these, since all other text is escaped.
+    pub is_aside: bool,
+    pub is_code: bool,
+}
+
+#[derive(Debug, PartialEq)]
+pub enum Inline {
+    Text(String, Style),
+    Citation(usize),
+}
+
+pub type Line = Vec<Inline>;
+
+pub enum Block {
+    Answer(Line),
+    Paragraph(Line),
+    Quote(Line),
+    List(Vec<Line>),
+    /// The first row is the header.
+    Table(Vec<Vec<Line>>),
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum Part {
+    #[default]
+    Body,
+    Conflicts,
+    Gaps,
+}
+
+#[derive(Default)]
+pub struct Section {
+    pub part: Part,
+    pub heading: Line,
+    pub blocks: Vec<Block>,
+}
+
+/// A source with the passages that are cited from it, in full.
+pub struct Cited<'a> {
+    source: &'a SourceInfo,
+    pub passages: Vec<&'a Citation>,
+}
+
+#[derive(Default)]
+pub struct Document<'a> {
+    pub title: Line,
+    pub sections: Vec<Section>,
+    pub sources: Vec<Cited<'a>>,
+    pub footer: Line,
+}
+
+impl<'a> Document<'a> {
+    pub fn of(report: &'a Report) -> Self {
+        let mut document = Self::read(&report.markdown, report.answer.is_some());
+        // A person's outline may use these headings too, but the report's own come last.
+        let last = |heading: &str| document.sections.iter().rposition(|own| plain(&own.heading) == heading);
+        let (conflicts, gaps, sources) = (last("Conflicts"), last("Gaps"), last("Sources"));
+        for (at, part) in [
+            (conflicts.filter(|_| !report.conflicts.is_empty()), Part::Conflicts),
+            (gaps.filter(|_| !report.gaps.is_empty()), Part::Gaps),
+        ] {
+            at.into_iter().for_each(|at| document.sections[at].part = part);
+        }
+        if let Some(at) = sources {
+            document.sections.remove(at);
+        }
+        let cited = |source: &'a SourceInfo| {
+            let passages = report.citations.iter().filter(|own| own.quotation.source_id == source.id);
+            Some(Cited { source, passages: passages.collect() }).filter(|cited| !cited.passages.is_empty())
+        };
+        Self { sources: report.sources.iter().filter_map(cited).collect(), ..document }
+    }
+
+    fn read(markdown: &str, mut awaits_answer: bool) -> Self {
+        let (mut document, mut section) = (Self::default(), Section::default());
+        let (mut line, mut lines, mut rows, mut style) = (Line::new(), vec![], vec![], Style::default());
+        let (mut is_quote, mut is_footer, mut is_marks) = (false, false, false);
+        // Every bracket that is not escaped is a citation's mark or a link of the source list.
+        let as_link = |_: BrokenLink| Some(("".into(), "".into()));
+        let parser = Parser::new_with_broken_link_callback(markdown, Options::ENABLE_TABLES, Some(as_link));
+        for (event, range) in parser.into_offset_iter() {
+            match event {
+                Event::Start(Tag::Link { .. }) => {
+                    let marks = markdown[range].split(['[', ']']).filter_map(|id| id.parse().ok());
+                    line.extend(marks.map(Inline::Citation));
+                    is_marks = true;
+                }
+                Event::End(TagEnd::Link) => is_marks = false,
+                Event::Text(text) | Event::Html(text) | Event::InlineHtml(text) if !is_marks => {
+                    push_text(&mut line, &text, style)
+                }
+                Event::Code(text) => push_text(&mut line, &text, Style { is_code: true, ..style }),
+                Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => style.is_strong ^= true,
+                Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => style.is_aside ^= true,
+                Event::Start(Tag::BlockQuote(_)) | Event::End(TagEnd::BlockQuote(_)) => is_quote ^= true,
+                Event::Rule => is_footer = true,
+                Event::End(end) => {
+                    let line = std::mem::take(&mut line);
+                    match end {
+                        TagEnd::Heading(HeadingLevel::H1) => document.title = line,
+                        TagEnd::Heading(_) => {
+                            let next = Section { heading: line, ..Section::default() };
+                            document.sections.push(std::mem::replace(&mut section, next));
+                        }
+                        TagEnd::Item | TagEnd::TableCell => lines.push(line),
+                        TagEnd::TableHead | TagEnd::TableRow => rows.push(std::mem::take(&mut lines)),
+                        TagEnd::Table => section.blocks.push(Block::Table(std::mem::take(&mut rows))),
+                        TagEnd::List(_) => section.blocks.push(Block::List(std::mem::take(&mut lines))),
+                        _ if is_footer => document.footer = line,
+                        _ if is_quote => section.blocks.push(Block::Quote(line)),
+                        _ if std::mem::take(&mut awaits_answer) => section.blocks.push(Block::Answer(line)),
+                        _ => section.blocks.push(Block::Paragraph(line)),
+                    }
+                }
+                _ => {}
+            }
+        }
+        document.sections.push(section);
+        document.sections.retain(|section| !section.blocks.is_empty());
+        document
+    }
+}
+
+fn push_text(line: &mut Line, text: &str, style: Style) {
+    match line.last_mut() {
+        Some(Inline::Text(earlier, same)) if *same == style => *earlier += text,
+        _ => line.push(Inline::Text(text.into(), style)),
+    }
+}
+
+pub fn plain(line: &[Inline]) -> String {
+    line.iter().map(|inline| if let Inline::Text(text, _) = inline { text.as_str() } else { "" }).collect()
+}
+
+/// Each claim of a line, up to the end of its marks, and whether it is reasoned rather than a source's fact.
+pub fn claims(line: &[Inline]) -> impl Iterator<Item = (&[Inline], bool)> {
+    let is_label = |inline: &Inline| {
+        let kinds = [ClaimKind::Inference, ClaimKind::Estimate, ClaimKind::Judgement];
+        matches!(inline, Inline::Text(text, Style { is_aside: true, .. })
+            if kinds.iter().any(|kind| text.starts_with(&format!("({kind}"))))
+    };
+    line.chunk_by(|a, b| !matches!((a, b), (Inline::Citation(_), Inline::Text(..))))
+        .map(move |claim| (claim, claim.iter().any(is_label)))
+}
+
+impl Cited<'_> {
+    pub fn title(&self) -> String {
+        one_line(&self.source.title)
+    }
+
+    /// Only a web address, in the form that a browser would send.
+    pub fn link(&self) -> Option<String> {
+        let url = url::Url::parse(self.source.url.as_deref()?).ok()?;
+        ["http", "https"].contains(&url.scheme()).then(|| url.into())
+    }
+
+    /// All that tells it from other sources on paper, where a link cannot be followed.
+    pub fn imprint(&self) -> String {
+        let SourceInfo { title, document_id, publisher, published, is_snippet, .. } = self.source;
+        let known = [
+            publisher.clone(),
+            published.map(|date| date.to_string()),
+            self.link().or(document_id.clone().filter(|id| id != title)),
+            is_snippet.then(|| "search snippet only".into()),
+        ];
+        one_line(&known.into_iter().flatten().collect::<Vec<_>>().join(", "))
+    }
+}
+
+pub fn passage(Citation { quotation, .. }: &Citation) -> String {
+    let page = quotation.page.map(|page| format!(" (p. {page})")).unwrap_or_default();
+    format!("“{}”{page}", one_line(quotation.row.as_ref().unwrap_or(&quotation.quote)))
+}

@@ -1,0 +1,36 @@
+// Choosing or dropping files, and storing them in a collection.
+import { ApiError, path, request, send } from "./api.js";
+import { h } from "./dom.js";
+
+/** The input covers the whole zone, so the browser itself takes what is dropped. @param {(files: File[]) => void} onFiles */
+export function dropZone(onFiles) {
+  const onchange = () => {
+    onFiles([...(input.files ?? [])]);
+    input.value = "";
+  };
+  const input = h("input", { type: "file", multiple: true, onchange });
+  return h("label", { class: "drop" }, input,
+    h("strong", {}, "Drop files here, or choose them"),
+    h("small", {}, "PDF, Word, HTML, Markdown, text or CSV"));
+}
+
+/**
+ * Returns each file that could not be read, with the reason.
+ * @param {string} collection @param {File[]} files @param {(done: number) => void} onProgress
+ */
+export async function upload(collection, files, onProgress) {
+  await send("PUT", path`collections/${collection}`);
+  /** @type {Map<File, string>} */
+  const refused = new Map();
+  for (const [done, file] of files.entries()) {
+    onProgress(done);
+    const body = new FormData();
+    body.append("file", file);
+    await request(path`collections/${collection}/documents`, { method: "POST", body }).catch((error) => {
+      if (!(error instanceof ApiError) || ![413, 422].includes(error.status)) throw error;
+      const detail = error.message.toLowerCase().startsWith(file.name.toLowerCase());
+      refused.set(file, detail ? file.name + error.message.slice(file.name.length) : `${file.name}: ${error.message}`);
+    });
+  }
+  return refused;
+}

@@ -1,0 +1,71 @@
+// Picks the page for the address, and keeps the bar above it.
+import { ApiError, storeKey, storedKey } from "./api.js";
+import { askPage } from "./ask.js";
+import { collectionPage, collectionsPage } from "./collections.js";
+import { comparePage } from "./compare.js";
+import { h, show } from "./dom.js";
+import { jobPage } from "./job.js";
+import { jobsPage } from "./jobs.js";
+import { empty, failure, loading, reload } from "./parts.js";
+import { signIn } from "./sign-in.js";
+
+const THEME = "inquiro.theme";
+
+/** @type {[RegExp, View][]} */
+const ROUTES = [
+  [/^\/?$/, askPage],
+  [/^\/jobs(?:\?status=(\w*))?$/, jobsPage],
+  [/^\/jobs\/([^/]+)\/compare(?:\/([^/]+))?$/, comparePage],
+  [/^\/jobs\/([^/]+)(?:\/(research|report))?(?:\/(\d+))?$/, jobPage],
+  [/^\/collections$/, collectionsPage],
+  [/^\/collections\/(.+)$/, collectionPage],
+];
+
+const [main, signOut, theme] = ["main", "#sign-out", "#theme"].map(
+  (selector) => /** @type {HTMLElement} */ (document.querySelector(selector)),
+);
+let visit = new AbortController();
+
+/** @param {string} address @param {AbortSignal} signal @returns {Promise<Child>} */
+async function pageAt(address, signal) {
+  try {
+    for (const [pattern, view] of ROUTES) {
+      const found = pattern.exec(address);
+      if (found) return await view(found.slice(1).map((part) => decodeURIComponent(part ?? "")), signal);
+    }
+    return empty("There is no such page", h("a", { href: "#/" }, "Ask a question"));
+  } catch (error) {
+    if (error instanceof ApiError && error.status === 401) return signIn();
+    return h("div", { class: "state" }, failure(error), h("button", { onclick: reload }, "Try again"));
+  }
+}
+
+async function navigate() {
+  visit.abort();
+  const { signal } = (visit = new AbortController());
+  const address = location.hash.slice(1);
+  document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
+  for (const link of document.querySelectorAll(".bar nav a")) {
+    link.ariaCurrent = link.getAttribute("href") === `#/${address.split(/[/?]/)[1] ?? ""}` ? "page" : null;
+  }
+  show(main, loading());
+  const page = await pageAt(address, signal);
+  if (signal.aborted) return;
+  show(main, page);
+  signOut.hidden = !storedKey();
+  document.title = [main.querySelector("h1")?.textContent?.slice(0, 80), "inquiro"].filter(Boolean).join(" · ");
+  /** @type {HTMLElement} */ (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+}
+
+document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
+theme.addEventListener("click", () => {
+  const { dataset } = document.documentElement;
+  const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
+  localStorage.setItem(THEME, (dataset.theme = isDark ? "light" : "dark"));
+});
+signOut.addEventListener("click", () => {
+  storeKey(null);
+  reload();
+});
+addEventListener("hashchange", navigate);
+navigate();

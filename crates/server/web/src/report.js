@@ -1,0 +1,74 @@
+// The report. Its text is the HTML export's, so there is one renderer; here its citations open their sources.
+import { get, path, request } from "./api.js";
+import { h } from "./dom.js";
+import { card, form, list, pill } from "./parts.js";
+import { openSource } from "./source.js";
+import { asText, counted, plain } from "./words.js";
+
+const EXPORTS = [["markdown", "Markdown", "md"], ["docx", "Word", "docx"], ["html", "HTML", "html"]];
+
+/** A plain link could not send the key. @param {string} id @param {string | null} format */
+async function download(id, format) {
+  const [name, , extension] = EXPORTS.find(([name]) => name === format) ?? EXPORTS[0];
+  const href = URL.createObjectURL(await (await request(path`jobs/${id}/report?format=${name}`)).blob());
+  h("a", { href, download: `report-${id.slice(-8)}.${extension}` }).click();
+  URL.revokeObjectURL(href);
+}
+
+/** @param {JobReport} report */
+function outputFields({ output, output_fields }) {
+  const valueAt = (/** @type {string} */ pointer) => pointer.split("/").slice(1)
+    .reduce((/** @type {any} */ value, key) => value?.[key.replaceAll("~1", "/").replaceAll("~0", "~")], output);
+  return list(Object.entries(output_fields).map(([pointer, { status, citations }]) => [
+    h("code", {}, pointer.slice(1)), " ", status === "found" ? asText(valueAt(pointer)) : plain(status),
+    citations.map((id) => h("a", { class: "cite", href: `#cite-${id}` }, String(id))),
+  ]));
+}
+
+/** @param {JobReport} report */
+function summary({ confidence, claims, gaps, conflicts, removed_claims }) {
+  const reasoned = claims.filter(({ kind }) => kind !== "fact").length;
+  /** @type {[number, string, string][]} */
+  const counts = [
+    [claims.length - reasoned, "cited fact", "fact"], [reasoned, "reasoned claim", "inference"],
+    [conflicts.length, "conflict", "conflicts"], [gaps.length, "gap", "gaps"], [removed_claims.length, "removed claim", "removed"],
+  ];
+  return [
+    pill({ high: "done", medium: "queued", low: "unanswered" }[confidence], `${plain(confidence)} confidence`),
+    h("ul", { class: "key" }, counts.map(([count, noun, kind]) => count > 0 && h("li", { class: kind }, counted(count, noun)))),
+  ];
+}
+
+/** @param {string} id @param {number} cited the citation to open at once, if any @param {AbortSignal} signal */
+export async function reportView(id, cited, signal) {
+  /** @type {[JobReport, string]} */
+  const [report, html] = await Promise.all([
+    get(path`jobs/${id}/report`),
+    request(path`jobs/${id}/report?format=html`).then((reply) => reply.text()),
+  ]);
+  const article = new DOMParser().parseFromString(html, "text/html").querySelector("article");
+  article?.querySelector("h1")?.remove();
+  article?.querySelectorAll("a[href^=http]").forEach((link) => link.setAttribute("target", "_blank"));
+  const open = (/** @type {number} */ number) => {
+    const citation = report.citations.find((own) => own.id === number);
+    if (citation) openSource(id, citation.source_id, citation, `Citation ${number}`);
+  };
+  const onclick = (/** @type {MouseEvent} */ event) => {
+    const link = /** @type {Element} */ (event.target).closest("a.cite");
+    if (!link || event.ctrlKey || event.metaKey) return;
+    event.preventDefault();
+    open(Number(link.textContent));
+  };
+  const removed = report.removed_claims.map(({ text, message }) => [h("s", {}, text), h("small", {}, ` Removed because ${message}.`)]);
+  const view = h("div", { class: "reading", onclick },
+    h("div", { class: "card" }, article,
+      removed.length > 0 && h("section", { class: "removed" }, h("h2", {}, "Removed claims"), list(removed))),
+    h("aside", {},
+      card("In this report", summary(report)),
+      report.output && card("Output", outputFields(report)),
+      card("Download", form({ class: "buttons" }, (_, format) => download(id, format),
+        EXPORTS.map(([value, label]) => h("button", { value }, label))))));
+  view.querySelectorAll("a.cite").forEach((link) => link.setAttribute("href", path`#/jobs/${id}/report/${link.textContent ?? ""}`));
+  if (!signal.aborted) open(cited);
+  return view;
+}

@@ -1,0 +1,22 @@
+import { h } from "./dom.js";
+import { meter } from "./parts.js";
+import { compact, dollars, duration, percent, tokens } from "./words.js";
+
+/** @param {string} name @param {string} value @param {string} note @param {Child} [bar] */
+const tile = (name, value, note, bar) =>
+  h("div", { class: "card tile" }, h("small", {}, name), h("p", {}, h("strong", {}, value), " ", h("small", {}, note)), bar);
+
+/** @param {string} name @param {number} used @param {number | null | undefined} cap @param {(value: number) => string} format */
+const capped = (name, used, cap, format) =>
+  tile(name, format(used), cap ? `of ${format(cap)}` : "no limit", !!cap && meter(used / cap));
+
+/** How far a job is, and what it has spent of its budget. @param {{job: Job, target: number}} state */
+export function spend({ job: { progress, coverage, usage, budget, running_seconds }, target }) {
+  return [
+    tile("Subtasks", String(progress.done), `of ${progress.total}`, meter(progress.done / Math.max(progress.total, 1))),
+    tile("Coverage", coverage == null ? "–" : percent(coverage), `target ${percent(target)}`, meter(coverage ?? 0, target)),
+    capped("Tokens", tokens(usage), budget.tokens, compact),
+    capped("Cost", usage.usd ?? 0, budget.usd, dollars),
+    capped("Running time", running_seconds, budget.seconds, duration),
+  ];
+}

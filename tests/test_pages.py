@@ -1,0 +1,133 @@
+"""The pages, in headless Chromium."""
+
+import re
+import signal
+
+from harness import eventually
+from playwright.sync_api import expect
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).last.click()
+
+
+def node(page, name):
+    return page.locator(f'[data-key="node-{name}"]')
+
+
+def test_a_job_is_asked_approved_watched_through_a_crash_and_checked(service, page):
+    service.model.held = {"tower", "keeper"}
+    page.goto(service.url)
+    page.evaluate("window.wasNeverReloaded = true")
+    page.get_by_label("Question").fill("Tell me about the tower and its keeper")
+    page.get_by_text("My sources").click()
+    page.get_by_label("facts").check()
+    page.get_by_label("Let me review the plan first").check()
+    press(page, "Research")
+    expect(node(page, "tower")).to_have_class("node pending")
+    expect(page.locator(".flow")).to_have_text("{tower}")
+    press(page, "Approve")
+    expect(node(page, "tower")).to_have_class("node running")
+    service.model.held.remove("tower")
+    expect(node(page, "keeper")).to_have_class("node running")
+    expect(page.locator(".flow")).to_have_text("Skarn")
+
+    service.stop(signal.SIGKILL)
+    expect(page.get_by_text("Reconnecting")).to_be_visible()
+    service.model.held.clear()
+    service.start()
+    expect(node(page, "keeper")).to_have_class("node done")
+    expect(page.locator(".activity li").last).to_contain_text("Job completed")
+    expect(page.get_by_text("Reconnecting")).to_be_hidden()
+    events = service.call(f"jobs/{service.call('jobs')['items'][0]['id']}/events")["items"]
+    assert "job.resumed" in [event["type"] for event in events]
+    shown = page.locator(".activity li").evaluate_all("items => items.map(item => item.value)")
+    assert shown == [event["seq"] for event in events]
+
+    node(page, "keeper").press("Enter")
+    expect(page.get_by_role("dialog")).to_contain_text("The keeper of Skarn is Ilse Varn.")
+    page.keyboard.press("Escape")
+    expect(node(page, "keeper")).to_be_focused()
+    page.get_by_role("link", name="Read the report").click()
+    page.get_by_role("link", name="Citation 1").click()
+    # The source opens with an emoji, which is one code point and two units of a JavaScript string.
+    assert page.locator("mark").text_content() == "The tower is Skarn."
+    expect(page.locator("mark")).to_be_in_viewport()
+    assert page.evaluate("window.wasNeverReloaded")
+
+
+def test_a_job_is_steered_paused_edited_rerun_and_compared(service, page):
+    service.collect(["The lamp is electric.", "The door is oak."])
+    service.model.held = {"tower"}
+    page.goto(f"{service.url}/#/jobs/{service.submit()}")
+    expect(node(page, "tower")).to_have_class("node running")
+    press(page, "Steer")
+    page.get_by_label("Guidance").fill("Prefer old records")
+    press(page, "Send")
+    press(page, "Pause")
+    press(page, "Edit plan")
+    expect(page.get_by_label("Question of tower")).to_be_disabled()
+    page.get_by_label("Question of keeper").fill("What is the {nothing}?")
+    press(page, "Save")
+    expect(page.get_by_role("alert")).to_contain_text("nothing")
+    page.get_by_label("Question of keeper").fill("What is the lamp?")
+    press(page, "Save")
+    expect(node(page, "keeper")).to_contain_text("What is the lamp?")
+    service.model.held.clear()
+    press(page, "Resume")
+    press(page, "Run again")
+    assert any("Prefer old records" in prompt for prompt in service.model.prompts)
+    page.get_by_label("Question of keeper").fill("What is the door?")
+    press(page, "Run")
+    expect(node(page, "tower")).to_contain_text("reused")
+    press(page, "Compare")
+    page.get_by_role("combobox").select_option(index=1)
+    expect(page.locator(".changes .added")).to_have_text("addedThe door is oak.")
+    expect(page.locator(".changes .removed")).to_have_text("removedThe lamp is electric.")
+
+    service.model.held = {"keeper"}
+    for button, confirm, status in [("Finish", "Finish", "Completed"), ("Cancel", "Cancel the job", "Cancelled")]:
+        page.goto(f"{service.url}/#/jobs/{service.submit()}")
+        expect(node(page, "keeper")).to_have_class("node running")
+        press(page, button)
+        press(page, confirm)
+        expect(page.locator(".facts .pill")).to_contain_text(status)
+
+
+def test_signing_in_and_asking_of_files_at_phone_width(service, page):
+    key = service.require_key("other")
+    page.set_viewport_size({"width": 360, "height": 700})
+    page.goto(f"{service.url}/#/jobs")
+    page.get_by_label("Key").fill("inq_wrong")
+    press(page, "Sign in")
+    expect(page.get_by_role("alert")).to_contain_text("unknown or revoked")
+    page.get_by_label("Key").fill(key)
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("No jobs yet")).to_be_visible()
+
+    page.get_by_role("link", name="Ask a question").click()
+    page.get_by_label("Question").fill("What is the lamp?")
+    page.get_by_text("My sources").click()
+    files = {"lampe é.md": b"The lamp is electric.", "broken.pdf": b"%PDF-1.4 no"}
+    page.locator("[type=file]").set_input_files([{"name": n, "mimeType": "", "buffer": b} for n, b in files.items()])
+    press(page, "Research")
+    expect(page.get_by_role("alert")).to_contain_text("broken.pdf")
+    press(page, "Research")
+    for link in ["Read the report", "Jobs", "Collections", re.compile("^Files")]:
+        page.get_by_role("link", name=link).click()
+        expect(page.locator(".loading")).to_have_count(0)
+        assert page.evaluate("document.documentElement.scrollWidth") <= 360, link
+    expect(page.get_by_role("cell", name="lampe é.md", exact=True)).to_be_visible()
+    page.goto(f"{service.url}/#/jobs/{service.call('jobs')['items'][0]['id']}")
+    with page.expect_download() as download:
+        press(page, "Markdown")
+    assert "The lamp is electric. [1]" in download.value.path().read_text()
+    page.goto(f"{service.url}/#/jobs/no-such-job")
+    expect(page.get_by_role("alert")).to_have_text("There is no such job")
+    press(page, "Sign out")
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
+
+
+def test_the_api_description_has_a_viewer_that_needs_no_other_host(service, page):
+    page.goto(f"{service.url}/docs")
+    eventually(lambda: page.get_by_text("Submit a question").count())
