@@ -1,11 +1,12 @@
-# The API is at http://127.0.0.1:8080 and Jaeger at http://127.0.0.1:16686.
+# The pages and the API are at http://127.0.0.1:8080, and Jaeger is at http://127.0.0.1:16686.
+# The key to sign in with: docker compose exec inquiro cat first-key
 # To use a model, set INQUIRO_MODEL and its key in your shell or in a .env file.
 services:
   inquiro:
     build:
       context: .
       dockerfile: deploy/Dockerfile
-    command: ["serve", "--listen", "0.0.0.0:8080", "--allow-anonymous"]
+    command: ["serve", "--listen", "0.0.0.0:8080", "--first-key", "first-key"]
     environment:
       DATABASE_URL: postgres://inquiro:${POSTGRES_PASSWORD:-inquiro}@postgres/inquiro
       OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
@@ -53,14 +54,24 @@ services:
     image: jaegertracing/jaeger:2.20.0
     ports:
       - 127.0.0.1:16686:16686
+      # For an inquiro that runs outside Compose.
+      - 127.0.0.1:4318:4318
+    healthcheck:
+      test: ["CMD", "wget", "-q", "--spider", "http://127.0.0.1:16686/"]
+      interval: 10s
     restart: unless-stopped
 
   searxng:
-    image: searxng/searxng:${SEARXNG_TAG:-latest}
+    image: searxng/searxng:${SEARXNG_TAG:-2026.11.21-c6ee3e9fd}
     volumes:
       - ./deploy/searxng.yml:/etc/searxng/settings.yml:ro
+      - searxng:/var/cache/searxng
+    healthcheck:
+      test: ["CMD", "wget", "-q", "--spider", "http://127.0.0.1:8080/healthz"]
+      interval: 10s
     restart: unless-stopped
 
 volumes:
   inquiro:
   postgres:
+  searxng:

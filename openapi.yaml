@@ -335,13 +335,11 @@ paths:
         schema:
           type: string
       - name: origin
-        in: path
+        in: query
         description: A label for where the documents came from, by which a client can tell its own from others.
-        required: true
+        required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
       requestBody:
         content:
           application/json:
@@ -401,19 +399,15 @@ paths:
       operationId: list_jobs
       parameters:
       - name: status
-        in: path
-        required: true
+        in: query
+        required: false
         schema:
-          oneOf:
-          - $ref: '#/components/schemas/Status'
-          - type: 'null'
+          $ref: '#/components/schemas/Status'
       - name: batch
-        in: path
-        required: true
+        in: query
+        required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
       - name: limit
         in: query
         description: Default 100.
@@ -495,13 +489,11 @@ paths:
           type: string
           format: uuid
       - name: wait
-        in: path
+        in: query
         description: Hold the reply for up to this many seconds, until the job ends or needs a person. More than 3600 counts as 3600.
-        required: true
+        required: false
         schema:
-          type:
-          - number
-          - 'null'
+          type: number
           format: double
           minimum: 0
       responses:
@@ -725,21 +717,17 @@ paths:
           type: string
           format: uuid
       - name: rejected
-        in: path
+        in: query
         description: List the findings that failed their checks instead.
-        required: true
+        required: false
         schema:
-          type:
-          - boolean
-          - 'null'
+          type: boolean
       - name: subtask
-        in: path
+        in: query
         description: Only those of the subtask with this id.
-        required: true
+        required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
       - name: limit
         in: query
         description: Default 100.
@@ -835,20 +823,16 @@ paths:
           type: string
           format: uuid
       - name: format
-        in: path
-        required: true
+        in: query
+        required: false
         schema:
-          oneOf:
-          - $ref: '#/components/schemas/PlanFormat'
-          - type: 'null'
+          $ref: '#/components/schemas/PlanFormat'
       - name: version
-        in: path
+        in: query
         description: 'The plan as it was when this version was made. Default: as it is now.'
-        required: true
+        required: false
         schema:
-          type:
-          - integer
-          - 'null'
+          type: integer
           format: int32
           minimum: 0
       responses:
@@ -948,12 +932,10 @@ paths:
           type: string
           format: uuid
       - name: format
-        in: path
-        required: true
+        in: query
+        required: false
         schema:
-          oneOf:
-          - $ref: '#/components/schemas/ReportFormat'
-          - type: 'null'
+          $ref: '#/components/schemas/ReportFormat'
       responses:
         '200':
           description: The report
@@ -1060,13 +1042,11 @@ paths:
           type: string
           format: uuid
       - name: subtask
-        in: path
+        in: query
         description: Only those of the subtask with this id.
-        required: true
+        required: false
         schema:
-          type:
-          - string
-          - 'null'
+          type: string
       - name: limit
         in: query
         description: Default 100.
@@ -1151,6 +1131,84 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/webhooks:
+    get:
+      tags:
+      - webhooks
+      summary: List a job's webhooks, oldest first
+      operationId: list_webhooks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of webhooks
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Webhook'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/webhook-secret:
+    get:
+      tags:
+      - webhooks
+      summary: Read the secret that signs this tenant's webhooks
+      operationId: get_webhook_secret
+      responses:
+        '200':
+          description: The secret
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookSecret'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/webhook-secret/rotate:
+    post:
+      tags:
+      - webhooks
+      summary: Replace the secret
+      description: For a day, webhooks are signed with both the new secret and the one before it.
+      operationId: rotate_webhook_secret
+      responses:
+        '200':
+          description: The new secret
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookSecret'
         default:
           description: An error
           content:
@@ -1810,6 +1868,11 @@ components:
           - object
           - 'null'
           description: A JSON Schema of an object. Each field is researched, and is null in the report's `output` without evidence.
+        webhook_url:
+          type:
+          - string
+          - 'null'
+          description: Gets a signed POST when the job ends or awaits approval.
         batch:
           type:
           - string
@@ -2186,6 +2249,46 @@ components:
               is_derivation:
                 type: boolean
                 description: The text is the record of a script or a calculation that the job itself ran.
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Webhook:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - type
+            - attempts
+            properties:
+              id:
+                type: string
+                description: Its `webhook-id` header.
+              type:
+                type: string
+              attempts:
+                type: integer
+                format: int32
+              delivered_at:
+                oneOf:
+                - $ref: '#/components/schemas/Timestamp'
+                - type: 'null'
+              next_attempt_at:
+                oneOf:
+                - $ref: '#/components/schemas/Timestamp'
+                  description: Null once it has been delivered or given up.
+                - type: 'null'
+              last_error:
+                type:
+                - string
+                - 'null'
         next_cursor:
           type:
           - string
@@ -2928,6 +3031,42 @@ components:
           type: number
           format: double
           description: Counts only what has a price in the configuration.
+    Webhook:
+      type: object
+      required:
+      - id
+      - type
+      - attempts
+      properties:
+        id:
+          type: string
+          description: Its `webhook-id` header.
+        type:
+          type: string
+        attempts:
+          type: integer
+          format: int32
+        delivered_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+          - type: 'null'
+        next_attempt_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+            description: Null once it has been delivered or given up.
+          - type: 'null'
+        last_error:
+          type:
+          - string
+          - 'null'
+    WebhookSecret:
+      type: object
+      required:
+      - secret
+      properties:
+        secret:
+          type: string
+          description: '`whsec_` and base64, as Standard Webhooks libraries take it.'
   securitySchemes:
     key:
       type: http

@@ -35,7 +35,7 @@ def free_port():
 class Mock:
     """`answer(path, headers, body)` returns a status and a JSON value."""
 
-    def __init__(self, answer):
+    def __init__(self, answer, port=0):
         class Handler(BaseHTTPRequestHandler):
             def do_POST(self):
                 body = self.rfile.read(int(self.headers.get("content-length", 0)))
@@ -53,7 +53,7 @@ class Mock:
             def log_message(self, *_):
                 pass
 
-        self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+        self.server = ThreadingHTTPServer(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self.server.server_port}"
         threading.Thread(target=self.server.serve_forever, daemon=True).start()
 

@@ -17,7 +17,11 @@ def test_each_export_has_its_table_its_scripts_and_citations_that_lead_to_passag
     assert len(quotes) == 2
 
     word = docx.Document(io.BytesIO(service.open(f"/v1/jobs/{job}/report?format=docx").read()))
-    assert [row.cells[1].text for row in word.tables[0].rows][1:] == ["犬吠埼灯台 [1]", "نور على البحر [2]", "not found"]
+    assert [row.cells[1].text for row in word.tables[0].rows][1:] == [
+        "犬吠埼灯台 [1]",
+        "نور على البحر [2]",
+        "not found",
+    ]
     assert set(re.findall(r'w:anchor="cite_(\d+)"', word.element.xml)) == {"1", "2"}
     for number, quote in quotes.items():
         assert [quote in own.text for own in word.paragraphs if f'w:name="cite_{number}"' in own._p.xml] == [True]

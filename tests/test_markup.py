@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 from terminal import Terminal
 
-MARKUP = '<img src=x onerror=alert(1)> </p><script>alert(1)</script> ![x](//127.0.0.1/x.png) [y](javascript:alert(1))'
+MARKUP = "<img src=x onerror=alert(1)> </p><script>alert(1)</script> ![x](//127.0.0.1/x.png) [y](javascript:alert(1))"
 ESCAPES = "\x1b]0;owned\x07\x1b[2J\x9b31m\uffff"
 ACTIVE = "main img, main script, article img, article script, dialog img, dialog script, [href^='javascript' i]"
 

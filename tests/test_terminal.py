@@ -30,7 +30,9 @@ def test_ask_draws_a_live_checklist_and_can_be_picked_up_again(site):
 def test_a_long_plan_shows_what_runs_on_a_small_screen(service):
     service.model.held = {"moat"}
     things = [*["tower"] * 39, "moat"]
-    job = service.submit(plan={"subtasks": [{"id": f"s{n}", "description": f"What is the {x}?"} for n, x in enumerate(things)]})
+    job = service.submit(
+        plan={"subtasks": [{"id": f"s{n}", "description": f"What is the {x}?"} for n, x in enumerate(things)]}
+    )
     service.variables["INQUIRO_URL"] = service.url
     watch = Terminal(service, "jobs", "watch", job, rows=16, columns=50)
     eventually(lambda: all(part in watch.text() for part in ["[~] What is the moat?", "and 31 more", "39 of 40"]))

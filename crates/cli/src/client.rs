@@ -10,7 +10,7 @@ use serde_json::Value;
 use url::Url;
 
 use crate::bad_usage;
-use crate::node::{Node, StopSignals};
+use crate::node::{Interrupted, Node, StopSignals};
 use crate::settings::Settings;
 
 pub struct Client<'a> {
@@ -50,11 +50,19 @@ pub async fn with_service(
         own: Some(&node),
     })
     .await;
+    if !result.as_ref().is_err_and(anyhow::Error::is::<Interrupted>) {
+        node.engine.flush_webhooks().await;
+    }
     node.stop().await;
     result
 }
 
 impl Client<'_> {
+    /// The same service, for a task that outlives the borrow. It cannot attend jobs.
+    pub fn detached(&self) -> Client<'static> {
+        Client { http: self.http.clone(), base: self.base.clone(), key: self.key.clone(), own: None }
+    }
+
     /// Each segment is encoded, so a name with a slash in it stays one name.
     pub fn request(&self, method: Method, segments: &[&str]) -> RequestBuilder {
         let mut url = self.base.clone();

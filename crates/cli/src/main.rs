@@ -17,7 +17,7 @@ use clap::{CommandFactory, Parser, Subcommand};
 use inquiro_research::compute;
 use inquiro_sources::document;
 
-use commands::{ask, batch, docs, doctor, eval, jobs, keys, serve};
+use commands::{ask, batch, docs, doctor, eval, jobs, keys, mcp, serve};
 use settings::Settings;
 
 /// Researches a question, and writes a report in which every claim cites a stored passage.
@@ -53,6 +53,8 @@ enum Command {
     Doctor,
     /// Score a question set
     Eval(eval::Arguments),
+    /// Serve the Model Context Protocol on stdio
+    Mcp,
     /// Print a script that completes these commands in a shell
     Completions { shell: clap_complete::Shell },
 }
@@ -105,6 +107,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Batch(command) => batch::run(command, &settings).await,
             Command::Keys(command) => keys::run(command, &settings).await,
             Command::Completions { shell } => print_completions(shell),
+            Command::Mcp => mcp::run(&settings).await,
             Command::Doctor => doctor::run(&settings).await,
             Command::Eval(arguments) => eval::run(arguments, &settings).await,
             Command::Docs(command) => docs::run(command, &settings).await,

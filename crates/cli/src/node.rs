@@ -102,6 +102,11 @@ impl Node {
         });
     }
 
+    pub fn send_webhooks(&self) {
+        let (engine, shutdown) = (self.engine.clone(), self.shutdown.clone());
+        self.tasks.spawn(async move { shutdown.run_until_cancelled(engine.send_webhooks()).await });
+    }
+
     /// The token that it returns stops this worker alone.
     pub fn work(&self, intake: Intake, slots: usize) -> CancellationToken {
         let stop = self.shutdown.child_token();

@@ -23,6 +23,7 @@ pub mod text;
 
 mod notice;
 mod time;
+pub mod webhook;
 
 pub use notice::Notice;
 pub use time::Timestamp;

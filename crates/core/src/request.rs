@@ -54,6 +54,8 @@ pub struct JobRequest {
     /// A JSON Schema of an object. Each field is researched, and is null in the report's `output` without evidence.
     #[schema(value_type = Option<Object>)]
     pub output_schema: Option<Value>,
+    /// Gets a signed POST when the job ends or awaits approval.
+    pub webhook_url: Option<String>,
     /// The name of a batch, whose jobs can be followed, cancelled, retried and exported together.
     pub batch: Option<String>,
     /// Stored and returned as it is.

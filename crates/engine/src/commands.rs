@@ -38,11 +38,16 @@ pub struct Envelope<'a> {
     pub idempotency_key: Option<&'a [u8]>,
     replaces: Option<Uuid>,
     inherits_from: Option<Uuid>,
+    echo: serde_json::Value,
 }
 
 impl<'a> Envelope<'a> {
     pub fn new(traceparent: Option<&'a str>, idempotency_key: Option<&'a [u8]>) -> Self {
         Self { traceparent, idempotency_key, ..Self::default() }
+    }
+
+    pub fn echoing(self, echo: serde_json::Value) -> Self {
+        Self { echo, ..self }
     }
 }
 
@@ -78,6 +83,14 @@ impl Engine {
         envelope: Envelope<'_>,
     ) -> Result<Summary, CommandError> {
         let providers = self.outside.providers_for(&job.request).map_err(CommandError::Invalid)?;
+        if let Some(Err(why)) =
+            job.request.webhook_url.as_ref().map(|url| self.outside.pages.fetcher.post(url))
+        {
+            return Err(CommandError::Invalid(Notice::new(
+                "invalid_request",
+                format!("`webhook_url`: {why}"),
+            )));
+        }
         let id = Uuid::now_v7();
         let (_root, traceparent) = trace::root(id, envelope.traceparent);
         let setup = Setup {
@@ -86,6 +99,7 @@ impl Engine {
             traceparent,
             budget: job.request.budget,
             collections: vec![],
+            echo: envelope.echo,
         };
         let new = NewJob {
             id,

@@ -11,6 +11,7 @@ pub mod outside;
 mod port;
 mod tenure;
 mod trace;
+mod webhooks;
 mod worker;
 
 use std::sync::Arc;

@@ -51,7 +51,7 @@ pub async fn list_events(
 }
 
 /// It also ends on an error or a shutdown. The client then reconnects, and loses nothing.
-fn follow(api: Arc<Api>, tenant: String, id: Uuid, after: u32) -> impl Stream<Item = LoggedEvent> {
+pub fn follow(api: Arc<Api>, tenant: String, id: Uuid, after: u32) -> impl Stream<Item = LoggedEvent> {
     let start = (api.engine.signals.watch(id), api, tenant, after);
     let batches = stream::unfold(start, move |(mut watch, api, tenant, after)| async move {
         let events =

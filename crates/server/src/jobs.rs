@@ -153,6 +153,7 @@ pub async fn create_job(
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct Wait {
     /// Hold the reply for up to this many seconds, until the job ends or needs a person. More than 3600 counts as 3600.
     #[param(minimum = 0)]
@@ -181,6 +182,7 @@ pub async fn get_job(
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct Filter {
     status: Option<Status>,
     batch: Option<String>,

@@ -11,15 +11,18 @@ mod export;
 mod input;
 mod jobs;
 mod limits;
+pub mod mcp;
 mod page;
 mod plans;
 mod probes;
 mod problem;
+mod responses;
 mod results;
 mod spreadsheet;
 mod steering;
 mod upload;
 mod web;
+mod webhooks;
 
 use std::sync::Arc;
 use std::time::Duration;
@@ -92,6 +95,9 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(results::list_sources))
         .routes(routes!(results::get_source))
         .routes(routes!(events::list_events))
+        .routes(routes!(webhooks::list_webhooks))
+        .routes(routes!(webhooks::get_webhook_secret))
+        .routes(routes!(webhooks::rotate_webhook_secret))
         .routes(routes!(collections::list_collections))
         .routes(routes!(
             collections::put_collection,
@@ -119,21 +125,26 @@ pub fn openapi_yaml() -> String {
 
 pub fn router(api: Api) -> Router {
     let api = Arc::new(api);
+    let guard = |routes: Router<Arc<Api>>| {
+        routes
+            .layer(RequestBodyTimeoutLayer::new(BODY_SILENCE))
+            .layer(middleware::from_fn_with_state(api.clone(), limits::enforce))
+            .layer(middleware::from_fn_with_state(api.clone(), access::guard))
+    };
     let (mut guarded, mut open) = (Router::from(metrics()), Router::from(probes()));
     if !api.is_probes_only {
-        open = open.merge(web::routes());
-        guarded = guarded
-            .merge(documented_routes())
+        let rest = Router::from(documented_routes())
             // A file's id is its path, and OpenAPI has no way to say that a parameter may hold slashes.
             .route("/v1/collections/{name}/documents/{*id}", delete(collections::delete_document));
+        let mcp = mcp::over_http(guard(rest.clone()).with_state(api.clone()));
+        guarded = guarded.merge(rest).merge(responses::routes()).route("/mcp", mcp);
+        open = open.merge(web::routes());
     }
-    guarded
-        .layer(RequestBodyTimeoutLayer::new(BODY_SILENCE))
-        .layer(middleware::from_fn_with_state(api.clone(), limits::enforce))
-        .layer(middleware::from_fn_with_state(api.clone(), access::guard))
+    guard(guarded)
         .merge(open)
         .route("/openapi.yaml", get(|| async { ([(CONTENT_TYPE, "application/yaml")], openapi_yaml()) }))
         .layer(axum::extract::DefaultBodyLimit::max(api.limits.upload_bytes))
         .layer(middleware::map_response(problem::as_problem))
+        .layer(middleware::from_fn(responses::reword_errors))
         .with_state(api)
 }

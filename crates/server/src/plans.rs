@@ -123,6 +123,7 @@ pub enum PlanFormat {
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct PlanQuery {
     format: Option<PlanFormat>,
     /// The plan as it was when this version was made. Default: as it is now.

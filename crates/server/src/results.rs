@@ -54,12 +54,14 @@ pub struct Finding {
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct FindingFilter {
     /// List the findings that failed their checks instead.
     rejected: Option<bool>,
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct SubtaskFilter {
     /// Only those of the subtask with this id.
     subtask: Option<String>,
@@ -108,6 +110,7 @@ pub enum ReportFormat {
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct ReportQuery {
     format: Option<ReportFormat>,
 }

@@ -31,6 +31,7 @@ struct DocumentInput {
 }
 
 #[derive(Deserialize, IntoParams)]
+#[into_params(parameter_in = Query)]
 pub struct Origin {
     /// A label for where the documents came from, by which a client can tell its own from others.
     origin: Option<String>,

@@ -42,6 +42,10 @@ with job as (
     select job.id, job.tenant, new.*
     from job, jsonb_to_recordset($12) new (seq integer, type text, at timestamptz, data jsonb)
     on conflict do nothing
+), webhook as (
+    insert into webhooks (job_id, tenant, seq, type, url, body)
+    select job.id, job.tenant, new.* from job, jsonb_to_recordset($20) new (seq integer, type text, url text, body text)
+    on conflict do nothing
 ), call as (
     insert into calls
     select job.id, job.tenant, new.* from job, jsonb_to_recordset($13) new (step text, key text, result text)

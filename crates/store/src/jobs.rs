@@ -26,6 +26,9 @@ pub struct Setup {
     pub budget: Budget,
     /// Names the root span, as a W3C `traceparent`.
     pub traceparent: String,
+    /// For a job that came through another protocol, the fields of its request that replies must repeat.
+    #[serde(skip_serializing_if = "serde_json::Value::is_null")]
+    pub echo: serde_json::Value,
 }
 
 #[derive(Debug, Clone, Serialize, Deserialize, sqlx::FromRow)]
@@ -208,6 +211,7 @@ pub(crate) async fn commit(
         .bind(has_progress)
         .bind(job.subtasks.len() as i32)
         .bind(Json(&changes.plan_versions))
+        .bind(Json(inquiro_core::webhook::announcements(&id.to_string(), job, &changes.events)))
         .fetch_optional(executor)
         .await?;
     Ok(row.is_some())

@@ -26,9 +26,12 @@ pub struct Access {
 }
 
 impl Store {
+    /// Nodes that start together may each add the same first key.
     pub async fn add_key(&self, tenant: &str, key: &str) -> Result<Uuid> {
         let (id, hint) = (Uuid::now_v7(), key.chars().take(HINT_CHARS).collect::<String>());
-        let insert = sqlx::query("insert into api_keys (id, tenant, hash, hint) values ($1, $2, $3, $4)");
+        let insert = sqlx::query(
+            "insert into api_keys (id, tenant, hash, hint) values ($1, $2, $3, $4) on conflict (hash) do nothing",
+        );
         insert.bind(id).bind(tenant).bind(digest(key)).bind(hint).execute(&self.pool).await?;
         Ok(id)
     }

@@ -13,6 +13,7 @@ pub mod pages;
 pub mod queue;
 pub mod reads;
 pub mod signals;
+pub mod webhooks;
 
 use std::time::Duration;
 
@@ -72,7 +73,7 @@ impl Store {
         let mut connection = PgConnection::connect_with(&address).await?;
         sqlx::query("select pg_advisory_lock($1)").bind(SET_UP_LOCK).execute(&mut connection).await?;
         let store = Self { pool: pool(&address, POOL_CONNECTIONS), lease_pool: pool(&address, 1) };
-        sqlx::migrate!("../../migrations").run(&mut connection).await?;
+        sqlx::migrate!("./migrations").run(&mut connection).await?;
         queue::install(&store.pool).await?;
         connection.close().await?;
         Ok(store)

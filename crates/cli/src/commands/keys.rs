@@ -1,11 +1,18 @@
 //! API keys. These commands need only the database, so that the first key can be made before any service runs.
 
+use std::io::Write;
+use std::path::Path;
+
+use anyhow::Context;
 use inquiro_core::request::check_name;
+use inquiro_store::Store;
 
 use crate::bad_usage;
 use crate::node::open_store;
-use crate::settings::Settings;
+use crate::settings::{Settings, read_text};
 use crate::terminal::{note, print};
+
+const MIN_KEY_CHARS: usize = 32;
 
 #[derive(clap::Subcommand)]
 pub enum Command {
@@ -24,6 +31,43 @@ pub enum Command {
     },
 }
 
+fn new_key() -> anyhow::Result<String> {
+    let mut secret = [0; 24];
+    getrandom::fill(&mut secret)
+        .map_err(|error| anyhow::anyhow!("the system gave no random bytes: {error}"))?;
+    Ok(format!("inq_{}", hex::encode(secret)))
+}
+
+/// Gives a new database a key for the tenant `default`. The file is written first, so a crash cannot lock everyone out.
+pub async fn ensure_first(store: &Store, file: &Path) -> anyhow::Result<()> {
+    if store.access(None).await?.has_keys {
+        return Ok(());
+    }
+    if !file.exists() {
+        let write = || -> anyhow::Result<()> {
+            // Only its owner can read a temporary file.
+            let mut draft =
+                tempfile::NamedTempFile::new_in(std::path::absolute(file)?.parent().unwrap_or(file))?;
+            writeln!(draft, "{}", new_key()?)?;
+            draft.as_file().sync_all()?;
+            match draft.persist_noclobber(file) {
+                Err(_) if file.exists() => Ok(()),
+                persisted => Ok(persisted.map(drop)?),
+            }
+        };
+        write().with_context(|| format!("cannot write {}", file.display()))?;
+    }
+    let text = read_text(file).map_err(bad_usage)?;
+    let key = text.trim();
+    if key.len() < MIN_KEY_CHARS || !key.chars().all(|c| c.is_ascii_graphic()) {
+        let rule = format!("at least {MIN_KEY_CHARS} letters, digits or signs, with no space");
+        return Err(bad_usage(format!("the key in {} must be {rule}", file.display())));
+    }
+    store.add_key("default", key).await?;
+    tracing::info!("the first key is in {}", file.display());
+    Ok(())
+}
+
 pub async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {
     if let Command::Create { tenant } = &command {
         check_name("a tenant's name", tenant).map_err(bad_usage)?;
@@ -31,10 +75,7 @@ pub async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {
     let (store, _cluster) = open_store(settings).await?;
     match command {
         Command::Create { tenant } => {
-            let mut secret = [0; 24];
-            getrandom::fill(&mut secret)
-                .map_err(|error| anyhow::anyhow!("the system gave no random bytes: {error}"))?;
-            let key = format!("inq_{}", hex::encode(secret));
+            let key = new_key()?;
             let id = store.add_key(&tenant, &key).await?;
             note(format!("Key {id} for tenant {tenant}. From now on the service requires a key."));
             print(key)?;

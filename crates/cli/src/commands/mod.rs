@@ -6,5 +6,6 @@ pub mod eval;
 mod follow;
 pub mod jobs;
 pub mod keys;
+pub mod mcp;
 pub mod serve;
 mod submission;

@@ -1,3 +1,5 @@
+use std::path::PathBuf;
+
 use anyhow::Context;
 use axum::serve::ListenerExt;
 use inquiro_server::Anonymous;
@@ -21,6 +23,9 @@ pub struct Arguments {
     /// Listen beyond loopback with no key, as in a container whose port is published on loopback
     #[arg(long)]
     allow_anonymous: bool,
+    /// If there is no key yet, take the one in this file, or make one and write it there
+    #[arg(long, value_name = "FILE")]
+    first_key: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -44,6 +49,12 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
         listener = Some((bound.local_addr()?, bound));
     }
     let node = Node::start(settings, Queue::Shared).await?;
+    if let Some(file) = &arguments.first_key
+        && let Err(error) = super::keys::ensure_first(&node.engine.store, file).await
+    {
+        node.stop().await;
+        return Err(error);
+    }
     if let Some((address, listener)) = listener {
         let is_open_to_all = !address.ip().is_loopback() && !node.engine.store.access(None).await?.has_keys;
         if is_open_to_all && !arguments.allow_anonymous {
@@ -65,6 +76,7 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
     if role != Role::Api {
         let tenant_cap = settings.tenant_max_running_jobs.map_or(i32::MAX, |cap| cap.get().into());
         node.work(Intake::Shared { tenant_cap }, settings.max_running_jobs);
+        node.send_webhooks();
         tracing::info!("running jobs with the {} analyst", node.engine.analyst.name());
     }
     node.sweep(settings);

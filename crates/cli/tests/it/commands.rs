@@ -59,6 +59,9 @@ async fn bad_usage_names_its_cause_and_creates_nothing() {
     site.write("latin/lamp.txt", b"caf\xe9");
     site.write("broken.json", "{\"subtasks\": [");
     site.write("cycle.json", r#"[{"id": "a", "description": "{b}"}, {"id": "b", "description": "{a}"}]"#);
+    site.write("broken.YML", "subtasks: [");
+    site.write("cycle.yaml", "\u{feff}- id: a\r\n  description: What is {a}?\r\n");
+    site.write("short-key", "secret");
     site.write("typo.toml", "modle = 'x'");
     for (arguments, cause) in [
         (&["ask", " ", "--docs", "notes"][..], "`query` is empty"),
@@ -68,6 +71,9 @@ async fn bad_usage_names_its_cause_and_creates_nothing() {
         (&["ask", "q", "--docs", "notes", "--plan", "broken.json"], "broken.json is not valid JSON"),
         (&["ask", "q", "--docs", "notes", "--plan", "cycle.json"], "cycle: a -> b -> a"),
         (&["ask", "q", "--docs", "notes", "--collection", "nope"], "no collection named `nope`"),
+        (&["ask", "q", "--docs", "notes", "--plan", "broken.YML"], "broken.YML is not valid YAML"),
+        (&["ask", "q", "--docs", "notes", "--plan", "cycle.yaml"], "cycle: a -> a"),
+        (&["serve", "--listen", "127.0.0.1:0", "--first-key", "short-key"], "at least 32"),
         (&["ask", "q", "--config", "typo.toml"], "typo.toml: unknown setting `modle`"),
         (&["jobs", "report", "01890000-0000-7000-8000-000000000000"], "no such job"),
     ] {
@@ -109,4 +115,14 @@ async fn commands_talk_to_a_running_service_and_keep_folders_in_step() {
     );
     assert!(site.succeed(&["jobs", "plan", id]).await.stdout.contains("[x] answer: What is the lamp?"));
     assert!(!cluster_is_up(&site));
+}
+
+#[tokio::test]
+async fn the_completion_script_completes_a_command_in_bash() {
+    let site = Site::without_database(BINARY).await;
+    let script = site.succeed(&["completions", "bash"]).await.stdout
+        + "COMP_WORDS=(inquiro jobs wat); COMP_CWORD=2; _inquiro inquiro wat jobs; echo ${COMPREPLY[@]}";
+    site.write("complete.sh", script);
+    let output = std::process::Command::new("bash").arg(site.path().join("complete.sh")).output().unwrap();
+    assert_eq!(String::from_utf8_lossy(&output.stdout), "watch\n");
 }

@@ -24,6 +24,7 @@ mod tracing;
 mod trust;
 mod upgrade;
 mod web;
+mod webhooks;
 
 use inquiro_testkit::{Answer, ModelServer, Prompt, Service, Site};
 use serde_json::{Value, json};

@@ -156,6 +156,7 @@ impl Job {
             "answer": subtask.answer(),
             "findings": subtask.verified_findings().count(),
             "reason": subtask.run.reason,
+            "queries": Vec::from_iter(subtask.run.queries.iter().map(|query| shorten(query, 300))),
             "is_reused": subtask.run.is_reused,
         });
         self.state.subtasks_done += 1;

@@ -90,7 +90,7 @@ impl Made {
 
 impl Outside {
     /// The web providers that a request gets, if this node can serve it at all.
-    pub(crate) fn providers_for(&self, request: &JobRequest) -> Result<Vec<String>, Notice> {
+    pub fn providers_for(&self, request: &JobRequest) -> Result<Vec<String>, Notice> {
         let providers = self.web.providers_for(request)?;
         let models = self.models.all().into_iter().filter(|model| model.price.is_none());
         let models = models
@@ -119,6 +119,7 @@ impl Outside {
             .sources
             .iter()
             .flat_map(|sources| &sources.urls)
+            .chain(&request.webhook_url)
             .filter_map(|url| url.parse::<url::Url>().ok());
         let hub = self.encoders.as_ref().and_then(LocalEncoders::pending_download).cloned();
         let hosts = models

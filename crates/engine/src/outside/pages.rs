@@ -27,7 +27,7 @@ const FAILURE_MEMORY: Duration = Duration::from_secs(120);
 type Attempt = Arc<tokio::sync::Mutex<Option<(Instant, WebError)>>>;
 
 pub struct Pages {
-    fetcher: Fetcher,
+    pub(crate) fetcher: Fetcher,
     pub(crate) cache_time: Duration,
     attempts: Mutex<HashMap<String, Attempt>>,
 }

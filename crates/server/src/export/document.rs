@@ -1,5 +1,7 @@
 //! A report's Markdown, read back into the few shapes that it is made of. None of them can hold markup or an image.
 
+use std::ops::Range;
+
 use inquiro_core::report::{Citation, ClaimKind, Report, SourceInfo};
 use inquiro_core::text::one_line;
 use pulldown_cmark::{BrokenLink, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
@@ -84,10 +86,7 @@ impl<'a> Document<'a> {
         let (mut document, mut section) = (Self::default(), Section::default());
         let (mut line, mut lines, mut rows, mut style) = (Line::new(), vec![], vec![], Style::default());
         let (mut is_quote, mut is_footer, mut is_marks) = (false, false, false);
-        // Every bracket that is not escaped is a citation's mark or a link of the source list.
-        let as_link = |_: BrokenLink| Some(("".into(), "".into()));
-        let parser = Parser::new_with_broken_link_callback(markdown, Options::ENABLE_TABLES, Some(as_link));
-        for (event, range) in parser.into_offset_iter() {
+        for (event, range) in events(markdown) {
             match event {
                 Event::Start(Tag::Link { .. }) => {
                     let marks = markdown[range].split(['[', ']']).filter_map(|id| id.parse().ok());
@@ -128,6 +127,28 @@ impl<'a> Document<'a> {
         document.sections.retain(|section| !section.blocks.is_empty());
         document
     }
+}
+
+/// Every bracket that is not escaped is a citation's mark or a link of the source list, and is read as a link.
+fn events(markdown: &str) -> impl Iterator<Item = (Event<'_>, Range<usize>)> {
+    let as_link = |_: BrokenLink| Some(("".into(), "".into()));
+    Parser::new_with_broken_link_callback(markdown, Options::ENABLE_TABLES, Some(as_link)).into_offset_iter()
+}
+
+/// Where each mark such as `[3]` stands before the source list, in code points, and its number.
+pub fn citation_marks(markdown: &str) -> Vec<(Range<usize>, usize)> {
+    let body = markdown.rsplit_once("\n## Sources\n").map_or(markdown, |(body, _)| body);
+    let (mut marks, mut bytes, mut chars) = (Vec::new(), 0, 0);
+    for (_, link) in events(body).filter(|(event, _)| matches!(event, Event::Start(Tag::Link { .. }))) {
+        chars += body[bytes..link.start].chars().count();
+        for mark in body[link.clone()].split_inclusive(']') {
+            let end = chars + mark.chars().count();
+            marks.extend(mark.trim_matches(['[', ']']).parse().ok().map(|id| (chars..end, id)));
+            chars = end;
+        }
+        bytes = link.end;
+    }
+    marks
 }
 
 fn push_text(line: &mut Line, text: &str, style: Style) {

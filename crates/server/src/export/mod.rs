@@ -10,6 +10,7 @@ use axum::response::{IntoResponse, Response};
 use inquiro_core::report::Report;
 use uuid::Uuid;
 
+pub use document::citation_marks;
 pub use html::style_source;
 
 use crate::plans::text;

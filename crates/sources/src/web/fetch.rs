@@ -69,6 +69,12 @@ impl Fetcher {
         })
     }
 
+    /// A request under the same guard as a fetch. It follows no redirect.
+    pub fn post(&self, url: &str) -> Result<reqwest::RequestBuilder, String> {
+        let url = web_url(url).ok_or("it is not an http or https URL")?;
+        self.guard.check_literal(&url).map(|()| self.http.post(url))
+    }
+
     /// The address, the filter and robots.txt are checked again at every redirect.
     pub async fn fetch(&self, url: &str, filter: &Filter<'_>) -> Result<Page, WebError> {
         let mut url = web_url(url).ok_or_else(|| WebError::permanent("it is not an http or https URL"))?;

@@ -1,0 +1,44 @@
+//! What a job's `webhook_url` is told, and how often it is tried.
+
+use std::time::Duration;
+
+use serde::Serialize;
+use serde_json::json;
+
+use crate::job::{Job, LoggedEvent};
+
+const ANNOUNCED: [&str; 4] = ["job.awaiting_approval", "job.completed", "job.failed", "job.cancelled"];
+/// Nearly two days in all, which outlasts a receiver's night or weekend day of being down.
+const RETRY_SECONDS: [u64; 8] = [5, 60, 300, 1800, 7200, 18_000, 36_000, 86_400];
+
+#[derive(Serialize)]
+pub struct Announcement<'a> {
+    seq: u32,
+    r#type: &'a str,
+    url: &'a str,
+    body: String,
+}
+
+/// The body is small, and holds neither the question nor the report: those need a key.
+pub fn announcements<'a>(id: &str, job: &'a Job, events: &'a [LoggedEvent]) -> Vec<Announcement<'a>> {
+    let Some(url) = &job.request.webhook_url else { return vec![] };
+    let announce = |event: &'a LoggedEvent| {
+        let state = &job.state;
+        let data = json!({
+            "id": id,
+            "status": state.status,
+            "stop_reason": state.stop_reason,
+            "error": state.error,
+            "batch": job.request.batch,
+            "plan_version": job.plan.version,
+        });
+        let body = json!({"type": event.kind, "timestamp": event.at, "data": data}).to_string();
+        Announcement { seq: event.seq, r#type: &event.kind, url, body }
+    };
+    events.iter().filter(|event| ANNOUNCED.contains(&event.kind.as_str())).map(announce).collect()
+}
+
+/// The wait after so many failed attempts, or None when it is time to give up.
+pub fn retry_after(attempts: usize) -> Option<Duration> {
+    RETRY_SECONDS.get(attempts.saturating_sub(1)).copied().map(Duration::from_secs)
+}

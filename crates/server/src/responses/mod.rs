@@ -1,0 +1,215 @@
+//! OpenAI's Responses API, as deep-research clients use it. A response is a job under another name.
+
+mod request;
+mod transcript;
+
+use std::convert::Infallible;
+use std::sync::Arc;
+
+use axum::body::to_bytes;
+use axum::extract::{Path, Query, Request, State};
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, HOST};
+use axum::http::{HeaderMap, StatusCode};
+use axum::middleware::Next;
+use axum::response::sse::{Event, KeepAlive, Sse};
+use axum::response::{IntoResponse, Response};
+use axum::routing::{get, post};
+use axum::{Json, Router};
+use futures::{StreamExt, stream};
+use inquiro_core::job::{self, LoggedEvent, Rerun};
+use inquiro_engine::CommandError;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use uuid::Uuid;
+
+use crate::access::Tenant;
+use crate::input::Fields;
+use crate::problem::Problem;
+use crate::{Api, Shared, events, jobs};
+use request::Create;
+use transcript::Transcript;
+
+const ROOT: &str = "/v1/responses";
+const MAX_EVENTS: usize = 100_000;
+
+pub fn routes() -> Router<Arc<Api>> {
+    Router::new()
+        .route(ROOT, post(create))
+        .route("/v1/responses/{id}", get(retrieve).delete(delete))
+        .route("/v1/responses/{id}/cancel", post(cancel))
+}
+
+/// One response, as one caller sees it.
+struct Viewer {
+    api: Arc<Api>,
+    tenant: String,
+    job: Uuid,
+    /// Where the caller reaches the pages, which show the sources that have no address of their own.
+    origin: String,
+}
+
+fn job_of(response: &str) -> Result<Uuid, Problem> {
+    let id = response.strip_prefix("resp_").and_then(|id| id.parse().ok());
+    id.ok_or_else(|| Problem::not_found("such response"))
+}
+
+impl Viewer {
+    fn new(api: Arc<Api>, tenant: String, job: Uuid, headers: &HeaderMap) -> Self {
+        let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
+        let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
+        Self {
+            api,
+            tenant,
+            job,
+            origin: format!("{scheme}://{}", header(HOST.as_str()).unwrap_or("localhost")),
+        }
+    }
+
+    async fn begin(&self) -> Result<Transcript, Problem> {
+        Ok(Transcript::of(&jobs::summary(&self.api, &self.tenant, self.job).await?, &self.origin))
+    }
+
+    async fn tell(&self, transcript: &mut Transcript, event: &LoggedEvent) -> Result<(), Problem> {
+        if !["job.completed", "job.failed", "job.cancelled"].contains(&event.kind.as_str()) {
+            transcript.progress(event);
+            return Ok(());
+        }
+        let state = jobs::summary(&self.api, &self.tenant, self.job).await?.state;
+        transcript.end(&state, self.api.engine.store.report(&self.tenant, self.job).await?.as_ref());
+        Ok(())
+    }
+
+    async fn current(&self) -> Result<Response, Problem> {
+        let mut transcript = self.begin().await?;
+        for event in self.api.engine.store.events(&self.tenant, self.job, 0, MAX_EVENTS).await? {
+            self.tell(&mut transcript, &event).await?;
+        }
+        Ok(Json(transcript.response).into_response())
+    }
+
+    /// Always told from the job's first event, so that a sequence number means the same on every node and connection.
+    async fn stream(self, after: Option<u64>) -> Result<Response, Problem> {
+        let (transcript, events) = (
+            self.begin().await?,
+            Box::pin(events::follow(self.api.clone(), self.tenant.clone(), self.job, 0)),
+        );
+        let batches =
+            stream::unfold((self, transcript, events), |(viewer, mut transcript, mut events)| async move {
+                viewer.tell(&mut transcript, &events.next().await?).await.ok()?;
+                Some((stream::iter(transcript.take_events()), (viewer, transcript, events)))
+            });
+        let unseen = batches
+            .flatten()
+            .filter(move |event| std::future::ready(event["sequence_number"].as_u64() > after));
+        let as_sse = |event: Value| {
+            Ok::<_, Infallible>(
+                Event::default().event(event["type"].as_str().unwrap_or_default()).data(event.to_string()),
+            )
+        };
+        Ok(Sse::new(unseen.map(as_sse)).keep_alive(KeepAlive::default()).into_response())
+    }
+
+    async fn when_ended(&self) -> Result<Response, Problem> {
+        // The stream also stops when the database is away for a moment.
+        while !self.api.shutdown.is_cancelled() {
+            events::follow(self.api.clone(), self.tenant.clone(), self.job, 0).count().await;
+            match self.api.engine.store.summary(&self.tenant, self.job).await {
+                Ok(summary) if summary.as_ref().is_none_or(|job| job.state.status.has_ended()) => {
+                    return self.current().await;
+                }
+                _ => tokio::time::sleep(inquiro_store::signals::POLL).await,
+            }
+        }
+        let message = format!("this node is stopping; the research goes on as resp_{}", self.job.simple());
+        // A retry would start the same research a second time.
+        let problem = Problem::new(StatusCode::SERVICE_UNAVAILABLE, "shutting_down", message);
+        Ok(([("x-should-retry", "false")], problem).into_response())
+    }
+}
+
+async fn create(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    headers: HeaderMap,
+    Fields(create): Fields<Create>,
+) -> Result<Response, Problem> {
+    let (request, envelope) = (create.job_request(&api)?, jobs::envelope(&headers).echoing(create.echo()));
+    let job = match &create.previous_response_id {
+        Some(earlier) => {
+            let follow_up = Rerun { query: Some(request.query), ..Rerun::default() };
+            api.engine.rerun(&tenant, job_of(earlier)?, follow_up, envelope).await?
+        }
+        None => api.engine.submit(&tenant, request, envelope).await?,
+    };
+    let viewer = Viewer::new(api, tenant, job.id, &headers);
+    match (create.stream, create.background) {
+        (Some(true), _) => viewer.stream(None).await,
+        // From what was just stored: a failure to read it back would make the client send it again.
+        (_, Some(true)) => Ok(Json(Transcript::of(&job, &viewer.origin).response).into_response()),
+        _ => viewer.when_ended().await,
+    }
+}
+
+#[derive(Deserialize)]
+struct Retrieve {
+    stream: Option<bool>,
+    starting_after: Option<u64>,
+}
+
+async fn retrieve(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Path(id): Path<String>,
+    Query(query): Query<Retrieve>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    let viewer = Viewer::new(api, tenant, job_of(&id)?, &headers);
+    if query.stream == Some(true) {
+        viewer.stream(query.starting_after).await
+    } else {
+        viewer.current().await
+    }
+}
+
+async fn cancel(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Path(id): Path<String>,
+    headers: HeaderMap,
+) -> Result<Response, Problem> {
+    match api.engine.command(&tenant, job_of(&id)?, job::Event::Cancel).await {
+        Ok(()) | Err(CommandError::Conflict(_)) => {
+            Viewer::new(api, tenant, job_of(&id)?, &headers).current().await
+        }
+        Err(error) => Err(error.into()),
+    }
+}
+
+async fn delete(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Path(id): Path<String>,
+) -> Result<Json<Value>, Problem> {
+    api.engine.erase(&tenant, job_of(&id)?).await?;
+    Ok(Json(json!({"id": id, "object": "response", "deleted": true})))
+}
+
+/// These routes' clients read OpenAI's error object, and expect a 400 for a request that is at fault.
+pub async fn reword_errors(request: Request, next: Next) -> Response {
+    let is_ours = request.uri().path().starts_with(ROOT);
+    let response = next.run(request).await;
+    if !is_ours || response.status().as_u16() < 400 {
+        return response;
+    }
+    let (mut parts, body) = response.into_parts();
+    let problem: Value =
+        serde_json::from_slice(&to_bytes(body, usize::MAX).await.unwrap_or_default()).unwrap_or_default();
+    if [StatusCode::UNPROCESSABLE_ENTITY, StatusCode::CONFLICT].contains(&parts.status) {
+        parts.status = StatusCode::BAD_REQUEST;
+    }
+    parts.headers.remove(CONTENT_LENGTH);
+    parts.headers.remove(CONTENT_TYPE);
+    let kind = if parts.status.is_server_error() { "server_error" } else { "invalid_request_error" };
+    let error = json!({"message": problem["detail"], "type": kind, "param": null, "code": problem["code"]});
+    (parts.status, parts.headers, Json(json!({"error": error}))).into_response()
+}

@@ -1,0 +1,111 @@
+//! From a request for a response to a request for a job. Fields that only tune a model are ignored.
+
+use inquiro_core::depth::Depth;
+use inquiro_core::report::ReportOptions;
+use inquiro_core::request::{JobRequest, Sources};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use crate::Api;
+use crate::problem::Problem;
+
+#[derive(Deserialize)]
+pub struct Create {
+    pub background: Option<bool>,
+    pub stream: Option<bool>,
+    pub previous_response_id: Option<String>,
+    model: Option<String>,
+    input: Value,
+    instructions: Option<String>,
+    metadata: Option<Map<String, Value>>,
+    tools: Option<Vec<Value>>,
+    #[serde(default)]
+    reasoning: Value,
+    #[serde(default)]
+    text: Value,
+}
+
+fn strings(list: &Value) -> Vec<String> {
+    list.as_array().into_iter().flatten().filter_map(|item| Some(item.as_str()?.to_owned())).collect()
+}
+
+fn text_of(content: &Value) -> Result<String, Problem> {
+    let text = |part: &Value| {
+        let unreadable =
+            || format!("`input` may hold only text, not {}; put files in a collection", part["type"]);
+        part.as_str()
+            .or(part["text"].as_str())
+            .map(str::to_owned)
+            .ok_or_else(|| Problem::invalid(unreadable()))
+    };
+    let parts = content.as_array().map_or(std::slice::from_ref(content), Vec::as_slice);
+    Ok(parts.iter().map(text).collect::<Result<Vec<_>, _>>()?.join("\n"))
+}
+
+impl Create {
+    /// The last thing that the user says is the question. The turns before it are its background.
+    pub fn job_request(&self, api: &Api) -> Result<JobRequest, Problem> {
+        let mut turns = self.turns()?;
+        let last = turns.iter().rposition(|(role, _)| *role == "user");
+        let (_, query) =
+            turns.remove(last.ok_or_else(|| Problem::invalid("`input` holds no message from the user"))?);
+        let rules =
+            turns.extract_if(.., |(role, _)| ["system", "developer"].contains(role)).map(|(_, text)| text);
+        let rules: Vec<String> = self.instructions.clone().into_iter().chain(rules).collect();
+        let earlier = turns.iter().map(|(role, text)| format!("{role}: {text}"));
+        let joined = |lines: Vec<String>| Some(lines.join("\n")).filter(|text| !text.is_empty());
+        let format = &self.text["format"];
+        Ok(JobRequest {
+            query,
+            context: joined(rules.iter().cloned().chain(earlier).collect()),
+            report: ReportOptions { instructions: joined(rules), ..ReportOptions::default() },
+            sources: Some(self.sources(api)?),
+            depth: match self.reasoning["effort"].as_str() {
+                Some("none" | "minimal" | "low") => Depth::Quick,
+                Some("high" | "xhigh") => Depth::Deep,
+                _ => Depth::Standard,
+            },
+            output_schema: (format["type"] == "json_schema").then(|| format["schema"].clone()),
+            metadata: self.metadata.clone(),
+            ..JobRequest::default()
+        })
+    }
+
+    fn turns(&self) -> Result<Vec<(&str, String)>, Problem> {
+        let Some(items) = self.input.as_array() else { return Ok(vec![("user", text_of(&self.input)?)]) };
+        // Items with no role are the searches and reasoning of an earlier response.
+        let messages = items.iter().filter_map(|item| Some((item["role"].as_str()?, &item["content"])));
+        messages.map(|(role, content)| Ok((role, text_of(content)?))).collect()
+    }
+
+    fn sources(&self, api: &Api) -> Result<Sources, Problem> {
+        let mut sources = Sources::default();
+        for tool in self.tools.iter().flatten() {
+            match tool["type"].as_str().unwrap_or_default() {
+                "file_search" => sources.collections.extend(strings(&tool["vector_store_ids"])),
+                "code_interpreter" => {}
+                kind if kind.starts_with("web_search") => {
+                    sources.web = api.engine.outside.providers_for(&JobRequest::default())?;
+                    sources.include_domains = strings(&tool["filters"]["allowed_domains"]);
+                }
+                kind => {
+                    let message =
+                        format!("the tool `{kind}` is not supported; `web_search` and `file_search` are");
+                    return Err(Problem::invalid(message));
+                }
+            }
+        }
+        Ok(sources)
+    }
+
+    /// The fields that a response repeats from its request.
+    pub fn echo(&self) -> Value {
+        json!({
+            "model": self.model.as_deref().unwrap_or("inquiro"),
+            "background": self.background.unwrap_or(false),
+            "instructions": self.instructions,
+            "previous_response_id": self.previous_response_id,
+            "tools": self.tools.as_deref().unwrap_or_default(),
+        })
+    }
+}

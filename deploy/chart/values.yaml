@@ -1,0 +1,44 @@
+image:
+  # Build it from deploy/Dockerfile, and push it where your cluster can pull it.
+  repository: inquiro
+  # Default: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  pullSecrets: []
+
+# Variables that are not secret, such as INQUIRO_MODEL. See docs/settings.md.
+settings: {}
+
+# DATABASE_URL, which is required, and providers' keys. The chart puts them in a Secret.
+secrets: {}
+# Or name a Secret of your own that holds them.
+existingSecret: ""
+
+firstKey:
+  # A Secret whose `key` becomes the first API key. Default: one is made at installation.
+  # Give your own where the chart is rendered without a cluster, or each rendering makes another.
+  existingSecret: ""
+
+api:
+  replicas: 2
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+  nodeSelector: {}
+  tolerations: []
+
+worker:
+  replicas: 2
+  resources:
+    requests: {cpu: 500m, memory: 1Gi}
+    limits: {memory: 4Gi}
+  nodeSelector: {}
+  tolerations: []
+
+service:
+  type: ClusterIP
+  port: 80
+
+# Has the Prometheus Operator scrape every pod, with the first key.
+podMonitor:
+  enabled: false
