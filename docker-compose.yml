@@ -28,6 +28,7 @@ services:
       - 127.0.0.1:8080:8080
     volumes:
       - inquiro:/var/lib/inquiro
+      - ./deploy/inquiro.toml:/var/lib/inquiro/inquiro.toml:ro
     healthcheck:
       test: ["CMD", "curl", "--fail", "--silent", "http://127.0.0.1:8080/readyz"]
       interval: 10s

@@ -30,7 +30,7 @@ def main() -> None:
     reranker = library.AutoModelForSequenceClassification.from_pretrained(folders[0])
     reader = library.AutoModelForQuestionAnswering.from_pretrained(folders[1])
     relevance_error = margin_error = 0.0
-    for pair, (relevance, margin, _) in zip(pairs, map(json.loads, printed.splitlines()), strict=True):
+    for pair, (relevance, margin, *_) in zip(pairs, map(json.loads, printed.splitlines()), strict=True):
         tokens = [tokenizer(*pair, truncation=True, max_length=384, return_tensors="pt") for tokenizer in tokenizers]
         relevance_error = max(relevance_error, abs(reranker(**tokens[0]).logits.item() - relevance))
         output = reader(**tokens[1])

@@ -30,16 +30,19 @@ def test_a_background_response_is_polled_to_a_report_with_citations(service, res
     assert responses.cancel(started.id).status == "completed"
     follow_up = responses.create(model="any", input="And the tower again?", previous_response_id=started.id)
     assert "Ilse Varn" in follow_up.output_text
+    service.collect(["The tower is Holm."], "other")
+    elsewhere = [{"type": "file_search", "vector_store_ids": ["other"]}]
+    assert "Holm" in responses.create(**QUESTION | {"tools": elsewhere}, previous_response_id=started.id).output_text
 
 
 def test_a_stream_is_resumed_after_a_restart_with_nothing_lost_or_doubled(service, responses):
     service.model.held = {"keeper"}
     seen = []
-    for event in responses.create(**QUESTION, background=True, stream=True):
-        seen.append(event)
-        if "keeper" in getattr(event, "delta", ""):
-            break
-    service.stop()
+    with pytest.raises(openai.APIError, match="interrupted"):
+        for event in responses.create(**QUESTION, background=True, stream=True):
+            seen.append(event)
+            if "keeper" in getattr(event, "delta", ""):
+                service.stop()
     service.model.held.clear()
     service.start()
     own = seen[0].response.id

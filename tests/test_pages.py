@@ -108,16 +108,22 @@ def test_signing_in_and_asking_of_files_at_phone_width(service, page):
     page.get_by_role("link", name="Ask a question").click()
     page.get_by_label("Question").fill("What is the lamp?")
     page.get_by_text("My sources").click()
-    files = {"lampe é.md": b"The lamp is electric.", "broken.pdf": b"%PDF-1.4 no"}
-    page.locator("[type=file]").set_input_files([{"name": n, "mimeType": "", "buffer": b} for n, b in files.items()])
+    files = [
+        ("lampe é.md", b"The lamp is electric."),
+        ("lampe é.md", b"More."),
+        ("old.md", b"Old."),
+        ("broken.pdf", b"%PDF"),
+    ]
+    page.locator("[type=file]").set_input_files([{"name": n, "mimeType": "", "buffer": b} for n, b in files])
     press(page, "Research")
     expect(page.get_by_role("alert")).to_contain_text("broken.pdf")
+    press(page, "Remove old.md")
     press(page, "Research")
     for link in ["Read the report", "Jobs", "Collections", re.compile("^Files")]:
         page.get_by_role("link", name=link).click()
         expect(page.locator(".loading")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, link
-    expect(page.get_by_role("cell", name="lampe é.md", exact=True)).to_be_visible()
+    assert sorted(page.locator("td:nth-child(2)").all_text_contents()) == ["2/lampe é.md", "lampe é.md"]
     page.goto(f"{service.url}/#/jobs/{service.call('jobs')['items'][0]['id']}")
     with page.expect_download() as download:
         press(page, "Markdown")

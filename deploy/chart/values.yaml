@@ -9,6 +9,9 @@ image:
 # Variables that are not secret, such as INQUIRO_MODEL. See docs/settings.md.
 settings: {}
 
+# The text of inquiro.toml, for what variables cannot say, such as [prices].
+config: ""
+
 # DATABASE_URL, which is required, and providers' keys. The chart puts them in a Secret.
 secrets: {}
 # Or name a Secret of your own that holds them.

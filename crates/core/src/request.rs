@@ -171,9 +171,6 @@ impl JobRequest {
         require(self.metadata.as_ref().is_none_or(|fields| fields.len() <= MAX_METADATA_KEYS), || {
             format!("`metadata` has more than the limit of {MAX_METADATA_KEYS} keys")
         })?;
-        require(nesting(&serde_json::json!(self)) <= MAX_NESTING, || {
-            format!("the request is nested deeper than the limit of {MAX_NESTING} levels")
-        })?;
         let questions =
             || self.objective.must_answer.iter().map(|question| ("objective.must_answer", question));
         for (field, text) in [("query", &self.query)].into_iter().chain(questions()) {
@@ -202,7 +199,11 @@ impl JobRequest {
         require(self.strategy != Strategy::Incremental || self.output_schema.is_none(), || {
             "strategy `incremental` contradicts `output_schema`, whose fields are the plan".into()
         })?;
-        self.plan.as_ref().map_or(Ok(()), |plan| plan.validate(self.strategy, limits))
+        self.plan.as_ref().map_or(Ok(()), |plan| plan.validate(self.strategy, limits))?;
+        // Last, since it copies the whole request.
+        require(nesting(&serde_json::json!(self)) <= MAX_NESTING, || {
+            format!("the request is nested deeper than the limit of {MAX_NESTING} levels")
+        })
     }
 }
 

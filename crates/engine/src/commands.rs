@@ -9,6 +9,7 @@ use inquiro_store::StoreError;
 use inquiro_store::accept::{Acceptance, Idempotency, NewJob};
 use inquiro_store::jobs::{Command, Setup};
 use inquiro_store::reads::Summary;
+use inquiro_store::signals::Interest;
 use uuid::Uuid;
 
 use crate::{Engine, now, trace};
@@ -38,6 +39,7 @@ pub struct Envelope<'a> {
     pub idempotency_key: Option<&'a [u8]>,
     replaces: Option<Uuid>,
     inherits_from: Option<Uuid>,
+    refresh: Vec<String>,
     echo: serde_json::Value,
 }
 
@@ -61,7 +63,7 @@ impl Engine {
     ) -> Result<Summary, CommandError> {
         request.validate(&self.limits).map_err(CommandError::Invalid)?;
         let job = Job::accept(request, self.analyst.name(), now()).map_err(CommandError::Invalid)?;
-        self.accept(tenant, job, envelope).await
+        Box::pin(self.accept(tenant, job, envelope)).await
     }
 
     pub async fn rerun(
@@ -72,8 +74,9 @@ impl Engine {
         envelope: Envelope<'_>,
     ) -> Result<Summary, CommandError> {
         let earlier = self.store.load(Some(tenant), id).await?.ok_or(CommandError::NotFound)?.job;
+        let refresh = rerun.refresh.clone();
         let job = earlier.rerun(rerun, &self.limits, self.analyst.name(), now()).map_err(refused)?;
-        self.accept(tenant, job, Envelope { inherits_from: Some(id), ..envelope }).await
+        self.accept(tenant, job, Envelope { inherits_from: Some(id), refresh, ..envelope }).await
     }
 
     async fn accept(
@@ -101,6 +104,12 @@ impl Engine {
             collections: vec![],
             echo: envelope.echo,
         };
+        let asked = || match envelope.inherits_from {
+            Some(earlier) => {
+                digest(serde_json::json!([job.request.digest(), earlier, envelope.refresh]).to_string())
+            }
+            None => job.request.digest(),
+        };
         let new = NewJob {
             id,
             tenant,
@@ -108,7 +117,7 @@ impl Engine {
             setup: setup.clone(),
             idempotency: envelope
                 .idempotency_key
-                .map(|key| Idempotency { key: digest(key), request: job.request.digest() }),
+                .map(|key| Idempotency { key: digest(key), request: asked() }),
             replaces: envelope.replaces,
             inherits_from: envelope.inherits_from,
             max_unfinished: self.max_unfinished_jobs,
@@ -132,6 +141,26 @@ impl Engine {
         let JobRequest { query, batch, metadata, .. } = &*job.request;
         let metadata = metadata.clone().map(Into::into);
         Ok(Summary { id, query: query.clone(), batch: batch.clone(), metadata, state: job.state, setup })
+    }
+
+    /// The job once it has ended or needs a person, or as it is when `patience` runs out.
+    pub async fn wait_for(
+        &self,
+        tenant: &str,
+        id: Uuid,
+        patience: impl Future<Output = ()>,
+    ) -> Result<Option<Summary>, StoreError> {
+        let (mut watch, mut patience) = (self.signals.watch(id, Interest::Rest), std::pin::pin!(patience));
+        loop {
+            match self.store.summary(tenant, id).await? {
+                Some(summary) if summary.state.status.is_active() => {}
+                at_rest => return Ok(at_rest),
+            }
+            tokio::select! {
+                () = &mut patience => return self.store.summary(tenant, id).await,
+                () = watch.changed() => {}
+            }
+        }
     }
 
     /// Takes effect at once, under the job's row lock: a worker that has the job can write nothing more.

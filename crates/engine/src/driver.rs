@@ -6,6 +6,7 @@
 
 use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -20,7 +21,8 @@ use inquiro_core::report::Commission;
 use inquiro_core::step::{Outcome, Step, StepId};
 use inquiro_research::{Brief, Call, CallError};
 use inquiro_store::StoreError;
-use inquiro_store::jobs::{Command, Commit, Loaded, StoredCall};
+use inquiro_store::commit::{Commit, StoredCall};
+use inquiro_store::jobs::{Command, Loaded};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
@@ -96,7 +98,7 @@ impl Driver {
             }
             match driver.job.state.status {
                 Status::Running => {}
-                Status::AwaitingApproval => return driver.look_again().await,
+                Status::AwaitingApproval => return Box::pin(driver.look_again()).await,
                 _ => return Ok(()),
             }
             for (call, caller, reservation) in std::mem::take(&mut driver.awaiting_commit) {
@@ -260,7 +262,7 @@ impl Driver {
                 let stored = self.replay.get(&(caller.attempt.clone(), caller.key.clone()));
                 match stored.and_then(|result| serde_json::from_str(result).ok()) {
                     Some(result) => drop(caller.reply.send(result)),
-                    None => self.admit(call, caller),
+                    None => self.admit(call, *caller),
                 }
             }
         }
@@ -277,6 +279,10 @@ impl Driver {
             return self.launch(call, caller, None);
         };
         match self.job.reserve(caller.step, cost) {
+            // It is counted like a paid call, but costs nothing if a crash repeats it.
+            Ok(true) if matches!(*call, Call::SearchCollection { .. }) => {
+                self.launch(call, caller, reservation)
+            }
             Ok(true) => {
                 self.needs_commit = true;
                 self.awaiting_commit.push((call, caller, reservation));
@@ -293,7 +299,7 @@ impl Driver {
         let stop =
             if purpose == Purpose::Research { self.stop_research.clone() } else { CancellationToken::new() };
         self.in_flight.spawn(async move {
-            let work = AssertUnwindSafe(outside::make(&engine, &scope, *call).instrument(caller.span.clone()));
+            let work = AssertUnwindSafe(Box::pin(outside::make(&engine, &scope, *call)).instrument(caller.span.clone()));
             let made = tokio::select! {
                 biased;
                 () = stop.cancelled() => Made::dropped(CallError::Halted(Halt::FinishedEarly)),
@@ -366,13 +372,18 @@ async fn sleep_until(deadline: Option<Instant>) {
 }
 
 /// Waits out a database outage. The worker ends the wait when it can no longer renew the lease.
-pub(crate) async fn patiently<T, F>(statement: impl FnMut() -> F) -> Result<T, StoreError>
+///
+/// Boxed, or every job would carry room for a statement all the while that it waits for a model.
+pub(crate) fn patiently<T, F>(
+    statement: impl FnMut() -> F,
+) -> Pin<Box<impl Future<Output = Result<T, StoreError>>>>
 where
     F: Future<Output = Result<T, StoreError>>,
 {
     let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(50));
-    statement
-        .retry(pauses.with_max_delay(Duration::from_secs(1)).without_max_times())
-        .when(StoreError::is_transient)
-        .await
+    Box::pin(
+        statement
+            .retry(pauses.with_max_delay(Duration::from_secs(1)).without_max_times())
+            .when(StoreError::is_transient),
+    )
 }

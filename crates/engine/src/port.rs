@@ -8,7 +8,7 @@ use tokio::time::Instant;
 use tracing::Span;
 
 pub(crate) enum Message {
-    Call(Box<Call>, Caller),
+    Call(Box<Call>, Box<Caller>),
     Warning(Notice),
 }
 
@@ -39,7 +39,7 @@ impl Port for StepPort {
         let Self { step, deadline, .. } = *self;
         let caller =
             Caller { step, attempt: self.attempt.clone(), key, deadline, span: Span::current(), reply };
-        let _ = self.driver.send(Message::Call(Box::new(call), caller));
+        let _ = self.driver.send(Message::Call(Box::new(call), Box::new(caller)));
         result
             .await
             .unwrap_or_else(|_| Err(CallError::Failed(Notice::new("internal_error", "a call was dropped"))))

@@ -1,10 +1,10 @@
 //! Sends webhooks, signed as the Standard Webhooks specification says. Each is sent at least once.
 
+use std::collections::HashMap;
+use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use futures::StreamExt;
-use futures::stream::FuturesUnordered;
 use inquiro_core::text::{error_chain, shorten};
 use inquiro_core::webhook::retry_after;
 use inquiro_store::StoreError;
@@ -12,10 +12,12 @@ use inquiro_store::signals::POLL;
 use inquiro_store::webhooks::Webhook;
 use reqwest::StatusCode;
 use reqwest::header::CONTENT_TYPE;
+use tokio::task::{Id, JoinSet};
 
 use crate::{Engine, now};
 
 const AT_ONCE: usize = 64;
+const ONE_CLAIM: usize = 16;
 const REPLY_TIME: Duration = Duration::from_secs(15);
 const LEASE: Duration = Duration::from_secs(30);
 
@@ -47,29 +49,30 @@ impl Engine {
         self.store.rotate_webhook_secret(tenant, &secret).await.map(|()| secret)
     }
 
-    /// Runs until it is dropped. A slow receiver takes one place, and holds up no other.
-    pub async fn send_webhooks(&self) {
-        let mut sending = FuturesUnordered::new();
+    /// Runs until it is dropped. One tenant's slow receiver takes under half of the places, and holds up no other's.
+    pub async fn send_webhooks(self: Arc<Self>) {
+        let (mut sending, mut tenants) = (JoinSet::new(), HashMap::<Id, String>::new());
         loop {
-            let claim = self.store.claim_webhooks(None, AT_ONCE - sending.len(), LEASE);
-            tokio::pin!(claim);
-            let claimed = loop {
-                tokio::select! {
-                    claimed = &mut claim => break claimed.unwrap_or_default(),
-                    Some(()) = sending.next() => {}
-                }
-            };
-            sending.extend(claimed.into_iter().map(|webhook| self.attempt(webhook)));
+            let is_busy =
+                |tenant: &&String| tenants.values().filter(|other| other == tenant).count() >= ONE_CLAIM;
+            let (busy, free) = (tenants.values().filter(is_busy).cloned().collect(), AT_ONCE - sending.len());
+            let claimed =
+                self.store.claim_webhooks(None, busy, free.min(ONE_CLAIM), LEASE).await.unwrap_or_default();
+            let may_have_more = claimed.len() == ONE_CLAIM;
+            for webhook in claimed {
+                let (engine, tenant) = (self.clone(), webhook.tenant.clone());
+                tenants.insert(sending.spawn(async move { engine.attempt(webhook).await }).id(), tenant);
+            }
             tokio::select! {
-                Some(()) = sending.next() => {}
-                () = tokio::time::sleep(POLL) => {}
+                Some(ended) = sending.join_next_with_id() => drop(tenants.remove(&ended.map_or_else(|error| error.id(), |(id, ())| id))),
+                () = tokio::time::sleep(if may_have_more { Duration::ZERO } else { POLL }) => {}
             }
         }
     }
 
-    /// One attempt at each that is due for this process's queue, for a command that is about to end.
+    /// One attempt at each that is due for this process's queue, for a command that runs no sender.
     pub async fn flush_webhooks(&self) {
-        while let Ok(due) = self.store.claim_webhooks(Some(self.queue), AT_ONCE, LEASE).await {
+        while let Ok(due) = self.store.claim_webhooks(Some(self.queue), vec![], AT_ONCE, LEASE).await {
             let is_last = due.len() < AT_ONCE;
             futures::future::join_all(due.into_iter().map(|webhook| self.attempt(webhook))).await;
             if is_last {

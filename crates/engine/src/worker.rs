@@ -83,16 +83,25 @@ impl Worker {
                     .collect();
                 let _ = self.engine.store.release(&waiting, SUSPECTS_WAIT).await;
             }
-            tokio::select! {
-                biased;
-                () = shutdown.cancelled() => return,
-                Some(ended) = drivers.join_next_with_id() => {
-                    self.forget(ended).await;
-                    while let Some(ended) = drivers.try_join_next_with_id() {
+            // A job that ends makes room for another only if a limit was holding that one back.
+            let is_limited =
+                drivers.len() >= slots || !matches!(intake, Intake::Shared { tenant_cap: i32::MAX });
+            let mut news = std::pin::pin!(timeout(POLL, self.engine.signals.queue.notified()));
+            loop {
+                tokio::select! {
+                    biased;
+                    () = shutdown.cancelled() => return,
+                    _ = &mut news => break,
+                    Some(ended) = drivers.join_next_with_id() => {
                         self.forget(ended).await;
+                        if is_limited {
+                            break;
+                        }
                     }
                 }
-                _ = timeout(POLL, self.engine.signals.queue.notified()) => {}
+            }
+            while let Some(ended) = drivers.try_join_next_with_id() {
+                self.forget(ended).await;
             }
         }
     }
@@ -114,7 +123,7 @@ impl Worker {
         let own = tenure.clone();
         let task = drivers.spawn(async move {
             match suspicion {
-                Suspicion::Guilty(error) => return engine.fail(lease.job, error).await,
+                Suspicion::Guilty(error) => return Box::pin(engine.fail(lease.job, error)).await,
                 // Only from here on is a crash held against a suspect.
                 Suspicion::Suspect => patiently(|| engine.store.mark_held(&lease)).await?,
                 Suspicion::None => {}

@@ -1,4 +1,5 @@
-//! Prints what the encoders in a folder make of each `[question, passage]` line on stdin, for `bench/encoders.py`.
+//! Prints what the encoders in a folder make of each `[question, passage]` line on stdin, and the seconds
+//! that reranking it took, for the benchmarks.
 
 use inquiro_models::encoders::{EncoderError, Encoders};
 
@@ -7,14 +8,10 @@ fn main() -> Result<(), EncoderError> {
     for line in std::io::stdin().lines() {
         let (question, passage): (String, String) = serde_json::from_str(&line?)?;
         let marked = encoders.mark(&question, &passage)?.ok_or("the passage is empty")?;
-        println!(
-            "{}",
-            serde_json::json!([
-                encoders.relevance(&question, &passage)?,
-                marked.margin,
-                passage.get(marked.bytes)
-            ])
-        );
+        let start = std::time::Instant::now();
+        let relevance = encoders.relevance(&question, &passage)?;
+        let seconds = start.elapsed().as_secs_f64();
+        println!("{}", serde_json::json!([relevance, marked.margin, passage.get(marked.bytes), seconds]));
     }
     Ok(())
 }

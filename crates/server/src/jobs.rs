@@ -8,6 +8,7 @@ use axum::extract::{Query, State};
 use axum::http::header::LOCATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use futures::FutureExt;
 use inquiro_core::budget::{Budget, Usage};
 use inquiro_core::coverage::StopReason;
 use inquiro_core::job::{Phase, Status};
@@ -17,7 +18,6 @@ use inquiro_engine::Envelope;
 use inquiro_store::reads::{JobFilter, Summary};
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
-use tokio::time::Instant;
 use utoipa::{IntoParams, ToSchema};
 use uuid::Uuid;
 
@@ -170,15 +170,13 @@ pub async fn get_job(
     Query(query): Query<Wait>,
 ) -> Result<Json<Job>, Problem> {
     let wait = Duration::try_from_secs_f64(query.wait.unwrap_or(0.0).clamp(-1.0, MAX_WAIT_SECONDS));
-    let deadline = Instant::now() + wait.map_err(|_| Problem::invalid("`wait` must be 0 or more seconds"))?;
-    let mut watch = api.engine.signals.watch(id);
-    loop {
-        let summary = summary(&api, &tenant, id).await?;
-        if !summary.state.status.is_active() || Instant::now() >= deadline || api.shutdown.is_cancelled() {
-            return Ok(Json(Job::of(summary, &api)));
-        }
-        let _ = tokio::time::timeout_at(deadline, api.shutdown.run_until_cancelled(watch.changed())).await;
+    let wait = wait.map_err(|_| Problem::invalid("`wait` must be 0 or more seconds"))?;
+    if wait.is_zero() {
+        return current(&api, &tenant, id).await;
     }
+    let patience = api.shutdown.run_until_cancelled(tokio::time::sleep(wait)).map(drop);
+    let summary = api.engine.wait_for(&tenant, id, patience).await?.ok_or_else(no_job)?;
+    Ok(Json(Job::of(summary, &api)))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -1,6 +1,6 @@
 //! A batch's results as CSV that a spreadsheet opens as text and numbers, never as formulas.
 
-use std::collections::{BTreeMap, HashMap};
+use std::collections::{BTreeMap, HashMap, HashSet};
 
 use inquiro_core::report::Report;
 use inquiro_core::text::unique_name;
@@ -21,6 +21,7 @@ type Column = (Group, String);
 #[derive(Default)]
 pub struct Spreadsheet {
     columns: Vec<Column>,
+    positions: HashMap<Column, usize>,
     rows: BTreeMap<Uuid, HashMap<usize, String>>,
 }
 
@@ -43,7 +44,7 @@ impl Spreadsheet {
         cells
             .extend(report.iter().flat_map(output_cells).map(|(name, value)| ((Group::Output, name), value)));
         let cells = cells.into_iter().map(|(column, value)| {
-            let at = self.columns.iter().position(|known| *known == column).unwrap_or(self.columns.len());
+            let at = *self.positions.entry(column.clone()).or_insert(self.columns.len());
             self.columns.extend((at == self.columns.len()).then_some(column));
             (at, value)
         });
@@ -55,11 +56,11 @@ impl Spreadsheet {
         let mut order: Vec<usize> = (0..self.columns.len()).collect();
         order.sort_by_key(|at| self.columns[*at].0);
         // The job's own columns keep their names, since programs look for them.
-        let mut names = vec![String::new(); order.len()];
+        let (mut names, mut taken) = (vec![String::new(); order.len()], HashSet::new());
         for group in [Group::Job, Group::Output, Group::Input] {
             for (at, (_, name)) in self.columns.iter().enumerate().filter(|(_, (own, _))| *own == group) {
-                names[at] =
-                    unique_name(name, |name| !name.is_empty() && names.iter().any(|taken| taken == name));
+                names[at] = unique_name(name, |name| !name.is_empty() && taken.contains(name));
+                taken.insert(names[at].clone());
             }
         }
         // Without the mark, Excel reads UTF-8 in the system's own encoding.

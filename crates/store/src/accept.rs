@@ -7,8 +7,10 @@ use sqlx::PgConnection;
 use sqlx::types::Json;
 use uuid::Uuid;
 
-use crate::jobs::{Commit, Setup, commit};
+use crate::commit::Commit;
+use crate::jobs::Setup;
 use crate::queue::Queue;
+use crate::signals::THIS_PROCESS;
 use crate::{Result, Store};
 
 /// More than this many are never being accepted at once, so further from the limit no lock is needed.
@@ -76,7 +78,7 @@ impl Store {
             insert into jobs (id, tenant, query, batch, metadata, request, setup, status, state, queue,
                 idempotency_hash, request_hash, retry_of)
             values ($1, $2, $3, $4, $5::json, $6::json, $7, 'queued', '{}', $8, $9, $10, (select first from replaced))
-            returning pg_notify('inquiro_queue', '')";
+            returning pg_notify('inquiro_queue', $12)";
         sqlx::query(insert)
             .bind(new.id)
             .bind(new.tenant)
@@ -89,6 +91,7 @@ impl Store {
             .bind(new.idempotency.as_ref().map(|given| &given.key))
             .bind(new.idempotency.as_ref().map(|given| &given.request))
             .bind(new.replaces)
+            .bind(&*THIS_PROCESS)
             .execute(&mut *transaction)
             .await?;
         if let Some(earlier) = new.inherits_from {
@@ -102,7 +105,7 @@ impl Store {
                 .await?;
         }
         let changes = job.take_changes();
-        commit(&mut *transaction, new.id, 0, Commit::of(job, &changes, 0)).await?;
+        Commit::of(job, &changes, 0).write(&mut *transaction, new.id, 0).await?;
         transaction.commit().await?;
         Ok(Acceptance::Stored)
     }

@@ -1,18 +1,14 @@
 //! Writing jobs: loading one for a worker, committing its steps, and taking it away.
 
-use std::collections::BTreeMap;
-
 use inquiro_core::Notice;
 use inquiro_core::budget::Budget;
-use inquiro_core::evidence::Source;
-use inquiro_core::job::{Changes, Event, Job, State, Subtask};
+use inquiro_core::job::{Event, Job, State};
 use serde::{Deserialize, Serialize};
-use serde_json::json;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
 use uuid::Uuid;
 
-use crate::queue::Lease;
+use crate::commit::{Commit, StoredCall};
 use crate::{Result, Store, StoreError};
 
 /// What is settled about a job when it is accepted.
@@ -63,40 +59,10 @@ impl From<Command> for Event {
     }
 }
 
-#[derive(Debug, Clone, Serialize, sqlx::FromRow)]
-pub struct StoredCall {
-    pub step: String,
-    pub key: String,
-    pub result: String,
-}
-
-#[derive(Clone, Copy)]
-pub struct Commit<'a> {
-    pub job: &'a Job,
-    pub changes: &'a Changes,
-    pub calls: &'a [StoredCall],
-    pub commands_done: i32,
-    /// A step or a paid call has ended, which clears the job of its earlier crashes.
-    pub has_progress: bool,
-    /// Otherwise the job loses its message, and gets a new one when it can go on.
-    pub keeps_lease: bool,
-}
-
-impl<'a> Commit<'a> {
-    pub fn of(job: &'a Job, changes: &'a Changes, commands_done: i32) -> Self {
-        Self { job, changes, calls: &[], commands_done, has_progress: false, keeps_lease: false }
-    }
-}
-
 impl Store {
     /// A worker passes no tenant.
     pub async fn load(&self, tenant: Option<&str>, id: Uuid) -> Result<Option<Loaded>> {
         load(&mut *self.pool.acquire().await?, tenant, id).await
-    }
-
-    /// False when the lease is lost, and then nothing is written.
-    pub async fn commit(&self, lease: &Lease, changes: Commit<'_>) -> Result<bool> {
-        commit(&self.pool, lease.job, lease.epoch, changes).await
     }
 
     /// Takes a job away from its worker, if it has one, and changes it. `change` also gets the commands that
@@ -125,7 +91,7 @@ impl Store {
             return Ok(Some(Err(refusal)));
         }
         let changes = job.take_changes();
-        commit(&mut *transaction, id, epoch, Commit::of(&job, &changes, commands_sent)).await?;
+        Commit::of(&job, &changes, commands_sent).write(&mut *transaction, id, epoch).await?;
         transaction.commit().await?;
         Ok(Some(Ok(job.state)))
     }
@@ -176,43 +142,4 @@ async fn load(connection: &mut PgConnection, tenant: Option<&str>, id: Uuid) -> 
     let stored = serde_json::from_str(&stored).map_err(|error| StoreError::Unreadable(error.to_string()))?;
     let job = Job::restore(stored).map_err(|error| StoreError::Unreadable(error.message))?;
     Ok(Some(Loaded { tenant, setup, commands_sent, commands_done, job }))
-}
-
-pub(crate) async fn commit(
-    executor: impl PgExecutor<'_>,
-    id: Uuid,
-    epoch: i64,
-    commit: Commit<'_>,
-) -> Result<bool> {
-    let Commit { job, changes, calls, commands_done, has_progress, keeps_lease } = commit;
-    let subtasks: Vec<&Subtask> = changes.subtasks.iter().map(|position| &job.subtasks[*position]).collect();
-    let mut sources: BTreeMap<&str, &Source> = BTreeMap::new();
-    for subtask in &subtasks {
-        let cited = subtask.findings.iter().flat_map(|finding| &finding.spans).map(|span| &span.source);
-        sources.extend(subtask.run.sources.iter().chain(cited).map(|source| (source.id(), source)));
-    }
-    let row = sqlx::query(include_str!("../sql/commit.sql"))
-        .bind(id)
-        .bind(epoch)
-        .bind(job.state.status.to_string())
-        .bind(Json(&job.state))
-        .bind(changes.plan.then_some(Json(&job.plan)))
-        .bind(changes.draft.then_some(Json(&job.draft)))
-        .bind(changes.report.as_ref().map(|report| json!(report).to_string()))
-        .bind(commands_done)
-        .bind(Json(subtasks))
-        .bind(Json(sources))
-        .bind(Json(&changes.iterations))
-        .bind(Json(&changes.events))
-        .bind(Json(calls))
-        .bind(job.state.status.has_ended())
-        .bind(keeps_lease)
-        .bind(changes.delay.as_secs_f64())
-        .bind(has_progress)
-        .bind(job.subtasks.len() as i32)
-        .bind(Json(&changes.plan_versions))
-        .bind(Json(inquiro_core::webhook::announcements(&id.to_string(), job, &changes.events)))
-        .fetch_optional(executor)
-        .await?;
-    Ok(row.is_some())
 }

@@ -6,6 +6,7 @@ pub mod accept;
 pub mod batches;
 pub mod cluster;
 pub mod collections;
+pub mod commit;
 mod erase;
 pub mod jobs;
 pub mod keys;
@@ -23,6 +24,11 @@ use sqlx::{Connection, PgConnection, PgPool};
 pub use sqlx::postgres::PgConnectOptions as Address;
 
 const POOL_CONNECTIONS: u32 = 12;
+/// A node that freezes inside a transaction must not hold its locks for long. Compiling a statement never pays here.
+const SESSION: &str = "set idle_in_transaction_session_timeout = '10s'; set jit = off";
+/// Their statements are each planned once, and so must use the keys even while the tables are still small.
+const WRITERS_SESSION: &str = "set jit = off; set plan_cache_mode = force_generic_plan; set enable_seqscan = off; \
+    set enable_hashjoin = off; set enable_mergejoin = off; set enable_bitmapscan = off";
 /// Any number that no other program on the database is likely to lock.
 const SET_UP_LOCK: i64 = 0x696e_7175_6972_6f00;
 
@@ -65,6 +71,7 @@ pub struct Store {
     pool: PgPool,
     /// Leases are renewed on a connection of their own, so that a busy pool cannot let them lapse.
     lease_pool: PgPool,
+    steps: tokio::sync::mpsc::UnboundedSender<commit::Waiting>,
 }
 
 impl Store {
@@ -72,7 +79,11 @@ impl Store {
     pub async fn open(address: Address) -> Result<Self> {
         let mut connection = PgConnection::connect_with(&address).await?;
         sqlx::query("select pg_advisory_lock($1)").bind(SET_UP_LOCK).execute(&mut connection).await?;
-        let store = Self { pool: pool(&address, POOL_CONNECTIONS), lease_pool: pool(&address, 1) };
+        let store = Self {
+            pool: pool(&address, POOL_CONNECTIONS, SESSION),
+            lease_pool: pool(&address, 1, SESSION),
+            steps: commit::start_writers(&pool(&address, commit::WRITERS, WRITERS_SESSION)),
+        };
         sqlx::migrate!("./migrations").run(&mut connection).await?;
         queue::install(&store.pool).await?;
         connection.close().await?;
@@ -85,7 +96,7 @@ impl Store {
     }
 }
 
-fn pool(address: &Address, connections: u32) -> PgPool {
+fn pool(address: &Address, connections: u32, session: &'static str) -> PgPool {
     PgPoolOptions::new()
         .max_connections(connections)
         .acquire_timeout(Duration::from_secs(5))
@@ -94,10 +105,8 @@ fn pool(address: &Address, connections: u32) -> PgPool {
         .before_acquire(|connection, about| {
             Box::pin(async move { Ok(about.idle_for.as_millis() < 200 || connection.ping().await.is_ok()) })
         })
-        .after_connect(|connection, _| {
-            // A node that freezes inside a transaction must not hold its locks for long.
-            let statement = sqlx::query("set idle_in_transaction_session_timeout = '10s'");
-            Box::pin(async move { statement.execute(connection).await.map(drop) })
+        .after_connect(move |connection, _| {
+            Box::pin(async move { sqlx::raw_sql(session).execute(connection).await.map(drop) })
         })
         .connect_lazy_with(address.clone())
 }

@@ -166,6 +166,7 @@ impl Store {
         Ok(sqlx::query_as(statement).bind(Queue::Shared.name()).fetch_one(&self.pool).await?)
     }
 
+    /// A message that is locked is being deleted. Waiting for it would hold up the others, or deadlock with a group of steps.
     async fn hide_for(&self, leases: &[Lease], duration: Duration) -> Result<()> {
         for queue in [Queue::Shared, Queue::Attended] {
             let own = leases.iter().filter(|lease| lease.queue == queue);
@@ -175,9 +176,9 @@ impl Store {
                 continue;
             }
             let statement = format!(
-                "update pgmq.q_{} q set vt = clock_timestamp() + make_interval(secs => $3)
-                 from unnest($1::bigint[], $2::integer[]) own (msg_id, read_ct)
-                 where q.msg_id = own.msg_id and q.read_ct = own.read_ct",
+                "update pgmq.q_{0} set vt = clock_timestamp() + make_interval(secs => $3) where msg_id = any (array(
+                    select msg_id from pgmq.q_{0} q join unnest($1::bigint[], $2::integer[]) own (msg_id, read_ct)
+                    using (msg_id, read_ct) for update of q skip locked))",
                 queue.name()
             );
             let statement = sqlx::query(AssertSqlSafe(statement)).bind(messages).bind(read_counts);

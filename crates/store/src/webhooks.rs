@@ -35,12 +35,14 @@ impl Store {
     pub async fn claim_webhooks(
         &self,
         queue: Option<Queue>,
+        busy_tenants: Vec<String>,
         limit: usize,
         lease: Duration,
     ) -> Result<Vec<Webhook>> {
         let statement = "with due as materialized (
                 select job_id, seq from webhooks
-                where due_at <= now() and ($1::text is null or exists (select from jobs where id = job_id and queue = $1))
+                where due_at <= now() and tenant <> all ($4)
+                    and ($1::text is null or exists (select from jobs where id = job_id and queue = $1))
                 order by due_at limit $2 for update skip locked
             )
             update webhooks w set attempts = attempts + 1, due_at = now() + make_interval(secs => $3)
@@ -49,7 +51,7 @@ impl Store {
             .bind(queue.map(Queue::name))
             .bind(limit as i64)
             .bind(lease.as_secs_f64());
-        Ok(claim.fetch_all(&self.pool).await?)
+        Ok(claim.bind(busy_tenants).fetch_all(&self.pool).await?)
     }
 
     /// With no `error` it was delivered. With no `retry` it is not tried again.

@@ -18,7 +18,7 @@ spec:
         {{- include "inquiro.labels" $ | nindent 8 }}
         app.kubernetes.io/component: {{ $role }}
       annotations:
-        checksum/secrets: {{ $.Values.secrets | toJson | sha256sum }}
+        checksum/settings: {{ list $.Values.secrets $.Values.config | toJson | sha256sum }}
     spec:
       automountServiceAccountToken: false
       # Otherwise a service named inquiro adds variables such as INQUIRO_PORT, which are refused as unknown settings.
@@ -73,10 +73,13 @@ spec:
           volumeMounts:
             - {name: cache, mountPath: /var/lib/inquiro}
             - {name: first-key, mountPath: /var/lib/inquiro/first-key, readOnly: true}
+            - {name: config, mountPath: /var/lib/inquiro/inquiro.toml, subPath: inquiro.toml, readOnly: true}
             - {name: tmp, mountPath: /tmp}
       volumes:
         - {name: cache, emptyDir: {}}
         - {name: tmp, emptyDir: {}}
+        - name: config
+          configMap: {name: {{ include "inquiro.name" $ }}}
         - name: first-key
           secret: {secretName: {{ include "inquiro.firstKeySecret" $ }}}
 {{- end }}

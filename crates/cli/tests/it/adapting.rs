@@ -184,6 +184,9 @@ async fn an_incremental_job_goes_goal_by_goal_until_code_finds_its_objective_met
         json!([job["stop_reason"], job["iteration"], lab.model.count("report"), lab.model.count("coverage")]),
         json!(["coverage_met", 3, 1, 0])
     );
+    let written_from = &lab.model.prompts(|prompt| prompt.form == "report")[0].user;
+    assert!(written_from.find("Østby") > written_from.find("The keeper of Skarn is"), "{written_from}");
+    assert!(written_from.find("Østby") > written_from.find("What is the home"), "{written_from}");
     let events = each(&lab.service.read(text(&job["id"]), "/events").await["items"], "type").to_string();
     assert_eq!(events.matches("plan.extended").count(), 2);
 

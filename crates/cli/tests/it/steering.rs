@@ -195,3 +195,15 @@ async fn a_rerun_pays_only_for_what_changed() {
         .await
         .assert_problem(422, "`s77`");
 }
+
+#[tokio::test]
+async fn a_reruns_idempotency_key_covers_what_it_refreshes() {
+    let lab = lab(|_| Answer::Careful).await;
+    let job = lab.service.research(planned(&[("a", "tower")], json!({}))).await;
+    let rerun = async |body| {
+        let request = lab.service.request("POST", &format!("/v1/jobs/{}/rerun", text(&job["id"])));
+        inquiro_testkit::Reply::of(request.header("idempotency-key", "once").json(&body)).await
+    };
+    assert_eq!(rerun(json!({})).await.ok()["id"], rerun(json!({})).await.ok()["id"]);
+    rerun(json!({"refresh": ["a"]})).await.assert_problem(422, "different request");
+}

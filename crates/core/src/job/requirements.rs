@@ -64,9 +64,12 @@ impl Job {
         let mut findings = merged(self.verified_findings());
         let mut topics = Vec::new();
         for subtask in &self.subtasks {
-            let own: Vec<Finding> = findings
-                .extract_if(.., |finding| subtask.spec.produces.contains(&finding.requirement))
-                .collect();
+            // Every sub-goal may answer the objective, so its findings stay with the one that did.
+            let is_own = |finding: &mut Finding| match self.request.strategy {
+                Strategy::Incremental => finding.subtask == subtask.spec.id,
+                _ => subtask.spec.produces.contains(&finding.requirement),
+            };
+            let own: Vec<Finding> = findings.extract_if(.., is_own).collect();
             let aspect = self.plan.grid.as_ref().and_then(|grid| grid.aspect_of(&subtask.spec.id));
             let heading = aspect.or(self.is_challenge(subtask).then_some(challenge::HEADING)).map(capitalise);
             if !own.is_empty() {

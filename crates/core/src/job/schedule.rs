@@ -153,7 +153,7 @@ impl Job {
         let data = json!({
             "id": subtask.spec.id,
             "status": status,
-            "answer": subtask.answer(),
+            "answer": subtask.answer().map(|answer| shorten(answer, 300)),
             "findings": subtask.verified_findings().count(),
             "reason": subtask.run.reason,
             "queries": Vec::from_iter(subtask.run.queries.iter().map(|query| shorten(query, 300))),

@@ -5,6 +5,7 @@ mod graph;
 mod grid;
 mod input;
 mod lint;
+mod mend;
 pub mod nesting;
 pub mod question;
 mod scope;
@@ -19,6 +20,7 @@ pub use graph::Graph;
 pub use grid::{Grid, aspect_question};
 pub use input::PlanInput;
 pub use lint::lint;
+pub use mend::mend_steps;
 pub use scope::Boundaries;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]

@@ -171,7 +171,9 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> Made {
         Call::SearchWeb { provider, query } => {
             return outside.web.search(&provider, &query, scope.filter()).await;
         }
-        Call::Read(Target::Page(hit), query) => return pages::read(engine, scope, hit, query).await,
+        Call::Read(Target::Page(hit), query) => {
+            return Box::pin(pages::read(engine, scope, hit, query)).await;
+        }
         Call::SearchCollection { name, query } => {
             (outside.library.search(store, scope, &name, query).await, 1)
         }

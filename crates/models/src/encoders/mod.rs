@@ -50,14 +50,14 @@ impl Encoders {
 
     /// From about -11 for a passage that has nothing to do with the question, to about 11 for one that answers it.
     pub fn relevance(&self, question: &str, passage: &str) -> Result<f32, EncoderError> {
-        let (_, states) = self.reranker.encode(question, passage)?;
-        let pooled = self.pooler.forward(&states.i(..1)?)?.tanh()?;
+        let (_, states) = self.reranker.encode(question, passage, 1)?;
+        let pooled = self.pooler.forward(&states)?.tanh()?;
         Ok(self.classifier.forward(&pooled)?.i((0, 0))?.to_scalar()?)
     }
 
     /// The likeliest answer in `passage`. None only if it has no words.
     pub fn mark(&self, question: &str, passage: &str) -> Result<Option<Marked>, EncoderError> {
-        let (tokens, states) = self.reader.encode(question, passage)?;
+        let (tokens, states) = self.reader.encode(question, passage, usize::MAX)?;
         let logits: Vec<Vec<f32>> = self.boundaries.forward(&states)?.to_vec2()?;
         let sequences = tokens.get_sequence_ids();
         let inside: Vec<usize> = (0..logits.len()).filter(|at| sequences[*at] == Some(1)).collect();

@@ -66,8 +66,8 @@ impl Transformer {
         Ok((transformer, weights))
     }
 
-    /// The tokens of the pair, and a row of state for each. One pair at a time needs no padding.
-    pub fn encode(&self, first: &str, second: &str) -> Result<(Encoding, Tensor), EncoderError> {
+    /// The tokens of the pair, and a row of state for each of the first `rows`. One pair at a time needs no padding.
+    pub fn encode(&self, first: &str, second: &str, rows: usize) -> Result<(Encoding, Tensor), EncoderError> {
         let tokens = self.tokenizer.encode((first, second), true)?;
         let count = tokens.len() as u32;
         // RoBERTa has one segment, and numbers its positions after the padding token.
@@ -78,7 +78,11 @@ impl Transformer {
             self.positions.forward(&Tensor::arange(first_position, first_position + count, &Device::Cpu)?)?;
         let segments = self.segments.forward(&Tensor::new(segments, &Device::Cpu)?)?;
         let embedded = self.norm.forward(&(words + positions + segments)?)?;
-        Ok((tokens, self.layers.iter().try_fold(embedded, |states, layer| layer.forward(&states))?))
+        let mut states = embedded;
+        for (number, layer) in (1..).zip(&self.layers) {
+            states = layer.forward(&states, if number == self.layers.len() { rows } else { usize::MAX })?;
+        }
+        Ok((tokens, states))
     }
 }
 
@@ -112,17 +116,47 @@ impl Layer {
         })
     }
 
-    fn forward(&self, states: &Tensor) -> candle_core::Result<Tensor> {
-        let (count, width) = states.dims2()?;
-        let head_width = width / self.heads;
-        let by_head = |map: &Linear| {
-            map.forward(states)?.reshape((count, self.heads, head_width))?.transpose(0, 1)?.contiguous()
+    /// Gives only the first `rows`, which attend to all.
+    fn forward(&self, all: &Tensor, rows: usize) -> candle_core::Result<Tensor> {
+        let (count, width) = all.dims2()?;
+        let (states, head_width) = (all.narrow(0, 0, rows.min(count))?, width / self.heads);
+        let by_head = |map: &Linear, states: &Tensor| {
+            map.forward(states)?.reshape(((), self.heads, head_width))?.transpose(0, 1)?.contiguous()
         };
-        let scores =
-            (by_head(&self.query)? / (head_width as f64).sqrt())?.matmul(&by_head(&self.key)?.t()?)?;
-        let mixed = candle_nn::ops::softmax_last_dim(&scores)?.matmul(&by_head(&self.value)?)?;
-        let attended = self.attended.forward(&mixed.transpose(0, 1)?.reshape((count, width))?)?;
+        let scores = (by_head(&self.query, &states)? / (head_width as f64).sqrt())?
+            .matmul(&by_head(&self.key, all)?.t()?)?;
+        let mixed = candle_nn::ops::softmax_last_dim(&scores)?.matmul(&by_head(&self.value, all)?)?;
+        let attended = self.attended.forward(&mixed.transpose(0, 1)?.reshape(((), width))?)?;
         let states = self.attended_norm.forward(&(attended + states)?)?;
-        self.output_norm.forward(&(self.narrow.forward(&self.widen.forward(&states)?.gelu_erf()?)? + states)?)
+        let wide = self.widen.forward(&states)?;
+        let activated: Vec<f32> = wide.flatten_all()?.to_vec1()?.into_iter().map(gelu).collect();
+        self.output_norm.forward(
+            &(self.narrow.forward(&Tensor::from_vec(activated, wide.shape(), &Device::Cpu)?)? + states)?,
+        )
+    }
+}
+
+/// With Abramowitz and Stegun's formula 7.1.28 for erf. Unlike the exact one it has no branch, so the compiler does
+/// several values at once.
+fn gelu(x: f32) -> f32 {
+    const TERMS: [f32; 7] =
+        [4.30638e-5, 2.765672e-4, 1.520143e-4, 9.270527e-3, 4.228201e-2, 7.052308e-2, 1.0];
+    let distance = x.abs() * std::f32::consts::FRAC_1_SQRT_2;
+    let erf = 1.0 - TERMS.iter().fold(0.0, |sum, term| sum * distance + term).powi(16).recip();
+    0.5 * (x + x.abs() * erf)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_quick_activation_agrees_with_the_exact_one() {
+        let values: Vec<f32> = (-3000..3000).map(|step| step as f32 / 100.0).chain([-1e9, 1e9]).collect();
+        let exact: Vec<f32> =
+            Tensor::new(&values[..], &Device::Cpu).unwrap().gelu_erf().unwrap().to_vec1().unwrap();
+        for (value, exact) in values.into_iter().zip(exact) {
+            assert!((gelu(value) - exact).abs() < 5e-6, "{value}");
+        }
     }
 }

@@ -120,9 +120,11 @@ fn quoting(span: Span, like: &Finding) -> Finding {
 /// The letters name sources within one prompt, and mean nothing to the report's reader.
 fn without_source_letters(claim: &str) -> Cow<'_, str> {
     static MENTION: LazyLock<Regex> = LazyLock::new(|| {
-        pattern(r",? (?:as \w+ (?:in|by)|according to) [Ss]ources? [A-Z]\b(?:(?:,? and|,) [A-Z]\b)*")
+        pattern(
+            r",? (?:as \w+ (?:in|by)|according to) (?:the sources(?<end>[.,])|[Ss]ources? [A-Z]\b(?:(?:,? and|,) [A-Z]\b)*)",
+        )
     });
-    MENTION.replace_all(claim, "")
+    MENTION.replace_all(claim, "$end")
 }
 
 #[cfg(test)]
@@ -132,6 +134,7 @@ mod tests {
     #[test]
     fn a_claim_loses_the_prompts_source_letters() {
         assert_eq!(without_source_letters("It opened, as described in sources A, B, and C."), "It opened.");
+        assert_eq!(without_source_letters("It opened, as stated in the sources."), "It opened.");
         let named = "It opened according to Source Weekly.";
         assert_eq!(without_source_letters(named), named);
     }

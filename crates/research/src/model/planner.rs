@@ -160,7 +160,10 @@ async fn propose(desk: &Desk<'_>, planning: &Planning) -> Result<Option<Proposal
                 break;
             }
         };
-        let steps: Vec<PlanStep> = form.steps.into_iter().map(Into::into).collect();
+        let mut steps: Vec<PlanStep> = form.steps.into_iter().map(Into::into).collect();
+        if planning.reason.is_none() {
+            plan::mend_steps(&mut steps, &desk.brief.commission.matter);
+        }
         let derived = plan::derive_subtasks(&steps, &request.query, request.strategy);
         match derived.and_then(|subtasks| planning.check(&subtasks).map(|()| subtasks)) {
             Ok(subtasks)

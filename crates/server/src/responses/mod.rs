@@ -16,7 +16,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures::{StreamExt, stream};
-use inquiro_core::job::{self, LoggedEvent, Rerun};
+use inquiro_core::job::{self, LoggedEvent};
 use inquiro_engine::CommandError;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -25,7 +25,7 @@ use uuid::Uuid;
 use crate::access::Tenant;
 use crate::input::Fields;
 use crate::problem::Problem;
-use crate::{Api, Shared, events, jobs};
+use crate::{Api, Shared, events, jobs, plans};
 use request::Create;
 use transcript::Transcript;
 
@@ -88,25 +88,28 @@ impl Viewer {
     }
 
     /// Always told from the job's first event, so that a sequence number means the same on every node and connection.
-    async fn stream(self, after: Option<u64>) -> Result<Response, Problem> {
-        let (transcript, events) = (
-            self.begin().await?,
-            Box::pin(events::follow(self.api.clone(), self.tenant.clone(), self.job, 0)),
-        );
-        let batches =
-            stream::unfold((self, transcript, events), |(viewer, mut transcript, mut events)| async move {
-                viewer.tell(&mut transcript, &events.next().await?).await.ok()?;
-                Some((stream::iter(transcript.take_events()), (viewer, transcript, events)))
-            });
-        let unseen = batches
-            .flatten()
-            .filter(move |event| std::future::ready(event["sequence_number"].as_u64() > after));
+    fn stream(self, transcript: Transcript, after: Option<u64>) -> Response {
+        let events = Box::pin(events::follow(self.api.clone(), self.tenant.clone(), self.job, 0));
+        let batches = stream::unfold(Some((self, transcript, events)), move |state| async move {
+            let (viewer, mut transcript, mut events) = state?;
+            let told = match events.next().await {
+                Some(event) => viewer.tell(&mut transcript, &event).await.is_ok(),
+                None => false,
+            };
+            let mut unseen = transcript.take_events();
+            unseen.retain(|event| event["sequence_number"].as_u64() > after);
+            unseen.extend((!told).then(|| transcript.interruption()));
+            Some((
+                stream::iter(unseen),
+                (told && !transcript.has_ended).then_some((viewer, transcript, events)),
+            ))
+        });
         let as_sse = |event: Value| {
             Ok::<_, Infallible>(
                 Event::default().event(event["type"].as_str().unwrap_or_default()).data(event.to_string()),
             )
         };
-        Ok(Sse::new(unseen.map(as_sse)).keep_alive(KeepAlive::default()).into_response())
+        Sse::new(batches.flatten().map(as_sse)).keep_alive(KeepAlive::default()).into_response()
     }
 
     async fn when_ended(&self) -> Result<Response, Problem> {
@@ -121,9 +124,7 @@ impl Viewer {
             }
         }
         let message = format!("this node is stopping; the research goes on as resp_{}", self.job.simple());
-        // A retry would start the same research a second time.
-        let problem = Problem::new(StatusCode::SERVICE_UNAVAILABLE, "shutting_down", message);
-        Ok(([("x-should-retry", "false")], problem).into_response())
+        Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "shutting_down", message))
     }
 }
 
@@ -133,21 +134,22 @@ async fn create(
     headers: HeaderMap,
     Fields(create): Fields<Create>,
 ) -> Result<Response, Problem> {
-    let (request, envelope) = (create.job_request(&api)?, jobs::envelope(&headers).echoing(create.echo()));
-    let job = match &create.previous_response_id {
-        Some(earlier) => {
-            let follow_up = Rerun { query: Some(request.query), ..Rerun::default() };
-            api.engine.rerun(&tenant, job_of(earlier)?, follow_up, envelope).await?
-        }
-        None => api.engine.submit(&tenant, request, envelope).await?,
-    };
-    let viewer = Viewer::new(api, tenant, job.id, &headers);
-    match (create.stream, create.background) {
-        (Some(true), _) => viewer.stream(None).await,
-        // From what was just stored: a failure to read it back would make the client send it again.
-        (_, Some(true)) => Ok(Json(Transcript::of(&job, &viewer.origin).response).into_response()),
-        _ => viewer.when_ended().await,
+    let mut request = create.job_request(&api)?;
+    if let Some(earlier) = &create.previous_response_id {
+        let earlier = job_of(earlier)?;
+        let report = api.engine.store.report(&tenant, earlier).await?;
+        request::follow_up(&mut request, &plans::load(&api, &tenant, earlier).await?.request, report);
     }
+    let job = api.engine.submit(&tenant, request, jobs::envelope(&headers).echoing(create.echo())).await?;
+    let viewer = Viewer::new(api, tenant, job.id, &headers);
+    let transcript = Transcript::of(&job, &viewer.origin);
+    let response = match (create.stream, create.background) {
+        (Some(true), _) => viewer.stream(transcript, None),
+        (_, Some(true)) => Json(transcript.response).into_response(),
+        _ => viewer.when_ended().await.into_response(),
+    };
+    // Whatever goes wrong from here on, a retry would start the same research a second time.
+    Ok(([("x-should-retry", "false")], response).into_response())
 }
 
 #[derive(Deserialize)]
@@ -164,11 +166,11 @@ async fn retrieve(
     headers: HeaderMap,
 ) -> Result<Response, Problem> {
     let viewer = Viewer::new(api, tenant, job_of(&id)?, &headers);
-    if query.stream == Some(true) {
-        viewer.stream(query.starting_after).await
-    } else {
-        viewer.current().await
+    if query.stream != Some(true) {
+        return viewer.current().await;
     }
+    let transcript = viewer.begin().await?;
+    Ok(viewer.stream(transcript, query.starting_after))
 }
 
 async fn cancel(

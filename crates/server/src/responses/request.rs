@@ -1,7 +1,7 @@
 //! From a request for a response to a request for a job. Fields that only tune a model are ignored.
 
 use inquiro_core::depth::Depth;
-use inquiro_core::report::ReportOptions;
+use inquiro_core::report::{Report, ReportOptions};
 use inquiro_core::request::{JobRequest, Sources};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
@@ -42,6 +42,21 @@ fn text_of(content: &Value) -> Result<String, Problem> {
     Ok(parts.iter().map(text).collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
+/// The earlier question and its claims become background. With no tools of its own, it keeps to the earlier sources.
+pub fn follow_up(request: &mut JobRequest, earlier: &JobRequest, report: Option<Report>) {
+    let claims = report.into_iter().flat_map(|report| report.claims).map(|claim| claim.text);
+    let lines = request
+        .context
+        .take()
+        .into_iter()
+        .chain([format!("This follows up on: {}", earlier.query)])
+        .chain(claims);
+    request.context = Some(lines.collect::<Vec<_>>().join("\n"));
+    if !request.sources.as_ref().is_some_and(Sources::names_any) {
+        request.sources = earlier.sources.clone();
+    }
+}
+
 impl Create {
     /// The last thing that the user says is the question. The turns before it are its background.
     pub fn job_request(&self, api: &Api) -> Result<JobRequest, Problem> {
@@ -62,7 +77,7 @@ impl Create {
             sources: Some(self.sources(api)?),
             depth: match self.reasoning["effort"].as_str() {
                 Some("none" | "minimal" | "low") => Depth::Quick,
-                Some("high" | "xhigh") => Depth::Deep,
+                Some("high" | "xhigh" | "max") => Depth::Deep,
                 _ => Depth::Standard,
             },
             output_schema: (format["type"] == "json_schema").then(|| format["schema"].clone()),

@@ -9,6 +9,7 @@ use crate::export::citation_marks;
 
 pub struct Transcript {
     pub response: Value,
+    pub has_ended: bool,
     untaken: Vec<Value>,
     told: u64,
     uses_web: bool,
@@ -42,6 +43,7 @@ impl Transcript {
         });
         let mut transcript = Self {
             response: merged(response, job.setup.echo.clone()),
+            has_ended: false,
             untaken: vec![],
             told: 0,
             uses_web: !job.setup.providers.is_empty(),
@@ -76,6 +78,7 @@ impl Transcript {
 
     pub fn end(&mut self, state: &State, report: Option<&Report>) {
         report.into_iter().for_each(|report| self.add_message(report));
+        self.has_ended = true;
         let usage = state.ledger.total;
         let ending = json!({
             "status": state.status,
@@ -96,6 +99,13 @@ impl Transcript {
         } else {
             state.status.to_string()
         });
+    }
+
+    /// SDKs do not reconnect, so a stream that merely stopped would pass for a whole one. They raise on `error`.
+    pub fn interruption(&self) -> Value {
+        let message = format!("the stream was interrupted; retrieve {} to go on", self.response["id"]);
+        let error = json!({"code": "stream_interrupted", "message": message, "param": null});
+        merged(json!({"type": "error", "sequence_number": self.told - 1, "error": error}), error)
     }
 
     fn emit(&mut self, kind: &str, place: &Value, fields: Value) {

@@ -78,9 +78,14 @@ async function* eventsIn(reply) {
  */
 export async function followEvents(id, signal, onEvent, onConnection) {
   for (let seen = 0; !signal.aborted; ) {
+    // A browser allows only six connections to a host, so a hidden tab gives its own up.
+    if (document.hidden) await new Promise((resume) => document.addEventListener("visibilitychange", resume, { once: true }));
+    const hidden = new AbortController();
+    const hide = () => hidden.abort();
+    document.addEventListener("visibilitychange", hide);
     try {
       const headers = { Accept: "text/event-stream", "Last-Event-ID": String(seen) };
-      const reply = await request(path`jobs/${id}/events`, { headers, signal });
+      const reply = await request(path`jobs/${id}/events`, { headers, signal: AbortSignal.any([signal, hidden.signal]) });
       onConnection(true);
       for await (const event of eventsIn(reply)) {
         seen = event.seq;
@@ -89,7 +94,10 @@ export async function followEvents(id, signal, onEvent, onConnection) {
       }
     } catch (error) {
       if (error instanceof ApiError && !error.mayPass) throw error;
+    } finally {
+      document.removeEventListener("visibilitychange", hide);
     }
+    if (hidden.signal.aborted) continue;
     onConnection(false);
     await new Promise((resume) => setTimeout(resume, RETRY_MILLISECONDS));
   }

@@ -1,4 +1,4 @@
-import { all, path, send } from "./api.js";
+import { all, path, request, send } from "./api.js";
 import { h, show } from "./dom.js";
 import { dropZone, upload } from "./files.js";
 import { field, form } from "./parts.js";
@@ -31,7 +31,7 @@ function jobRequest(data, collections) {
 
 /** Files that wait for the question. They go into a new collection when it is asked. */
 function attachments() {
-  const collection = `Files ${new Date().toISOString().slice(0, 23).replace("T", " ")}`;
+  let collection = "";
   const [chips, progress] = [h("ul", { class: "chips" }), h("p", { role: "status", class: "muted" })];
   /** @type {File[]} */
   let files = [];
@@ -42,14 +42,23 @@ function attachments() {
       h("button", { type: "button", class: "quiet", "aria-label": `Remove ${file.name}`, onclick: remove(file) }, "✕"))));
   };
   const store = async () => {
-    if (files.length === 0) return [];
+    // An earlier try may hold a file that has since been removed.
+    if (collection) await request(path`collections/${collection}`, { method: "DELETE" }).catch(() => {});
+    collection = files.length > 0 ? `Files ${new Date().toISOString().slice(0, 23).replace("T", " ")}` : "";
+    if (!collection) return [];
     const refused = await upload(collection, files, (done) => show(progress, `Reading file ${done + 1} of ${files.length}…`))
       .finally(() => show(progress));
     set(files.filter((file) => !refused.has(file)));
     if (refused.size) throw new Error(`Ask again to go on without these. ${[...refused.values()].join("; ")}`);
     return [collection];
   };
-  const add = (/** @type {File[]} */ more) => set([...files, ...more]);
+  // A file's name is its id, so a second file of one name would replace the first.
+  const withOwnName = (/** @type {File} */ file) => {
+    let { name } = file;
+    for (let copy = 2; files.some((other) => other.name === name); copy += 1) name = `${copy}/${file.name}`;
+    return new File([file], name);
+  };
+  const add = (/** @type {File[]} */ more) => more.forEach((file) => set([...files, withOwnName(file)]));
   return { element: [dropZone(add), chips, progress], add, store };
 }
 

@@ -119,6 +119,9 @@ async fn ask_for_approval(client: &Client<'_>, id: &str) -> anyhow::Result<()> {
         "Waiting for: inquiro jobs approve {id} --version {} (or reject, or edit)",
         plan["version"]
     ));
+    if let Some(node) = client.own {
+        node.engine.flush_webhooks().await;
+    }
     Ok(())
 }
 
