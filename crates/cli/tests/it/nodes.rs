@@ -167,3 +167,41 @@ async fn two_asks_share_a_data_directory_and_either_may_end_first() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_locked_job_holds_up_no_other_and_a_write_that_comes_late_changes_nothing() {
+    let gate = Gate::default();
+    let held = gate.clone();
+    let lab = crate::lab(
+        move |prompt| if prompt.researches("") { Answer::After(held.clone()) } else { Answer::Careful },
+    )
+    .await;
+    let (service, database) = (&lab.service, lab.site.database());
+    let ids = join_all([(); 3].map(|()| service.submit(planned(&[("a", "tower")], json!({}))))).await;
+    let [locked, overtaken, free] = [&ids[0], &ids[1], &ids[2]];
+    gate.holds(3).await;
+    // As if a later write of its epoch had been stored already.
+    database
+        .execute(&format!("update jobs set last_write = array[epoch, 1e15] where id = '{overtaken}'"))
+        .await;
+    let lock = format!("select from jobs where id = '{locked}' for update; select pg_sleep(80)");
+    let locking = format!(
+        "do $$ begin {}; exception when query_canceled then end $$",
+        lock.replace("select", "perform")
+    );
+    let sleeper =
+        "select pid from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()";
+    let meanwhile = async {
+        eventually("the lock", async || database.rows(sleeper).await.pop()).await;
+        gate.open();
+        service.completed(free).await;
+        assert_eq!(service.read(locked, "").await["progress"]["done"], 0);
+        database.rows(&sleeper.replace("pid", "pg_cancel_backend(pid)")).await;
+    };
+    tokio::join!(database.execute(&locking), meanwhile);
+    for (id, takeovers) in [(locked, 0), (overtaken, 1)] {
+        service.completed(id).await;
+        let events = each(&service.read(id, "/events").await["items"], "type").to_string();
+        assert_eq!(events.matches("job.resumed").count(), takeovers, "{events}");
+    }
+}
