@@ -7,8 +7,7 @@ use serde_json::json;
 
 use crate::job::{Job, LoggedEvent};
 
-const ANNOUNCED: [&str; 4] = ["job.awaiting_approval", "job.completed", "job.failed", "job.cancelled"];
-/// Nearly two days in all, which outlasts a receiver's night or weekend day of being down.
+/// Nearly two days in all.
 const RETRY_SECONDS: [u64; 8] = [5, 60, 300, 1800, 7200, 18_000, 36_000, 86_400];
 
 #[derive(Serialize)]
@@ -35,7 +34,8 @@ pub fn announcements<'a>(id: &str, job: &'a Job, events: &'a [LoggedEvent]) -> V
         let body = json!({"type": event.kind, "timestamp": event.at, "data": data}).to_string();
         Announcement { seq: event.seq, r#type: &event.kind, url, body }
     };
-    events.iter().filter(|event| ANNOUNCED.contains(&event.kind.as_str())).map(announce).collect()
+    let is_announced = |kind: &str| LoggedEvent::ENDINGS.contains(&kind) || kind == "job.awaiting_approval";
+    events.iter().filter(|event| is_announced(&event.kind)).map(announce).collect()
 }
 
 /// The wait after so many failed attempts, or None when it is time to give up.

@@ -116,3 +116,8 @@ pub struct LoggedEvent {
     #[schema(value_type = Object)]
     pub data: Value,
 }
+
+impl LoggedEvent {
+    /// The types of a job's last event.
+    pub const ENDINGS: [&str; 3] = ["job.completed", "job.failed", "job.cancelled"];
+}

@@ -70,7 +70,7 @@ impl Viewer {
     }
 
     async fn tell(&self, transcript: &mut Transcript, event: &LoggedEvent) -> Result<(), Problem> {
-        if !["job.completed", "job.failed", "job.cancelled"].contains(&event.kind.as_str()) {
+        if !LoggedEvent::ENDINGS.contains(&event.kind.as_str()) {
             transcript.progress(event);
             return Ok(());
         }

@@ -5,6 +5,7 @@ mod board;
 use std::time::Duration;
 
 use anyhow::bail;
+use inquiro_core::job::LoggedEvent;
 use inquiro_core::text::{counted, shorten};
 use inquiro_store::queue::Intake;
 use reqwest::header::ACCEPT;
@@ -91,7 +92,7 @@ async fn show_events(client: &Client<'_>, id: &str, seen: &mut u64, has_board: b
             let Some(data) = line.strip_prefix(b"data:") else { continue };
             let event: Value = serde_json::from_slice(data)?;
             *seen = event["seq"].as_u64().unwrap_or(*seen);
-            if ["job.completed", "job.failed", "job.cancelled"].contains(&field(&event, "type")) {
+            if LoggedEvent::ENDINGS.contains(&field(&event, "type")) {
                 return Ok(true);
             }
             if field(&event, "type") == "job.awaiting_approval" {
