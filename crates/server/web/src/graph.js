@@ -14,6 +14,8 @@ const DENSE = { height: 28, gap: 5 };
 const BUNDLE = { heading: 58, row: 24 };
 /** The share of a wave's width that its boxes take. The rest is for the edges. */
 const BOX = 0.7;
+/** In a small box these words would crowd out the ones that tell questions apart. */
+const OPENING = /^(what|which) (is|are|was|were) (the )?/i;
 
 /** @param {Slot} slot @returns {Bundle} */
 const origin = (slot) => slot.bundle ?? origin(slot.from[0]);
@@ -46,13 +48,13 @@ const opener = ({ id, status, question, answer }, shape, open) => ({
   title: answer ? `${question}\n${answer}` : question, "aria-label": `${plain(status)}: ${question}`,
 });
 
-/** @param {Subtask} subtask @param {Attributes} place @param {(id: string) => void} open */
-function single(subtask, place, open) {
+/** @param {Subtask} subtask @param {Attributes} place @param {(id: string) => void} open @param {boolean} isDense */
+function single(subtask, place, open, isDense) {
   const { id, status, question, answer, reason } = subtask;
   const label = tag(subtask);
   return h("button", { ...opener(subtask, "node", open), ...place },
     h("span", { class: "name" }, mark(status), h("span", {}, id), label && h("em", {}, label)),
-    h("span", { class: "question", dir: "auto" }, question),
+    h("span", { class: "question", dir: "auto" }, isDense ? question.replace(OPENING, "") : question),
     h("span", { class: "result", dir: "auto" }, answer ?? reason?.message ?? plain(status)));
 }
 
@@ -90,7 +92,7 @@ export function graph(subtasks, open) {
     };
     const flowing = outflow(bundle, subtasks);
     return [
-      bundle.members.length === 1 ? single(bundle.members[0], place, open) : several(bundle.members, place, open),
+      bundle.members.length === 1 ? single(bundle.members[0], place, open, isDense) : several(bundle.members, place, open),
       flowing && h("span", { class: "flow", title: flowing, "--x": wave + BOX, "--y": y }, h("bdi", {}, flowing)),
     ];
   };
