@@ -1,26 +1,3 @@
-alter table jobs
-    -- A worker has claimed it and not given it back. A claim that finds this set follows a crash.
-    add column is_held boolean not null default false,
-    -- Such crashes since it last made progress.
-    add column crashes integer not null default 0,
-    -- From when it may be admitted.
-    add column ready_at timestamptz not null default now(),
-    add column finished_at timestamptz,
-    add column idempotency_hash text,
-    add column request_hash text,
-    -- The first job of its row in a batch, when it is a retry.
-    add column retry_of uuid,
-    add column is_retried boolean not null default false;
-
-update jobs set message_id = null, finished_at = (state ->> 'finished_at')::timestamptz
-where status in ('completed', 'failed', 'cancelled');
-
-create index jobs_waiting on jobs (queue, tenant, id) where status in ('queued', 'running') and message_id is null;
-create index jobs_admitted on jobs (queue, tenant) where message_id is not null;
-create index jobs_unfinished on jobs (tenant) where finished_at is null;
-create index jobs_by_end on jobs (finished_at) where finished_at is not null;
-create unique index jobs_by_idempotency_key on jobs (tenant, idempotency_hash) where idempotency_hash is not null;
-
 create table api_keys (
     id         uuid primary key,
     tenant     text not null,
@@ -31,18 +8,21 @@ create table api_keys (
     revoked_at timestamptz
 );
 
+-- Signing needs the secret itself, so unlike an API key it cannot be stored as a digest.
+create table webhook_secrets (
+    tenant     text primary key,
+    secret     text not null,
+    previous   text,
+    rotated_at timestamptz not null default now()
+);
+
 create table tenant_turns (
     tenant      text primary key,
     admitted_at timestamptz not null
 );
 
--- A collection without a name has been deleted, and stays only for the unfinished jobs that pinned it.
-alter table collections
-    alter column name drop not null,
-    -- Raised whenever documents are erased, so that each node knows to erase them from its index.
-    add column purges bigint not null default 0;
-
-alter table pages add column links jsonb not null default '[]';
+create index jobs_waiting on jobs (queue, tenant, id) where status in ('queued', 'running') and message_id is null;
+create index jobs_admitted on jobs (queue, tenant) where message_id is not null;
 
 -- Gives messages to as many waiting jobs as a worker has `free` slots for, and returns how many it can now read.
 -- The tenant with the fewest running jobs goes first, and of equals the one that has waited longest for a turn.

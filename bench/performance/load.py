@@ -15,9 +15,8 @@ WINDOW_SECONDS = 10
 COPY_THE_JOB = f"""
     create temp table copies as select gen_random_uuid() id from generate_series(2, {STORED});
     insert into jobs select new.* from jobs, copies, jsonb_populate_record(jobs, to_jsonb(copies)) new;
-    insert into events select id, tenant, seq, type, at, data from copies, events;
-    insert into subtasks select new.*
-    from copies, subtasks own, jsonb_populate_record(own, jsonb_build_object('job_id', copies.id)) new;
+    insert into events select id, tenant, seq, record from copies, events;
+    insert into subtasks select id, tenant, position, record from copies, subtasks;
     analyze;
     checkpoint
 """

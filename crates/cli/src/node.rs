@@ -38,7 +38,7 @@ impl Node {
         let usual_patience = if queue == Queue::Attended { 20 } else { 600 };
         let engine = Engine {
             store,
-            signals: Arc::default(),
+            doorway: Default::default(),
             analyst,
             outside,
             hold: Default::default(),
@@ -59,8 +59,7 @@ impl Node {
             _cluster: cluster,
         };
         let (engine, shutdown) = (node.engine.clone(), node.shutdown.clone());
-        node.tasks
-            .spawn(async move { shutdown.run_until_cancelled(engine.signals.listen(&engine.store)).await });
+        node.tasks.spawn(async move { shutdown.run_until_cancelled(engine.store.exchange_signals()).await });
         Ok(node)
     }
 

@@ -2,7 +2,6 @@
 
 use std::time::Duration;
 
-use serde::Serialize;
 use serde_json::json;
 
 use crate::job::{Job, LoggedEvent};
@@ -10,12 +9,11 @@ use crate::job::{Job, LoggedEvent};
 /// Nearly two days in all.
 const RETRY_SECONDS: [u64; 8] = [5, 60, 300, 1800, 7200, 18_000, 36_000, 86_400];
 
-#[derive(Serialize)]
 pub struct Announcement<'a> {
-    seq: u32,
-    r#type: &'a str,
-    url: &'a str,
-    body: String,
+    pub seq: u32,
+    pub kind: &'a str,
+    pub url: &'a str,
+    pub body: String,
 }
 
 /// The body is small, and holds neither the question nor the report: those need a key.
@@ -32,7 +30,7 @@ pub fn announcements<'a>(id: &str, job: &'a Job, events: &'a [LoggedEvent]) -> V
             "plan_version": job.plan.version,
         });
         let body = json!({"type": event.kind, "timestamp": event.at, "data": data}).to_string();
-        Announcement { seq: event.seq, r#type: &event.kind, url, body }
+        Announcement { seq: event.seq, kind: &event.kind, url, body }
     };
     let is_announced = |kind: &str| LoggedEvent::ENDINGS.contains(&kind) || kind == "job.awaiting_approval";
     events.iter().filter(|event| is_announced(&event.kind)).map(announce).collect()

@@ -136,7 +136,7 @@ async fn engine(database: &str, stub: &str) -> Result<Engine, Failure> {
     let hour = Duration::from_secs(3600);
     Ok(Engine {
         store: Store::open(database.parse()?).await?,
-        signals: Arc::default(),
+        doorway: Default::default(),
         analyst: Box::new(OnePost),
         outside: Outside {
             models: Models {
@@ -209,7 +209,7 @@ async fn main() -> Result<(), Failure> {
     };
     let engine = Arc::new(engine(database, stub).await?);
     let listener = engine.clone();
-    tokio::spawn(async move { listener.signals.listen(&listener.store).await });
+    tokio::spawn(async move { listener.store.exchange_signals().await });
     tokio::spawn(engine.clone().work(Intake::Shared { tenant_cap: i32::MAX }, SLOTS, Default::default()));
     for line in std::io::stdin().lines() {
         let line = line?;

@@ -1,5 +1,7 @@
 //! What a person can do to a job, or to a batch of them.
 
+use std::time::Duration;
+
 use futures::{StreamExt, TryStreamExt, stream};
 use inquiro_core::job::{Event, Job, Rerun, Status, check_guidance};
 use inquiro_core::plan::PlanInput;
@@ -7,7 +9,7 @@ use inquiro_core::request::{JobRequest, Strategy};
 use inquiro_core::{Notice, digest};
 use inquiro_store::StoreError;
 use inquiro_store::accept::{Acceptance, Idempotency, NewJob};
-use inquiro_store::jobs::{Command, Setup};
+use inquiro_store::jobs::{Command, Loaded, Setup};
 use inquiro_store::reads::Summary;
 use inquiro_store::signals::Interest;
 use uuid::Uuid;
@@ -87,7 +89,7 @@ impl Engine {
     ) -> Result<Summary, CommandError> {
         let providers = self.outside.providers_for(&job.request).map_err(CommandError::Invalid)?;
         if let Some(Err(why)) =
-            job.request.webhook_url.as_ref().map(|url| self.outside.pages.fetcher.post(url))
+            job.request.webhook_url.as_ref().map(|url| self.outside.pages.fetcher.destination(url))
         {
             return Err(CommandError::Invalid(Notice::new(
                 "invalid_request",
@@ -110,20 +112,25 @@ impl Engine {
             }
             None => job.request.digest(),
         };
-        let new = NewJob {
+        // A rerun is loaded again, since its inheritance is gone if the earlier job was erased meanwhile.
+        let may_start =
+            job.state.status.is_active() && envelope.inherits_from.is_none() && self.hold.reason().is_none();
+        let ticket = may_start.then(|| self.doorway.ticket()).flatten();
+        let mut new = NewJob {
             id,
             tenant,
             queue: self.queue,
-            setup: setup.clone(),
+            setup,
             idempotency: envelope
                 .idempotency_key
                 .map(|key| Idempotency { key: digest(key), request: asked() }),
             replaces: envelope.replaces,
             inherits_from: envelope.inherits_from,
             max_unfinished: self.max_unfinished_jobs,
+            starts_here: ticket.is_some(),
         };
-        match self.store.accept(new, &mut job).await? {
-            Acceptance::Stored => self.signals.queue.notify_one(),
+        let lease = match self.store.accept(&mut new, &mut job).await? {
+            Acceptance::Stored(lease) => lease,
             Acceptance::Repeated(id) => {
                 return self.store.summary(tenant, id).await?.ok_or(CommandError::NotFound);
             }
@@ -137,10 +144,27 @@ impl Engine {
                     format!("the tenant is at its limit of {} unfinished jobs", self.max_unfinished_jobs);
                 return Err(CommandError::Limited(Notice::new("too_many_jobs", message)));
             }
+        };
+        let (JobRequest { query, batch, metadata, .. }, setup) = (&*job.request, new.setup);
+        let summary = Summary {
+            id,
+            query: query.clone(),
+            batch: batch.clone(),
+            metadata: metadata.clone().map(Into::into),
+            state: job.state.clone(),
+            setup: setup.clone(),
+        };
+        let Some((ticket, lease)) = ticket.zip(lease) else {
+            self.store.signals.queue.notify_one();
+            return Ok(summary);
+        };
+        if !ticket
+            .enter(lease, Loaded { tenant: tenant.into(), setup, commands_sent: 0, commands_done: 0, job })
+        {
+            // If this fails too, the job starts when its lease lapses.
+            let _ = self.store.release(&[lease], Duration::ZERO).await;
         }
-        let JobRequest { query, batch, metadata, .. } = &*job.request;
-        let metadata = metadata.clone().map(Into::into);
-        Ok(Summary { id, query: query.clone(), batch: batch.clone(), metadata, state: job.state, setup })
+        Ok(summary)
     }
 
     /// The job once it has ended or needs a person, or as it is when `patience` runs out.
@@ -150,7 +174,8 @@ impl Engine {
         id: Uuid,
         patience: impl Future<Output = ()>,
     ) -> Result<Option<Summary>, StoreError> {
-        let (mut watch, mut patience) = (self.signals.watch(id, Interest::Rest), std::pin::pin!(patience));
+        let (mut watch, mut patience) =
+            (self.store.signals.watch(id, Interest::Rest), std::pin::pin!(patience));
         loop {
             match self.store.summary(tenant, id).await? {
                 Some(summary) if summary.state.status.is_active() => {}

@@ -35,6 +35,8 @@ use crate::tenure::Tenure;
 use crate::trace::{self, JobTrace};
 use crate::{Engine, now};
 
+const LINGER: Duration = Duration::from_millis(5);
+
 type StepEnd = (StepId, String, Span, Result<Outcome, Notice>);
 
 /// What a paid call has reserved, and for which role.
@@ -58,6 +60,7 @@ pub(crate) struct Driver {
     in_flight: JoinSet<(Caller, Reservation, Made)>,
     unsaved: Vec<StoredCall>,
     needs_commit: bool,
+    commit_due: Option<Instant>,
     has_progress: bool,
     stop_research: CancellationToken,
     searches_down: HashSet<String>,
@@ -69,14 +72,22 @@ pub(crate) struct Driver {
 
 impl Driver {
     /// Returns when the job has ended, has gone back to the queue, or is no longer ours.
-    pub async fn run(engine: Arc<Engine>, tenure: Arc<Tenure>) -> Result<(), StoreError> {
+    pub async fn run(
+        engine: Arc<Engine>,
+        tenure: Arc<Tenure>,
+        at_hand: Option<Box<Loaded>>,
+    ) -> Result<(), StoreError> {
         let lease = tenure.lease;
-        let Some(loaded) = patiently(|| engine.store.load(None, lease.job)).await? else { return Ok(()) };
+        let loaded = match at_hand {
+            Some(loaded) => Some(loaded),
+            None => patiently(|| engine.store.load(None, lease.job)).await?.map(Box::new),
+        };
+        let Some(loaded) = loaded else { return Ok(()) };
         if !loaded.job.state.status.is_active() {
             return Ok(());
         }
         let has_commands = loaded.commands_sent > loaded.commands_done;
-        let mut driver = Self::new(engine, tenure.clone(), loaded);
+        let mut driver = Self::new(engine, tenure.clone(), *loaded);
         let (analyst, settings) = (driver.engine.analyst.name().into(), driver.engine.job_settings);
         // Guidance that came while the job was queued is there for its first step.
         if has_commands {
@@ -93,7 +104,7 @@ impl Driver {
             if let Some(outage) = driver.outage.take_if(|_| is_drained) {
                 driver.apply(Event::Outage(outage), None);
             }
-            if !driver.commit().await? {
+            if !driver.may_linger() && !driver.commit().await? {
                 return Ok(());
             }
             match driver.job.state.status {
@@ -109,6 +120,7 @@ impl Driver {
                 Some(message) = driver.inbox.recv() => driver.on_message(message),
                 Some(Ok(ended)) = driver.in_flight.join_next() => driver.on_call_end(ended),
                 () = tenure.nudge.notified() => driver.obey().await?,
+                () = sleep_until(driver.commit_due) => {}
             }
         }
     }
@@ -144,6 +156,7 @@ impl Driver {
             in_flight: JoinSet::new(),
             unsaved: vec![],
             needs_commit: false,
+            commit_due: None,
             has_progress: false,
             stop_research: CancellationToken::new(),
             searches_down: HashSet::new(),
@@ -167,11 +180,26 @@ impl Driver {
         }
     }
 
+    fn has_changes(&self) -> bool {
+        self.needs_commit || self.job.has_news()
+    }
+
+    /// Calls that started together tend to end together. A commit that no call waits for gives them a moment to join it.
+    fn may_linger(&mut self) -> bool {
+        let is_unhurried = self.job.state.status == Status::Running
+            && self.awaiting_commit.is_empty()
+            && !self.in_flight.is_empty();
+        is_unhurried
+            && self.has_changes()
+            && Instant::now() < *self.commit_due.get_or_insert_with(|| Instant::now() + LINGER)
+    }
+
     /// False when another worker, or a cancel, has taken the job.
     async fn commit(&mut self) -> Result<bool, StoreError> {
-        if !std::mem::take(&mut self.needs_commit) && !self.job.has_news() {
+        if !self.has_changes() {
             return Ok(true);
         }
+        (self.needs_commit, self.commit_due) = (false, None);
         self.job.tick(now());
         let (changes, calls) = (self.job.take_changes(), std::mem::take(&mut self.unsaved));
         let (engine, job, has_progress) = (&self.engine, &self.job, std::mem::take(&mut self.has_progress));
@@ -279,10 +307,7 @@ impl Driver {
             return self.launch(call, caller, None);
         };
         match self.job.reserve(caller.step, cost) {
-            // It is counted like a paid call, but costs nothing if a crash repeats it.
-            Ok(true) if matches!(*call, Call::SearchCollection { .. }) => {
-                self.launch(call, caller, reservation)
-            }
+            Ok(true) if outside::is_free_to_repeat(&call) => self.launch(call, caller, reservation),
             Ok(true) => {
                 self.needs_commit = true;
                 self.awaiting_commit.push((call, caller, reservation));

@@ -22,7 +22,7 @@ impl Engine {
                 self.outside.library.tidy(&self.store).await;
                 tokio::select! {
                     () = &mut next => break,
-                    () = self.signals.erased.notified() => {}
+                    () = self.store.signals.erased.notified() => {}
                 }
             }
         }

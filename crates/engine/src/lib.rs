@@ -3,6 +3,7 @@
 //! Internal to inquiro, with no stable API. It holds no rule about research.
 
 mod commands;
+mod doorway;
 mod driver;
 mod hold;
 mod janitor;
@@ -22,9 +23,9 @@ use inquiro_core::request::Limits;
 use inquiro_research::Analyst;
 use inquiro_store::Store;
 use inquiro_store::queue::Queue;
-use inquiro_store::signals::Signals;
 
 pub use commands::{CommandError, Envelope};
+pub use doorway::Doorway;
 pub use hold::Hold;
 pub use metrics::Metrics;
 pub use trace::trace_id;
@@ -32,7 +33,7 @@ pub use trace::trace_id;
 /// What one process has for its jobs, whether it accepts them, runs them, or both.
 pub struct Engine {
     pub store: Store,
-    pub signals: Arc<Signals>,
+    pub doorway: Doorway,
     pub analyst: Box<dyn Analyst>,
     pub outside: outside::Outside,
     pub hold: Hold,

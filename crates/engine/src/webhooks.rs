@@ -41,7 +41,7 @@ fn new_secret() -> String {
 
 impl Engine {
     pub async fn webhook_secret(&self, tenant: &str) -> Result<String, StoreError> {
-        Ok(self.store.webhook_secrets(tenant, &new_secret()).await?.0)
+        Ok(self.store.webhook_secrets(tenant, new_secret).await?.0)
     }
 
     pub async fn rotate_webhook_secret(&self, tenant: &str) -> Result<String, StoreError> {
@@ -95,7 +95,7 @@ impl Engine {
 
     async fn post(&self, webhook: &Webhook) -> Result<(), Failure> {
         let (id, time) = (webhook.id(), now().0.timestamp());
-        let (secret, previous) = self.store.webhook_secrets(&webhook.tenant, &new_secret()).await?;
+        let (secret, previous) = self.store.webhook_secrets(&webhook.tenant, new_secret).await?;
         let sign = |secret: String| {
             standardwebhooks::Webhook::new(&secret)?.sign(&id, time, webhook.body.as_bytes())
         };

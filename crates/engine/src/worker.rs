@@ -10,13 +10,14 @@ use inquiro_core::text::error_chain;
 use inquiro_store::StoreError;
 use inquiro_store::queue::{Intake, Lease};
 use inquiro_store::signals::POLL;
-use tokio::sync::Semaphore;
+use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::task::{AbortHandle, Id, JoinError, JoinSet};
 use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::Engine;
+use crate::doorway::{Arrival, Entrance};
 use crate::driver::{Driver, patiently};
 use crate::tenure::{Tenure, locked};
 
@@ -32,22 +33,36 @@ struct Worker {
     /// Jobs that were stopped here, to be given back as soon as the database answers.
     dropped: Mutex<Vec<Lease>>,
     suspects_place: Arc<Semaphore>,
+    entrance: Entrance,
 }
 
 impl Engine {
     /// Runs up to `slots` jobs at once until `shutdown`, and then hands those that are unfinished to the next worker.
     pub async fn work(self: Arc<Self>, intake: Intake, slots: usize, shutdown: CancellationToken) {
-        let suspects_place = Arc::new(Semaphore::new(1));
-        let worker =
-            Worker { engine: self, held: Mutex::default(), dropped: Mutex::default(), suspects_place };
+        let (sender, mut arrivals) = mpsc::unbounded_channel();
+        let worker = Worker {
+            engine: self,
+            held: Mutex::default(),
+            dropped: Mutex::default(),
+            suspects_place: Arc::new(Semaphore::new(1)),
+            entrance: Entrance {
+                slots: Arc::new(Semaphore::new(slots.min(Semaphore::MAX_PERMITS))),
+                arrivals: sender,
+            },
+        };
         let mut drivers = JoinSet::new();
         tokio::select! {
-            () = worker.take_jobs(&intake, slots, &mut drivers, &shutdown) => {}
+            () = worker.take_jobs(&intake, &mut arrivals, &mut drivers, &shutdown) => {}
             () = worker.keep_leases() => {}
             () = worker.probe_while_held() => {}
         }
+        worker.engine.doorway.lead_to(None);
+        arrivals.close();
         drivers.shutdown().await;
-        let leases = [worker.leases(), std::mem::take(&mut locked(&worker.dropped))].concat();
+        let mut leases = [worker.leases(), std::mem::take(&mut locked(&worker.dropped))].concat();
+        while let Some(arrival) = arrivals.recv().await {
+            leases.push(arrival.lease);
+        }
         if !matches!(timeout(POLL, worker.engine.store.release(&leases, Duration::ZERO)).await, Ok(Ok(()))) {
             tracing::warn!("could not hand over the running jobs; they resume when their leases lapse");
         }
@@ -58,13 +73,13 @@ impl Worker {
     async fn take_jobs(
         &self,
         intake: &Intake,
-        slots: usize,
+        arrivals: &mut mpsc::UnboundedReceiver<Arrival>,
         drivers: &mut Drivers,
         shutdown: &CancellationToken,
     ) {
         let mut is_down = false;
         loop {
-            let free = slots.saturating_sub(drivers.len());
+            let (free, mut has_room) = (self.entrance.slots.available_permits(), false);
             if free > 0 && self.engine.hold.reason().is_none() {
                 let asked = Instant::now();
                 let claimed = self.engine.store.claim(intake, free).await;
@@ -76,25 +91,25 @@ impl Worker {
                     _ => {}
                 }
                 is_down = claimed.is_err();
-                let waiting: Vec<Lease> = claimed
-                    .into_iter()
-                    .flatten()
-                    .filter(|lease| !self.start(*lease, asked, drivers))
-                    .collect();
-                let _ = self.engine.store.release(&waiting, SUSPECTS_WAIT).await;
+                if let Ok(leases) = claimed {
+                    has_room = leases.len() < free;
+                    has_room &= self.start_claimed(leases, asked, drivers).await;
+                }
             }
-            // A job that ends makes room for another only if a limit was holding that one back.
-            let is_limited =
-                drivers.len() >= slots || !matches!(intake, Intake::Shared { tenant_cap: i32::MAX });
-            let mut news = std::pin::pin!(timeout(POLL, self.engine.signals.queue.notified()));
+            // Under a cap, only admission knows whether a tenant may run another job.
+            let is_open = has_room && matches!(intake, Intake::Shared { tenant_cap: i32::MAX });
+            self.engine.doorway.lead_to(is_open.then(|| self.entrance.clone()));
+            let mut news = std::pin::pin!(timeout(POLL, self.engine.store.signals.queue.notified()));
             loop {
                 tokio::select! {
                     biased;
                     () = shutdown.cancelled() => return,
+                    Some(arrival) = arrivals.recv() => self.start(arrival, None, drivers),
                     _ = &mut news => break,
                     Some(ended) = drivers.join_next_with_id() => {
                         self.forget(ended).await;
-                        if is_limited {
+                        // A job that ends makes room for another only if a limit was holding that one back.
+                        if !is_open {
                             break;
                         }
                     }
@@ -106,32 +121,44 @@ impl Worker {
         }
     }
 
-    /// False for a suspect that must wait, because the node already runs one.
-    fn start(&self, lease: Lease, claimed: Instant, drivers: &mut Drivers) -> bool {
-        let suspicion = Suspicion::after(lease.crashes);
-        let place = match suspicion {
-            Suspicion::Suspect => match self.suspects_place.clone().try_acquire_owned() {
-                Ok(place) => Some(place),
-                Err(_) => return false,
-            },
-            Suspicion::None | Suspicion::Guilty(_) => None,
-        };
+    /// Gives back the jobs that cannot start. True if there was a slot for each.
+    async fn start_claimed(&self, leases: Vec<Lease>, claimed: Instant, drivers: &mut Drivers) -> bool {
+        let (slots, mut suspects, mut surplus) = (&self.entrance.slots, Vec::new(), Vec::new());
+        for lease in leases {
+            let is_suspect = matches!(Suspicion::after(lease.crashes), Suspicion::Suspect);
+            let place = is_suspect.then(|| self.suspects_place.clone().try_acquire_owned()).transpose();
+            match (slots.clone().try_acquire_owned(), place) {
+                (_, Err(_)) => suspects.push(lease),
+                // A job that came through the doorway during the claim has the slot.
+                (Err(_), _) => surplus.push(lease),
+                (Ok(slot), Ok(place)) => {
+                    self.start(Arrival { lease, claimed, slot, loaded: None }, place, drivers)
+                }
+            }
+        }
+        let _ = self.engine.store.release(&suspects, SUSPECTS_WAIT).await;
+        let _ = self.engine.store.release(&surplus, Duration::ZERO).await;
+        surplus.is_empty()
+    }
+
+    fn start(&self, arrival: Arrival, suspects_place: Option<OwnedSemaphorePermit>, drivers: &mut Drivers) {
+        let Arrival { lease, claimed, slot, loaded } = arrival;
         if lease.follows_crash {
             self.engine.metrics.took_over();
         }
-        let (engine, tenure) = (self.engine.clone(), Arc::new(Tenure::new(lease, claimed, place)));
+        let (engine, tenure) = (self.engine.clone(), Arc::new(Tenure::new(lease, claimed, suspects_place)));
         let own = tenure.clone();
         let task = drivers.spawn(async move {
-            match suspicion {
+            let _slot = slot;
+            match Suspicion::after(lease.crashes) {
                 Suspicion::Guilty(error) => return Box::pin(engine.fail(lease.job, error)).await,
                 // Only from here on is a crash held against a suspect.
                 Suspicion::Suspect => patiently(|| engine.store.mark_held(&lease)).await?,
                 Suspicion::None => {}
             }
-            Driver::run(engine, own).await
+            Driver::run(engine, own, loaded).await
         });
         locked(&self.held).insert(task.id(), (tenure, task));
-        true
     }
 
     /// A driver that panicked, or whose commit can never succeed, would do the same on every worker.
@@ -167,7 +194,7 @@ impl Worker {
         let mut last_renewal = Instant::now();
         loop {
             // Twice a second, so that a cancel whose notification was lost still takes under one.
-            let _ = timeout(POLL / 2, self.engine.signals.control.notified()).await;
+            let _ = timeout(POLL / 2, self.engine.store.signals.control.notified()).await;
             locked(&self.held)
                 .values()
                 .filter(|(tenure, _)| tenure.has_lapsed())

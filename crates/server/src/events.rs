@@ -52,7 +52,7 @@ pub async fn list_events(
 
 /// It also ends on an error or a shutdown. The client then reconnects, and loses nothing.
 pub fn follow(api: Arc<Api>, tenant: String, id: Uuid, after: u32) -> impl Stream<Item = LoggedEvent> {
-    let start = (api.engine.signals.watch(id, Interest::AnyEvent), api, tenant, after);
+    let start = (api.engine.store.signals.watch(id, Interest::AnyEvent), api, tenant, after);
     let batches = stream::unfold(start, move |(mut watch, api, tenant, after)| async move {
         let events =
             api.shutdown.run_until_cancelled(next_events(&api, &tenant, id, after, &mut watch)).await??;

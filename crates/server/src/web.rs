@@ -8,7 +8,7 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::get;
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use crate::export::style_source;
+use crate::export::STYLE_SOURCE;
 use crate::plans::text;
 use crate::problem::Problem;
 
@@ -48,7 +48,7 @@ async fn confine(response: Response) -> Response {
     let policy = format!(
         "default-src 'none'; script-src 'self'; style-src 'self' {}; img-src 'self' data:; connect-src 'self'; \
          base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
-        style_source()
+        *STYLE_SOURCE
     );
     let fixed =
         [(X_CONTENT_TYPE_OPTIONS, "nosniff"), (REFERRER_POLICY, "same-origin"), (CACHE_CONTROL, "no-cache")];

@@ -1,7 +1,7 @@
 -- A whole job, from one snapshot.
 select tenant, setup, commands_sent, commands_done, json_build_object(
     'request', request, 'state', state, 'plan', plan, 'draft', draft, 'inheritance', inheritance,
-    'subtasks', (select coalesce(json_agg(s order by position), '[]') from subtasks s where job_id = jobs.id),
+    'subtasks', (select coalesce(json_agg(record order by position), '[]') from subtasks where job_id = jobs.id),
     'iterations', (select coalesce(json_agg(record order by iteration), '[]') from iterations where job_id = jobs.id)
 )::text
 from jobs

@@ -3,14 +3,15 @@
 use inquiro_core::Notice;
 use inquiro_core::job::Job;
 use serde_json::json;
-use sqlx::PgConnection;
 use sqlx::types::Json;
+use sqlx::{PgConnection, PgExecutor};
 use uuid::Uuid;
 
 use crate::commit::Commit;
 use crate::jobs::Setup;
-use crate::queue::Queue;
+use crate::queue::{LEASE, Lease, Queue};
 use crate::signals::THIS_PROCESS;
+use crate::step::{self, Step};
 use crate::{Result, Store};
 
 /// More than this many are never being accepted at once, so further from the limit no lock is needed.
@@ -27,6 +28,8 @@ pub struct NewJob<'a> {
     /// The job that this one is a rerun of, whose sources it shares.
     pub inherits_from: Option<Uuid>,
     pub max_unfinished: i64,
+    /// The caller has a slot for it, so it is stored as claimed.
+    pub starts_here: bool,
 }
 
 /// The digests of a caller's key and of the request that came with it.
@@ -37,7 +40,8 @@ pub struct Idempotency {
 }
 
 pub enum Acceptance {
-    Stored,
+    /// With a lease if it starts here.
+    Stored(Option<Lease>),
     /// The same request came with the same key before, and made this job.
     Repeated(Uuid),
     KeyReused,
@@ -46,20 +50,32 @@ pub enum Acceptance {
 }
 
 impl Store {
-    /// Stores the job and pins its collections, all or nothing. From then on a worker will admit it.
-    pub async fn accept(&self, mut new: NewJob<'_>, job: &mut Job) -> Result<Acceptance> {
+    /// Stores the job and pins its collections, all or nothing. From then on a worker will run it.
+    pub async fn accept(&self, new: &mut NewJob<'_>, job: &mut Job) -> Result<Acceptance> {
+        let changes = job.take_changes();
+        let step = [Step::of(Commit::of(job, &changes, 0), new.id, new.starts_here.into())?];
+        let names =
+            job.request.sources.as_ref().map(|sources| sources.collections.as_slice()).unwrap_or_default();
+        let needs_locks = !names.is_empty()
+            || new.idempotency.is_some()
+            || new.replaces.is_some()
+            || new.inherits_from.is_some();
+        if !needs_locks
+            && let stored @ Acceptance::Stored(_) =
+                insert(&self.writers_pool, new, job, &step, None, new.max_unfinished - NEAR_THE_LIMIT).await?
+        {
+            return Ok(stored);
+        }
         let mut transaction = match new.inherits_from {
             Some(_) => self.begin_storing(new.tenant).await?,
             None => self.pool.begin().await?,
         };
-        if let Some(earlier) = earlier_use(&mut transaction, &new).await? {
+        if let Some(earlier) = earlier_use(&mut transaction, new).await? {
             return Ok(earlier);
         }
-        if !has_room(&mut transaction, &new).await? {
+        if !has_room(&mut transaction, new).await? {
             return Ok(Acceptance::TooManyUnfinished);
         }
-        let names =
-            job.request.sources.as_ref().map(|sources| sources.collections.as_slice()).unwrap_or_default();
         if !names.is_empty() {
             // The lock keeps a purge from erasing the pinned version before this job can be seen.
             let pin = "select name, id, version from collections where tenant = $1 and name = any ($2) order by name for share";
@@ -72,43 +88,58 @@ impl Store {
             let message = format!("there is no collection named `{name}`");
             return Ok(Acceptance::Invalid(Notice::new("unknown_collection", message)));
         }
-        let insert = "with replaced as (
-                update jobs set is_retried = true where id = $11 and tenant = $2 returning coalesce(retry_of, id) first
-            )
-            insert into jobs (id, tenant, query, batch, metadata, request, setup, status, state, queue,
-                idempotency_hash, request_hash, retry_of)
-            values ($1, $2, $3, $4, $5::json, $6::json, $7, 'queued', '{}', $8, $9, $10, (select first from replaced))
-            returning pg_notify('inquiro_queue', $12)";
-        sqlx::query(insert)
-            .bind(new.id)
-            .bind(new.tenant)
-            .bind(&job.request.query)
-            .bind(&job.request.batch)
-            .bind(job.request.metadata.as_ref().map(|metadata| json!(metadata).to_string()))
-            .bind(json!(job.request).to_string())
-            .bind(Json(&new.setup))
-            .bind(new.queue.name())
-            .bind(new.idempotency.as_ref().map(|given| &given.key))
-            .bind(new.idempotency.as_ref().map(|given| &given.request))
-            .bind(new.replaces)
-            .bind(&*THIS_PROCESS)
-            .execute(&mut *transaction)
-            .await?;
+        let mut retry_of = None;
+        if let Some(replaced) = new.replaces {
+            let replace = "update jobs set is_retried = true where id = $1 and tenant = $2 returning coalesce(retry_of, id)";
+            retry_of = sqlx::query_scalar(replace)
+                .bind(replaced)
+                .bind(new.tenant)
+                .fetch_optional(&mut *transaction)
+                .await?;
+        }
+        let stored = insert(&mut *transaction, new, job, &step, retry_of, i64::MAX).await?;
         if let Some(earlier) = new.inherits_from {
             let inherit = "with copied as (insert into sources select $1, tenant, id, text_hash, source from sources where job_id = $2)
-                update jobs set inheritance = $3 where id = $1 and exists (select from jobs where id = $2)";
+                update jobs set inheritance = $3::json where id = $1 and exists (select from jobs where id = $2)";
             sqlx::query(inherit)
                 .bind(new.id)
                 .bind(earlier)
-                .bind(Json(&job.inheritance))
+                .bind(json!(job.inheritance).to_string())
                 .execute(&mut *transaction)
                 .await?;
         }
-        let changes = job.take_changes();
-        Commit::of(job, &changes, 0).write(&mut *transaction, new.id, 0).await?;
         transaction.commit().await?;
-        Ok(Acceptance::Stored)
+        Ok(stored)
     }
+}
+
+async fn insert(
+    executor: impl PgExecutor<'_>,
+    new: &NewJob<'_>,
+    job: &Job,
+    step: &[Step],
+    retry_of: Option<Uuid>,
+    max_unfinished: i64,
+) -> Result<Acceptance> {
+    let stored: Option<Option<i64>> = step::statement(include_str!("../sql/accept.sql"), step)
+        .bind(new.tenant)
+        .bind(&job.request.query)
+        .bind(&job.request.batch)
+        .bind(job.request.metadata.as_ref().map(|metadata| json!(metadata).to_string()))
+        .bind(json!(job.request).to_string())
+        .bind(Json(&new.setup))
+        .bind(new.queue.name())
+        .bind(new.idempotency.as_ref().map(|given| &given.key))
+        .bind(new.idempotency.as_ref().map(|given| &given.request))
+        .bind(retry_of)
+        .bind(&*THIS_PROCESS)
+        .bind(max_unfinished)
+        .bind(new.starts_here.then_some(LEASE.as_secs_f64()))
+        .fetch_optional(executor)
+        .await?;
+    Ok(stored.map_or(Acceptance::TooManyUnfinished, |message| {
+        Acceptance::Stored(message.map(|message| Lease::first(new.id, new.queue, message)))
+    }))
 }
 
 /// The lock makes a concurrent retry wait for the first request, and then find its job.

@@ -31,7 +31,7 @@ impl Store {
         let statement = "select status, count(*) filter (where not is_retried), jsonb_build_object(
                 'input_tokens', least(sum(input_tokens), 1e18), 'output_tokens', least(sum(output_tokens), 1e18),
                 'model_calls', sum(model_calls), 'searches', sum(searches), 'usd', sum(usd))
-            from jobs, jsonb_to_record(state #> '{ledger,total}')
+            from jobs, json_to_record(state #> '{ledger,total}')
                 used (input_tokens numeric, output_tokens numeric, model_calls numeric, searches numeric, usd float8)
             where tenant = $1 and batch = $2 group by status";
         let rows: Vec<(String, i64, Json<Usage>)> =

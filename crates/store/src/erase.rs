@@ -11,13 +11,17 @@ use crate::{Result, Store};
 
 const ROWS_PER_SWEEP: i64 = 500;
 
+/// Takes the text lock of tenant `$1`, shared.
+macro_rules! storing_lock {
+    () => {
+        "select pg_advisory_xact_lock_shared(hashtext('inquiro texts'), hashtext($1))"
+    };
+}
+pub(crate) use storing_lock;
+
 impl Store {
     pub(crate) async fn begin_storing(&self, tenant: &str) -> Result<Transaction<'static, Postgres>> {
-        self.begin_with(
-            "select pg_advisory_xact_lock_shared(hashtext('inquiro texts'), hashtext($1))",
-            tenant,
-        )
-        .await
+        self.begin_with(storing_lock!(), tenant).await
     }
 
     async fn begin_erasing(&self, tenant: &str) -> Result<Transaction<'static, Postgres>> {

@@ -93,6 +93,7 @@ impl Store {
         let changes = job.take_changes();
         Commit::of(&job, &changes, commands_sent).write(&mut *transaction, id, epoch).await?;
         transaction.commit().await?;
+        self.signals.changed(id, job.state.status);
         Ok(Some(Ok(job.state)))
     }
 

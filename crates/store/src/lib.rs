@@ -14,8 +14,10 @@ pub mod pages;
 pub mod queue;
 pub mod reads;
 pub mod signals;
+mod step;
 pub mod webhooks;
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use sqlx::postgres::PgPoolOptions;
@@ -23,7 +25,8 @@ use sqlx::{Connection, PgConnection, PgPool};
 
 pub use sqlx::postgres::PgConnectOptions as Address;
 
-const POOL_CONNECTIONS: u32 = 12;
+const POOL_CONNECTIONS: u32 = 10;
+const WRITERS_POOL_CONNECTIONS: u32 = 2;
 /// A node that freezes inside a transaction must not hold its locks for long. Compiling a statement never pays here.
 const SESSION: &str = "set idle_in_transaction_session_timeout = '10s'; set jit = off";
 /// Their statements are each planned once, and so must use the keys even while the tables are still small.
@@ -71,6 +74,9 @@ pub struct Store {
     pool: PgPool,
     /// Leases are renewed on a connection of their own, so that a busy pool cannot let them lapse.
     lease_pool: PgPool,
+    /// New jobs are stored through it, and the writers of steps take their connections from it.
+    writers_pool: PgPool,
+    pub signals: Arc<signals::Signals>,
     steps: tokio::sync::mpsc::UnboundedSender<commit::Waiting>,
 }
 
@@ -79,10 +85,13 @@ impl Store {
     pub async fn open(address: Address) -> Result<Self> {
         let mut connection = PgConnection::connect_with(&address).await?;
         sqlx::query("select pg_advisory_lock($1)").bind(SET_UP_LOCK).execute(&mut connection).await?;
+        let writers_pool = pool(&address, WRITERS_POOL_CONNECTIONS, WRITERS_SESSION);
         let store = Self {
             pool: pool(&address, POOL_CONNECTIONS, SESSION),
             lease_pool: pool(&address, 1, SESSION),
-            steps: commit::start_writers(&pool(&address, commit::WRITERS, WRITERS_SESSION)),
+            steps: commit::start_writers(writers_pool.clone()),
+            writers_pool,
+            signals: Arc::default(),
         };
         sqlx::migrate!("./migrations").run(&mut connection).await?;
         queue::install(&store.pool).await?;

@@ -8,6 +8,7 @@ use serde_json::Value;
 use sqlx::types::Json;
 use uuid::Uuid;
 
+use crate::erase::storing_lock;
 use crate::{Result, Store};
 
 #[derive(sqlx::FromRow)]
@@ -35,12 +36,12 @@ impl Store {
         page: &Page,
         fetched_from: Option<&str>,
     ) -> Result<()> {
-        let statement = "with job as (select id from jobs where id = $2),
+        let statement = concat!("with locked as materialized (", storing_lock!(), "),
+                job as (select id from jobs, locked where id = $2 for key share of jobs),
                 stored as (insert into texts select $1, $3, $4 from job on conflict do nothing),
-                read as (insert into sources select id, $1, $5, $3, $6 from job on conflict do nothing)
+                read as (insert into sources select id, $1, $5, $3, $6::json from job on conflict do nothing)
             insert into pages (tenant, url_hash, text_hash, source, links) select $1, $7, $3, $6, $8 from job where $7 is not null
-            on conflict (tenant, url_hash) do update set text_hash = $3, source = $6, links = $8, fetched_at = now()";
-        let mut transaction = self.begin_storing(tenant).await?;
+            on conflict (tenant, url_hash) do update set text_hash = $3, source = $6, links = $8, fetched_at = now()");
         sqlx::query(statement)
             .bind(tenant)
             .bind(job)
@@ -50,8 +51,8 @@ impl Store {
             .bind(Json(&page.source))
             .bind(fetched_from.map(digest))
             .bind(&page.links)
-            .execute(&mut *transaction)
+            .execute(&self.pool)
             .await?;
-        Ok(transaction.commit().await?)
+        Ok(())
     }
 }

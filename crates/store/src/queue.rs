@@ -63,6 +63,13 @@ pub struct Lease {
     read_count: i32,
 }
 
+impl Lease {
+    /// Of a job that was stored as claimed, whose message nobody has had to read.
+    pub(crate) fn first(job: Uuid, queue: Queue, message: i64) -> Self {
+        Self { job, epoch: 1, crashes: 0, follows_crash: false, queue, message, read_count: 0 }
+    }
+}
+
 pub(crate) async fn install(pool: &PgPool) -> Result<()> {
     let last = format!("pgmq.q_{}", Queue::Attended.name());
     if sqlx::query_scalar("select to_regclass($1) is not null").bind(last).fetch_one(pool).await? {

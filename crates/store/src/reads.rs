@@ -1,7 +1,5 @@
 //! Reading jobs for the API. Every statement names the tenant.
 
-use chrono::{DateTime, Utc};
-use inquiro_core::Timestamp;
 use inquiro_core::evidence::Source;
 use inquiro_core::job::{LoggedEvent, PlanVersion, State, Status};
 use inquiro_core::report::Report;
@@ -76,16 +74,11 @@ impl Store {
     }
 
     pub async fn events(&self, tenant: &str, id: Uuid, after: u32, limit: usize) -> Result<Vec<LoggedEvent>> {
-        let statement = "select seq, type, at, data from events where tenant = $1 and job_id = $2 and seq > $3 order by seq limit $4";
-        let rows: Vec<(i32, String, DateTime<Utc>, Value)> = sqlx::query_as(statement)
-            .bind(tenant)
-            .bind(id)
-            .bind(i64::from(after))
-            .bind(limit as i64)
-            .fetch_all(&self.pool)
-            .await?;
-        let event = |(seq, kind, at, data)| LoggedEvent { seq: seq as u32, kind, at: Timestamp(at), data };
-        Ok(rows.into_iter().map(event).collect())
+        let statement =
+            "select record from events where tenant = $1 and job_id = $2 and seq > $3 order by seq limit $4";
+        let select = sqlx::query_scalar(statement).bind(tenant).bind(id).bind(i64::from(after));
+        let events: Vec<Json<LoggedEvent>> = select.bind(limit as i64).fetch_all(&self.pool).await?;
+        Ok(events.into_iter().map(|event| event.0).collect())
     }
 
     /// A source that the job read, with its text.

@@ -1,10 +1,13 @@
 //! Wake-ups through LISTEN and NOTIFY. They are hints: whoever waits also looks again every second.
 
-use std::collections::HashMap;
-use std::sync::{Arc, LazyLock, Mutex, PoisonError};
+use std::collections::{HashMap, HashSet};
+use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use inquiro_core::job::Status;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+use sqlx::PgPool;
 use sqlx::postgres::PgListener;
 use tokio::sync::{Notify, watch};
 use uuid::Uuid;
@@ -16,18 +19,19 @@ pub const POLL: Duration = Duration::from_secs(1);
 /// Marks a notification that this process has already acted on without waiting for it.
 pub(crate) static THIS_PROCESS: LazyLock<String> = LazyLock::new(|| Uuid::now_v7().to_string());
 
-const AT_REST: &str = " at rest";
+/// Other nodes are told of changes at most this often, all in one statement.
+const TELL_EVERY: Duration = Duration::from_millis(25);
+/// A notification holds under 8,000 bytes.
+const CHANGES_PER_NOTIFICATION: usize = 100;
 
-#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub enum Interest {
     AnyEvent,
     /// Only that the job has ended, or waits for a person.
     Rest,
 }
 
-pub(crate) fn of_change(job: Uuid, status: Status) -> String {
-    format!("{job}{}", if status.is_active() { "" } else { AT_REST })
-}
+type Topic = (Uuid, Interest);
 
 #[derive(Default)]
 pub struct Signals {
@@ -37,60 +41,94 @@ pub struct Signals {
     pub control: Notify,
     /// Documents have been erased, which indexes may still hold.
     pub erased: Notify,
-    watchers: Mutex<HashMap<(Uuid, Interest), watch::Sender<()>>>,
+    watchers: Mutex<HashMap<Topic, watch::Sender<()>>>,
+    untold: Mutex<HashSet<Topic>>,
+    has_untold: Notify,
 }
 
 impl Signals {
     /// Start watching before reading the job, so that no change falls in between.
     pub fn watch(self: &Arc<Self>, job: Uuid, interest: Interest) -> Watch {
-        let receiver = self.watchers().entry((job, interest)).or_default().subscribe();
+        let receiver = locked(&self.watchers).entry((job, interest)).or_default().subscribe();
         Watch { signals: self.clone(), key: (job, interest), receiver }
     }
 
-    /// Passes on notifications until it is dropped.
-    pub async fn listen(&self, store: &Store) {
+    /// A change to the job has been committed. A notification inside that commit would make Postgres take such commits one at a time.
+    pub(crate) fn changed(&self, job: Uuid, status: Status) {
+        let interests =
+            [Interest::AnyEvent].into_iter().chain((!status.is_active()).then_some(Interest::Rest));
+        let topics: Vec<Topic> = interests.map(|interest| (job, interest)).collect();
+        self.wake(&topics);
+        locked(&self.untold).extend(topics);
+        self.has_untold.notify_one();
+    }
+
+    async fn tell_others(&self, pool: &PgPool) {
         loop {
-            if let Err(error) = self.relay(store).await {
+            self.has_untold.notified().await;
+            tokio::time::sleep(TELL_EVERY).await;
+            let topics = Vec::from_iter(std::mem::take(&mut *locked(&self.untold)));
+            let payloads =
+                topics.chunks(CHANGES_PER_NOTIFICATION).map(|some| json!((&*THIS_PROCESS, some)).to_string());
+            let notify = sqlx::query("select pg_notify('inquiro_jobs', unnest($1::text[]))");
+            let _ = notify.bind(Vec::from_iter(payloads)).execute(pool).await;
+        }
+    }
+
+    async fn hear_others(&self, pool: &PgPool) {
+        loop {
+            if let Err(error) = self.relay(pool).await {
                 tracing::debug!(%error, "lost the connection that listens for notifications");
             }
             tokio::time::sleep(POLL).await;
         }
     }
 
-    async fn relay(&self, store: &Store) -> sqlx::Result<()> {
-        let mut listener = PgListener::connect_with(&store.pool).await?;
+    async fn relay(&self, pool: &PgPool) -> sqlx::Result<()> {
+        let mut listener = PgListener::connect_with(pool).await?;
         listener.eager_reconnect(false);
         listener.listen_all(["inquiro_queue", "inquiro_control", "inquiro_jobs", "inquiro_erased"]).await?;
         self.queue.notify_one();
-        self.watchers().values().for_each(|watchers| watchers.send_replace(()));
+        locked(&self.watchers).values().for_each(|watchers| watchers.send_replace(()));
         while let Some(notification) = listener.try_recv().await? {
             match notification.channel() {
                 "inquiro_queue" if notification.payload() == *THIS_PROCESS => {}
                 "inquiro_queue" => self.queue.notify_one(),
                 "inquiro_erased" => self.erased.notify_one(),
-                "inquiro_jobs" => self.wake_watchers(notification.payload()),
+                "inquiro_jobs" => {
+                    if let Ok((sender, topics)) =
+                        serde_json::from_str::<(&str, Vec<Topic>)>(notification.payload())
+                        && sender != *THIS_PROCESS
+                    {
+                        self.wake(&topics);
+                    }
+                }
                 _ => self.control.notify_one(),
             }
         }
         Ok(())
     }
 
-    fn wake_watchers(&self, change: &str) {
-        let Ok(job) = change.trim_end_matches(AT_REST).parse() else { return };
-        let interests =
-            [Interest::AnyEvent].into_iter().chain(change.ends_with(AT_REST).then_some(Interest::Rest));
-        let watchers = self.watchers();
-        interests.filter_map(|interest| watchers.get(&(job, interest))).for_each(|own| own.send_replace(()));
+    fn wake(&self, topics: &[Topic]) {
+        let watchers = locked(&self.watchers);
+        topics.iter().filter_map(|topic| watchers.get(topic)).for_each(|own| own.send_replace(()));
     }
+}
 
-    fn watchers(&self) -> std::sync::MutexGuard<'_, HashMap<(Uuid, Interest), watch::Sender<()>>> {
-        self.watchers.lock().unwrap_or_else(PoisonError::into_inner)
+impl Store {
+    /// Passes signals to and from the other nodes until it is dropped.
+    pub async fn exchange_signals(&self) {
+        tokio::join!(self.signals.hear_others(&self.pool), self.signals.tell_others(&self.lease_pool));
     }
+}
+
+fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Watch {
     signals: Arc<Signals>,
-    key: (Uuid, Interest),
+    key: Topic,
     receiver: watch::Receiver<()>,
 }
 
@@ -103,7 +141,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let mut watchers = self.signals.watchers();
+        let mut watchers = locked(&self.signals.watchers);
         if watchers.get(&self.key).is_some_and(|sender| sender.receiver_count() == 1) {
             watchers.remove(&self.key);
         }

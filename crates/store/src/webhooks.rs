@@ -74,13 +74,21 @@ impl Store {
         Ok(sqlx::query_as(statement).bind(tenant).bind(job).fetch_all(&self.pool).await?)
     }
 
-    /// The tenant's secret, and for a day after a rotation the one before it. `fresh` becomes the secret if there is none.
-    pub async fn webhook_secrets(&self, tenant: &str, fresh: &str) -> Result<(String, Option<String>)> {
-        let insert = "insert into webhook_secrets (tenant, secret) values ($1, $2) on conflict do nothing";
-        sqlx::query(insert).bind(tenant).bind(fresh).execute(&self.pool).await?;
-        let select = "select secret, case when rotated_at > now() - interval '1 day' then previous end
+    /// The tenant's secret, and for a day after a rotation the one before it. `fresh` makes one if there is none.
+    pub async fn webhook_secrets(
+        &self,
+        tenant: &str,
+        fresh: fn() -> String,
+    ) -> Result<(String, Option<String>)> {
+        let statement = "select secret, case when rotated_at > now() - interval '1 day' then previous end
             from webhook_secrets where tenant = $1";
-        Ok(sqlx::query_as(select).bind(tenant).fetch_one(&self.pool).await?)
+        let select = || sqlx::query_as(statement).bind(tenant);
+        if let Some(secrets) = select().fetch_optional(&self.pool).await? {
+            return Ok(secrets);
+        }
+        let insert = "insert into webhook_secrets (tenant, secret) values ($1, $2) on conflict do nothing";
+        sqlx::query(insert).bind(tenant).bind(fresh()).execute(&self.pool).await?;
+        Ok(select().fetch_one(&self.pool).await?)
     }
 
     pub async fn rotate_webhook_secret(&self, tenant: &str, fresh: &str) -> Result<()> {

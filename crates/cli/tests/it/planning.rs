@@ -59,7 +59,10 @@ async fn a_runs_then_b_and_c_at_once_then_d() {
     let rows = lab
         .site
         .database()
-        .rows("select produces, consumes, boundaries from subtasks where id = 'keeper'")
+        .rows(
+            "select produces, consumes, boundaries from subtasks, json_to_record(record)
+            stored (id text, produces json, consumes json, boundaries json) where id = 'keeper'",
+        )
         .await;
     let boundaries = json!({"in_scope": ["keeper"], "out_of_scope": ["tower", "height", "home"]});
     assert_eq!(rows, [json!({"produces": ["keeper"], "consumes": ["tower"], "boundaries": boundaries})]);

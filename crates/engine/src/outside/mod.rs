@@ -150,6 +150,11 @@ impl Outside {
     }
 }
 
+/// It is counted like a paid call, but costs nothing if a crash repeats it.
+pub(crate) fn is_free_to_repeat(call: &Call) -> bool {
+    matches!(call, Call::SearchCollection { .. })
+}
+
 pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> Made {
     let (outside, store) = (&engine.outside, &engine.store);
     let (result, searches) = match call {

@@ -1,5 +1,7 @@
 //! One file that needs nothing else: its style is inside it, and its citations lead to the passages at its end.
 
+use std::sync::LazyLock;
+
 use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
@@ -9,12 +11,11 @@ use super::document::{Block, Cited, Document, Inline, Part, Section, claims, pas
 const STYLE: &str = include_str!("../../web/src/report.css");
 
 /// How a content security policy names the export's style, and no other.
-pub fn style_source() -> String {
-    format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(STYLE)))
-}
+pub static STYLE_SOURCE: LazyLock<String> =
+    LazyLock::new(|| format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(STYLE))));
 
 pub(super) fn policy() -> String {
-    format!("default-src 'none'; style-src {}; base-uri 'none'; form-action 'none'", style_source())
+    format!("default-src 'none'; style-src {}; base-uri 'none'; form-action 'none'", *STYLE_SOURCE)
 }
 
 pub(super) fn render(document: &Document) -> String {

@@ -11,7 +11,7 @@ use inquiro_core::report::Report;
 use uuid::Uuid;
 
 pub use document::citation_marks;
-pub use html::style_source;
+pub use html::STYLE_SOURCE;
 
 use crate::plans::text;
 use crate::problem::Problem;

@@ -113,13 +113,13 @@ impl Viewer {
     }
 
     async fn when_ended(&self) -> Result<Response, Problem> {
-        // The stream also stops when the database is away for a moment.
-        while !self.api.shutdown.is_cancelled() {
-            events::follow(self.api.clone(), self.tenant.clone(), self.job, 0).count().await;
-            match self.api.engine.store.summary(&self.tenant, self.job).await {
+        let (engine, shutdown) = (&self.api.engine, &self.api.shutdown);
+        while !shutdown.is_cancelled() {
+            match engine.wait_for(&self.tenant, self.job, shutdown.cancelled()).await {
                 Ok(summary) if summary.as_ref().is_none_or(|job| job.state.status.has_ended()) => {
                     return self.current().await;
                 }
+                // It is paused, or the database is away for a moment.
                 _ => tokio::time::sleep(inquiro_store::signals::POLL).await,
             }
         }

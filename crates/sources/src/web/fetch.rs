@@ -69,10 +69,15 @@ impl Fetcher {
         })
     }
 
+    /// The URL, unless it is plain without a lookup that nothing may be sent there.
+    pub fn destination(&self, url: &str) -> Result<Url, String> {
+        let url = web_url(url).ok_or("it is not an http or https URL")?;
+        self.guard.check_literal(&url).map(|()| url)
+    }
+
     /// A request under the same guard as a fetch. It follows no redirect.
     pub fn post(&self, url: &str) -> Result<reqwest::RequestBuilder, String> {
-        let url = web_url(url).ok_or("it is not an http or https URL")?;
-        self.guard.check_literal(&url).map(|()| self.http.post(url))
+        self.destination(url).map(|url| self.http.post(url))
     }
 
     /// The address, the filter and robots.txt are checked again at every redirect.

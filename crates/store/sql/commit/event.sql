@@ -1,4 +1,2 @@
-insert into events
-select job.id, job.tenant, new.*
-from job, jsonb_to_recordset(events) new (seq integer, type text, at timestamptz, data jsonb)
+insert into events select job_id, tenant, number, body::json from new where part = 'event'
 on conflict do nothing

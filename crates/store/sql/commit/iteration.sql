@@ -1,3 +1,2 @@
-insert into iterations
-select job.id, job.tenant, (item ->> 'iteration')::integer, item from job, jsonb_array_elements(iterations) item
+insert into iterations select job_id, tenant, number, body::json from new where part = 'iteration'
 on conflict do nothing

@@ -1,3 +1,2 @@
-insert into plan_versions
-select job.id, job.tenant, (item #>> '{plan,version}')::integer, item from job, jsonb_array_elements(plan_versions) item
+insert into plan_versions select job_id, tenant, number, body::json from new where part = 'plan_version'
 on conflict do nothing

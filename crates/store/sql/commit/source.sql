@@ -1,3 +1,1 @@
-insert into sources
-select job.id, job.tenant, item.key, item.value ->> 'hash', item.value from job, jsonb_each(sources) item
-on conflict do nothing
+insert into sources select job_id, tenant, name, key, body::json from new where part = 'source' on conflict do nothing

@@ -1,3 +1,3 @@
 insert into webhooks (job_id, tenant, seq, type, url, body)
-select job.id, job.tenant, new.* from job, jsonb_to_recordset(webhooks) new (seq integer, type text, url text, body text)
+select job_id, tenant, number, name, key, body from new where part = 'webhook'
 on conflict do nothing

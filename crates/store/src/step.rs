@@ -1,0 +1,165 @@
+//! A job's step in the form that `commit.sql` and `accept.sql` read, and those statements with the parts that it needs.
+
+use std::collections::BTreeMap;
+use std::sync::atomic::{AtomicI64, Ordering};
+
+use inquiro_core::evidence::Source;
+use inquiro_core::webhook::announcements;
+use serde::Serialize;
+use sqlx::postgres::PgArguments;
+use sqlx::query::QueryScalar;
+use sqlx::{AssertSqlSafe, FromRow, Postgres};
+use uuid::Uuid;
+
+use crate::Result;
+use crate::commit::Commit;
+
+/// Orders the writes of one epoch, which all come from one process.
+static WRITES: AtomicI64 = AtomicI64::new(0);
+
+macro_rules! parts {
+    ($($name:literal)*) => {
+        &[$(($name, concat!(", ", $name, " as (", include_str!(concat!("../sql/commit/", $name, ".sql")), ")"))),*]
+    };
+}
+
+/// Postgres opens the table and indexes of every part in a statement, even one with no rows to write.
+const PARTS: &[(&str, &str)] = parts!("new" "subtask" "dropped_subtask" "plan_version" "source" "iteration" "event" "webhook" "call" "spent_calls");
+
+/// What changes in the job's own row.
+#[derive(sqlx::Type)]
+#[sqlx(type_name = "step")]
+struct Head {
+    id: Uuid,
+    epoch: i64,
+    number: i64,
+    status: String,
+    state: String,
+    plan: Option<String>,
+    draft: Option<String>,
+    report: Option<String>,
+    commands_done: i32,
+    has_ended: bool,
+    keeps_lease: bool,
+    delay: f64,
+    has_progress: bool,
+    subtask_count: i32,
+}
+
+/// A row of another table. The part that it names says what `number`, `name` and `key` stand for.
+#[derive(Default, sqlx::Type)]
+#[sqlx(type_name = "step_row")]
+struct Row {
+    job_id: Uuid,
+    part: String,
+    number: i32,
+    name: String,
+    key: String,
+    body: String,
+}
+
+pub(crate) struct Step {
+    head: Head,
+    rows: Vec<Row>,
+}
+
+fn encoded(value: &impl Serialize) -> Result<String> {
+    Ok(serde_json::to_string(value).map_err(|error| sqlx::Error::Encode(error.into()))?)
+}
+
+impl Step {
+    pub fn of(commit: Commit<'_>, id: Uuid, epoch: i64) -> Result<Self> {
+        let Commit { job, changes, commands_done, has_progress, keeps_lease, .. } = commit;
+        let head = Head {
+            id,
+            epoch,
+            number: WRITES.fetch_add(1, Ordering::Relaxed),
+            status: job.state.status.to_string(),
+            state: encoded(&job.state)?,
+            plan: changes.plan.then(|| encoded(&job.plan)).transpose()?,
+            draft: changes.draft.then(|| encoded(&job.draft)).transpose()?,
+            report: changes.report.as_ref().map(encoded).transpose()?,
+            commands_done,
+            has_ended: job.state.status.has_ended(),
+            keeps_lease,
+            delay: changes.delay.as_secs_f64(),
+            has_progress,
+            subtask_count: job.subtasks.len() as i32,
+        };
+        Ok(Self { head, rows: rows(commit, id)? })
+    }
+
+    pub fn job(&self) -> Uuid {
+        self.head.id
+    }
+
+    pub fn bytes(&self) -> usize {
+        let Head { state, plan, draft, report, .. } = &self.head;
+        let texts = [plan, draft, report].into_iter().flatten().chain(self.rows.iter().map(|row| &row.body));
+        state.len() + texts.map(String::len).sum::<usize>()
+    }
+
+    fn needs(&self, part: &str) -> bool {
+        match part {
+            "new" => !self.rows.is_empty(),
+            "dropped_subtask" => self.head.plan.is_some(),
+            "spent_calls" => self.head.has_ended,
+            _ => self.rows.iter().any(|row| row.part == part),
+        }
+    }
+}
+
+fn rows(Commit { job, changes, calls, .. }: Commit<'_>, job_id: Uuid) -> Result<Vec<Row>> {
+    let numbered = |part: &str, number: u32, body| Row {
+        job_id,
+        part: part.into(),
+        number: number as i32,
+        body,
+        ..Row::default()
+    };
+    let named = |part: &str, name: &str, key: &str, body| Row {
+        name: name.into(),
+        key: key.into(),
+        ..numbered(part, 0, body)
+    };
+    let (mut rows, mut sources) = (Vec::new(), BTreeMap::<&str, &Source>::new());
+    for subtask in changes.subtasks.iter().map(|position| &job.subtasks[*position]) {
+        rows.push(numbered("subtask", subtask.position as u32, encoded(subtask)?));
+        let cited = subtask.findings.iter().flat_map(|finding| &finding.spans).map(|span| &span.source);
+        sources.extend(subtask.run.sources.iter().chain(cited).map(|source| (source.id(), source)));
+    }
+    for (id, source) in sources {
+        rows.push(named("source", id, &source.hash, encoded(source)?));
+    }
+    for version in &changes.plan_versions {
+        rows.push(numbered("plan_version", version.plan.version, encoded(version)?));
+    }
+    for iteration in &changes.iterations {
+        rows.push(numbered("iteration", iteration.iteration, encoded(iteration)?));
+    }
+    for event in &changes.events {
+        rows.push(numbered("event", event.seq, encoded(event)?));
+    }
+    for webhook in announcements(&job_id.to_string(), job, &changes.events) {
+        rows.push(Row {
+            number: webhook.seq as i32,
+            ..named("webhook", webhook.kind, webhook.url, webhook.body)
+        });
+    }
+    if !job.state.status.has_ended() {
+        rows.extend(calls.iter().map(|call| named("call", &call.step, &call.key, call.result.clone())));
+    }
+    Ok(rows)
+}
+
+/// `sql` with its parts, and with the steps bound as its first two parameters.
+pub(crate) fn statement<'a, T>(sql: &str, steps: &'a [Step]) -> QueryScalar<'a, Postgres, T, PgArguments>
+where
+    (T,): for<'row> FromRow<'row, sqlx::postgres::PgRow>,
+{
+    let needed = PARTS.iter().filter(|(part, _)| steps.iter().any(|step| step.needs(part)));
+    let parts: String = needed.map(|(_, sql)| *sql).collect();
+    sqlx::query_scalar(AssertSqlSafe(sql.replace("/* parts */", &parts)))
+        .bind(Vec::from_iter(steps.iter().map(|step| &step.head)))
+        .bind(Vec::from_iter(steps.iter().flat_map(|step| &step.rows)))
+}
