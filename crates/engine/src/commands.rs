@@ -1,7 +1,5 @@
 //! What a person can do to a job, or to a batch of them.
 
-use std::time::Duration;
-
 use futures::{StreamExt, TryStreamExt, stream};
 use inquiro_core::job::{Event, Job, Rerun, Status, check_guidance};
 use inquiro_core::plan::PlanInput;
@@ -9,7 +7,7 @@ use inquiro_core::request::{JobRequest, Strategy};
 use inquiro_core::{Notice, digest};
 use inquiro_store::StoreError;
 use inquiro_store::accept::{Acceptance, Idempotency, NewJob};
-use inquiro_store::jobs::{Command, Loaded, Setup};
+use inquiro_store::jobs::{Command, Setup};
 use inquiro_store::reads::Summary;
 use inquiro_store::signals::Interest;
 use uuid::Uuid;
@@ -81,12 +79,7 @@ impl Engine {
         self.accept(tenant, job, Envelope { inherits_from: Some(id), refresh, ..envelope }).await
     }
 
-    async fn accept(
-        &self,
-        tenant: &str,
-        mut job: Job,
-        envelope: Envelope<'_>,
-    ) -> Result<Summary, CommandError> {
+    async fn accept(&self, tenant: &str, job: Job, envelope: Envelope<'_>) -> Result<Summary, CommandError> {
         let providers = self.outside.providers_for(&job.request).map_err(CommandError::Invalid)?;
         if let Some(Err(why)) =
             job.request.webhook_url.as_ref().map(|url| self.outside.pages.fetcher.destination(url))
@@ -112,40 +105,7 @@ impl Engine {
             }
             None => job.request.digest(),
         };
-        // A rerun is loaded again, since its inheritance is gone if the earlier job was erased meanwhile.
-        let may_start =
-            job.state.status.is_active() && envelope.inherits_from.is_none() && self.hold.reason().is_none();
-        let ticket = may_start.then(|| self.doorway.ticket()).flatten();
-        let mut new = NewJob {
-            id,
-            tenant,
-            queue: self.queue,
-            setup,
-            idempotency: envelope
-                .idempotency_key
-                .map(|key| Idempotency { key: digest(key), request: asked() }),
-            replaces: envelope.replaces,
-            inherits_from: envelope.inherits_from,
-            max_unfinished: self.max_unfinished_jobs,
-            starts_here: ticket.is_some(),
-        };
-        let lease = match self.store.accept(&mut new, &mut job).await? {
-            Acceptance::Stored(lease) => lease,
-            Acceptance::Repeated(id) => {
-                return self.store.summary(tenant, id).await?.ok_or(CommandError::NotFound);
-            }
-            Acceptance::Invalid(error) => return Err(CommandError::Invalid(error)),
-            Acceptance::KeyReused => {
-                let message = "this `Idempotency-Key` has been used for a different request";
-                return Err(CommandError::Invalid(Notice::new("idempotency_key_reused", message)));
-            }
-            Acceptance::TooManyUnfinished => {
-                let message =
-                    format!("the tenant is at its limit of {} unfinished jobs", self.max_unfinished_jobs);
-                return Err(CommandError::Limited(Notice::new("too_many_jobs", message)));
-            }
-        };
-        let (JobRequest { query, batch, metadata, .. }, setup) = (&*job.request, new.setup);
+        let JobRequest { query, batch, metadata, .. } = &*job.request;
         let summary = Summary {
             id,
             query: query.clone(),
@@ -154,17 +114,32 @@ impl Engine {
             state: job.state.clone(),
             setup: setup.clone(),
         };
-        let Some((ticket, lease)) = ticket.zip(lease) else {
-            self.store.signals.queue.notify_one();
-            return Ok(summary);
+        let new = NewJob {
+            id,
+            tenant: tenant.into(),
+            queue: self.queue,
+            setup,
+            idempotency: envelope
+                .idempotency_key
+                .map(|key| Idempotency { key: digest(key), request: asked() }),
+            replaces: envelope.replaces,
+            inherits_from: envelope.inherits_from,
+            max_unfinished: self.max_unfinished_jobs,
         };
-        if !ticket
-            .enter(lease, Loaded { tenant: tenant.into(), setup, commands_sent: 0, commands_done: 0, job })
-        {
-            // If this fails too, the job starts when its lease lapses.
-            let _ = self.store.release(&[lease], Duration::ZERO).await;
+        match self.take_in(new, job).await? {
+            Acceptance::Stored(_) => Ok(summary),
+            Acceptance::Repeated(id) => self.store.summary(tenant, id).await?.ok_or(CommandError::NotFound),
+            Acceptance::Invalid(error) => Err(CommandError::Invalid(error)),
+            Acceptance::KeyReused => {
+                let message = "this `Idempotency-Key` has been used for a different request";
+                Err(CommandError::Invalid(Notice::new("idempotency_key_reused", message)))
+            }
+            Acceptance::TooManyUnfinished => {
+                let message =
+                    format!("the tenant is at its limit of {} unfinished jobs", self.max_unfinished_jobs);
+                Err(CommandError::Limited(Notice::new("too_many_jobs", message)))
+            }
         }
-        Ok(summary)
     }
 
     /// The job once it has ended or needs a person, or as it is when `patience` runs out.

@@ -4,12 +4,17 @@
 //! overtakes none that has waited for longer than a notification takes.
 
 use std::sync::{Arc, Mutex};
+use std::time::Duration;
 
+use inquiro_core::job::Job;
+use inquiro_store::StoreError;
+use inquiro_store::accept::{Acceptance, NewJob};
 use inquiro_store::jobs::Loaded;
 use inquiro_store::queue::Lease;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::time::Instant;
 
+use crate::Engine;
 use crate::tenure::locked;
 
 #[derive(Default)]
@@ -31,28 +36,55 @@ pub(crate) struct Arrival {
     pub loaded: Option<Box<Loaded>>,
 }
 
-/// A free slot, kept for a job while that is being stored.
-pub(crate) struct Ticket {
-    slot: OwnedSemaphorePermit,
-    taken: Instant,
-    arrivals: mpsc::UnboundedSender<Arrival>,
-}
-
 impl Doorway {
     pub(crate) fn lead_to(&self, entrance: Option<Entrance>) {
         *locked(&self.0) = entrance;
     }
 
-    pub(crate) fn ticket(&self) -> Option<Ticket> {
+    fn free_slot(&self) -> Option<(OwnedSemaphorePermit, mpsc::UnboundedSender<Arrival>)> {
         let Entrance { slots, arrivals } = locked(&self.0).clone()?;
-        Some(Ticket { slot: slots.try_acquire_owned().ok()?, taken: Instant::now(), arrivals })
+        Some((slots.try_acquire_owned().ok()?, arrivals))
     }
 }
 
-impl Ticket {
-    /// False if the worker has stopped meanwhile.
-    pub fn enter(self, lease: Lease, loaded: Loaded) -> bool {
-        let Self { slot, taken, arrivals } = self;
-        arrivals.send(Arrival { lease, claimed: taken, slot, loaded: Some(Box::new(loaded)) }).is_ok()
+impl Engine {
+    /// Stores a new job, and starts it here if it can.
+    pub(crate) async fn take_in(&self, mut new: NewJob, mut job: Job) -> Result<Acceptance, StoreError> {
+        // A rerun is loaded again, since its inheritance is gone if the earlier job was erased meanwhile.
+        let may_start =
+            job.state.status.is_active() && new.inherits_from.is_none() && self.hold.reason().is_none();
+        let (store, place) = (self.store.clone(), may_start.then(|| self.doorway.free_slot()).flatten());
+        // A task of its own, or a client that hangs up would leave the job claimed and not running.
+        let task = tokio::spawn(async move {
+            let claimed = Instant::now();
+            let acceptance = store.accept(&mut new, &mut job, place.is_some()).await;
+            match (place, &acceptance) {
+                (Some((slot, arrivals)), &Ok(Acceptance::Stored(Some(lease)))) => {
+                    let loaded = Loaded {
+                        tenant: new.tenant,
+                        setup: new.setup,
+                        commands_sent: 0,
+                        commands_done: 0,
+                        job,
+                    };
+                    if arrivals
+                        .send(Arrival { lease, claimed, slot, loaded: Some(Box::new(loaded)) })
+                        .is_err()
+                    {
+                        // The worker has stopped. If this fails too, the job starts when its lease lapses.
+                        let _ = store.release(&[lease], Duration::ZERO).await;
+                    }
+                }
+                (None, Ok(Acceptance::Stored(_))) => store.signals.queue.notify_one(),
+                (None, _) => {}
+                // Another job may have been queued for want of this slot.
+                (unused, _) => {
+                    drop(unused);
+                    store.signals.queue.notify_one();
+                }
+            }
+            acceptance
+        });
+        task.await.map_err(|_| StoreError::Interrupted)?
     }
 }

@@ -82,7 +82,13 @@ impl Worker {
             let (free, mut has_room) = (self.entrance.slots.available_permits(), false);
             if free > 0 && self.engine.hold.reason().is_none() {
                 let asked = Instant::now();
-                let claimed = self.engine.store.claim(intake, free).await;
+                let mut claim = std::pin::pin!(self.engine.store.claim(intake, free));
+                let claimed = loop {
+                    tokio::select! {
+                        claimed = &mut claim => break claimed,
+                        Some(arrival) = arrivals.recv() => self.start(arrival, None, drivers),
+                    }
+                };
                 match &claimed {
                     Err(error) if !is_down => {
                         tracing::warn!(error = error_chain(error), "cannot read the queue; waiting")
@@ -91,9 +97,8 @@ impl Worker {
                     _ => {}
                 }
                 is_down = claimed.is_err();
-                if let Ok(leases) = claimed {
-                    has_room = leases.len() < free;
-                    has_room &= self.start_claimed(leases, asked, drivers).await;
+                if let Ok(claim) = claimed {
+                    has_room = self.start_claimed(claim.leases, asked, drivers).await && claim.is_queue_empty;
                 }
             }
             // Under a cap, only admission knows whether a tenant may run another job.

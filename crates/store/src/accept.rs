@@ -17,9 +17,9 @@ use crate::{Result, Store};
 /// More than this many are never being accepted at once, so further from the limit no lock is needed.
 const NEAR_THE_LIMIT: i64 = 200;
 
-pub struct NewJob<'a> {
+pub struct NewJob {
     pub id: Uuid,
-    pub tenant: &'a str,
+    pub tenant: String,
     pub queue: Queue,
     pub setup: Setup,
     pub idempotency: Option<Idempotency>,
@@ -28,8 +28,6 @@ pub struct NewJob<'a> {
     /// The job that this one is a rerun of, whose sources it shares.
     pub inherits_from: Option<Uuid>,
     pub max_unfinished: i64,
-    /// The caller has a slot for it, so it is stored as claimed.
-    pub starts_here: bool,
 }
 
 /// The digests of a caller's key and of the request that came with it.
@@ -51,9 +49,10 @@ pub enum Acceptance {
 
 impl Store {
     /// Stores the job and pins its collections, all or nothing. From then on a worker will run it.
-    pub async fn accept(&self, new: &mut NewJob<'_>, job: &mut Job) -> Result<Acceptance> {
+    /// One that `starts_here` is stored as claimed by the caller.
+    pub async fn accept(&self, new: &mut NewJob, job: &mut Job, starts_here: bool) -> Result<Acceptance> {
         let changes = job.take_changes();
-        let step = [Step::of(Commit::of(job, &changes, 0), new.id, new.starts_here.into())?];
+        let step = [Step::of(Commit::of(job, &changes, 0), new.id, starts_here.into())?];
         let names =
             job.request.sources.as_ref().map(|sources| sources.collections.as_slice()).unwrap_or_default();
         let needs_locks = !names.is_empty()
@@ -61,13 +60,21 @@ impl Store {
             || new.replaces.is_some()
             || new.inherits_from.is_some();
         if !needs_locks
-            && let stored @ Acceptance::Stored(_) =
-                insert(&self.writers_pool, new, job, &step, None, new.max_unfinished - NEAR_THE_LIMIT).await?
+            && let stored @ Acceptance::Stored(_) = insert(
+                &self.intake_pool,
+                new,
+                job,
+                &step,
+                starts_here,
+                None,
+                new.max_unfinished - NEAR_THE_LIMIT,
+            )
+            .await?
         {
             return Ok(stored);
         }
         let mut transaction = match new.inherits_from {
-            Some(_) => self.begin_storing(new.tenant).await?,
+            Some(_) => self.begin_storing(&new.tenant).await?,
             None => self.pool.begin().await?,
         };
         if let Some(earlier) = earlier_use(&mut transaction, new).await? {
@@ -80,7 +87,7 @@ impl Store {
             // The lock keeps a purge from erasing the pinned version before this job can be seen.
             let pin = "select name, id, version from collections where tenant = $1 and name = any ($2) order by name for share";
             new.setup.collections =
-                sqlx::query_as(pin).bind(new.tenant).bind(names).fetch_all(&mut *transaction).await?;
+                sqlx::query_as(pin).bind(&new.tenant).bind(names).fetch_all(&mut *transaction).await?;
         }
         if let Some(name) =
             names.iter().find(|name| new.setup.collections.iter().all(|pin| pin.name != **name))
@@ -93,11 +100,11 @@ impl Store {
             let replace = "update jobs set is_retried = true where id = $1 and tenant = $2 returning coalesce(retry_of, id)";
             retry_of = sqlx::query_scalar(replace)
                 .bind(replaced)
-                .bind(new.tenant)
+                .bind(&new.tenant)
                 .fetch_optional(&mut *transaction)
                 .await?;
         }
-        let stored = insert(&mut *transaction, new, job, &step, retry_of, i64::MAX).await?;
+        let stored = insert(&mut *transaction, new, job, &step, starts_here, retry_of, i64::MAX).await?;
         if let Some(earlier) = new.inherits_from {
             let inherit = "with copied as (insert into sources select $1, tenant, id, text_hash, source from sources where job_id = $2)
                 update jobs set inheritance = $3::json where id = $1 and exists (select from jobs where id = $2)";
@@ -115,14 +122,15 @@ impl Store {
 
 async fn insert(
     executor: impl PgExecutor<'_>,
-    new: &NewJob<'_>,
+    new: &NewJob,
     job: &Job,
     step: &[Step],
+    starts_here: bool,
     retry_of: Option<Uuid>,
     max_unfinished: i64,
 ) -> Result<Acceptance> {
     let stored: Option<Option<i64>> = step::statement(include_str!("../sql/accept.sql"), step)
-        .bind(new.tenant)
+        .bind(&new.tenant)
         .bind(&job.request.query)
         .bind(&job.request.batch)
         .bind(job.request.metadata.as_ref().map(|metadata| json!(metadata).to_string()))
@@ -134,7 +142,7 @@ async fn insert(
         .bind(retry_of)
         .bind(&*THIS_PROCESS)
         .bind(max_unfinished)
-        .bind(new.starts_here.then_some(LEASE.as_secs_f64()))
+        .bind(starts_here.then_some(LEASE.as_secs_f64()))
         .fetch_optional(executor)
         .await?;
     Ok(stored.map_or(Acceptance::TooManyUnfinished, |message| {
@@ -143,25 +151,25 @@ async fn insert(
 }
 
 /// The lock makes a concurrent retry wait for the first request, and then find its job.
-async fn earlier_use(connection: &mut PgConnection, new: &NewJob<'_>) -> Result<Option<Acceptance>> {
+async fn earlier_use(connection: &mut PgConnection, new: &NewJob) -> Result<Option<Acceptance>> {
     let Some(given) = &new.idempotency else { return Ok(None) };
     let lock = "select pg_advisory_xact_lock(hashtext('inquiro idempotency'), hashtext($1 || $2))";
-    sqlx::query(lock).bind(new.tenant).bind(&given.key).execute(&mut *connection).await?;
+    sqlx::query(lock).bind(&new.tenant).bind(&given.key).execute(&mut *connection).await?;
     let find = "select id, request_hash = $3 from jobs where tenant = $1 and idempotency_hash = $2";
-    let found = sqlx::query_as(find).bind(new.tenant).bind(&given.key).bind(&given.request);
+    let found = sqlx::query_as(find).bind(&new.tenant).bind(&given.key).bind(&given.request);
     let found: Option<(Uuid, bool)> = found.fetch_optional(connection).await?;
     Ok(found.map(|(id, is_same)| if is_same { Acceptance::Repeated(id) } else { Acceptance::KeyReused }))
 }
 
-async fn has_room(connection: &mut PgConnection, new: &NewJob<'_>) -> Result<bool> {
+async fn has_room(connection: &mut PgConnection, new: &NewJob) -> Result<bool> {
     let count = || {
         sqlx::query_scalar("select count(*) from jobs where tenant = $1 and finished_at is null")
-            .bind(new.tenant)
+            .bind(&new.tenant)
     };
     let mut unfinished: i64 = count().fetch_one(&mut *connection).await?;
     if unfinished + NEAR_THE_LIMIT >= new.max_unfinished {
         let lock = "select pg_advisory_xact_lock(hashtext('inquiro unfinished'), hashtext($1))";
-        sqlx::query(lock).bind(new.tenant).execute(&mut *connection).await?;
+        sqlx::query(lock).bind(&new.tenant).execute(&mut *connection).await?;
         unfinished = count().fetch_one(connection).await?;
     }
     Ok(unfinished < new.max_unfinished)

@@ -12,7 +12,7 @@ use crate::step::{self, Step};
 use crate::{Result, Store};
 
 /// While one statement waits for the disk, the next can be at work.
-const WRITERS: usize = 2;
+pub(crate) const WRITERS: usize = 2;
 /// A group takes no further step once it is this large.
 const GROUP_BYTES: usize = 512 << 10;
 /// Matching rows to their jobs takes time with the square of this.

@@ -26,7 +26,7 @@ use sqlx::{Connection, PgConnection, PgPool};
 pub use sqlx::postgres::PgConnectOptions as Address;
 
 const POOL_CONNECTIONS: u32 = 10;
-const WRITERS_POOL_CONNECTIONS: u32 = 2;
+const INTAKE_CONNECTIONS: u32 = 4;
 /// A node that freezes inside a transaction must not hold its locks for long. Compiling a statement never pays here.
 const SESSION: &str = "set idle_in_transaction_session_timeout = '10s'; set jit = off";
 /// Their statements are each planned once, and so must use the keys even while the tables are still small.
@@ -45,6 +45,8 @@ pub enum StoreError {
     Queue(#[from] pgmq::PgmqError),
     #[error("a stored job cannot be read: {0}")]
     Unreadable(String),
+    #[error("the write was interrupted")]
+    Interrupted,
 }
 
 impl StoreError {
@@ -62,6 +64,7 @@ impl StoreError {
                     | sqlx::Error::Encode(_)
                     | sqlx::Error::RowNotFound
             ),
+            Self::Interrupted => true,
             Self::Migrate(_) | Self::Queue(_) | Self::Unreadable(_) => false,
         }
     }
@@ -74,8 +77,8 @@ pub struct Store {
     pool: PgPool,
     /// Leases are renewed on a connection of their own, so that a busy pool cannot let them lapse.
     lease_pool: PgPool,
-    /// New jobs are stored through it, and the writers of steps take their connections from it.
-    writers_pool: PgPool,
+    /// For the one statement that stores most new jobs.
+    intake_pool: PgPool,
     pub signals: Arc<signals::Signals>,
     steps: tokio::sync::mpsc::UnboundedSender<commit::Waiting>,
 }
@@ -85,12 +88,11 @@ impl Store {
     pub async fn open(address: Address) -> Result<Self> {
         let mut connection = PgConnection::connect_with(&address).await?;
         sqlx::query("select pg_advisory_lock($1)").bind(SET_UP_LOCK).execute(&mut connection).await?;
-        let writers_pool = pool(&address, WRITERS_POOL_CONNECTIONS, WRITERS_SESSION);
         let store = Self {
             pool: pool(&address, POOL_CONNECTIONS, SESSION),
             lease_pool: pool(&address, 1, SESSION),
-            steps: commit::start_writers(writers_pool.clone()),
-            writers_pool,
+            intake_pool: pool(&address, INTAKE_CONNECTIONS, WRITERS_SESSION),
+            steps: commit::start_writers(pool(&address, commit::WRITERS as u32, WRITERS_SESSION)),
             signals: Arc::default(),
         };
         sqlx::migrate!("./migrations").run(&mut connection).await?;

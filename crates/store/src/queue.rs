@@ -63,6 +63,12 @@ pub struct Lease {
     read_count: i32,
 }
 
+pub struct Claim {
+    pub leases: Vec<Lease>,
+    /// No further job could be admitted. Few leases do not show that, since another worker may have read the messages.
+    pub is_queue_empty: bool,
+}
+
 impl Lease {
     /// Of a job that was stored as claimed, whose message nobody has had to read.
     pub(crate) fn first(job: Uuid, queue: Queue, message: i64) -> Self {
@@ -85,7 +91,7 @@ pub(crate) async fn install(pool: &PgPool) -> Result<()> {
 
 impl Store {
     /// Takes up to `count` jobs: first those that a worker left, then waiting ones, tenant by tenant.
-    pub async fn claim(&self, intake: &Intake, count: usize) -> Result<Vec<Lease>> {
+    pub async fn claim(&self, intake: &Intake, count: usize) -> Result<Claim> {
         let (queue, tenant_cap, wanted) = match intake {
             Intake::Shared { tenant_cap } => (Queue::Shared, *tenant_cap, json!({})),
             Intake::Job(job) => (Queue::Attended, i32::MAX, json!({"job": job})),
@@ -94,8 +100,9 @@ impl Store {
         let count = i32::try_from(count).unwrap_or(i32::MAX);
         let admit = sqlx::query_scalar("select admit_jobs($1, $2, $3, $4)").bind(queue.name()).bind(count);
         let readable: i32 = admit.bind(tenant_cap).bind(&wanted).fetch_one(&self.pool).await?;
+        let is_queue_empty = readable < count;
         if readable == 0 {
-            return Ok(vec![]);
+            return Ok(Claim { leases: vec![], is_queue_empty });
         }
         type Row = (i64, i32, Option<Uuid>, Option<i64>, Option<i32>, Option<bool>);
         let rows: Vec<Row> = sqlx::query_as(include_str!("../sql/claim.sql"))
@@ -131,7 +138,7 @@ impl Store {
             }
         }
         self.hide_for(&unclaimed, Duration::ZERO).await?;
-        Ok(leases)
+        Ok(Claim { leases, is_queue_empty })
     }
 
     /// Extends the leases that nobody else has taken meanwhile.

@@ -67,11 +67,21 @@ impl Signals {
         loop {
             self.has_untold.notified().await;
             tokio::time::sleep(TELL_EVERY).await;
-            let topics = Vec::from_iter(std::mem::take(&mut *locked(&self.untold)));
-            let payloads =
-                topics.chunks(CHANGES_PER_NOTIFICATION).map(|some| json!((&*THIS_PROCESS, some)).to_string());
             let notify = sqlx::query("select pg_notify('inquiro_jobs', unnest($1::text[]))");
-            let _ = notify.bind(Vec::from_iter(payloads)).execute(pool).await;
+            let _ = notify.bind(self.take_untold(&THIS_PROCESS)).execute(pool).await;
+        }
+    }
+
+    fn take_untold(&self, sender: &str) -> Vec<String> {
+        let topics = Vec::from_iter(std::mem::take(&mut *locked(&self.untold)));
+        topics.chunks(CHANGES_PER_NOTIFICATION).map(|some| json!((sender, some)).to_string()).collect()
+    }
+
+    fn hear(&self, payload: &str) {
+        if let Ok((sender, topics)) = serde_json::from_str::<(&str, Vec<Topic>)>(payload)
+            && sender != *THIS_PROCESS
+        {
+            self.wake(&topics);
         }
     }
 
@@ -95,14 +105,7 @@ impl Signals {
                 "inquiro_queue" if notification.payload() == *THIS_PROCESS => {}
                 "inquiro_queue" => self.queue.notify_one(),
                 "inquiro_erased" => self.erased.notify_one(),
-                "inquiro_jobs" => {
-                    if let Ok((sender, topics)) =
-                        serde_json::from_str::<(&str, Vec<Topic>)>(notification.payload())
-                        && sender != *THIS_PROCESS
-                    {
-                        self.wake(&topics);
-                    }
-                }
+                "inquiro_jobs" => self.hear(notification.payload()),
                 _ => self.control.notify_one(),
             }
         }
@@ -144,6 +147,31 @@ impl Drop for Watch {
         let mut watchers = locked(&self.signals.watchers);
         if watchers.get(&self.key).is_some_and(|sender| sender.receiver_count() == 1) {
             watchers.remove(&self.key);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn changes_wake_only_those_who_wait_for_them_here_and_on_other_nodes() {
+        let [here, there]: [Arc<Signals>; 2] = Default::default();
+        let jobs: Vec<Uuid> = (0..300).map(Uuid::from_u128).collect();
+        let watch = |node: &Arc<Signals>| {
+            [(1, Interest::AnyEvent), (1, Interest::Rest), (2, Interest::Rest), (0, Interest::AnyEvent)]
+                .map(|(at, interest)| node.watch(jobs[at], interest))
+        };
+        let watches = [watch(&here), watch(&there)];
+        here.changed(jobs[1], Status::Running);
+        jobs[2..].iter().for_each(|job| here.changed(*job, Status::Completed));
+        for payload in here.take_untold(&Uuid::max().to_string()) {
+            assert!(payload.len() < 8000);
+            there.hear(&payload);
+        }
+        for node in watches {
+            assert_eq!(node.map(|watch| watch.receiver.has_changed().unwrap()), [true, false, true, false]);
         }
     }
 }

@@ -145,6 +145,27 @@ async fn a_job_that_is_accepted_while_a_worker_reads_the_queue_is_not_taken_for_
         create trigger delay after insert on jobs for each row execute function delay();
         select pgmq.send('inquiro_shared', '{\"job\": \"nonsense\"}')";
     lab.site.database().execute(delay).await;
-    assert_eq!(lab.service.research(diamond()).await["coverage"], 1.0);
+    assert_eq!(lab.site.serve_as("api").await.research(diamond()).await["coverage"], 1.0);
     assert!(lab.site.database().rows("select 1 from pgmq.q_inquiro_shared").await.is_empty());
+}
+
+#[tokio::test]
+async fn a_client_that_hangs_up_while_its_job_is_stored_does_not_strand_it() {
+    let lab = lab(|_| Answer::Careful).await;
+    let database = lab.site.database();
+    let delay = "create function delay() returns trigger language plpgsql as
+            'begin perform pg_sleep(80); return new; exception when query_canceled then return new; end';
+        create trigger delay after insert on jobs for each row execute function delay()";
+    database.execute(delay).await;
+    let sleeper =
+        "select pid from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()";
+    tokio::select! {
+        _ = lab.service.submit(diamond()) => panic!("the insert was not held"),
+        _ = inquiro_testkit::eventually("the insert", async || database.rows(sleeper).await.pop()) => {}
+    }
+    lab.service.send("GET", "/v1/jobs").await.ok();
+    database.rows(&sleeper.replace("pid", "pg_cancel_backend(pid)")).await;
+    let ended = "select epoch from jobs where status = 'completed'";
+    let job = inquiro_testkit::eventually("the job", async || database.rows(ended).await.pop()).await;
+    assert_eq!(job["epoch"], 1, "it was taken over");
 }

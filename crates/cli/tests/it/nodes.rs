@@ -205,3 +205,39 @@ async fn a_locked_job_holds_up_no_other_and_a_write_that_comes_late_changes_noth
         assert_eq!(events.matches("job.resumed").count(), takeovers, "{events}");
     }
 }
+
+#[tokio::test]
+async fn a_job_starts_where_it_is_accepted_unless_the_slots_are_full_or_others_wait() {
+    let (mut site, model, gate) = gated("").await;
+    let node = site.set("INQUIRO_MAX_RUNNING_JOBS", 2).serve().await;
+    node.collect("facts", &FACTS).await;
+    let submit = async |thing: &str| node.submit(planned(&[("a", thing)], json!({}))).await;
+    // Only a job that passed through the queue has had its message read.
+    let reads = async || {
+        each(&json!(site.database().rows("select read_ct from pgmq.q_inquiro_shared").await), "read_ct")
+    };
+    let first = eventually("a job that skips the queue", async || {
+        let id = submit("tower").await;
+        gate.holds(1).await;
+        if reads().await == json!([0]) {
+            return Some(id);
+        }
+        node.send("POST", &format!("/v1/jobs/{id}/cancel")).await.ok();
+        gate.holds(0).await;
+        None
+    })
+    .await;
+    let (_second, waiting) = (submit("tower").await, submit("lamp").await);
+    gate.holds(2).await;
+    assert_eq!(
+        (reads().await, node.read(&waiting, "").await["status"].take()),
+        (json!([0, 0]), json!("queued"))
+    );
+
+    node.send("POST", &format!("/v1/jobs/{first}/cancel")).await.ok();
+    let late = submit("moat").await;
+    eventually("the job that waited", async || model.prompts(|prompt| prompt.researches("lamp")).pop()).await;
+    assert_eq!(node.read(&late, "").await["status"], "queued");
+    gate.open();
+    node.completed(&late).await;
+}
