@@ -37,8 +37,9 @@ create table jobs (
     report           json,
     constraint completed_jobs_have_a_report check (status <> 'completed' or report is not null)
 ) with (fillfactor = 70);
-create index jobs_by_tenant on jobs (tenant, id);
-create index jobs_by_status on jobs (tenant, status, id);
+-- These two conditions always hold. They keep a plan that is made while the table is small from walking either index to find an id.
+create index jobs_by_tenant on jobs (tenant, id) where tenant is not null;
+create index jobs_by_status on jobs (tenant, status, id) where status is not null;
 create index jobs_by_batch on jobs (tenant, batch, id) where batch is not null;
 create index jobs_unfinished on jobs (tenant) where finished_at is null;
 create index jobs_by_end on jobs (finished_at) where finished_at is not null;

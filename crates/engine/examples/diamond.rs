@@ -1,5 +1,5 @@
 //! The peers' workloads on the real queue, state machine and store, with each role replaced by one POST.
-//! `bench/performance` runs it. Usage: diamond DATABASE_URL STUB_URL
+//! `bench/performance` runs it. Usage: diamond DATABASE_URL STUB_URL [TENANT_CAP]
 //!
 //! Each line on stdin is `SHAPE CLIENTS SECONDS`, and is answered with the seconds that each job took.
 
@@ -204,13 +204,14 @@ async fn client(engine: Arc<Engine>, request: JobRequest, until: Instant) -> Res
 async fn main() -> Result<(), Failure> {
     #[allow(deprecated, reason = "the binary uses ring too")]
     let _ = rustls::crypto::ring::default_provider().install_default();
-    let [_, database, stub] = &Vec::from_iter(std::env::args())[..] else {
+    let [_, database, stub, cap @ ..] = &Vec::from_iter(std::env::args())[..] else {
         return Err("give two URLs".into());
     };
+    let tenant_cap = cap.first().map_or(Ok(i32::MAX), |cap| cap.parse())?;
     let engine = Arc::new(engine(database, stub).await?);
     let listener = engine.clone();
     tokio::spawn(async move { listener.store.exchange_signals().await });
-    tokio::spawn(engine.clone().work(Intake::Shared { tenant_cap: i32::MAX }, SLOTS, Default::default()));
+    tokio::spawn(engine.clone().work(Intake::Shared { tenant_cap }, SLOTS, Default::default()));
     for line in std::io::stdin().lines() {
         let line = line?;
         let [shape, clients, seconds] = Vec::from_iter(line.split(' '))[..] else {

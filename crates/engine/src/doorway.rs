@@ -72,7 +72,7 @@ impl Engine {
                         .is_err()
                     {
                         // The worker has stopped. If this fails too, the job starts when its lease lapses.
-                        let _ = store.release(&[lease], Duration::ZERO).await;
+                        let _ = Box::pin(store.release(&[lease], Duration::ZERO)).await;
                     }
                 }
                 (None, Ok(Acceptance::Stored(_))) => store.signals.queue.notify_one(),

@@ -51,6 +51,10 @@ impl Store {
     /// Stores the job and pins its collections, all or nothing. From then on a worker will run it.
     /// One that `starts_here` is stored as claimed by the caller.
     pub async fn accept(&self, new: &mut NewJob, job: &mut Job, starts_here: bool) -> Result<Acceptance> {
+        self.in_turn(move || self.store_new(new, job, starts_here)).await
+    }
+
+    async fn store_new(&self, new: &mut NewJob, job: &mut Job, starts_here: bool) -> Result<Acceptance> {
         let changes = job.take_changes();
         let step = [Step::of(Commit::of(job, &changes, 0), new.id, starts_here.into())?];
         let names =

@@ -22,16 +22,20 @@ use std::time::Duration;
 
 use sqlx::postgres::PgPoolOptions;
 use sqlx::{Connection, PgConnection, PgPool};
+use tokio::sync::Semaphore;
+use tokio::time::timeout;
 
 pub use sqlx::postgres::PgConnectOptions as Address;
 
 const POOL_CONNECTIONS: u32 = 10;
 const INTAKE_CONNECTIONS: u32 = 4;
+const CONNECTION_WAIT: Duration = Duration::from_secs(5);
+const TURNS_AT_ONCE: usize = 64;
 /// A node that freezes inside a transaction must not hold its locks for long. Compiling a statement never pays here.
 const SESSION: &str = "set idle_in_transaction_session_timeout = '10s'; set jit = off";
 /// Their statements are each planned once, and so must use the keys even while the tables are still small.
 const WRITERS_SESSION: &str = "set jit = off; set plan_cache_mode = force_generic_plan; set enable_seqscan = off; \
-    set enable_hashjoin = off; set enable_mergejoin = off; set enable_bitmapscan = off";
+    set enable_hashjoin = off; set enable_mergejoin = off; set enable_bitmapscan = off; set enable_material = off";
 /// Any number that no other program on the database is likely to lock.
 const SET_UP_LOCK: i64 = 0x696e_7175_6972_6f00;
 
@@ -79,6 +83,7 @@ pub struct Store {
     lease_pool: PgPool,
     /// For the one statement that stores most new jobs.
     intake_pool: PgPool,
+    turns: Arc<Semaphore>,
     pub signals: Arc<signals::Signals>,
     steps: tokio::sync::mpsc::UnboundedSender<commit::Waiting>,
 }
@@ -93,6 +98,7 @@ impl Store {
             lease_pool: pool(&address, 1, SESSION),
             intake_pool: pool(&address, INTAKE_CONNECTIONS, WRITERS_SESSION),
             steps: commit::start_writers(pool(&address, commit::WRITERS as u32, WRITERS_SESSION)),
+            turns: Arc::new(Semaphore::new(TURNS_AT_ONCE)),
             signals: Arc::default(),
         };
         sqlx::migrate!("./migrations").run(&mut connection).await?;
@@ -105,12 +111,19 @@ impl Store {
         sqlx::query("select 1").execute(&self.pool).await?;
         Ok(())
     }
+
+    /// For statements that come in crowds. Each would hold 13 KB or more while it waited for a connection.
+    async fn in_turn<T, F: Future<Output = Result<T>>>(&self, statement: impl FnOnce() -> F) -> Result<T> {
+        let _turn =
+            timeout(CONNECTION_WAIT, self.turns.acquire()).await.or(Err(sqlx::Error::PoolTimedOut))?;
+        Box::pin(statement()).await
+    }
 }
 
 fn pool(address: &Address, connections: u32, session: &'static str) -> PgPool {
     PgPoolOptions::new()
         .max_connections(connections)
-        .acquire_timeout(Duration::from_secs(5))
+        .acquire_timeout(CONNECTION_WAIT)
         .test_before_acquire(false)
         // Only a connection that has been idle is worth a round trip to check.
         .before_acquire(|connection, about| {

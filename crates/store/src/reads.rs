@@ -35,9 +35,12 @@ pub struct JobFilter {
 
 impl Store {
     pub async fn summary(&self, tenant: &str, id: Uuid) -> Result<Option<Summary>> {
-        let mut select = QueryBuilder::new(SELECT_SUMMARY);
-        select.push_bind(tenant).push(" and id = ").push_bind(id);
-        Ok(select.build_query_as().fetch_optional(&self.pool).await?)
+        self.in_turn(|| async {
+            let mut select = QueryBuilder::new(SELECT_SUMMARY);
+            select.push_bind(tenant).push(" and id = ").push_bind(id);
+            Ok(select.build_query_as().fetch_optional(&self.pool).await?)
+        })
+        .await
     }
 
     /// Newest first.

@@ -34,6 +34,15 @@ impl Database {
         execute(&self.url(), statements.to_owned()).await;
     }
 
+    /// Another session holds the locks of `select {what}` for as long as `meanwhile` runs.
+    pub async fn while_locked<T>(&self, what: &str, meanwhile: impl Future<Output = T>) -> T {
+        let mut connection = PgConnection::connect(&self.url()).await.unwrap();
+        sqlx::raw_sql(AssertSqlSafe(format!("begin; select {what}"))).execute(&mut connection).await.unwrap();
+        let outcome = meanwhile.await;
+        connection.close().await.unwrap();
+        outcome
+    }
+
     /// Only for a cluster that no other test shares.
     pub async fn interrupt(&self, downtime: Duration) {
         let cluster = self.cluster.clone();

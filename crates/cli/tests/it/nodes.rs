@@ -10,7 +10,7 @@ use serde_json::json;
 
 use crate::{BINARY, FACTS, diamond, each, lab_with, planned, request, text};
 
-async fn gated(words: &'static str) -> (Site, ModelServer, Gate) {
+pub async fn gated(words: &'static str) -> (Site, ModelServer, Gate) {
     let gate = Gate::default();
     let held = gate.clone();
     let model = ModelServer::start(move |prompt| {
@@ -184,60 +184,15 @@ async fn a_locked_job_holds_up_no_other_and_a_write_that_comes_late_changes_noth
     database
         .execute(&format!("update jobs set last_write = array[epoch, 1e15] where id = '{overtaken}'"))
         .await;
-    let lock = format!("select from jobs where id = '{locked}' for update; select pg_sleep(80)");
-    let locking = format!(
-        "do $$ begin {}; exception when query_canceled then end $$",
-        lock.replace("select", "perform")
-    );
-    let sleeper =
-        "select pid from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()";
     let meanwhile = async {
-        eventually("the lock", async || database.rows(sleeper).await.pop()).await;
         gate.open();
         service.completed(free).await;
         assert_eq!(service.read(locked, "").await["progress"]["done"], 0);
-        database.rows(&sleeper.replace("pid", "pg_cancel_backend(pid)")).await;
     };
-    tokio::join!(database.execute(&locking), meanwhile);
+    database.while_locked(&format!("from jobs where id = '{locked}' for update"), meanwhile).await;
     for (id, takeovers) in [(locked, 0), (overtaken, 1)] {
         service.completed(id).await;
         let events = each(&service.read(id, "/events").await["items"], "type").to_string();
         assert_eq!(events.matches("job.resumed").count(), takeovers, "{events}");
     }
-}
-
-#[tokio::test]
-async fn a_job_starts_where_it_is_accepted_unless_the_slots_are_full_or_others_wait() {
-    let (mut site, model, gate) = gated("").await;
-    let node = site.set("INQUIRO_MAX_RUNNING_JOBS", 2).serve().await;
-    node.collect("facts", &FACTS).await;
-    let submit = async |thing: &str| node.submit(planned(&[("a", thing)], json!({}))).await;
-    // Only a job that passed through the queue has had its message read.
-    let reads = async || {
-        each(&json!(site.database().rows("select read_ct from pgmq.q_inquiro_shared").await), "read_ct")
-    };
-    let first = eventually("a job that skips the queue", async || {
-        let id = submit("tower").await;
-        gate.holds(1).await;
-        if reads().await == json!([0]) {
-            return Some(id);
-        }
-        node.send("POST", &format!("/v1/jobs/{id}/cancel")).await.ok();
-        gate.holds(0).await;
-        None
-    })
-    .await;
-    let (_second, waiting) = (submit("tower").await, submit("lamp").await);
-    gate.holds(2).await;
-    assert_eq!(
-        (reads().await, node.read(&waiting, "").await["status"].take()),
-        (json!([0, 0]), json!("queued"))
-    );
-
-    node.send("POST", &format!("/v1/jobs/{first}/cancel")).await.ok();
-    let late = submit("moat").await;
-    eventually("the job that waited", async || model.prompts(|prompt| prompt.researches("lamp")).pop()).await;
-    assert_eq!(node.read(&late, "").await["status"], "queued");
-    gate.open();
-    node.completed(&late).await;
 }

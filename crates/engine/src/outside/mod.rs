@@ -155,34 +155,37 @@ pub(crate) fn is_free_to_repeat(call: &Call) -> bool {
     matches!(call, Call::SearchCollection { .. })
 }
 
+/// All but a model call are boxed, or the long wait for a model would carry room for the largest of them.
 pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> Made {
     let (outside, store) = (&engine.outside, &engine.store);
     let (result, searches) = match call {
         Call::Rerank { question, texts } if let Some(encoders) = &outside.encoders => {
-            return encoders.rerank(question, texts).await;
+            return Box::pin(encoders.rerank(question, texts)).await;
         }
         Call::Mark { question, texts } if let Some(encoders) = &outside.encoders => {
-            return encoders.mark(question, texts).await;
+            return Box::pin(encoders.mark(question, texts)).await;
         }
         Call::Rerank { .. } | Call::Mark { .. } => {
             (Err(Notice::new("encoders_unavailable", "the encoders are off")), 0)
         }
         Call::Keep(source, text) => {
-            let kept =
-                pages::keep(engine, scope, Page { source, text, links: serde_json::json!([]) }, None).await;
+            let page = Page { source, text, links: serde_json::json!([]) };
+            let kept = Box::pin(pages::keep(engine, scope, page, None)).await;
             return Made::new(kept.map(|_| Reply::Kept).map_err(CallError::Failed), Usage::default());
         }
         Call::Chat(role, request) => return outside.models.chat(role, &request).await,
         Call::SearchWeb { provider, query } => {
-            return outside.web.search(&provider, &query, scope.filter()).await;
+            return Box::pin(outside.web.search(&provider, &query, scope.filter())).await;
         }
         Call::Read(Target::Page(hit), query) => {
             return Box::pin(pages::read(engine, scope, hit, query)).await;
         }
         Call::SearchCollection { name, query } => {
-            (outside.library.search(store, scope, &name, query).await, 1)
+            (Box::pin(outside.library.search(store, scope, &name, query)).await, 1)
         }
-        Call::Read(Target::Stored(source), query) => (library::read(store, scope, source, query).await, 0),
+        Call::Read(Target::Stored(source), query) => {
+            (Box::pin(library::read(store, scope, source, query)).await, 0)
+        }
     };
     Made::new(result.map(Reply::Passages).map_err(CallError::Failed), Usage { searches, ..Usage::default() })
 }

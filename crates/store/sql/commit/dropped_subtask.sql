@@ -1,1 +1,2 @@
-delete from subtasks using job where has_new_plan and job_id = job.id and position >= subtask_count
+delete from subtasks where job_id = any (array(select id from job where has_new_plan))
+    and position >= (select subtask_count from job where id = job_id)

@@ -1,1 +1,1 @@
-delete from calls using job where has_ended and calls.job_id = job.id
+delete from calls where job_id = any (array(select id from job where has_ended))
