@@ -22,6 +22,7 @@ from machine import ROOT
 PARTS: dict[str, Callable[[Path], None]] = {
     "peers": engines.peers,
     "engine": engines.ours,
+    "admission": engines.ours_through_admission,
     "chain": jobs.chain,
     "tokens": jobs.tokens,
     "plans": jobs.plan_sizes,

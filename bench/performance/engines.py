@@ -31,9 +31,9 @@ def stub_stat(name: str) -> int:
 
 
 class Engine:
-    def __init__(self, cleanup: ExitStack) -> None:
+    def __init__(self, cleanup: ExitStack, *tenant_cap: str) -> None:
         self.database = Postgres(cleanup)
-        command = [str(RELEASE / "examples/diamond"), self.database.url, f"http://127.0.0.1:{STUB_PORT}"]
+        command = [str(RELEASE / "examples/diamond"), self.database.url, f"http://127.0.0.1:{STUB_PORT}", *tenant_cap]
         self.process = cleanup.enter_context(started(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE))
 
     def begin(self, shape: str, clients: int, seconds: int) -> None:
@@ -55,12 +55,17 @@ class Engine:
 
 
 @contextmanager
-def fresh_engine() -> Iterator[Engine]:
+def fresh_engine(*tenant_cap: str) -> Iterator[Engine]:
     with ExitStack() as cleanup:
-        yield Engine(cleanup)
+        yield Engine(cleanup, *tenant_cap)
 
 
-def ours(shared: Path) -> None:
+def ours_through_admission(shared: Path) -> None:
+    """Under a cap on a tenant's running jobs, even one that is never reached, no job starts where it is accepted."""
+    ours(shared, "1000000")
+
+
+def ours(shared: Path, *tenant_cap: str) -> None:
     """It needs the Python environment that the part `peers` makes, for their stub."""
     with started([str(PEERS_PYTHON), "-B", str(shared / "peers/stub.py")], stdout=subprocess.DEVNULL):
         await_port(STUB_PORT)
@@ -69,14 +74,14 @@ def ours(shared: Path) -> None:
             ("latency", "diamond", 1, 10),
             ("skewed", "skewed", 1, 7),
         ]:
-            with fresh_engine() as engine:
+            with fresh_engine(*tenant_cap) as engine:
                 engine.run(shape, clients, 1)
                 before, start = engine.totals(), time.perf_counter()
                 times = engine.run(shape, clients, seconds)
                 wall = time.perf_counter() - start
                 each = {name: (total - before[name]) / len(times) for name, total in engine.totals().items()}
                 report(mode, jobs=len(times), jobs_s=len(times) / wall, p50_ms=statistics.median(times) * 1000, **each)
-        with fresh_engine() as engine:
+        with fresh_engine(*tenant_cap) as engine:
             engine.begin("waiting", 1000, 5)
             while stub_stat("waiting") < 1000 and engine.process.poll() is None:
                 time.sleep(0.1)
