@@ -20,9 +20,7 @@ import rerank
 from machine import ROOT
 
 PARTS: dict[str, Callable[[Path], None]] = {
-    "peers": engines.peers,
-    "engine": engines.ours,
-    "admission": engines.ours_through_admission,
+    "engines": engines.compare,
     "chain": jobs.chain,
     "tokens": jobs.tokens,
     "plans": jobs.plan_sizes,

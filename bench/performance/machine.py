@@ -5,6 +5,7 @@ import json
 import os
 import shutil
 import socket
+import statistics
 import subprocess
 import tempfile
 import time
@@ -15,6 +16,7 @@ from typing import Any
 
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE = ROOT / "target/release"
+ROUNDS = 5
 
 
 def report(measure: str, **figures: object) -> None:
@@ -24,6 +26,11 @@ def report(measure: str, **figures: object) -> None:
 
 def percentile(values: list[float], share: float) -> float:
     return sorted(values)[min(int(len(values) * share), len(values) - 1)]
+
+
+def spread(values: list[float]) -> list[float]:
+    """The median, the least and the most."""
+    return [round(value, 2) for value in [statistics.median(values), min(values), max(values)]]
 
 
 def free_port() -> int:

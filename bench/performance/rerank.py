@@ -9,10 +9,20 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-from machine import RELEASE, report
+from machine import RELEASE, ROUNDS, report, spread
 
 PAIRS = 40
 INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
+
+
+def run_ours(folder: str, pairs: list[tuple[str, str]]) -> tuple[list[float], list[float]]:
+    """Each pair's score, and its seconds."""
+    lines = "".join(json.dumps(pair) + "\n" for pair in pairs)
+    printed = subprocess.check_output(
+        [RELEASE / "examples/encode", folder], input=lines, text=True, env={"RAYON_NUM_THREADS": "1"}
+    )
+    rows = [json.loads(line) for line in printed.splitlines()]
+    return [row[0] for row in rows], [row[-1] for row in rows]
 
 
 def measure(shared: Path) -> None:
@@ -22,12 +32,6 @@ def measure(shared: Path) -> None:
         for name in ["dev", "corpus"]
     )
     pairs = [(asked["question"], paragraph["text"]) for asked, paragraph in zip(questions, paragraphs, strict=True)]
-    lines = "".join(json.dumps(pair) + "\n" for pair in pairs)
-    printed = subprocess.check_output(
-        [RELEASE / "examples/encode", folder], input=lines, text=True, env={"RAYON_NUM_THREADS": "1"}
-    )
-    ours = [json.loads(line) for line in printed.splitlines()]
-
     torch, transformers, runtime = map(import_module, ["torch", "transformers", "onnxruntime"])
     name = f"{folder}/cross-encoder/ms-marco-MiniLM-L6-v2"
     tokenizer = transformers.AutoTokenizer.from_pretrained(name)
@@ -39,17 +43,20 @@ def measure(shared: Path) -> None:
         arguments = tuple(example[name] for name in INPUTS)
         torch.onnx.export(model, arguments, file.name, input_names=INPUTS, dynamic_axes=lengths, dynamo=False)
         session = runtime.InferenceSession(file.name, options)
-    theirs, error = [], 0.0
-    for pair, (score, *_) in zip(pairs, ours, strict=True):
-        start = time.perf_counter()
-        [logits] = session.run(None, dict(tokenizer(*pair, truncation=True, max_length=384, return_tensors="np")))
-        theirs.append(time.perf_counter() - start)
-        error = max(error, abs(logits.item() - score))
-    ours_ms, theirs_ms = statistics.mean(row[-1] for row in ours[1:]) * 1000, statistics.mean(theirs[1:]) * 1000
+    ours_ms, theirs_ms, error = [], [], 0.0
+    for _ in range(ROUNDS):
+        (scores, ours), theirs = run_ours(folder, pairs), []
+        for pair, score in zip(pairs, scores, strict=True):
+            start = time.perf_counter()
+            [logits] = session.run(None, dict(tokenizer(*pair, truncation=True, max_length=384, return_tensors="np")))
+            theirs.append(time.perf_counter() - start)
+            error = max(error, abs(logits.item() - score))
+        ours_ms.append(statistics.mean(ours[1:]) * 1000)
+        theirs_ms.append(statistics.mean(theirs[1:]) * 1000)
     report(
         "rerank",
-        ours_ms=ours_ms,
-        onnx_runtime_ms=theirs_ms,
-        ratio=ours_ms / theirs_ms,
+        ours_ms=spread(ours_ms),
+        onnx_runtime_ms=spread(theirs_ms),
+        ratio=spread([own / other for own, other in zip(ours_ms, theirs_ms, strict=True)]),
         largest_difference=f"{error:.0e}",
     )

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use candle_core::{DType, Device, Module, Tensor};
-use candle_nn::{Embedding, LayerNorm, Linear, VarBuilder, embedding, layer_norm, linear};
+use candle_nn::{Embedding, LayerNorm, Linear, VarBuilder, embedding, layer_norm};
 use serde::Deserialize;
 use tokenizers::{Encoding, Tokenizer, TruncationParams};
 
@@ -129,15 +129,30 @@ impl Layer {
         let attended = self.attended.forward(&mixed.transpose(0, 1)?.reshape(((), width))?)?;
         let states = self.attended_norm.forward(&(attended + states)?)?;
         let wide = self.widen.forward(&states)?;
-        let activated: Vec<f32> = wide.flatten_all()?.to_vec1()?.into_iter().map(gelu).collect();
+        let mut activated: Vec<f32> = wide.flatten_all()?.to_vec1()?;
+        pulp::Arch::new().dispatch(
+            #[inline(always)]
+            || {
+                for value in &mut activated {
+                    *value = gelu(*value);
+                }
+            },
+        );
         self.output_norm.forward(
             &(self.narrow.forward(&Tensor::from_vec(activated, wide.shape(), &Device::Cpu)?)? + states)?,
         )
     }
 }
 
+/// With its weights laid out input by input. As they are published, every multiplication would rearrange them.
+fn linear(inputs: usize, outputs: usize, weights: VarBuilder) -> candle_core::Result<Linear> {
+    let published = candle_nn::linear(inputs, outputs, weights)?;
+    Ok(Linear::new(published.weight().t()?.contiguous()?.t()?, published.bias().cloned()))
+}
+
 /// With Abramowitz and Stegun's formula 7.1.28 for erf. Unlike the exact one it has no branch, so the compiler does
-/// several values at once.
+/// as many values at once as the processor that `pulp` finds can take.
+#[inline(always)]
 fn gelu(x: f32) -> f32 {
     const TERMS: [f32; 7] =
         [4.30638e-5, 2.765672e-4, 1.520143e-4, 9.270527e-3, 4.228201e-2, 7.052308e-2, 1.0];
