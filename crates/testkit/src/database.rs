@@ -43,6 +43,12 @@ impl Database {
         outcome
     }
 
+    /// Selects `what` for each other session on this database that meets `condition`.
+    pub async fn sessions(&self, what: &str, condition: &str) -> Vec<serde_json::Value> {
+        let others = "from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()";
+        self.rows(&format!("select {what} {others} and ({condition})")).await
+    }
+
     /// Only for a cluster that no other test shares.
     pub async fn interrupt(&self, downtime: Duration) {
         let cluster = self.cluster.clone();

@@ -110,10 +110,8 @@ async fn an_interrupted_load_resumes_and_leaves_other_documents_alone() {
     let mut load = site.spawn(&["docs", "add", "notes", "files"]);
     eventually("a thousand files", async || (stored().await == 1000).then_some(())).await;
     load.stop(Signal::KILL).await;
-    let others = "from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()";
-    site.database()
-        .execute(&format!("select pg_terminate_backend(pid) {others}; drop trigger brake on collections"))
-        .await;
+    site.database().sessions("pg_terminate_backend(pid)", "true").await;
+    site.database().execute("drop trigger brake on collections").await;
     let resumed = site.succeed(&["docs", "add", "notes", "files"]).await.stderr;
     assert!(resumed.contains("2000 loaded, 1000 unchanged, 0 dropped"), "{resumed}");
     assert_eq!(site.succeed(&["docs", "list"]).await.stdout, "notes\t3001\n");

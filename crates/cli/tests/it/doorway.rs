@@ -31,10 +31,7 @@ async fn a_job_that_skips_the_queue(site: &Site, node: &Service, gate: &Gate) ->
 }
 
 async fn session_where(site: &Site, condition: &str) {
-    let find = format!(
-        "select pid from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid() and {condition}"
-    );
-    eventually(condition, async || site.database().rows(&find).await.pop()).await;
+    eventually(condition, async || site.database().sessions("pid", condition).await.pop()).await;
 }
 
 #[tokio::test]

@@ -157,14 +157,13 @@ async fn a_client_that_hangs_up_while_its_job_is_stored_does_not_strand_it() {
             'begin perform pg_sleep(80); return new; exception when query_canceled then return new; end';
         create trigger delay after insert on jobs for each row execute function delay()";
     database.execute(delay).await;
-    let sleeper =
-        "select pid from pg_stat_activity where wait_event = 'PgSleep' and datname = current_database()";
+    let asleep = "wait_event = 'PgSleep'";
     tokio::select! {
         _ = lab.service.submit(diamond()) => panic!("the insert was not held"),
-        _ = inquiro_testkit::eventually("the insert", async || database.rows(sleeper).await.pop()) => {}
+        _ = inquiro_testkit::eventually("the insert", async || database.sessions("pid", asleep).await.pop()) => {}
     }
     lab.service.send("GET", "/v1/jobs").await.ok();
-    database.rows(&sleeper.replace("pid", "pg_cancel_backend(pid)")).await;
+    database.sessions("pg_cancel_backend(pid)", asleep).await;
     let ended = "select epoch from jobs where status = 'completed'";
     let job = inquiro_testkit::eventually("the job", async || database.rows(ended).await.pop()).await;
     assert_eq!(job["epoch"], 1, "it was taken over");

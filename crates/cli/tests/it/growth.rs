@@ -21,10 +21,8 @@ async fn a_job_reads_no_other_jobs_rows_before_postgres_has_noticed_that_they_ar
 
     // A session reports what it has read when it ends.
     lab.service.stop(Signal::TERM).await;
-    let others =
-        "select pid from pg_stat_activity where datname = current_database() and pid <> pg_backend_pid()";
-    eventually("the node's sessions to end", async || database.rows(others).await.is_empty().then_some(()))
-        .await;
+    let have_ended = async || database.sessions("pid", "true").await.is_empty().then_some(());
+    eventually("the node's sessions to end", have_ended).await;
     let read =
         &database.rows("select idx_tup_fetch from pg_stat_user_tables where relname = 'jobs'").await[0];
     assert!((1..COPIES).contains(&read["idx_tup_fetch"].as_u64().unwrap()), "{read}");
