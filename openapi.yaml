@@ -294,6 +294,12 @@ paths:
         required: true
         schema:
           type: string
+      - name: q
+        in: query
+        description: Only those that have each of these words in their title, id or metadata, in any case.
+        required: false
+        schema:
+          type: string
       - name: limit
         in: query
         description: Default 100.
@@ -309,7 +315,7 @@ paths:
           type: string
       responses:
         '200':
-          description: A page of documents, in no particular order
+          description: A page of documents, by title
           content:
             application/json:
               schema:
@@ -326,6 +332,7 @@ paths:
       summary: Add documents
       description: |-
         Any job submitted after the reply finds them. A file's id is its name in the form, which may be a path.
+        Each file in an archive, mailbox or message is a document of its own.
         JSON with a fault stores nothing. When no file can be read, the reply is 422.
       operationId: add_documents
       parameters:
@@ -366,10 +373,40 @@ paths:
               schema:
                 $ref: '#/components/schemas/Problem'
   /v1/collections/{name}/documents/{id}:
+    get:
+      tags:
+      - collections
+      summary: Read a document's text, pages and outline
+      operationId: get_document
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The document
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DocumentText'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
     delete:
       tags:
       - collections
       summary: Remove a document
+      description: The id of an archive, mailbox or message also removes the documents that were in it.
       operationId: delete_document
       parameters:
       - name: name
@@ -385,6 +422,37 @@ paths:
       responses:
         '204':
           description: It is gone
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}/documents/{id}/original:
+    get:
+      tags:
+      - collections
+      summary: Download the file that a document was made from
+      description: 404 for a document that was posted as text, or stored by a version that kept no originals.
+      operationId: get_original
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: Its bytes
+          content:
+            application/octet-stream:
+              schema:
+                type: string
         default:
           description: An error
           content:
@@ -1492,6 +1560,8 @@ components:
       - id
       - title
       - sha256
+      - metadata
+      - warnings
       properties:
         id:
           type: string
@@ -1514,6 +1584,19 @@ components:
           - string
           - 'null'
           description: The label that it was uploaded with.
+        part_of:
+          type:
+          - string
+          - 'null'
+          description: The id of the archive, mailbox or message that it was uploaded in.
+        metadata:
+          type: object
+          description: What it says of itself, and what was attached to it.
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+          description: What of its file was not read, or may have been misread.
     DocumentInput:
       type: object
       required:
@@ -1535,7 +1618,54 @@ components:
           type:
           - string
           - 'null'
+        metadata:
+          type:
+          - object
+          - 'null'
+          description: Up to 64 KiB. It is added to the fields at the head of the text, and overrules them.
       additionalProperties: false
+    DocumentPage:
+      type: object
+      required:
+      - page
+      - start
+      - end
+      - margins
+      properties:
+        page:
+          type: integer
+          format: int32
+          minimum: 0
+        start:
+          type: integer
+          minimum: 0
+        end:
+          type: integer
+          minimum: 0
+        margins:
+          type: string
+          description: Its running headers, footers and page number, which are not in the text.
+    DocumentText:
+      allOf:
+      - $ref: '#/components/schemas/Document'
+      - type: object
+        required:
+        - text
+        - pages
+        - outline
+        properties:
+          text:
+            type: string
+            description: Markdown. Offsets into it count Unicode code points.
+          pages:
+            type: array
+            items:
+              $ref: '#/components/schemas/DocumentPage'
+            description: Empty for a format that has none.
+          outline:
+            type: array
+            items:
+              $ref: '#/components/schemas/Heading'
     Event:
       type: object
       description: An entry in a job's history.
@@ -1642,6 +1772,28 @@ components:
           description: The name that a gap subtask's `target_gap` refers to.
         critical:
           type: boolean
+    Heading:
+      type: object
+      required:
+      - heading
+      - level
+      - start
+      properties:
+        heading:
+          type: string
+        level:
+          type: integer
+          format: int32
+          minimum: 0
+        start:
+          type: integer
+          minimum: 0
+        page:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
     Health:
       type: object
       required:
@@ -1983,6 +2135,8 @@ components:
             - id
             - title
             - sha256
+            - metadata
+            - warnings
             properties:
               id:
                 type: string
@@ -2005,6 +2159,19 @@ components:
                 - string
                 - 'null'
                 description: The label that it was uploaded with.
+              part_of:
+                type:
+                - string
+                - 'null'
+                description: The id of the archive, mailbox or message that it was uploaded in.
+              metadata:
+                type: object
+                description: What it says of itself, and what was attached to it.
+              warnings:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Notice'
+                description: What of its file was not read, or may have been misread.
         next_cursor:
           type:
           - string
@@ -2249,6 +2416,11 @@ components:
               is_derivation:
                 type: boolean
                 description: The text is the record of a script or a calculation that the job itself ran.
+              warnings:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Notice'
+                description: What of its file was not read, or may have been misread.
         next_cursor:
           type:
           - string
@@ -2685,6 +2857,11 @@ components:
         is_derivation:
           type: boolean
           description: The text is the record of a script or a calculation that the job itself ran.
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+          description: What of its file was not read, or may have been misread.
     Sources:
       type: object
       properties:
@@ -2987,6 +3164,7 @@ components:
       - ids
       - changed
       - failed
+      - warnings
       properties:
         ids:
           type: array
@@ -3002,6 +3180,11 @@ components:
           items:
             $ref: '#/components/schemas/FailedFile'
           description: The files that could not be read. They do not stop the rest.
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/FailedFile'
+          description: What of the stored files was not read, or may have been misread.
     Usage:
       type: object
       required:

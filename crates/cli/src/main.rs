@@ -15,7 +15,6 @@ use std::process::ExitCode;
 
 use clap::{CommandFactory, Parser, Subcommand};
 use inquiro_research::compute;
-use inquiro_sources::document;
 
 use commands::{ask, batch, docs, doctor, eval, jobs, keys, mcp, serve};
 use settings::Settings;
@@ -77,7 +76,7 @@ fn bad_usage(message: impl std::fmt::Display) -> anyhow::Error {
 
 fn main() -> ExitCode {
     let helper = match std::env::args_os().nth(1).as_ref().and_then(|command| command.to_str()) {
-        Some(document::HELPER_COMMAND) => Some(document::run_helper()),
+        Some(inquiro_documents::HELPER_COMMAND) => Some(inquiro_documents::run_helper()),
         Some(compute::HELPER_COMMAND) => Some(compute::run_helper()),
         _ => None,
     };

@@ -79,6 +79,7 @@ impl Node {
             limits: Limits::new(
                 settings.max_request_bytes,
                 settings.max_upload_bytes,
+                settings.max_upload_documents,
                 settings.max_bytes_in_flight,
                 rate,
             ),

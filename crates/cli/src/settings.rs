@@ -68,6 +68,14 @@ pub struct Settings {
     pub max_query_chars: usize,
     pub max_request_bytes: usize,
     pub max_upload_bytes: usize,
+    pub max_upload_documents: usize,
+    pub max_unpacked_bytes: u64,
+    pub max_archive_members: usize,
+    pub max_archive_depth: usize,
+    pub max_document_pages: usize,
+    pub parse_seconds: u64,
+    pub ocr_seconds: u64,
+    pub ocr_languages: String,
     pub max_plan_subtasks: usize,
     pub max_iterations: u32,
     pub max_nesting: usize,
@@ -86,6 +94,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (limits, job) = (Limits::default(), job::Settings::default());
+        let files = inquiro_documents::Limits::default();
         Self {
             database_url: None,
             data_dir: None,
@@ -126,7 +135,15 @@ impl Default for Settings {
             max_bytes_in_flight: 256 << 20,
             max_query_chars: limits.query_chars,
             max_request_bytes: 1 << 20,
-            max_upload_bytes: 100 << 20,
+            max_upload_bytes: files.member_bytes as usize,
+            max_upload_documents: 100_000,
+            max_unpacked_bytes: files.unpacked_bytes,
+            max_archive_members: files.members,
+            max_archive_depth: files.archive_depth,
+            max_document_pages: files.pages,
+            parse_seconds: files.parse_seconds,
+            ocr_seconds: files.ocr_seconds,
+            ocr_languages: files.ocr_languages,
             max_plan_subtasks: limits.subtasks,
             max_iterations: limits.iterations,
             max_nesting: limits.nesting,
@@ -232,6 +249,19 @@ impl Settings {
         }
     }
 
+    pub fn for_documents(&self) -> inquiro_documents::Limits {
+        inquiro_documents::Limits {
+            member_bytes: self.max_upload_bytes as u64,
+            unpacked_bytes: self.max_unpacked_bytes,
+            members: self.max_archive_members,
+            archive_depth: self.max_archive_depth,
+            pages: self.max_document_pages,
+            parse_seconds: self.parse_seconds,
+            ocr_seconds: self.ocr_seconds,
+            ocr_languages: self.ocr_languages.clone(),
+        }
+    }
+
     pub fn for_jobs(&self) -> job::Settings {
         job::Settings {
             plan_view: self.plan_view,
@@ -244,6 +274,5 @@ impl Settings {
 /// A text file that a person named, or why it cannot be read.
 pub fn read_text(file: &Path) -> Result<String, String> {
     let bytes = std::fs::read(file).map_err(|error| format!("cannot read {}: {error}", file.display()))?;
-    inquiro_sources::document::decode(&bytes)
-        .map_err(|error| format!("cannot read {}: {error}", file.display()))
+    Ok(inquiro_documents::decode(&bytes))
 }

@@ -6,12 +6,12 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use inquiro_core::budget::Role;
+use inquiro_documents::Extractor;
 use inquiro_engine::outside::{Library, Limiter, LocalEncoders, Model, Models, Outside, Pages, Search, Web};
 use inquiro_models::encoders::is_downloaded;
 use inquiro_models::{HttpModel, ModelInfo, Provider as ModelProvider};
 use inquiro_research::compute::{Sandbox, ScriptLimits};
 use inquiro_research::{Analyst, Builtin, ModelAnalyst};
-use inquiro_sources::document::Extractor;
 use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher, Provider, Searcher};
 use strum::IntoEnumIterator;
 use url::{Host, Url};
@@ -65,7 +65,7 @@ pub fn outside(settings: &Settings) -> anyhow::Result<Outside> {
             Fetcher::new(http(settings), guard, limits)?,
             Duration::from_secs(settings.page_cache_seconds.into()),
         ),
-        extractor: Extractor::new(own_program()?),
+        extractor: Extractor::new(own_program()?, settings.for_documents()),
     })
 }
 

@@ -14,6 +14,18 @@ use crate::{names, text};
 /// Operands that arithmetic needs and no source has to state: halves, percentages, units of time.
 const PLAIN_CONSTANTS: [f64; 11] = [0.5, 1.0, 2.0, 7.0, 10.0, 12.0, 24.0, 60.0, 100.0, 365.0, 1000.0];
 
+/// The codes of a source's warnings.
+pub mod warning {
+    /// Pages need OCR, and Tesseract is not installed.
+    pub const OCR_MISSING: &str = "ocr_missing";
+    /// Pages or parts were not read, or not read whole.
+    pub const PARTLY_READ: &str = "partly_read";
+    /// Pages were read by OCR, which can mistake a character.
+    pub const READ_BY_OCR: &str = "read_by_ocr";
+    /// Release 1 read it.
+    pub const OLD_PARSER: &str = "old_parser";
+}
+
 /// A stored text, and where it came from.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Source {
@@ -30,6 +42,9 @@ pub struct Source {
     /// The text is the record of a script or a calculation that the job itself ran.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub is_derivation: bool,
+    /// What of its file was not read, or may have been misread.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub warnings: Vec<Notice>,
 }
 
 impl Source {
@@ -56,6 +71,11 @@ pub struct Span {
 impl Span {
     pub fn overlaps(&self, other: &Self) -> bool {
         self.start < other.end && other.start < self.end && self.source.hash == other.source.hash
+    }
+
+    /// What it says. For a row of a table that includes its header and caption.
+    pub fn as_read(&self) -> String {
+        self.row.as_ref().map_or_else(|| text::readable(&self.quote), Row::text)
     }
 
     /// The title and heading, which tell what an "it" in the quote refers to.

@@ -5,6 +5,8 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
+use crate::text::normalize;
+
 const SMALL: [&str; 20] = [
     "zero",
     "one",
@@ -40,7 +42,10 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let digits = r"[0-9]{1,3}(?:[ '’][0-9]{3})+\b(?:[.,][0-9]+)?|[0-9]+(?:[.,][0-9]+)*";
     let scale = r" ?(?:hundred|thousand|million|billion|trillion|bn)\b|[kmb]\b| ?[万萬亿億]";
     let compound = format!("(?:{})[- ](?:{})", TENS.join("|"), SMALL[1..10].join("|"));
-    Regex::new(&format!(r"(?i)(?:({digits})|\b({compound}|{words})\b)({scale})?")).expect("a fixed pattern")
+    let times_ten = r" ?(?:[×x*·]|\\times|\\cdot) ?\{?10";
+    let exponent = r"⁻?[⁰¹²³⁴-⁹]+|\}?\^[{(]?[-−]?[0-9]+[})]?";
+    let number = format!("({digits})(?:(?<times_ten>{times_ten})?(?<exponent>{exponent}))?");
+    crate::text::pattern(&format!(r"(?i)(?:{number}|\b(?<words>{compound}|{words})\b)(?<scale>{scale})?"))
 });
 static MONTH: LazyLock<Regex> = LazyLock::new(|| {
     let names = "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?\
@@ -54,12 +59,15 @@ static NUMERIC_DATE: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// A number as it was written, with each value that it could stand for.
+#[derive(Default)]
 struct Figure {
     written: String,
     values: Vec<f64>,
     scale: f64,
     /// Digit groups that may be numbers of their own, as in a version or a list.
     parts: Vec<f64>,
+    /// What it comes to if its raised digits are an exponent, and not the mark of a note.
+    power: Option<f64>,
     /// "One" and "first" are mostly not counts, so a claim need not prove them.
     is_loose: bool,
 }
@@ -76,11 +84,11 @@ pub struct Stated {
 
 impl Stated {
     pub fn of(evidence: &str) -> Self {
-        let text: String = evidence.nfkc().collect();
+        let text = normalize(evidence);
         let mut stated = Self::default();
         for figure in figures(&text) {
             stated.values.extend(figure.values.iter().flat_map(|value| [*value, value * figure.scale]));
-            stated.values.extend(figure.parts);
+            stated.values.extend(figure.parts.into_iter().chain(figure.power));
             stated.scales.extend(Some(figure.scale).filter(|scale| !stated.scales.contains(scale)));
         }
         stated.months.extend(MONTH.captures_iter(&text).filter_map(|found| month_number(&found[2])));
@@ -116,10 +124,13 @@ impl Stated {
 
     /// The numbers and months of `claim` that the evidence does not state.
     pub fn missing_from(&self, claim: &str) -> Vec<String> {
-        let claim: String = claim.nfkc().collect();
+        let claim = normalize(claim);
         // In English "1,250" is not also one and a quarter.
         let readings = if crate::text::has_english_words(&claim) { 1 } else { usize::MAX };
         let is_stated = |figure: &Figure| {
+            if let Some(power) = figure.power {
+                return self.has(power * figure.scale);
+            }
             figure.is_loose
                 || figure.values.iter().take(readings).any(|value| self.has(value * figure.scale))
                 || (figure.values.is_empty() && figure.parts.iter().all(|part| self.has(*part)))
@@ -163,7 +174,7 @@ pub(crate) fn amounts(text: &str) -> Vec<Amount> {
 
 /// The first number in `text`, with its sign and scale, read the English way.
 pub fn first_value(text: &str) -> Option<f64> {
-    let text: String = text.nfkc().collect();
+    let text = normalize(text);
     let figure = figures(&text).find(|figure| !figure.values.is_empty())?;
     let before = text[..text.find(&figure.written)?].trim_end_matches(['$', '€', '£']);
     let is_negative =
@@ -184,22 +195,35 @@ fn month_number(name: &str) -> Option<usize> {
 
 fn figures(text: &str) -> impl Iterator<Item = Figure> {
     NUMBER.captures_iter(text).map(|found| {
-        let scale = found.get(3).map_or(1.0, |word| scale_of(&word.as_str().trim().to_lowercase()));
-        let mut figure =
-            Figure { written: found[0].to_owned(), values: vec![], scale, parts: vec![], is_loose: false };
+        let scale = found.name("scale").map_or(1.0, |word| scale_of(&word.as_str().trim().to_lowercase()));
+        let mut figure = Figure { written: found[0].to_owned(), scale, ..Figure::default() };
         if let Some(digits) = found.get(1).map(|digits| digits.as_str()) {
             figure.values = read_digits(digits);
             if figure.values.is_empty() || digits.contains(' ') {
                 let groups = digits.split(|c: char| !c.is_ascii_digit());
                 figure.parts = groups.filter_map(|group| group.parse().ok()).collect();
             }
+            let exponent = found.name("exponent").and_then(|raised| read_exponent(raised.as_str()));
+            if let Some((exponent, base)) = exponent.zip(figure.values.first().copied()) {
+                let factor = found.name("times_ten").map(|_| base).or((base == 10.0).then_some(1.0));
+                let of_ten = factor.and_then(|factor| format!("{factor}e{exponent}").parse().ok());
+                figure.power = of_ten.or(Some(base.powi(exponent))).filter(|power| power.is_finite());
+                if of_ten.is_some() {
+                    figure.values = Vec::from_iter(figure.power);
+                }
+            }
         } else {
-            let words = found[2].to_lowercase();
+            let words = found["words"].to_lowercase();
             figure.is_loose = scale == 1.0 && ["one", "first", "second", "third"].contains(&words.as_str());
             figure.values = vec![words.split(['-', ' ']).filter_map(word_value).sum::<usize>() as f64];
         }
         figure
     })
+}
+
+fn read_exponent(raised: &str) -> Option<i32> {
+    let size: i32 = raised.nfkc().filter(char::is_ascii_digit).collect::<String>().parse().ok()?;
+    Some(if raised.contains(['-', '−', '⁻']) { -size } else { size })
 }
 
 /// "1,250" is read both ways, since the comma groups in English and is the decimal mark in German.
@@ -249,6 +273,10 @@ mod tests {
             ("30 million", "3000万"),
             ("12000", "12\u{202f}000"),
             ("version 1.26.0", "since 1.26.0."),
+            ("10,000 cells, or 10^4", "10⁴ cells"),
+            ("0.0025", "2.5 × 10⁻³"),
+            ("2.5 × 10⁶", "$2.5\\times{10}^{6}$"),
+            ("56 samples", "56³ samples"),
             ("one of the first", "no figures"),
             ("Theresa May spoke", "Theresa spoke"),
         ] {
@@ -263,6 +291,12 @@ mod tests {
             ("2.5 billion", "2.5 million", "2.5 billion"),
             ("25 t", "2.5 t", "25"),
             ("200 staff", "1,200 staff", "200"),
+            ("104 cells", "10⁴ cells", "104"),
+            ("10 cells", "10⁴ cells", "10"),
+            ("10⁴ cells", "104 cells", "10⁴"),
+            ("2¹⁰ bytes", "2⁸ bytes", "2¹⁰"),
+            ("563 samples", "56³ samples", "563"),
+            ("21 cups", "2½ cups", "21"),
             ("five ships", "four ships", "five"),
             ("on 3 March 2020", "on 3 April 2020", "March"),
         ] {

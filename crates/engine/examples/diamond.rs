@@ -14,12 +14,12 @@ use inquiro_core::plan::{PlanInput, SubtaskSpec};
 use inquiro_core::report::{Draft, DraftClaim};
 use inquiro_core::request::{JobRequest, Strategy};
 use inquiro_core::step::{Outcome, Proposal, Research, Work};
+use inquiro_documents::Extractor;
 use inquiro_engine::outside::{Library, Limiter, Model, Models, Outside, Pages, Web};
 use inquiro_engine::{Engine, Envelope};
 use inquiro_models::{ChatError, ChatModel, ChatReply, ChatRequest, ModelInfo, Provider};
 use inquiro_research::compute::{Sandbox, ScriptLimits};
 use inquiro_research::{Analyst, Brief, Call, Port, Reply};
-use inquiro_sources::document::Extractor;
 use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher};
 use inquiro_store::Store;
 use inquiro_store::queue::{Intake, Queue};
@@ -147,7 +147,7 @@ async fn engine(database: &str, stub: &str) -> Result<Engine, Failure> {
             web: Web { providers: Default::default(), is_offline: false },
             pages: Pages::new(Fetcher::new(http(), AddressGuard::default(), no_pages)?, hour),
             encoders: None,
-            extractor: Extractor::new(Default::default()),
+            extractor: Extractor::new(Default::default(), Default::default()),
         },
         hold: Default::default(),
         hold_probe_time: hour,

@@ -1,9 +1,8 @@
-//! Collections and the documents in them.
+//! Collections.
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use chrono::NaiveDate;
 use inquiro_core::Timestamp;
 use inquiro_core::request::check_name;
 use inquiro_store::collections as stored;
@@ -29,18 +28,6 @@ impl From<stored::Collection> for Collection {
     fn from(stored::Collection { name, version, documents, created_at }: stored::Collection) -> Self {
         Self { name, version, documents, created_at: Timestamp(created_at) }
     }
-}
-
-#[derive(Serialize, ToSchema)]
-pub struct Document {
-    id: String,
-    title: String,
-    url: Option<String>,
-    published: Option<NaiveDate>,
-    /// The SHA-256 of the file or text that was uploaded.
-    sha256: String,
-    /// The label that it was uploaded with.
-    origin: Option<String>,
 }
 
 pub fn no_collection(name: &str) -> Problem {
@@ -101,42 +88,4 @@ pub async fn delete_collection(
     let was_there = api.engine.store.delete_collection(&tenant, &name).await?;
     api.engine.erase_removed(&tenant).await?;
     was_there.then_some(StatusCode::NO_CONTENT).ok_or_else(|| no_collection(&name))
-}
-
-/// List a collection's documents
-#[utoipa::path(get, path = "/v1/collections/{name}/documents", tag = "collections", params(("name" = String, Path), Paging),
-    responses((status = 200, description = "A page of documents, in no particular order", body = Page<Document>)))]
-pub async fn list_documents(
-    State(api): Shared,
-    Tenant(tenant): Tenant,
-    Path(name): Path<String>,
-    Query(paging): Query<Paging>,
-) -> Result<Json<Page<Document>>, Problem> {
-    find(&api, &tenant, &name).await?;
-    let from: String = paging.cursor()?.unwrap_or_default();
-    let rows = api.engine.store.documents(&tenant, &name, &from, paging.rows_wanted()?).await?;
-    let document = |stored::StoredDocument { id, fingerprint, origin, source, .. }| Document {
-        id,
-        title: source.title,
-        url: source.url,
-        published: source.published,
-        sha256: fingerprint,
-        origin,
-    };
-    paging.page(rows, |_, next| next.id_hash.clone(), document).map(Json)
-}
-
-/// Remove a document
-#[utoipa::path(delete, path = "/v1/collections/{name}/documents/{id}", tag = "collections",
-    params(("name" = String, Path), ("id" = String, Path)), responses((status = 204, description = "It is gone")))]
-pub async fn delete_document(
-    State(api): Shared,
-    Tenant(tenant): Tenant,
-    Path((name, id)): Path<(String, String)>,
-) -> Result<StatusCode, Problem> {
-    let was_there = api.engine.store.delete_document(&tenant, &name, &id).await?;
-    api.engine.erase_removed(&tenant).await?;
-    was_there
-        .then_some(StatusCode::NO_CONTENT)
-        .ok_or_else(|| Problem::not_found(format!("document `{id}` in `{name}`")))
 }

@@ -6,8 +6,10 @@ use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
+use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
+use serde_json::value::RawValue;
 use uuid::Uuid;
 
 use crate::Api;
@@ -55,10 +57,11 @@ pub async fn read_text(body: Body, what: &str, limit: usize) -> Result<String, P
             format!("the body did not arrive whole: {cause}"),
         ),
     })?;
-    inquiro_sources::document::decode(&bytes).map_err(|_| broken("it is not UTF-8"))
+    let (text, _, is_malformed) = encoding_rs::UTF_8.decode(&bytes);
+    if is_malformed { Err(broken("it is not UTF-8")) } else { Ok(text.into_owned()) }
 }
 
-pub fn parse_json(text: &str) -> Result<Value, Problem> {
+pub fn parse_json<'a, T: Deserialize<'a>>(text: &'a str) -> Result<T, Problem> {
     serde_json::from_str(text).map_err(broken)
 }
 
@@ -71,6 +74,14 @@ pub fn typed<T: DeserializeOwned>(value: Value) -> Result<T, Problem> {
         return Err(Problem::invalid("the body must be a JSON object"));
     }
     serde_path_to_error::deserialize(value).map_err(|error| Problem::invalid(error.to_string()))
+}
+
+/// The same without a tree of values, which takes many times the size of its text.
+pub fn typed_text<T: DeserializeOwned>(json: &RawValue) -> Result<T, Problem> {
+    if !json.get().starts_with('{') {
+        return Err(Problem::invalid("the body must be a JSON object"));
+    }
+    serde_path_to_error::deserialize(json).map_err(|error| Problem::invalid(error.to_string()))
 }
 
 /// Postgres stores no NUL in text.

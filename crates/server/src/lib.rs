@@ -6,6 +6,7 @@ mod access;
 mod batches;
 mod collections;
 mod control;
+mod documents;
 mod events;
 mod export;
 mod input;
@@ -29,7 +30,7 @@ use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
-use axum::routing::{delete, get};
+use axum::routing::get;
 use axum::{Router, middleware};
 use inquiro_engine::Engine;
 use tokio_util::sync::CancellationToken;
@@ -66,7 +67,7 @@ type Shared = State<Arc<Api>>;
         description = "Research jobs whose reports cite a stored passage for every claim. \
         Enums in replies are open: expect new values."
     ),
-    paths(collections::delete_document),
+    paths(documents::get_document, documents::get_original, documents::delete_document),
     components(schemas(Problem, inquiro_core::job::Status, plans::PlanFormat, results::ReportFormat))
 )]
 struct Spec;
@@ -104,7 +105,7 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
             collections::get_collection,
             collections::delete_collection
         ))
-        .routes(routes!(upload::add_documents, collections::list_documents))
+        .routes(routes!(upload::add_documents, documents::list_documents))
 }
 
 fn probes() -> OpenApiRouter<Arc<Api>> {
@@ -135,7 +136,10 @@ pub fn router(api: Api) -> Router {
     if !api.is_probes_only {
         let rest = Router::from(documented_routes())
             // A file's id is its path, and OpenAPI has no way to say that a parameter may hold slashes.
-            .route("/v1/collections/{name}/documents/{*id}", delete(collections::delete_document));
+            .route(
+                "/v1/collections/{name}/documents/{*id}",
+                get(documents::get_document_or_original).delete(documents::delete_document),
+            );
         let mcp = mcp::over_http(guard(rest.clone()).with_state(api.clone()));
         guarded = guarded.merge(rest).merge(responses::routes()).route("/mcp", mcp);
         open = open.merge(web::routes());

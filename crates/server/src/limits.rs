@@ -22,6 +22,7 @@ const ROOM_WAIT: Duration = Duration::from_secs(60);
 pub struct Limits {
     pub(crate) request_bytes: usize,
     pub(crate) upload_bytes: usize,
+    pub(crate) upload_documents: usize,
     rate: Option<(NonZeroU32, DefaultKeyedRateLimiter<String>)>,
     /// In KiB.
     room: (u32, Semaphore),
@@ -31,6 +32,7 @@ impl Limits {
     pub fn new(
         request_bytes: usize,
         upload_bytes: usize,
+        upload_documents: usize,
         bytes_in_flight: usize,
         requests_per_second: Option<NonZeroU32>,
     ) -> Self {
@@ -38,6 +40,7 @@ impl Limits {
         Self {
             request_bytes,
             upload_bytes,
+            upload_documents,
             rate: requests_per_second.map(|rate| (rate, RateLimiter::keyed(Quota::per_second(rate)))),
             room: (room, Semaphore::new(room as usize)),
         }

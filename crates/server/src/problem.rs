@@ -59,6 +59,15 @@ impl Problem {
         )
     }
 
+    pub fn internal(error: impl std::error::Error) -> Self {
+        tracing::error!(error = error_chain(&error), "a request failed");
+        Self::new(
+            StatusCode::INTERNAL_SERVER_ERROR,
+            "internal_error",
+            "the request failed; the service's log says why",
+        )
+    }
+
     pub fn at(self, place: impl std::fmt::Display) -> Self {
         let detail = format!("{place}: {}", self.detail);
         Self { message: detail.clone(), detail, ..self }
@@ -95,12 +104,7 @@ impl From<StoreError> for Problem {
                 "the database cannot be reached",
             );
         }
-        tracing::error!(error = error_chain(&error), "a request failed");
-        Self::new(
-            StatusCode::INTERNAL_SERVER_ERROR,
-            "internal_error",
-            "the request failed; the service's log says why",
-        )
+        Self::internal(error)
     }
 }
 

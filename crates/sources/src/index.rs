@@ -5,7 +5,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
 use inquiro_core::evidence::Source;
-use tantivy::collector::TopDocs;
+use inquiro_core::text::terms;
+use inquiro_documents::{Content, Table};
+use serde::de::DeserializeOwned;
+use tantivy::collector::{DocSetCollector, TopDocs};
 use tantivy::directory::MmapDirectory;
 use tantivy::query::{
     BooleanQuery, BoostQuery, Occur, PhraseQuery, Query as TantivyQuery, TermQuery, TermSetQuery,
@@ -13,13 +16,14 @@ use tantivy::query::{
 use tantivy::schema::{
     FAST, Field, INDEXED, IndexRecordOption, STORED, Schema, TextFieldIndexing, TextOptions, Value,
 };
-use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, Term, doc};
+use tantivy::{DocAddress, Index, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, Term, doc};
 
-use crate::passage::{self, Passage};
-use crate::rank::{Fields, PAIR_WEIGHT, Query, Ranked, TITLE_WEIGHT, TermStats};
+use crate::chunk::{Chunk, chunks};
+use crate::passage::Passage;
+use crate::rank::{PAIR_WEIGHT, Query, Ranked, TITLE_WEIGHT, TermStats};
 
 /// Raise it whenever terms, passages or fields change, so that older indexes are built again.
-const FORMAT: u32 = 3;
+const FORMAT: u32 = 4;
 const WRITER_BYTES: usize = 64 << 20;
 const CANDIDATES_PER_RESULT: usize = 8;
 
@@ -39,12 +43,20 @@ pub fn key_of(source: &Source) -> u64 {
     u64::from_str_radix(&digest[..16], 16).unwrap_or_default()
 }
 
+fn table_key(key: u64, block: usize) -> u64 {
+    key.wrapping_add(block as u64)
+}
+
 #[derive(Clone, Copy)]
 struct Layout {
     key: Field,
     title: Field,
     body: Field,
+    /// A source and a chunk of it.
     passage: Field,
+    /// A table is stored once, with its first chunk, which this names.
+    table_key: Field,
+    table: Field,
 }
 
 fn schema() -> (Schema, Layout) {
@@ -58,6 +70,8 @@ fn schema() -> (Schema, Layout) {
         title: builder.add_text_field("title", words.clone()),
         body: builder.add_text_field("body", words),
         passage: builder.add_bytes_field("passage", STORED),
+        table_key: builder.add_u64_field("table_key", INDEXED),
+        table: builder.add_bytes_field("table", STORED),
     };
     (builder.build(), layout)
 }
@@ -78,6 +92,11 @@ impl Update {
         let lock = File::create(folder.join("update.lock"))?;
         lock.lock()?;
         let files: PathBuf = folder.join(format!("v{FORMAT}"));
+        // An index in an earlier format would keep the text of documents that are erased later.
+        for earlier in (0..FORMAT).map(|format| folder.join(format!("v{format}"))).filter(|old| old.exists())
+        {
+            fs::remove_dir_all(earlier)?;
+        }
         let (index, keys) = open(&files).or_else(|_| {
             fs::remove_dir_all(&files)?;
             open(&files)
@@ -89,19 +108,25 @@ impl Update {
         self.keys.contains(&key)
     }
 
-    pub fn add(&mut self, source: &Source, text: &str) -> Result<(), IndexError> {
+    pub fn add(&mut self, source: &Source, content: &Content) -> Result<(), IndexError> {
         let (key, layout) = (key_of(source), self.layout);
         if !self.keys.insert(key) {
             return Ok(());
         }
-        for passage in passage::split(source, text) {
-            let Fields { title, body } = Fields::of(&passage);
-            self.writer()?.add_document(doc!(
+        let (title, mut last_table) = (terms(&source.title).join(" "), None);
+        for chunk in chunks(content) {
+            let table = chunk.table_in(content);
+            let mut entry = doc!(
                 layout.key => key,
-                layout.title => title.join(" "),
-                layout.body => body.join(" "),
-                layout.passage => serde_json::to_vec(&passage)?,
-            ))?;
+                layout.title => title.as_str(),
+                layout.body => chunk.terms(table).join(" "),
+                layout.passage => serde_json::to_vec(&(source, &chunk))?,
+            );
+            if let Some(block) = chunk.table.filter(|block| last_table.replace(*block) != Some(*block)) {
+                entry.add_u64(layout.table_key, table_key(key, block));
+                entry.add_bytes(layout.table, &serde_json::to_vec(&table)?);
+            }
+            self.writer()?.add_document(entry)?;
         }
         Ok(())
     }
@@ -176,14 +201,16 @@ impl Snapshot {
         let mut passages: Vec<(Passage, f64)> = Vec::new();
         for (score, address) in self.searcher.search(&self.compile(query, hidden), &top)? {
             let keys = self.searcher.segment_reader(address.segment_ord).fast_fields().u64("key")?;
-            let count = taken.entry(keys.first(address.doc_id)).or_default();
+            let key = keys.first(address.doc_id);
+            let count = taken.entry(key).or_default();
             *count += 1;
             if *count > query.per_source {
                 continue;
             }
-            let stored: TantivyDocument = self.searcher.doc(address)?;
-            let bytes = stored.get_first(self.layout.passage).and_then(|value| value.as_bytes());
-            let passage: Passage = serde_json::from_slice(bytes.unwrap_or_default())?;
+            let (source, chunk): (Source, Chunk) = self.stored(address, self.layout.passage)?;
+            let table =
+                key.zip(chunk.table).map(|(key, block)| self.table(table_key(key, block))).transpose()?;
+            let passage = chunk.passage(&source, table.flatten().as_ref());
             if !passages.iter().any(|(known, _)| known.is_same_as(&passage)) {
                 passages.push((passage, score.into()));
             }
@@ -196,6 +223,19 @@ impl Snapshot {
             y.total_cmp(x).then_with(|| (&a.source.hash, a.start).cmp(&(&b.source.hash, b.start)))
         });
         Ok(Ranked { passages, stats: self.stats(query)?, links: vec![] })
+    }
+
+    fn stored<T: DeserializeOwned>(&self, address: DocAddress, field: Field) -> Result<T, IndexError> {
+        let stored: TantivyDocument = self.searcher.doc(address)?;
+        let bytes = stored.get_first(field).and_then(|value| value.as_bytes());
+        Ok(serde_json::from_slice(bytes.unwrap_or_default())?)
+    }
+
+    fn table(&self, key: u64) -> Result<Option<Table>, IndexError> {
+        let query =
+            TermQuery::new(Term::from_field_u64(self.layout.table_key, key), IndexRecordOption::Basic);
+        let first = self.searcher.search(&query, &DocSetCollector)?.into_iter().next();
+        first.map(|address| self.stored(address, self.layout.table)).transpose()
     }
 
     fn compile(&self, query: &Query, hidden: &[u64]) -> BooleanQuery {

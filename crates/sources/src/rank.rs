@@ -2,13 +2,16 @@
 
 use std::collections::BTreeMap;
 
+use inquiro_core::evidence::Source;
 use inquiro_core::text::terms;
+use inquiro_documents::{Content, Link};
 use serde::{Deserialize, Serialize};
 
-use crate::document::Link;
+use crate::chunk::{Chunk, chunks};
 use crate::passage::{Kind, Passage};
 
 const MAX_QUERY_TERMS: usize = 64;
+const OPENINGS: usize = 2;
 const SATURATION: f64 = 1.2;
 const LENGTH_WEIGHT: f64 = 0.75;
 const TYPICAL_TERMS: f64 = 60.0;
@@ -86,54 +89,90 @@ pub fn openings<'a>(passages: impl Iterator<Item = &'a Passage>) -> Vec<&'a Pass
         passages.filter(|p| p.sentences.iter().any(|s| s.kind == Kind::Prose)).collect();
     prose.sort_by_key(|passage| passage.start);
     prose.dedup_by_key(|passage| &passage.section);
-    prose.truncate(2);
+    prose.truncate(OPENINGS);
     prose
 }
 
-/// The terms that a passage is found by.
-pub(crate) struct Fields {
-    pub title: Vec<String>,
-    pub body: Vec<String>,
+/// All that BM25 needs of a passage's terms.
+struct Counts {
+    length: usize,
+    /// For each of the query's terms and then each of its pairs that occurs: its place among them, and how often.
+    matches: Vec<(usize, usize)>,
 }
 
-impl Fields {
-    pub fn of(passage: &Passage) -> Self {
-        let mut body = terms(&passage.section);
-        body.extend(terms(&passage.text));
-        // The later rows of a long table are in passages that have neither its caption nor its header.
-        if let Some(row) = passage.sentences.first().and_then(|first| first.row.as_ref()) {
-            body.extend(
-                [&row.caption]
-                    .into_iter()
-                    .chain(row.cells.iter().map(|(name, _)| name))
-                    .flat_map(|words| terms(words)),
-            );
+struct Scorer {
+    terms: Vec<(String, f64)>,
+    pairs: Vec<[String; 2]>,
+}
+
+impl Scorer {
+    fn new(query: &Query) -> Self {
+        Self { terms: query.weighted_terms().into_iter().collect(), pairs: query.pairs() }
+    }
+
+    fn count(&self, body: &[String]) -> Counts {
+        let of_terms = self.terms.iter().map(|(term, _)| body.iter().filter(|own| *own == term).count());
+        let of_pairs = self.pairs.iter().map(|pair| body.windows(2).filter(|window| window == pair).count());
+        Counts {
+            length: body.len(),
+            matches: of_terms.chain(of_pairs).enumerate().filter(|(_, count)| *count > 0).collect(),
         }
-        Self { title: terms(&passage.source.title), body }
+    }
+
+    fn score(&self, counts: &Counts, title: &[String], stats: &TermStats) -> f64 {
+        let length = 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * counts.length as f64 / TYPICAL_TERMS;
+        let of_match = |&(at, count): &(usize, usize)| {
+            let weight = match self.terms.get(at) {
+                Some((term, weight)) => weight * stats.rarity(term),
+                None => {
+                    PAIR_WEIGHT
+                        * self.pairs[at - self.terms.len()].iter().map(|term| stats.rarity(term)).sum::<f64>()
+                }
+            };
+            weight * count as f64 * (SATURATION + 1.0) / (count as f64 + SATURATION * length)
+        };
+        let in_title = self.terms.iter().filter(|(term, _)| title.contains(term));
+        counts
+            .matches
+            .iter()
+            .map(of_match)
+            .chain(in_title.map(|(term, weight)| weight * stats.rarity(term) * TITLE_WEIGHT))
+            .sum()
     }
 }
 
 impl Ranked {
     /// The best passages of one source. Its openings are always among them.
-    pub fn within(passages: Vec<Passage>, query: &Query) -> Self {
-        let fields: Vec<Fields> = passages.iter().map(Fields::of).collect();
-        let count = |term: String| {
-            let containing =
-                fields.iter().filter(|f| f.body.contains(&term) || f.title.contains(&term)).count();
-            (term, containing as u64)
-        };
-        let stats = TermStats {
-            passages: passages.len() as u64,
-            containing: query.counted_terms().map(count).collect(),
-        };
-        let openings: Vec<Passage> = openings(passages.iter()).into_iter().cloned().collect();
-        let mut ranked = Self::score(passages.into_iter().zip(fields), stats, query);
-        for opening in openings {
-            if !ranked.passages.iter().any(|(passage, _)| passage.is_same_as(&opening)) {
-                ranked.passages.push((opening, 0.0));
+    pub fn within(source: &Source, content: &Content, query: &Query) -> Self {
+        let (scorer, title) = (Scorer::new(query), terms(&source.title));
+        let mut stats =
+            TermStats { passages: 0, containing: query.counted_terms().map(|term| (term, 0)).collect() };
+        let (mut counted, mut openings) = (Vec::new(), Vec::<Chunk>::new());
+        for chunk in chunks(content) {
+            let body = chunk.terms(chunk.table_in(content));
+            stats.passages += 1;
+            for (term, count) in &mut stats.containing {
+                *count += u64::from(title.contains(term) || body.contains(term));
             }
+            counted.push(scorer.count(&body));
+            let is_new_section = openings.last().is_none_or(|last| last.section() != chunk.section());
+            openings
+                .extend((openings.len() < OPENINGS && chunk.has_prose() && is_new_section).then_some(chunk));
         }
-        ranked
+        let scores = counted.iter().map(|counts| scorer.score(counts, &title, &stats)).enumerate();
+        let mut best: Vec<(usize, f64)> = scores.filter(|(_, score)| *score > 0.0).collect();
+        best.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let best: BTreeMap<usize, f64> = best.into_iter().take(query.limit.min(query.per_source)).collect();
+        // Only the best are made whole, so the chunks are cut a second time and never all held.
+        let wanted = chunks(content).take(best.last_key_value().map_or(0, |(last, _)| last + 1)).enumerate();
+        let mut chosen: Vec<(Chunk, f64)> =
+            wanted.filter_map(|(at, chunk)| Some((chunk, *best.get(&at)?))).collect();
+        chosen.sort_by(|a, b| b.1.total_cmp(&a.1));
+        openings.retain(|opening| chosen.iter().all(|(chunk, _)| chunk.start != opening.start));
+        chosen.extend(openings.into_iter().map(|opening| (opening, 0.0)));
+        let passages =
+            chosen.iter().map(|(chunk, score)| (chunk.passage(source, chunk.table_in(content)), *score));
+        Self { passages: passages.collect(), stats, links: vec![] }
     }
 
     /// One ranking from several, scored afresh on their joint statistics.
@@ -141,41 +180,22 @@ impl Ranked {
         if rankings.len() <= 1 {
             return rankings.pop().unwrap_or_default();
         }
-        let (mut stats, mut passages) = (TermStats::default(), Vec::<(Passage, Fields)>::new());
-        let mut links = Vec::new();
+        let (mut stats, mut links, mut passages) =
+            (TermStats::default(), Vec::new(), Vec::<(Passage, f64)>::new());
         for ranking in rankings {
             links.extend(ranking.links);
             stats.add(ranking.stats);
-            for (passage, _) in ranking.passages {
-                if !passages.iter().any(|(known, _)| known.is_same_as(&passage)) {
-                    let fields = Fields::of(&passage);
-                    passages.push((passage, fields));
+            for found in ranking.passages {
+                if !passages.iter().any(|(known, _)| known.is_same_as(&found.0)) {
+                    passages.push(found);
                 }
             }
         }
-        Self { links, ..Self::score(passages.into_iter(), stats, query) }
-    }
-
-    fn score(passages: impl Iterator<Item = (Passage, Fields)>, stats: TermStats, query: &Query) -> Self {
-        let (weighted, pairs) = (query.weighted_terms(), query.pairs());
-        let bm25 = |fields: &Fields| {
-            let length = 1.0 - LENGTH_WEIGHT + LENGTH_WEIGHT * fields.body.len() as f64 / TYPICAL_TERMS;
-            let saturate =
-                |count: usize| count as f64 * (SATURATION + 1.0) / (count as f64 + SATURATION * length);
-            let of_terms = weighted.iter().map(|(term, weight)| {
-                let in_title = if fields.title.contains(term) { TITLE_WEIGHT } else { 0.0 };
-                weight
-                    * stats.rarity(term)
-                    * (saturate(fields.body.iter().filter(|t| *t == term).count()) + in_title)
-            });
-            let of_pairs = pairs.iter().map(|pair| {
-                let count = fields.body.windows(2).filter(|window| window == pair).count();
-                PAIR_WEIGHT * (stats.rarity(&pair[0]) + stats.rarity(&pair[1])) * saturate(count)
-            });
-            of_terms.chain(of_pairs).sum::<f64>()
-        };
-        let mut passages: Vec<(Passage, f64)> =
-            passages.map(|(passage, fields)| (passage, bm25(&fields))).collect();
+        let scorer = Scorer::new(query);
+        for (passage, score) in &mut passages {
+            let body = [terms(&passage.section), terms(&passage.with_table_context())].concat();
+            *score = scorer.score(&scorer.count(&body), &terms(&passage.source.title), &stats);
+        }
         passages.retain(|(_, score)| *score > 0.0);
         passages.sort_by(|a, b| b.1.total_cmp(&a.1));
         let mut taken: BTreeMap<String, usize> = BTreeMap::new();
@@ -185,6 +205,6 @@ impl Ranked {
             *count <= query.per_source
         });
         passages.truncate(query.limit);
-        Self { passages, stats, links: vec![] }
+        Self { passages, stats, links }
     }
 }

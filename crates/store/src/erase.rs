@@ -66,12 +66,13 @@ impl Store {
                 delete from documents
                 where collection_id = $2 and removed is not null
                   and not exists (select from pinned where added <= pinned_version and pinned_version < removed)
-                returning text_hash
+                returning text_hash, original_hash
             ), counted as (
                 update collections set purges = purges + 1 where id = $2 and exists (select from erased)
             )
-            select array(select distinct text_hash from erased), not exists (select from pinned)";
-        let (texts, is_unpinned): (Vec<String>, bool) =
+            select array(select distinct text_hash from erased), array(select distinct original_hash from erased where original_hash is not null),
+                not exists (select from pinned)";
+        let (texts, originals, is_unpinned): (Vec<String>, Vec<String>, bool) =
             sqlx::query_as(statement).bind(tenant).bind(collection).fetch_one(&mut *transaction).await?;
         let finish =
             "with gone as (delete from collections where id = $1 and name is null and $2 returning id)
@@ -83,6 +84,9 @@ impl Store {
             .execute(&mut *transaction)
             .await?;
         erase_unused(&mut transaction, tenant, &texts).await?;
+        let statement = "delete from originals where tenant = $1 and hash = any ($2)
+            and not exists (select from documents where tenant = $1 and original_hash = hash)";
+        sqlx::query(statement).bind(tenant).bind(originals).execute(&mut *transaction).await?;
         Ok(transaction.commit().await?)
     }
 

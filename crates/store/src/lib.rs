@@ -7,6 +7,7 @@ pub mod batches;
 pub mod cluster;
 pub mod collections;
 pub mod commit;
+pub mod documents;
 mod erase;
 pub mod jobs;
 pub mod keys;
@@ -15,6 +16,8 @@ pub mod queue;
 pub mod reads;
 pub mod signals;
 mod step;
+pub mod texts;
+pub mod upload;
 pub mod webhooks;
 
 use std::sync::Arc;

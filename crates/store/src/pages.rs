@@ -9,19 +9,21 @@ use sqlx::types::Json;
 use uuid::Uuid;
 
 use crate::erase::storing_lock;
+use crate::texts::Text;
 use crate::{Result, Store};
 
 #[derive(sqlx::FromRow)]
 pub struct Page {
     #[sqlx(json)]
     pub source: Source,
-    pub text: String,
+    #[sqlx(flatten)]
+    pub text: Text,
     pub links: Value,
 }
 
 impl Store {
     pub async fn cached_page(&self, tenant: &str, url: &str, max_age: Duration) -> Result<Option<Page>> {
-        let statement = "select source, text, links from pages p join texts t on (t.tenant, t.hash) = (p.tenant, p.text_hash)
+        let statement = "select source, text, layout, links from pages p join texts t on (t.tenant, t.hash) = (p.tenant, p.text_hash)
             where p.tenant = $1 and url_hash = $2 and fetched_at > now() - make_interval(secs => $3)";
         let select = sqlx::query_as(statement).bind(tenant).bind(digest(url)).bind(max_age.as_secs_f64());
         Ok(select.fetch_optional(&self.pool).await?)
@@ -38,7 +40,7 @@ impl Store {
     ) -> Result<()> {
         let statement = concat!("with locked as materialized (", storing_lock!(), "),
                 job as (select id from jobs, locked where id = $2 for key share of jobs),
-                stored as (insert into texts select $1, $3, $4 from job on conflict do nothing),
+                stored as (insert into texts select $1, $3, $4, $9::json from job on conflict do nothing),
                 read as (insert into sources select id, $1, $5, $3, $6::json from job on conflict do nothing)
             insert into pages (tenant, url_hash, text_hash, source, links) select $1, $7, $3, $6, $8 from job where $7 is not null
             on conflict (tenant, url_hash) do update set text_hash = $3, source = $6, links = $8, fetched_at = now()");
@@ -46,11 +48,12 @@ impl Store {
             .bind(tenant)
             .bind(job)
             .bind(&page.source.hash)
-            .bind(&page.text)
+            .bind(&page.text.text)
             .bind(page.source.id())
             .bind(Json(&page.source))
             .bind(fetched_from.map(digest))
             .bind(&page.links)
+            .bind(page.text.layout())
             .execute(&self.pool)
             .await?;
         Ok(())

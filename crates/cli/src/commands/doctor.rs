@@ -3,6 +3,7 @@
 use std::time::Duration;
 
 use inquiro_core::text::error_chain;
+use inquiro_documents::OcrError;
 use inquiro_engine::outside::{Model, Outside};
 use inquiro_sources::web::{Filter, Provider};
 
@@ -50,6 +51,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
             }
         }
     }
+    show("OCR", check_ocr(&settings.ocr_languages))?;
     show("collector", check_collector().await)?;
     anyhow::ensure!(faults == 0, "checks that failed: {faults}");
     Ok(())
@@ -64,6 +66,21 @@ async fn check_database(settings: &Settings) -> Finding {
         Err(error) => {
             Err(format!("{}. Check DATABASE_URL, or unset it for a private cluster", error_chain(&*error)))
         }
+    }
+}
+
+/// Doing without it is no fault.
+fn check_ocr(wanted: &str) -> Finding {
+    let installed = match inquiro_documents::ocr_languages() {
+        Ok(installed) => installed,
+        Err(missing @ OcrError::Missing) => return Ok(format!("none, so scans are not read. {missing}")),
+        Err(error) => return Err(error.to_string()),
+    };
+    match wanted.split('+').find(|language| !installed.iter().any(|own| own == language)) {
+        Some(language) => Err(format!(
+            "Tesseract has no data for `{language}`. Install it (`apt install tesseract-ocr-{language}`), or change INQUIRO_OCR_LANGUAGES"
+        )),
+        None => Ok(format!("Tesseract reads scans in {wanted}")),
     }
 }
 

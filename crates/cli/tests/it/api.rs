@@ -156,7 +156,7 @@ async fn documents_arrive_in_three_forms_and_can_be_replaced_and_removed() {
     let file = |name: &str, bytes: &'static [u8]| Part::bytes(bytes).file_name(name.to_owned());
     let form = Form::new()
         .part("f", file("sub/B.MD", b"The lamp is round."))
-        .part("f", file("bad.txt", b"\xff\xff"));
+        .part("f", file("bad.txt", b"\x01\x02\x03"));
     let upload = Reply::of(service.request("POST", path).multipart(form)).await.ok();
     assert_eq!((&upload["ids"], each(&upload["failed"], "id")), (&json!(["sub/B.MD"]), json!(["bad.txt"])));
 

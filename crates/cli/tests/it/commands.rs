@@ -55,8 +55,8 @@ async fn commands_share_a_cluster_adopt_an_abandoned_one_and_run_only_their_own_
 async fn bad_usage_names_its_cause_and_creates_nothing() {
     let mut site = Site::new(BINARY).await;
     site.write("notes/lamp.md", "The lamp is electric.");
-    site.write("pictures/lamp.png", "");
-    site.write("latin/lamp.txt", b"caf\xe9");
+    site.write("pictures/lamp.mov", "");
+    site.write("binary/lamp.txt", b"\x01\x02\x03");
     site.write("broken.json", "{\"subtasks\": [");
     site.write("cycle.json", r#"[{"id": "a", "description": "{b}"}, {"id": "b", "description": "{a}"}]"#);
     site.write("broken.YML", "subtasks: [");
@@ -67,7 +67,7 @@ async fn bad_usage_names_its_cause_and_creates_nothing() {
         (&["ask", " ", "--docs", "notes"][..], "`query` is empty"),
         (&["ask", "q", "--docs", "notes", "--docs", "missing"], "cannot read missing"),
         (&["ask", "q", "--docs", "pictures"], "pictures holds no documents"),
-        (&["ask", "q", "--docs", "latin"], "lamp.txt: it is not UTF-8"),
+        (&["ask", "q", "--docs", "binary"], "lamp.txt: it is not text"),
         (&["ask", "q", "--docs", "notes", "--plan", "broken.json"], "broken.json is not valid JSON"),
         (&["ask", "q", "--docs", "notes", "--plan", "cycle.json"], "cycle: a -> b -> a"),
         (&["ask", "q", "--docs", "notes", "--collection", "nope"], "no collection named `nope`"),

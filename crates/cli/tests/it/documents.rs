@@ -42,7 +42,7 @@ async fn every_format_is_searchable_and_an_unreadable_file_stops_nothing() {
         " ".repeat(2000)
     );
     site.write("files/inn.html", [late_charset.as_bytes(), b"Caf\xe9 Nord.</p></body></html>"].concat());
-    site.write("files/scan.pdf", pdf(&["", ""], None));
+    site.write("files/blank.pdf", pdf(&["", ""], None));
     site.write("files/secret.pdf", pdf(&["The code is 7."], Some("password")));
     site.write("files/torn.docx", &docx("")[..40]);
 
@@ -53,7 +53,7 @@ async fn every_format_is_searchable_and_an_unreadable_file_stops_nothing() {
     );
     assert!(text(&foghorn["markdown"]).contains("survey.pdf: [1] p. 3"));
     for expected in [
-        "scan.pdf: it holds only images",
+        "blank.pdf: it holds no text",
         "secret.pdf: it is encrypted",
         "torn.docx: it is damaged",
         "7 loaded",
@@ -65,7 +65,7 @@ async fn every_format_is_searchable_and_an_unreadable_file_stops_nothing() {
         ("What is the draught of the boat Alder?", "| Alder | 2 m |"),
         ("What is the jetty?", "The jetty is oak."),
         ("What is the buoy?", "The buoy is green."),
-        ("What is the wage of Mara Quill?", "Name: Mara Quill; Wage: 1.200,50"),
+        ("What is the wage of Mara Quill?", "| Mara Quill | 1.200,50 |"),
         ("What is the tide range at Eastwick?", "port: Eastwick; tide.range: 4.2"),
         ("What is the inn?", "The inn is Café Nord."),
     ] {

@@ -226,7 +226,7 @@ async fn a_job_completes_on_a_web_where_a_third_of_the_pages_misbehave() {
                 "/fails" => StatusCode::BAD_GATEWAY.into_response(),
                 "/circles" => Redirect::temporary("/circles").into_response(),
                 "/swells" => ([("content-encoding", "gzip"), ("content-type", "text/html")], bomb).into_response(),
-                "/picture" => ([("content-type", "image/png")], "png").into_response(),
+                "/picture" => ([("content-type", "video/mp4")], "film").into_response(),
                 "/hides" => Redirect::temporary("/private/page").into_response(),
                 "/good/0" => ([("content-type", "text/html; charset=windows-1252")], &b"<p>Ren\xe9e Varn designed the Skarn lighthouse.</p>"[..]).into_response(),
                 other => page(&format!("The ferry leaves from pier {other}.")),
@@ -252,7 +252,7 @@ async fn a_job_completes_on_a_web_where_a_third_of_the_pages_misbehave() {
         "fails could not be read: HTTP 502",
         "circles could not be read: it redirects more than the limit of 5 times",
         "swells could not be read: it is larger than the limit of 31457280 bytes",
-        "picture could not be read: its type is not one of",
+        "picture could not be read: its type is not one that can be read",
         "hides could not be read: its site's robots.txt forbids it",
     ] {
         assert!(markdown.contains(expected), "{expected}: {markdown}");
@@ -379,7 +379,7 @@ async fn doctor_says_what_is_wrong_and_how_to_mend_it() {
         .set("OTEL_EXPORTER_OTLP_ENDPOINT", &web.mock.url)
         .succeed(&["doctor"])
         .await;
-    assert_eq!(healthy.stdout.lines().filter(|line| line.starts_with("ok")).count(), 5, "{}", healthy.stdout);
+    assert_eq!(healthy.stdout.lines().filter(|line| line.starts_with("ok")).count(), 6, "{}", healthy.stdout);
 
     site.set("INQUIRO_MODEL_CONTEXT", 8192).set("INQUIRO_SEARXNG_URL", &web.mock.url);
     let missing = site.database().url().replace("/test_", "/gone_");

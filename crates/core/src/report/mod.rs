@@ -22,10 +22,10 @@ pub use table::Table;
 use crate::Notice;
 use crate::calc::Calculation;
 use crate::coverage::{Confidence, Gap, StopReason};
-use crate::evidence::{Finding, Source, Span};
+use crate::evidence::{Finding, Source, Span, warning};
 use crate::measure::{self, Row};
 use crate::output::{Field, FieldResult, FieldStatus};
-use crate::text::counted;
+use crate::text::{counted, shorten};
 
 /// A report under this share of the length that was asked for says why.
 const LONG_ENOUGH: f64 = 0.8;
@@ -126,12 +126,16 @@ pub struct SourceInfo {
     /// The text is the record of a script or a calculation that the job itself ran.
     #[serde(default)]
     pub is_derivation: bool,
+    /// What of its file was not read, or may have been misread.
+    #[serde(default)]
+    pub warnings: Vec<Notice>,
 }
 
 impl From<&Source> for SourceInfo {
     fn from(source: &Source) -> Self {
-        let Source { title, url, document_id, published, publisher, is_snippet, is_derivation, .. } =
-            source.clone();
+        let Source {
+            title, url, document_id, published, publisher, is_snippet, is_derivation, warnings, ..
+        } = source.clone();
         Self {
             id: source.id().to_owned(),
             title,
@@ -141,6 +145,7 @@ impl From<&Source> for SourceInfo {
             publisher,
             is_snippet,
             is_derivation,
+            warnings,
         }
     }
 }
@@ -165,7 +170,7 @@ impl Disagreement<'_> {
     fn notice(&self) -> Notice {
         Notice::new(
             "sources_disagree",
-            format!("Sources give different answers to “{}”", crate::text::shorten(&self.question, 200)),
+            format!("Sources give different answers to “{}”", shorten(&self.question, 200)),
         )
     }
 }
@@ -211,6 +216,23 @@ impl Circumstances<'_> {
         let message =
             format!("This report has {words} of the {wanted} words asked for, and is not padded: {causes}.");
         ((words as f64) < wanted as f64 * LONG_ENOUGH).then(|| Notice::new("short_report", message))
+    }
+
+    /// The answer may be on a page that was not read, so those are named for sources that are not cited too.
+    fn source_warnings(&self, draft: &Draft) -> Vec<Notice> {
+        let cited: Vec<Span> = draft.claims().flat_map(DraftClaim::spans).collect();
+        let sources = cited
+            .iter()
+            .map(|span| (&span.source, true))
+            .chain(self.read.iter().map(|source| (*source, false)));
+        let (mut listed, mut notes) = (HashSet::new(), Vec::new());
+        for (source, is_cited) in sources.filter(|(source, _)| listed.insert(&source.hash)) {
+            let name =
+                shorten(source.document_id.as_ref().or(source.url.as_ref()).unwrap_or(&source.title), 300);
+            let shown = source.warnings.iter().filter(|own| is_cited || own.code != warning::READ_BY_OCR);
+            notes.extend(shown.map(|own| Notice::new(&own.code, format!("{name}: {own}."))));
+        }
+        notes
     }
 
     fn missing_sections(&self, draft: &Draft) -> Option<Notice> {
@@ -266,6 +288,7 @@ pub(crate) fn assemble(draft: Draft, mut job: Circumstances) -> Report {
     let words = body.iter().map(|block| markdown::count_words(block)).sum();
     let own_notes = [job.shortfall(&draft, words), job.missing_sections(&draft)];
     job.notes.splice(..0, own_notes.into_iter().flatten());
+    job.notes.extend(job.source_warnings(&draft));
     let markdown = markdown::render(body, &draft, &job, &mut numbering);
     let claim = |claim: &DraftClaim| Claim {
         text: claim.text.clone(),

@@ -1,8 +1,14 @@
 //! Small rules about text that every layer must agree on.
 
+mod inline;
+mod raised;
+mod sentences;
 mod stop_words;
 mod terms;
 
+pub use inline::readable;
+pub use raised::{is_superscript, normalize, subscript, superscript};
+pub use sentences::sentences;
 pub use stop_words::{has_english_words, is_english, is_stop_word};
 pub use terms::{TermSet, is_unspaced, similarity, term_set, terms};
 

@@ -7,7 +7,7 @@ use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::is_stop_word;
+use super::{is_stop_word, is_superscript};
 
 pub type TermSet = BTreeSet<String>;
 
@@ -17,7 +17,7 @@ const MAX_SYMBOL_BYTES: usize = 3;
 /// The words of `text` in order: folded, stemmed, and without stop words.
 pub fn terms(text: &str) -> Vec<String> {
     let text: Cow<str> =
-        if text.is_ascii() { text.into() } else { text.nfkc().filter(|c| *c != '\u{ad}').collect() };
+        if text.is_ascii() { text.into() } else { text.chars().filter_map(searchable).nfkc().collect() };
     let mut terms = Vec::new();
     let mut at = 0;
     while let Some(first) = text[at..].chars().next() {
@@ -33,6 +33,15 @@ pub fn terms(text: &str) -> Vec<String> {
         at = end;
     }
     terms
+}
+
+/// A raised mark is no part of the word or figure before it.
+fn searchable(c: char) -> Option<char> {
+    match c {
+        '\u{ad}' => None,
+        _ if is_superscript(c) => Some(' '),
+        _ => Some(c),
+    }
 }
 
 pub fn term_set(text: &str) -> TermSet {
@@ -153,6 +162,8 @@ mod tests {
             ("light\u{ad}house", "lighthouses"),
             ("маяки", "маяк"),
             ("ＡＢＣ", "abc"),
+            ("Revenue²", "revenue"),
+            ("CO₂", "co2"),
         ] {
             assert_eq!(terms(a), terms(b), "{a}");
             assert_eq!(terms(a).len(), 1, "{a}");

@@ -7,12 +7,12 @@ use std::sync::{Arc, Mutex};
 use inquiro_core::Notice;
 use inquiro_core::evidence::Source;
 use inquiro_sources::index::{self, Snapshot, Update};
-use inquiro_sources::passage;
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::Filter;
 use inquiro_store::Store;
 use inquiro_store::collections::CatalogEntry;
 use inquiro_store::jobs::Pin;
+use inquiro_store::texts::Text;
 use tracing::{Instrument, info_span};
 use uuid::Uuid;
 
@@ -21,6 +21,7 @@ use crate::driver::patiently;
 use crate::tenure::locked;
 
 const TEXTS_PER_FETCH: usize = 100;
+const BYTES_PER_FETCH: usize = 8 << 20;
 
 type Slot = Arc<tokio::sync::Mutex<Option<Arc<Shelf>>>>;
 
@@ -119,14 +120,24 @@ impl Library {
         let missing: Vec<&Source> =
             entries.iter().filter(|(key, _)| !update.has(*key)).map(|(_, e)| &e.source).collect();
         let progress = info_span!(target: "progress", "progress", what = %"Indexing", total = missing.len(), done = 0_u64);
-        for (at, batch) in missing.chunks(TEXTS_PER_FETCH).enumerate() {
-            progress.record("done", at * TEXTS_PER_FETCH);
+        let mut done = 0;
+        while done < missing.len() {
+            progress.record("done", done);
+            let batch = &missing[done..missing.len().min(done + TEXTS_PER_FETCH)];
             let hashes: Vec<&str> = batch.iter().map(|source| source.hash.as_str()).collect();
-            let texts = patiently(|| store.texts(tenant, &hashes)).await.map_err(internal)?;
-            let sources: Vec<Source> = batch.iter().copied().cloned().collect();
+            let texts =
+                patiently(|| store.texts(tenant, &hashes, BYTES_PER_FETCH)).await.map_err(internal)?;
+            // Those that did not fit are asked for again. A first one that is missing has been erased.
+            let fetched = batch.iter().take_while(|source| texts.contains_key(&source.hash));
+            let sources: Vec<Source> = fetched.copied().cloned().collect();
+            done += sources.len().max(1);
             let add = move || {
-                let mut found = sources.iter().filter_map(|source| Some((source, texts.get(&source.hash)?)));
-                found.try_for_each(|(source, text)| update.add(source, text)).map(|()| update)
+                let contents: HashMap<_, _> =
+                    texts.into_iter().map(|(hash, text)| (hash, text.into_content())).collect();
+                sources
+                    .iter()
+                    .try_for_each(|source| update.add(source, &contents[&source.hash]))
+                    .map(|()| update)
             };
             update = blocking(add).await?.map_err(internal)?;
         }
@@ -147,11 +158,13 @@ pub(super) async fn read(
     query: Query,
 ) -> Result<Ranked, Notice> {
     let (span, hashes) = (info_span!("read", source.id = source.id()), [source.hash.as_str()]);
-    let texts =
-        patiently(|| store.texts(&scope.tenant, &hashes)).instrument(span.clone()).await.map_err(internal)?;
-    rank(source, texts.into_values().next().unwrap_or_default(), query).instrument(span).await
+    let texts = patiently(|| store.texts(&scope.tenant, &hashes, BYTES_PER_FETCH))
+        .instrument(span.clone())
+        .await
+        .map_err(internal)?;
+    rank(source, texts.into_values().next().unwrap_or(String::new().into()), query).instrument(span).await
 }
 
-pub(super) async fn rank(source: Source, text: String, query: Query) -> Result<Ranked, Notice> {
-    blocking(move || Ranked::within(passage::split(&source, &text), &query)).await
+pub(super) async fn rank(source: Source, text: Text, query: Query) -> Result<Ranked, Notice> {
+    blocking(move || Ranked::within(&source, &text.into_content(), &query)).await
 }

@@ -14,8 +14,8 @@ use inquiro_core::Notice;
 use inquiro_core::budget::{Cost, Role, Usage};
 use inquiro_core::request::JobRequest;
 use inquiro_core::text::error_chain;
+use inquiro_documents::Extractor;
 use inquiro_research::{Call, CallError, Reply, Target};
-use inquiro_sources::document::Extractor;
 use inquiro_sources::web::Filter;
 use inquiro_store::jobs::Pin;
 use inquiro_store::pages::Page;
@@ -169,7 +169,7 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> Made {
             (Err(Notice::new("encoders_unavailable", "the encoders are off")), 0)
         }
         Call::Keep(source, text) => {
-            let page = Page { source, text, links: serde_json::json!([]) };
+            let page = Page { source, text: text.into(), links: serde_json::json!([]) };
             let kept = Box::pin(pages::keep(engine, scope, page, None)).await;
             return Made::new(kept.map(|_| Reply::Kept).map_err(CallError::Failed), Usage::default());
         }

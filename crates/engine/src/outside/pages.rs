@@ -8,8 +8,8 @@ use inquiro_core::Notice;
 use inquiro_core::budget::Usage;
 use inquiro_core::evidence::Source;
 use inquiro_core::text::shorten;
+use inquiro_documents::{Document, Link, Origin};
 use inquiro_research::{CallError, Reply};
-use inquiro_sources::document::{Document, Link, Origin};
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::{Fetcher, Filter, Hit, WebError};
 use inquiro_store::pages::Page;
@@ -62,11 +62,12 @@ pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query)
                     Notice::PAGE_UNREADABLE,
                     format!("{} could not be read: {error}", shorten(&hit.url, 300)),
                 );
-                let snippet =
-                    Document::new(&hit.snippet, Some(&hit.title), &hit.url).map_err(|_| warning.clone())?;
+                let snippet = Document::of_text(&hit.snippet, Some(&hit.title), &hit.url)
+                    .map_err(|_| warning.clone())?;
                 warnings.push(warning);
                 let source = Source { url: Some(hit.url.clone()), is_snippet: true, ..snippet.source() };
-                keep(engine, scope, Page { source, text: snippet.text, links: json!([]) }, None).await?
+                keep(engine, scope, Page { source, text: snippet.content.into(), links: json!([]) }, None)
+                    .await?
             }
         };
         let source = Source { published: hit.published.or(source.published), ..source };
@@ -122,7 +123,7 @@ async fn cached_or_fetched(
         Some(Link { url: url.into(), ..link })
     };
     let links: Vec<Link> = document.links.into_iter().filter_map(absolute).collect();
-    keep(engine, scope, Page { source, text: document.text, links: json!(links) }, Some(&hit.url))
+    keep(engine, scope, Page { source, text: document.content.into(), links: json!(links) }, Some(&hit.url))
         .await
         .map(Ok)
 }
@@ -158,7 +159,7 @@ async fn fetch(engine: &Engine, hit: &Hit, filter: Filter<'_>) -> Result<(String
     }
     let document = outside
         .extractor
-        .extract(origin, std::mem::take(&mut page.bytes))
+        .read_fetched(origin, std::mem::take(&mut page.bytes))
         .await
         .map_err(WebError::permanent)?;
     Ok((page.url.to_string(), document))

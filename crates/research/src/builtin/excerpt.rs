@@ -6,7 +6,6 @@ use std::sync::LazyLock;
 use inquiro_core::conflict::contradict;
 use inquiro_core::evidence::Span;
 use inquiro_core::text::{TermSet, similarity, term_set};
-use inquiro_sources::as_read;
 use inquiro_sources::passage::{Kind, Passage};
 use inquiro_sources::rank::TermStats;
 use regex::Regex;
@@ -54,13 +53,13 @@ impl Excerpt {
     pub fn around(passage: &Passage, index: usize, is_broad: bool) -> Self {
         let range = widen(passage, index, is_broad);
         let span = passage.span(range.clone());
-        let text = as_read(&span);
+        let text = span.as_read();
         let score = -awkwardness(passage, &range, &text, is_broad);
         Self {
             span,
             terms: term_set(&text),
             text,
-            core: as_read(&passage.span(index..=index)),
+            core: passage.span(index..=index).as_read(),
             score,
             answer: None,
             is_answer_guessed: false,

@@ -103,7 +103,7 @@ fn marked_excerpt(passage: &Passage, bytes: std::ops::Range<usize>) -> Option<Ex
     let at = bytes.start.saturating_sub(text.len() - passage.text.len());
     let index = passage.sentences.iter().position(|sentence| at < sentence.bytes.end)?;
     let answer =
-        Some(inquiro_sources::readable(answer)).filter(|answer| answer.contains(char::is_alphanumeric))?;
+        Some(inquiro_core::text::readable(answer)).filter(|answer| answer.contains(char::is_alphanumeric))?;
     passage.sentences[index]
         .kind
         .is_quotable()

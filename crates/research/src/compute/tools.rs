@@ -4,7 +4,6 @@ use inquiro_core::evidence::Span;
 use inquiro_core::plan::Tool;
 use inquiro_core::step::{Assignment, Research};
 use inquiro_core::text::{one_line, shorten};
-use inquiro_sources::as_read;
 use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::{Query, Ranked};
 use serde_json::{Value, json};
@@ -77,7 +76,7 @@ impl<'a> Tools<'a> {
     fn hand_over(&mut self, ranked: Ranked) -> Value {
         let passage = |(passage, _): (Passage, f64)| {
             let sentences: Vec<String> =
-                (0..passage.sentences.len()).map(|at| as_read(&passage.span(at..=at))).collect();
+                (0..passage.sentences.len()).map(|at| passage.span(at..=at).as_read()).collect();
             let shown = json!({"id": self.passages.len(), "title": passage.source.title, "text": sentences.join(" "), "sentences": sentences});
             self.passages.push(passage);
             shown
@@ -89,11 +88,11 @@ impl<'a> Tools<'a> {
     fn remember(&mut self, passage: &Passage, words: Option<String>) -> Result<Value, String> {
         let all = 0..passage.sentences.len();
         let span = match words.map(|words| one_line(&words)) {
-            Some(words) => all.map(|at| passage.span(at..=at)).find(|span| as_read(span).contains(&words)),
+            Some(words) => all.map(|at| passage.span(at..=at)).find(|span| span.as_read().contains(&words)),
             None => Some(passage.span(0..=all.end - 1)),
         };
         let span = span.ok_or("no sentence of the passage holds those words")?;
-        let quote = as_read(&span);
+        let quote = span.as_read();
         self.remembered.extend((!self.remembered.contains(&span)).then_some(span));
         Ok(quote.into())
     }

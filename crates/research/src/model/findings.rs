@@ -11,7 +11,6 @@ use inquiro_core::measure::qualify;
 use inquiro_core::names::names;
 use inquiro_core::plan::wanted::check_answer;
 use inquiro_core::text::{pattern, shorten, term_set};
-use inquiro_sources::as_read;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -83,7 +82,8 @@ pub(super) fn in_its_sources_words(rejected: &Finding, inquiry: &Inquiry) -> Opt
     let answer = term_set(rejected.answer.as_ref()?);
     let is_padded =
         reason.code.starts_with("unsupported_") && !answer.is_subset(&term_set(&inquiry.question));
-    let span = rejected.spans.iter().find(|span| is_padded && answer.is_subset(&term_set(&as_read(span))))?;
+    let span =
+        rejected.spans.iter().find(|span| is_padded && answer.is_subset(&term_set(&span.as_read())))?;
     // The name check is also what keeps out a sentence about someone else.
     let (mut subjects, said) =
         (names(&inquiry.question), term_set(&evidence::evidence_text(std::slice::from_ref(span))));
@@ -114,7 +114,7 @@ pub(super) fn rivals(finding: &Finding, question: &str, reading: &Reading) -> Ve
 
 fn quoting(span: Span, like: &Finding) -> Finding {
     let (subtask, requirement) = (like.subtask.clone(), like.requirement.clone());
-    Finding { subtask, requirement, claim: as_read(&span), spans: vec![span], ..Finding::default() }
+    Finding { subtask, requirement, claim: span.as_read(), spans: vec![span], ..Finding::default() }
 }
 
 /// The letters name sources within one prompt, and mean nothing to the report's reader.

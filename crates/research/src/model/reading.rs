@@ -2,7 +2,6 @@
 
 use inquiro_core::evidence::{Source, Span};
 use inquiro_core::text::estimate_tokens;
-use inquiro_sources::as_read;
 use inquiro_sources::passage::{Kind, Passage};
 
 #[derive(Default)]
@@ -29,7 +28,7 @@ impl<'a> Reading<'a> {
                 let line = format!(
                     "{}[{number}] {}\n",
                     std::mem::take(&mut header),
-                    as_read(&passage.span(index..=index))
+                    passage.span(index..=index).as_read()
                 );
                 used += estimate_tokens(&line);
                 if used > room {

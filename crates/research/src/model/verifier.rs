@@ -5,7 +5,6 @@ use inquiro_core::budget::Role;
 use inquiro_core::calc::Calculation;
 use inquiro_core::evidence::{Finding, Span};
 use inquiro_core::text::fit_tokens;
-use inquiro_sources::as_read;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -41,7 +40,7 @@ impl Form for ReasoningForm {
 }
 
 pub(super) fn evidence_lines(spans: &[Span], calculations: &[Calculation]) -> String {
-    let quotes = spans.iter().map(|span| format!("- From \"{}\": {}\n", span.context(), as_read(span)));
+    let quotes = spans.iter().map(|span| format!("- From \"{}\": {}\n", span.context(), span.as_read()));
     quotes
         .chain(calculations.iter().map(|c| format!("- Calculated: {} = {}\n", c.expression, c.value)))
         .collect()

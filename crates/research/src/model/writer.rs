@@ -5,7 +5,6 @@ use inquiro_core::evidence::Finding;
 use inquiro_core::report::{ClaimKind, Draft, DraftClaim, Section};
 use inquiro_core::step::Topic;
 use inquiro_core::text::{estimate_tokens, shorten};
-use inquiro_sources::as_read;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -149,8 +148,11 @@ impl Part {
             listed += &format!("On \"{}\":\n", shorten(&topic.question, 200));
             for (finding, number) in topic.findings.iter().zip(&mut numbers) {
                 listed += &format!("[{number}] {}\n", finding.claim);
-                let quotes =
-                    finding.spans.iter().map(as_read).filter(|quote| with_quotes && *quote != finding.claim);
+                let quotes = finding
+                    .spans
+                    .iter()
+                    .map(inquiro_core::evidence::Span::as_read)
+                    .filter(|quote| with_quotes && *quote != finding.claim);
                 listed.extend(quotes.map(|quote| format!("    Its source says: {quote}\n")));
             }
         }

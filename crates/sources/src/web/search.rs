@@ -1,12 +1,12 @@
 //! The client of one search provider.
 
+use inquiro_documents::Document;
 use reqwest::RequestBuilder;
 use serde_json::json;
 use url::Url;
 
 use super::providers::{complaint, read_json};
 use super::{Filter, Hit, Provider, WebError};
-use crate::document::Document;
 
 const HITS: usize = 10;
 
@@ -52,7 +52,7 @@ impl Searcher {
                 Some(heading) => format!("## {}", heading.trim_matches(['=', ' '])),
                 None => line.to_owned(),
             });
-        Document::new(&paragraphs.collect::<Vec<_>>().join("\n\n"), Some(title), title)
+        Document::of_text(&paragraphs.collect::<Vec<_>>().join("\n\n"), Some(title), title)
             .map_err(WebError::permanent)
     }
 

@@ -40,7 +40,7 @@ fn of_lines(text: &str) -> Result<Vec<Row>, String> {
 }
 
 fn of_csv(text: &str) -> Result<Vec<Row>, String> {
-    let table = inquiro_sources::document::csv_rows(text).map_err(|error| error.to_string())?;
+    let table = inquiro_documents::csv_rows(text).map_err(|error| error.to_string())?;
     let mut rows = (1..).zip(table).filter(|(_, cells)| !cells.concat().trim().is_empty());
     let mut header: Vec<String> = Vec::new();
     for name in rows.next().into_iter().flat_map(|(_, names)| names) {

@@ -1,0 +1,92 @@
+//! Files on disk that a collection is kept in step with.
+
+mod sync;
+
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+
+use inquiro_core::digest;
+use inquiro_documents::{DocumentError, Format};
+use walkdir::{DirEntry, WalkDir};
+
+use crate::bad_usage;
+use crate::terminal::note;
+
+/// A folder, or one file, and the documents in it.
+pub struct Folder {
+    shown: String,
+    /// Names this place among a collection's documents, without giving its path away.
+    origin: String,
+    name: String,
+    /// By id: the path from the folder.
+    files: Vec<(String, PathBuf)>,
+    /// False when a subfolder could not be listed, so that a missing file may not be a deleted one.
+    is_complete: bool,
+}
+
+impl Folder {
+    /// Names each file that it leaves out.
+    pub fn scan(path: &Path) -> anyhow::Result<Self> {
+        let shown = path.display().to_string();
+        let root = path.canonicalize().map_err(|error| bad_usage(format!("cannot read {shown}: {error}")))?;
+        let name = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
+        let id_of = |entry: &DirEntry| {
+            let inside = entry.path().strip_prefix(&root).unwrap_or(entry.path()).to_string_lossy();
+            // These would not survive as a file name in a form.
+            if entry.depth() == 0 { &name } else { &*inside }
+                .replace(|c: char| c.is_control() || "\"\\".contains(c), "_")
+        };
+        let skip = |entry: &DirEntry, why: &str| note(format!("skipped: {}: {why}", id_of(entry)));
+        let is_wanted = |entry: &DirEntry| left_out(entry).map(|why| skip(entry, why)).is_none();
+        let (mut files, mut ids, mut is_complete) = (Vec::new(), HashSet::new(), true);
+        for entry in
+            WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted)
+        {
+            match entry {
+                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) if !entry.file_type().is_file() => skip(&entry, "it is not a file"),
+                Ok(entry) if Format::of_file(&id_of(&entry)).is_none() => {
+                    skip(&entry, &DocumentError::UnknownType.to_string())
+                }
+                Ok(entry) if !ids.insert(id_of(&entry)) => skip(
+                    &entry,
+                    "its name differs from another's only in characters that an id cannot hold; rename it",
+                ),
+                Ok(entry) => files.push((id_of(&entry), entry.into_path())),
+                Err(error) => {
+                    is_complete &=
+                        error.io_error().is_none_or(|cause| cause.kind() == std::io::ErrorKind::NotFound);
+                    note(format!("warning: {error}"));
+                }
+            }
+        }
+        if files.is_empty() {
+            return Err(bad_usage(format!(
+                "{shown} holds no documents; the types that can be read are {}",
+                Format::NAMES
+            )));
+        }
+        Ok(Self {
+            shown,
+            origin: digest(root.as_os_str().as_encoded_bytes())[..12].into(),
+            name,
+            files,
+            is_complete,
+        })
+    }
+
+    /// The collection in which `ask --docs` keeps this folder.
+    pub fn own_collection(&self) -> String {
+        format!("{}-{}", inquiro_core::text::shorten(&self.name, 60), self.origin)
+    }
+}
+
+fn left_out(entry: &DirEntry) -> Option<&'static str> {
+    match entry.file_name().to_string_lossy() {
+        _ if entry.depth() == 0 => None,
+        name if name.starts_with('.') => Some("it is hidden"),
+        name if name.starts_with("~$") => Some("it is an office program's lock on an open file"),
+        name if name == "node_modules" => Some("it holds installed packages"),
+        _ => None,
+    }
+}

@@ -1,0 +1,156 @@
+//! Uploads what is new or changed in a folder, and drops what came from it and is gone.
+
+use std::collections::{HashMap, HashSet};
+use std::path::Path;
+
+use inquiro_core::digest;
+use inquiro_core::evidence::warning;
+use reqwest::Method;
+use reqwest::multipart::{Form, Part};
+use serde_json::Value;
+
+use super::Folder;
+use crate::client::{Client, field};
+use crate::terminal::note;
+use crate::{BadUsage, bad_usage, progress};
+
+/// Each upload is stored for good, so an interrupted load loses at most this much work.
+const FILES_PER_UPLOAD: usize = 100;
+const BYTES_PER_UPLOAD: usize = 8 << 20;
+/// The service has its own limit, which is usually lower. This one keeps a file from being read in vain.
+const MAX_FILE_BYTES: u64 = 1 << 30;
+
+type File = (String, Vec<u8>);
+
+impl Folder {
+    pub async fn sync(&self, client: &Client<'_>, collection: &str) -> anyhow::Result<()> {
+        client.send(client.request(Method::PUT, &["collections", collection])).await?;
+        let listed = client.all(&["collections", collection, "documents"]).await?;
+        let mut stored: HashMap<&str, Vec<&Value>> = HashMap::new();
+        for document in &listed {
+            stored
+                .entry(document["part_of"].as_str().unwrap_or(field(document, "id")))
+                .or_default()
+                .push(document);
+        }
+        let (mut batch, mut unchanged, mut added) = (Vec::<File>::new(), HashSet::new(), Vec::new());
+        let (what, total) = (format!("Loading {}", self.shown), self.files.len());
+        let progress = tracing::info_span!(target: progress::TARGET, "progress", %what, total, done = 0_u64);
+        for (done, (id, path)) in self.files.iter().enumerate() {
+            progress.record("done", done - batch.len());
+            let Ok(bytes) = read(path).map_err(|why| note(format!("warning: {id}: {why}"))) else { continue };
+            match stored.get(id.as_str()).map(Vec::as_slice) {
+                Some(old) if is_current(old, &digest(&bytes)) => {
+                    unchanged.insert(id.as_str());
+                    continue;
+                }
+                Some([old, ..]) if field(old, "origin") != self.origin => {
+                    note(format!("warning: {id} replaces a document of that name from another place"));
+                }
+                _ => {}
+            }
+            let size = batch.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() + bytes.len();
+            if batch.len() == FILES_PER_UPLOAD || size > BYTES_PER_UPLOAD {
+                added.extend(self.upload(client, collection, std::mem::take(&mut batch)).await?);
+            }
+            batch.push((id.clone(), bytes));
+        }
+        added.extend(self.upload(client, collection, batch).await?);
+        drop(progress);
+        // An archive has no document of its own, and counts as read by its members.
+        let read: HashSet<&str> = added
+            .iter()
+            .flat_map(|id| id.match_indices('/').map(|(end, _)| &id[..end]).chain([id.as_str()]))
+            .collect();
+        let mut out_of_date = 0;
+        for id in self.files.iter().map(|(id, _)| id.as_str()) {
+            if stored.remove(id).is_some() && !unchanged.contains(id) && !read.contains(id) {
+                note(format!("warning: {id}: its stored version is kept, and is out of date"));
+                out_of_date += 1;
+            }
+        }
+        stored.retain(|_, documents| self.is_complete && field(documents[0], "origin") == self.origin);
+        for id in stored.keys() {
+            skip_refused(
+                client
+                    .send(client.request(Method::DELETE, &["collections", collection, "documents", id]))
+                    .await,
+            )?;
+        }
+        if unchanged.len() + added.len() + out_of_date == 0 {
+            if listed.is_empty() {
+                client.send(client.request(Method::DELETE, &["collections", collection])).await?;
+            }
+            return Err(bad_usage(format!("no document in {} could be read", self.shown)));
+        }
+        note(format!(
+            "{}: {} loaded, {} unchanged, {} dropped",
+            self.shown,
+            added.len(),
+            unchanged.len(),
+            stored.len()
+        ));
+        Ok(())
+    }
+
+    /// Returns the ids that were stored, and reports the rest by name.
+    async fn upload(
+        &self,
+        client: &Client<'_>,
+        collection: &str,
+        files: Vec<File>,
+    ) -> anyhow::Result<Vec<String>> {
+        if files.is_empty() {
+            return Ok(vec![]);
+        }
+        let add = |form: Form, (id, bytes): &File| {
+            form.part("file", Part::bytes(bytes.clone()).file_name(id.clone()))
+        };
+        let form = files.iter().fold(Form::new().percent_encode_noop(), add);
+        let request = client
+            .request(Method::POST, &["collections", collection, "documents"])
+            .query(&[("origin", &self.origin)]);
+        let reply = match (client.json(request.multipart(form)).await, files.as_slice()) {
+            (Err(error), [(id, _)]) if error.is::<BadUsage>() => {
+                let detail = error.to_string();
+                note(if detail.starts_with(id) {
+                    format!("warning: {detail}")
+                } else {
+                    format!("warning: {id}: {detail}")
+                });
+                return Ok(vec![]);
+            }
+            // None of them could be read, or together they are too large. Alone, each gets its own answer.
+            (Err(error), _) if error.is::<BadUsage>() => {
+                let mut ids = Vec::new();
+                for file in files {
+                    ids.extend(Box::pin(self.upload(client, collection, vec![file])).await?);
+                }
+                return Ok(ids);
+            }
+            (reply, _) => reply?,
+        };
+        let notices = ["failed", "warnings"].iter().filter_map(|list| reply[list].as_array()).flatten();
+        notices.for_each(|notice| note(format!("warning: {}", field(notice, "message"))));
+        Ok(serde_json::from_value(reply["ids"].clone())?)
+    }
+}
+
+fn read(path: &Path) -> Result<Vec<u8>, String> {
+    match std::fs::metadata(path).map_err(|error| error.to_string())?.len() {
+        ..=MAX_FILE_BYTES => std::fs::read(path).map_err(|error| error.to_string()),
+        _ => Err(format!("it is larger than the limit of {MAX_FILE_BYTES} bytes")),
+    }
+}
+
+/// Whether a file's documents are of these bytes, and reading it again could give no more.
+fn is_current(documents: &[&Value], sha256: &str) -> bool {
+    let mut warnings = documents.iter().filter_map(|document| document["warnings"].as_array()).flatten();
+    documents.iter().all(|document| field(document, "sha256") == sha256)
+        && !warnings.any(|own| [warning::OLD_PARSER, warning::OCR_MISSING].contains(&field(own, "code")))
+}
+
+/// Another command that syncs the same folder may have got there first.
+fn skip_refused<T>(result: anyhow::Result<T>) -> anyhow::Result<()> {
+    result.map(drop).or_else(|error| if error.is::<BadUsage>() { Ok(()) } else { Err(error) })
+}

@@ -1,0 +1,112 @@
+//! Documents that are posted as files. All are read before the transaction begins, and wait in a temporary file.
+
+use axum::extract::multipart::MultipartError;
+use axum::extract::{FromRequest, Multipart, Request};
+use axum::http::StatusCode;
+use inquiro_core::text::one_line;
+use inquiro_core::{Notice, digest};
+use inquiro_documents::{Entry, File, Origin, Spool};
+use inquiro_store::upload::NewDocument;
+
+use super::{BATCH, FailedFile, Target, Upload, are_last, new_document, no_documents};
+use crate::problem::Problem;
+
+const UNREADABLE: &str = "unreadable_file";
+
+/// A file of the form, and what was read of it and of the files inside it.
+struct Read {
+    id: String,
+    fingerprint: String,
+    entries: Vec<Entry>,
+}
+
+pub(super) async fn add(target: &Target<'_>, request: Request) -> Result<Upload, Problem> {
+    let mut reply = Upload::default();
+    let files = read(target, request, &mut reply.failed).await?;
+    let entries = || files.iter().flat_map(|file| &file.entries);
+    let failures = entries()
+        .filter_map(|entry| Some(FailedFile::new(&entry.id, UNREADABLE, entry.parsed.as_ref().err()?)));
+    reply.failed.extend(failures);
+    reply.ids.extend(entries().filter(|entry| entry.parsed.is_ok()).map(|entry| entry.id.clone()));
+    target.admit(reply.ids.len())?;
+    if reply.ids.is_empty() {
+        let reasons: Vec<&str> = reply.failed.iter().map(|file| file.reason.message.as_str()).collect();
+        return Err(if reasons.is_empty() {
+            no_documents()
+        } else {
+            Notice::new(UNREADABLE, reasons.join("; ")).into()
+        });
+    }
+    let mut are_last = are_last(reply.ids.iter().map(String::as_str)).into_iter();
+    let (mut upload, mut batch, mut bytes) = (target.begin().await?, Vec::new(), 0);
+    for file in &files {
+        for Entry { id, parsed } in &file.entries {
+            let Some(parsed) = parsed.as_ref().ok().filter(|_| are_last.next() == Some(true)) else {
+                continue;
+            };
+            let original = parsed.original().await.map_err(Problem::internal)?;
+            let original_hash = Some(upload.put_original(original).await?);
+            let document = parsed.document().await.map_err(Problem::internal)?;
+            reply
+                .warnings
+                .extend(document.warnings.iter().map(|warning| FailedFile::new(id, &warning.code, warning)));
+            bytes += document.content.text.len();
+            let part_of = (*id != file.id).then(|| file.id.clone());
+            batch.push(NewDocument {
+                original_hash,
+                part_of,
+                ..new_document(id, None, file.fingerprint.clone(), document)
+            });
+            if batch.len() >= BATCH.0 || bytes >= BATCH.1 {
+                upload.put(std::mem::take(&mut batch)).await?;
+                bytes = 0;
+            }
+        }
+    }
+    upload.put(batch).await?;
+    // A member that cannot be read now keeps its earlier version, and so does all that was inside it.
+    let is_whole = |file: &&Read| file.entries.iter().any(|entry| entry.parsed.is_ok());
+    let ids: Vec<&str> = files.iter().filter(is_whole).map(|file| file.id.as_str()).collect();
+    let failed: Vec<&str> = reply.failed.iter().map(|file| file.id.as_str()).collect();
+    upload.remove_other_parts(&ids, &reply.ids, &failed).await?;
+    Ok(Upload { changed: upload.commit().await?, ..reply })
+}
+
+async fn read(
+    target: &Target<'_>,
+    request: Request,
+    failed: &mut Vec<FailedFile>,
+) -> Result<Vec<Read>, Problem> {
+    let broken = |detail: String| Problem::new(StatusCode::BAD_REQUEST, "invalid_form", detail);
+    let unreadable = |error: MultipartError| match error.status() {
+        StatusCode::PAYLOAD_TOO_LARGE => Problem::too_large("the upload", target.api.limits.upload_bytes),
+        _ => broken(error.body_text()),
+    };
+    let mut form = Multipart::from_request(request, &()).await.map_err(|error| broken(error.body_text()))?;
+    let (spool, mut files, mut names) = (Spool::default(), Vec::new(), Vec::new());
+    while let Some(field) = form.next_field().await.map_err(unreadable)? {
+        target.admit(files.len() + failed.len() + 1)?;
+        let Some(id) = field.file_name().map(|name| name.replace('\0', "")) else {
+            // Its header is all that names it.
+            let header =
+                field.headers().get("content-disposition").map(|own| String::from_utf8_lossy(own.as_bytes()));
+            let part = one_line(header.as_deref().unwrap_or_default().trim_start_matches("form-data;"));
+            failed.push(FailedFile::new(
+                &part,
+                UNREADABLE,
+                "the part has no file name, or one that is not UTF-8",
+            ));
+            continue;
+        };
+        let bytes = field.bytes().await.map_err(unreadable)?;
+        names.push((id.clone(), digest(&bytes)));
+        files.push(File::new(id.clone(), Origin::of_file(&id), bytes, &spool).await);
+    }
+    drop(form);
+    let read = target.api.engine.outside.extractor.read_all(files, &spool).await;
+    Ok(names
+        .into_iter()
+        .zip(read)
+        .map(|((id, fingerprint), entries)| Read { id, fingerprint, entries })
+        .collect())
+}

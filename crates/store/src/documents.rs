@@ -1,0 +1,128 @@
+//! Reading and removing a collection's documents.
+
+use inquiro_core::digest;
+use inquiro_core::evidence::Source;
+use inquiro_documents::Metadata;
+
+use crate::collections::{lock_collection, raise_version};
+use crate::texts::Text;
+use crate::{Result, Store};
+
+#[derive(sqlx::FromRow)]
+pub struct StoredDocument {
+    pub id: String,
+    pub id_hash: String,
+    /// What lists are in order of.
+    pub sort_title: String,
+    pub fingerprint: String,
+    pub origin: Option<String>,
+    pub part_of: Option<String>,
+    #[sqlx(json)]
+    pub source: Source,
+    #[sqlx(json)]
+    pub metadata: Metadata,
+}
+
+#[derive(sqlx::FromRow)]
+pub struct WholeDocument {
+    #[sqlx(flatten)]
+    pub about: StoredDocument,
+    #[sqlx(flatten)]
+    pub text: Text,
+    #[sqlx(json)]
+    pub margins: Vec<String>,
+}
+
+/// The current documents of tenant `$1`'s collection `$2`.
+macro_rules! select_documents {
+    ($more_columns:literal, $join:literal, $rest:literal) => {
+        concat!(
+            "select id, id_hash, lower(source ->> 'title') sort_title, fingerprint, origin, part_of, source, metadata",
+            $more_columns,
+            " from documents d ",
+            $join,
+            " where collection_id = (select id from collections where tenant = $1 and name = $2) and removed is null and ",
+            $rest
+        )
+    };
+}
+
+impl Store {
+    /// In order of title and then of the id's hash, starting at `from`. `words` must all be in its title, id or metadata.
+    pub async fn documents(
+        &self,
+        tenant: &str,
+        name: &str,
+        words: &[&str],
+        from: (&str, &str),
+        limit: usize,
+    ) -> Result<Vec<StoredDocument>> {
+        let statement = select_documents!(
+            "",
+            "",
+            "(lower(source ->> 'title'), id_hash) >= ($3, $4) and not exists (
+                select from unnest($5::text[]) word where strpos(
+                    lower(concat_ws(' ', source ->> 'title', id, (select string_agg(value, ' ') from jsonb_each_text(metadata)))),
+                    lower(word)
+                ) = 0
+            )
+            order by lower(source ->> 'title'), id_hash limit $6"
+        );
+        let select = sqlx::query_as(statement).bind(tenant).bind(name).bind(from.0).bind(from.1);
+        Ok(select.bind(words).bind(limit as i64).fetch_all(&self.pool).await?)
+    }
+
+    pub async fn document(&self, tenant: &str, name: &str, id: &str) -> Result<Option<WholeDocument>> {
+        let statement = select_documents!(
+            ", text, layout, margins",
+            "join texts t on (t.tenant, t.hash) = (d.tenant, d.text_hash)",
+            "id_hash = $3"
+        );
+        Ok(sqlx::query_as(statement)
+            .bind(tenant)
+            .bind(name)
+            .bind(digest(id))
+            .fetch_optional(&self.pool)
+            .await?)
+    }
+
+    /// The hash and length of the bytes that a document was made from, if they were kept.
+    pub async fn original(&self, tenant: &str, name: &str, id: &str) -> Result<Option<(String, i64)>> {
+        let statement = "select hash, sum(length(bytes)) from documents d join originals o on (o.tenant, o.hash) = (d.tenant, d.original_hash)
+            where collection_id = (select id from collections where tenant = $1 and name = $2) and removed is null and id_hash = $3
+            group by hash";
+        Ok(sqlx::query_as(statement)
+            .bind(tenant)
+            .bind(name)
+            .bind(digest(id))
+            .fetch_optional(&self.pool)
+            .await?)
+    }
+
+    pub async fn original_part(&self, tenant: &str, hash: &str, part: i32) -> Result<Option<Vec<u8>>> {
+        let statement = "select bytes from originals where tenant = $1 and hash = $2 and part = $3";
+        Ok(sqlx::query_scalar(statement)
+            .bind(tenant)
+            .bind(hash)
+            .bind(part)
+            .fetch_optional(&self.pool)
+            .await?)
+    }
+
+    /// With the documents that were uploaded inside it.
+    pub async fn delete_document(&self, tenant: &str, name: &str, document: &str) -> Result<bool> {
+        let mut transaction = self.pool.begin().await?;
+        let Some((id, version)) = lock_collection(&mut transaction, tenant, name).await? else {
+            return Ok(false);
+        };
+        let statement = "update documents set removed = $2
+            where collection_id = $1 and (id_hash = $3 or part_of_hash = $3) and removed is null";
+        let remove = sqlx::query(statement).bind(id).bind(version + 1).bind(digest(document));
+        if remove.execute(&mut *transaction).await?.rows_affected() == 0 {
+            return Ok(false);
+        }
+        raise_version(&mut transaction, id).await?;
+        transaction.commit().await?;
+        Ok(true)
+    }
+}
