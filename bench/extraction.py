@@ -61,7 +61,7 @@ def score_articles(service: Service, site: str, data: Path) -> None:
         shared = (found & wanted).total()
         precisions.append(shared / max(1, found.total()))
         recalls.append(shared / max(1, wanted.total()))
-    print(f"article-extraction: n={len(recalls)} F1={f1(mean(precisions), mean(recalls)):.3f}")
+    print(f"article-extraction: n={len(recalls)} F1={f1(mean(precisions), mean(recalls)):.4f}")
 
 
 def score_snippets(service: Service, site: str, data: Path) -> None:
@@ -74,7 +74,7 @@ def score_snippets(service: Service, site: str, data: Path) -> None:
         wanted += len(page["with"])
         if garbled := len(re.findall("\ufffd|Ã[\x80-\xbf]", text)):
             print(f"  {page['file']}: {garbled} garbled characters")
-    print(f"trafilatura-eval: n={len(pages)} F1={f1(hits / (hits + strays), hits / wanted):.3f}")
+    print(f"trafilatura-eval: n={len(pages)} F1={f1(hits / (hits + strays), hits / wanted):.4f}")
 
 
 def main() -> None:

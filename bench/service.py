@@ -17,6 +17,7 @@ DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 @dataclass
 class Service:
     url: str
+    pid: int
 
     def get(self, path: str) -> Any:
         return json.load(DIRECT.open(self.url + path))
@@ -40,6 +41,6 @@ def running(binary: str, settings: dict[str, str]) -> Iterator[Service]:
                 assert process.stderr is not None
                 url = next(line.split()[-1] for line in process.stderr if "listening on" in line)
                 threading.Thread(target=process.stderr.read, daemon=True).start()
-                yield Service(url)
+                yield Service(url, process.pid)
             finally:
                 process.terminate()

@@ -17,6 +17,10 @@ pub(crate) struct Builder {
 }
 
 impl Builder {
+    pub fn is_empty(&self) -> bool {
+        self.blocks.is_empty()
+    }
+
     pub fn heading(&mut self, level: u8, text: &str) {
         let level = level.clamp(1, 6);
         self.block(&format!("{} ", "#".repeat(level.into())), &one_line(text), BlockKind::Heading(level));

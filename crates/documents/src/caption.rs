@@ -31,7 +31,18 @@ pub(crate) fn add_to(mut content: Content) -> Content {
     for at in 0..content.layout.blocks.len() {
         let Some(found) = caption(&content, at) else { continue };
         if let BlockKind::Table(table) = &mut content.layout.blocks[at].kind {
-            let parts = [found, std::mem::take(&mut table.caption)];
+            // A unit or the start of a date in the corner is about the whole table, and does not name its labels.
+            let is_note = |corner: &&mut String| {
+                names_unit(corner) || corner.ends_with(',') || corner.to_lowercase().ends_with(" ended")
+            };
+            let corner = table
+                .header
+                .first_mut()
+                .filter(is_note)
+                .map(std::mem::take)
+                .filter(|note| !found.contains(note.trim_end_matches(',')));
+            let corner = corner.unwrap_or_default().trim_end_matches(',').to_owned();
+            let parts = [found, std::mem::take(&mut table.caption), corner];
             let parts: Vec<String> = parts.into_iter().filter(|part| !part.is_empty()).collect();
             table.caption = shorten(&parts.join("; "), 4 * MAX_PART_BYTES);
         }
@@ -48,14 +59,17 @@ fn caption(content: &Content, at: usize) -> Option<String> {
         |at: usize| content.text[blocks[at - 1].bytes.end..blocks[at].bytes.start].contains(PAGE_BREAK);
     if let Some(BlockKind::Table(earlier)) = at.checked_sub(1).map(|before| &blocks[before].kind)
         && is_new_page(at)
-        && earlier.header == table.header
+        && earlier.header.get(1..) == table.header.get(1..)
         && table.caption.is_empty()
+        && !table.header.is_empty()
     {
         return Some(earlier.caption.clone());
     }
-    // The document's own title says nothing about one table.
+    // The document's own title says nothing about one table, unless its page holds nothing else.
+    let has_pages = content.text.ends_with(PAGE_BREAK);
     let above = (0..at).rev().map(|before| (before, &blocks[before])).take(UNIT_REACH);
-    let above = above.take_while(|(before, block)| (*before, &block.kind) != (0, &BlockKind::Heading(1)));
+    let above = above
+        .take_while(|(before, block)| has_pages || (*before, &block.kind) != (0, &BlockKind::Heading(1)));
     let mut parts: Vec<&str> = Vec::new();
     let mut is_under_heading = false;
     for (before, block) in above.clone().take(MAX_PARTS) {

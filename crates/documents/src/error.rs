@@ -8,6 +8,8 @@ pub enum DocumentError {
     UnknownType,
     #[error("it is not text, although its name says so")]
     NotText,
+    #[error("it is in the format of Office 2003; save it as .docx, .pptx or PDF")]
+    OldOffice,
     #[error("it holds no text")]
     Empty,
     #[error("it holds only images, as a scan does, and {0}")]

@@ -28,7 +28,7 @@ const SOURCE_EXTENSIONS: &str = "bash bat c cc cfg cjs clj cmake conf cpp cs css
 const OFFICE_SUBTYPES: &str = "vnd.openxmlformats-officedocument.wordprocessingml.document \
     vnd.openxmlformats-officedocument.spreadsheetml.sheet vnd.openxmlformats-officedocument.presentationml.presentation \
     vnd.oasis.opendocument.text vnd.oasis.opendocument.spreadsheet vnd.oasis.opendocument.presentation \
-    msword vnd.ms-excel vnd.ms-powerpoint rtf epub+zip";
+    msword vnd.ms-excel rtf epub+zip";
 
 /// Each format's extensions, or whole names that have none, and its media subtypes.
 const FORMATS: [(Format, &str, &str); 13] = [

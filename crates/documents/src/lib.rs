@@ -27,6 +27,8 @@ mod progress;
 mod read;
 mod rst;
 mod spool;
+#[cfg(test)]
+mod tests;
 mod text;
 
 pub use content::{Block, BlockKind, Content, Heading, Layout, Page, Table, cells};

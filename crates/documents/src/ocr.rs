@@ -6,7 +6,7 @@ use std::process::{Command, Stdio};
 use inquiro_core::text::shorten;
 
 /// Below this mean confidence, of 100, a page may be turned or set in a way that needs analysis.
-const SURE: f32 = 75.0;
+const SURE: f32 = 88.0;
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
 pub enum OcrError {
@@ -44,7 +44,15 @@ pub(crate) fn recognise(image: &[u8], languages: &str) -> Result<Vec<Vec<Word>>,
     if mean(&as_block) >= SURE {
         return Ok(as_block);
     }
-    Ok(read("1").ok().filter(|analysed| mean(analysed) > mean(&as_block)).unwrap_or(as_block))
+    let sure_bytes = |pages: &[Vec<Word>]| {
+        pages
+            .iter()
+            .flatten()
+            .filter(|word| word.confidence >= SURE)
+            .map(|word| word.text.len())
+            .sum::<usize>()
+    };
+    Ok(read("1").ok().filter(|analysed| sure_bytes(analysed) > sure_bytes(&as_block)).unwrap_or(as_block))
 }
 
 pub(crate) fn confidence<'a>(words: impl Iterator<Item = &'a Word>) -> f32 {

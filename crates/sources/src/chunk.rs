@@ -15,6 +15,7 @@ const CHUNK_BYTES: (usize, usize) = (500, 1100);
 const MAX_SENTENCE_BYTES: usize = 900;
 /// Each is read with its column's name, so a wider row is quoted in pieces.
 const MAX_CELLS: usize = 50;
+pub(crate) const MAX_LABEL_TERMS: usize = 8;
 const MAX_LABEL_CHARS: usize = 200;
 /// Of a table's caption and header, so that a wide header is not indexed again with each row.
 const MAX_CONTEXT_TERMS: usize = 64;
@@ -82,6 +83,12 @@ impl Chunk {
                 }
                 found.extend(terms(words));
             }
+            let label = |piece: &Piece| {
+                let row = &self.text[piece.bytes.clone()];
+                piece.place.as_ref().filter(|place| place.column == 0 && place.has_bars)?;
+                label_term(&Row::label_terms(&row[cells(row).next()?]))
+            };
+            found.extend(self.pieces.iter().filter_map(label));
         }
         found
     }
@@ -106,6 +113,12 @@ impl Chunk {
     }
 }
 
+/// One term for the whole of a row's label, so that a question which has it finds that row before any mention of it.
+pub(crate) fn label_term(terms: &[String]) -> Option<String> {
+    let is_words = terms.iter().any(|term| term.contains(char::is_alphabetic));
+    (is_words && terms.len() <= MAX_LABEL_TERMS).then(|| format!("|{}", terms.join("|")))
+}
+
 fn groups_of(table: &Table, row: usize) -> impl Iterator<Item = &str> {
     table.groups.iter().filter(move |(rows, _)| rows.contains(&row)).map(|(_, label)| label.as_str())
 }
@@ -123,7 +136,7 @@ fn row(table: &Table, place: &Place, text: &str) -> Row {
         *label = groups_of(table, place.row)
             .chain(Some(own.as_str()).filter(|own| !own.is_empty()))
             .collect::<Vec<_>>()
-            .join(" / ");
+            .join(Row::GROUP_MARK);
     }
     if let ([], [(_, name), (_, value)]) = (table.header.as_slice(), cells.as_mut_slice())
         && !value.is_empty()
@@ -239,9 +252,15 @@ fn row_pieces(text: &str, line: Range<usize>, row: usize) -> Vec<Piece> {
         } else {
             ""
         };
+        // A label with nothing beside it heads the rows under it, and says nothing itself.
+        let is_head = cells.len() > 1
+            && cells[1..].iter().all(|cell| text[cell.clone()].trim().is_empty())
+            && fitting > 0
+            && first.len() < MAX_LABEL_CHARS;
+        let kind = if is_head { Kind::TableHead } else { Kind::TableRow };
         let piece = |bytes, has_bars| {
             let place = Place { row, column, label: shorten(label, MAX_LABEL_CHARS), has_bars };
-            Piece { bytes, kind: Kind::TableRow, starts_block: true, place: Some(place) }
+            Piece { bytes, kind, starts_block: true, place: Some(place) }
         };
         if fitting == 0 {
             let sentences = sentences(&text[first.clone()])

@@ -265,7 +265,7 @@ impl Snapshot {
         for term in query.counted_terms() {
             let count = |field| self.searcher.doc_freq(&Term::from_field_text(field, &term));
             let containing = count(self.layout.body)?.max(count(self.layout.title)?);
-            stats.containing.insert(term, containing);
+            stats.containing.extend((containing > 0).then_some((term, containing)));
         }
         Ok(stats)
     }

@@ -3,14 +3,17 @@
 use std::collections::BTreeMap;
 
 use inquiro_core::evidence::Source;
+use inquiro_core::measure::Row;
 use inquiro_core::text::terms;
 use inquiro_documents::{Content, Link};
 use serde::{Deserialize, Serialize};
 
-use crate::chunk::{Chunk, chunks};
+use crate::chunk::{Chunk, MAX_LABEL_TERMS, chunks, label_term};
 use crate::passage::{Kind, Passage};
 
 const MAX_QUERY_TERMS: usize = 64;
+/// Of a query, each phrase within this many terms may be the label of a row.
+const MAX_LABELLED_TERMS: usize = 16;
 const OPENINGS: usize = 2;
 const SATURATION: f64 = 1.2;
 const LENGTH_WEIGHT: f64 = 0.75;
@@ -34,7 +37,10 @@ impl Query {
     pub(crate) fn weighted_terms(&self) -> BTreeMap<String, f64> {
         let weighted =
             |text: &str, weight: f64| terms(text).into_iter().take(MAX_QUERY_TERMS).map(move |t| (t, weight));
-        weighted(&self.hints, 0.5).chain(weighted(&self.text, 1.0)).collect()
+        let own: Vec<String> = terms(&self.text).into_iter().take(MAX_LABELLED_TERMS).collect();
+        let phrases = (1..=MAX_LABEL_TERMS).flat_map(|length| own.windows(length));
+        let labels = phrases.filter_map(|phrase| Some((label_term(phrase)?, phrase.len() as f64)));
+        weighted(&self.hints, 0.5).chain(weighted(&self.text, 1.0)).chain(labels).collect()
     }
 
     /// Neighbouring terms, which count again where they are neighbours in a passage.
@@ -159,6 +165,7 @@ impl Ranked {
             openings
                 .extend((openings.len() < OPENINGS && chunk.has_prose() && is_new_section).then_some(chunk));
         }
+        stats.containing.retain(|_, count| *count > 0);
         let scores = counted.iter().map(|counts| scorer.score(counts, &title, &stats)).enumerate();
         let mut best: Vec<(usize, f64)> = scores.filter(|(_, score)| *score > 0.0).collect();
         best.sort_by(|a, b| b.1.total_cmp(&a.1));
@@ -193,7 +200,12 @@ impl Ranked {
         }
         let scorer = Scorer::new(query);
         for (passage, score) in &mut passages {
-            let body = [terms(&passage.section), terms(&passage.with_table_context())].concat();
+            let labels = passage
+                .sentences
+                .iter()
+                .filter_map(|own| label_term(&Row::label_terms(&own.row.as_ref()?.cells.first()?.1)));
+            let body =
+                [terms(&passage.section), terms(&passage.with_table_context()), labels.collect()].concat();
             *score = scorer.score(&scorer.count(&body), &terms(&passage.source.title), &stats);
         }
         passages.retain(|(_, score)| *score > 0.0);

@@ -17,7 +17,7 @@ use tokio::task::AbortHandle;
 pub use collector::{Collector, SeenSpan};
 pub use database::Database;
 pub use encoders::encoder_file;
-pub use files::{docx, gzip_bomb, pdf, pdf_table};
+pub use files::{docx, gzip_bomb, pdf, pdf_of, pdf_table, scanned_page, text_at, zip};
 pub use model::{Answer, Gate, ModelServer, Prompt};
 pub use process::{Output, Reply, Service, Signal, Site};
 pub use web::{Wikipedia, json_reply};

@@ -52,12 +52,9 @@ async fn every_format_is_searchable_and_an_unreadable_file_stops_nothing() {
         (&json!("The foghorn is steam."), &json!(3))
     );
     assert!(text(&foghorn["markdown"]).contains("survey.pdf: [1] p. 3"));
-    for expected in [
-        "blank.pdf: it holds no text",
-        "secret.pdf: it is encrypted",
-        "torn.docx: it is damaged",
-        "7 loaded",
-    ] {
+    for expected in
+        ["blank.pdf: it holds no text", "secret.pdf: it is encrypted", "torn.docx: it is damaged", "7 loaded"]
+    {
         assert!(progress.contains(expected), "{progress}");
     }
     for (question, quote) in [

@@ -25,6 +25,7 @@ mod tenants;
 mod tracing;
 mod trust;
 mod upgrade;
+mod uploads;
 mod web;
 mod webhooks;
 

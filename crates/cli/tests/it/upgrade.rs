@@ -233,6 +233,18 @@ async fn archive_goes_on(site: &Site, api: &Service) {
     let asked = json!({"query": "What is the foghorn?", "sources": {"collections": ["files"]}});
     let cited = &api.research(asked).await["report"]["citations"][0];
     assert_eq!(json!([cited["quote"], cited["page"]]), json!(["The foghorn is steam.", 3]));
+    // Files that an earlier parser read open as they are, and are sent again.
+    let survey = "/v1/collections/files/documents/survey.pdf";
+    let stored = api.send("GET", survey).await.ok();
+    assert_eq!(each(&stored["pages"], "page"), json!([1, 2, 3]));
+    let is_old = api.send("GET", &format!("{survey}/original")).await.status == 404;
+    assert_eq!(stored["warnings"][0]["code"] == "old_parser", is_old);
+    site.succeed(&["docs", "add", "files", "files"]).await;
+    assert_eq!(api.send("GET", survey).await.ok()["warnings"], json!([]));
+    assert_eq!(api.send("GET", &format!("{survey}/original")).await.status, 200);
+    for id in before.as_array().unwrap() {
+        api.completed(text(id)).await;
+    }
 }
 
 #[tokio::test]

@@ -148,12 +148,16 @@ impl Job {
 
     fn requirement(&self, name: &str, question: String, is_critical: bool, counts: bool) -> Requirement {
         let findings = self.findings_for(name);
+        // "What were the revenues?" sounds like a list, but one cell of a table is its whole answer.
+        let has_cell = findings
+            .iter()
+            .any(|own| own.answer.is_some() && own.spans.iter().any(|span| span.row.is_some()));
         let (found, sources) =
             (without_repeats(findings.iter().copied()).len(), independent_sources(findings.into_iter()));
         let wanted = self.quota(name, &question);
         let shortfall = match self.attempts(name).next_back() {
             _ if found > 0 && sources < wanted.sources => Some(too_few_sources(sources, wanted.sources)),
-            _ if found >= wanted.findings => None,
+            _ if found >= wanted.findings || has_cell => None,
             _ if found > 0 => Some(Notice::new(
                 "thin_evidence",
                 format!("it has {found} of the {} findings wanted", wanted.findings),

@@ -9,7 +9,7 @@ use super::{CURRENCY, DEFINITION, Measure, UNIT, periods};
 use crate::Notice;
 use crate::evidence::Span;
 use crate::figures::{Amount, amounts, is_same};
-use crate::text::{pattern, term_set};
+use crate::text::{pattern, term_set, terms};
 
 static SCALES: LazyLock<[(&str, f64, Regex); 3]> = LazyLock::new(|| {
     let short = |letters: &str| {
@@ -50,6 +50,19 @@ pub struct Row {
 }
 
 impl Row {
+    /// Stands between a row's label and those that it is indented under.
+    pub const GROUP_MARK: &str = " › ";
+
+    /// The terms by which a question names a row: not those of its group, of a note's mark or of an abbreviation.
+    pub fn label_terms(label: &str) -> Vec<String> {
+        static ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\([^()]*\)"));
+        terms(
+            &ASIDE
+                .replace_all(label.rsplit(Self::GROUP_MARK).next().unwrap_or_default(), " ")
+                .replace('%', " percent "),
+        )
+    }
+
     /// The row as a line that can stand alone.
     pub fn text(&self) -> String {
         let cell = |(name, value): &(String, String)| match name.as_str() {

@@ -17,9 +17,13 @@ pub(super) fn write_out(page: &Page) {
     page.select("[style*='display: none'] > math").parent().remove_attr("style");
     replace("math", &|node| Some(format!("${}$", one_line(&equation(node)))));
     let is_mark = |node: &NodeRef| Some(node.text()).filter(|text| text.trim().chars().count() <= 12);
-    let raised = "sup, [style*='vertical-align:super' i], [style*='vertical-align: super' i]";
+    let raised = "sup, [style*='vertical-align:super' i], [style*='vertical-align: super' i], \
+        span[style*='position:relative'][style*=';top:-']";
     replace(raised, &|node| Some(superscript(&is_mark(node)?)));
     replace("sub", &|node| Some(subscript(&is_mark(node)?)));
+    replace("s, del, strike", &|node| {
+        Some(format!("~~{}~~", one_line(&node.text()))).filter(|text| text.len() > 4)
+    });
     page.root().normalize();
 }
 

@@ -83,8 +83,16 @@ fn item_numbers(page: &Page) -> Vec<(String, String)> {
     let lists = page.select("ol");
     let mut items: Vec<_> = lists.nodes().iter().flat_map(marks::numbered_items).collect();
     items.sort_by_key(|(item, _)| item.id);
-    let opening = |text: &str| text.lines().map(letters).find(|line| !line.is_empty());
-    items.into_iter().filter_map(|(item, number)| Some((opening(&item.text())?, number))).collect()
+    let opening = |item: &dom_query::NodeRef| {
+        let own =
+            item.children().into_iter().take_while(|child| !child.has_name("ol") && !child.has_name("ul"));
+        own.map(|child| child.text().to_string())
+            .collect::<String>()
+            .lines()
+            .map(letters)
+            .find(|line| !line.is_empty())
+    };
+    items.into_iter().filter_map(|(item, number)| Some((opening(&item)?, number))).collect()
 }
 
 /// The extractor puts spaces around inline elements.

@@ -1,9 +1,12 @@
 //! The parser's blocks as ours.
 
 use std::collections::HashMap;
+use std::sync::LazyLock;
 
 use anydoc::Format;
 use anydoc::model::{Block, CellSlot, Document, Inline, List, Table, TableKind, checkbox_text};
+use inquiro_core::text::pattern;
+use regex::Regex;
 
 use super::raised;
 use crate::builder::Builder;
@@ -44,6 +47,9 @@ impl Writer<'_> {
                     self.slide = slide;
                 }
                 Block::Heading { level, content, .. } => self.builder.heading(*level, &self.text(content)),
+                Block::Paragraph(inlines) if list_depth == 0 && is_set_as_heading(inlines) => {
+                    self.builder.heading(if self.builder.is_empty() { 1 } else { 4 }, &self.text(inlines))
+                }
                 Block::Paragraph(inlines) => self.builder.paragraph(&self.text(inlines)),
                 Block::List(list) => self.list(list, list_depth),
                 Block::Table(table) => self.table(table),
@@ -159,6 +165,22 @@ impl Writer<'_> {
     }
 }
 
+/// Many people make a heading by making a line bold.
+fn is_set_as_heading(inlines: &[Inline]) -> bool {
+    let text = anydoc::model::inlines_to_plain_text(inlines);
+    let is_bold = |inline: &Inline| match inline {
+        Inline::Text { text, style } => style.bold || text.trim().is_empty(),
+        other => matches!(other, Inline::Anchor(_)),
+    };
+    inlines.iter().all(is_bold)
+        && text.chars().count() <= 120
+        && !text.contains(": ")
+        && !text.trim_end().ends_with(['.', '!', ','])
+}
+
 fn equation(latex: &str) -> String {
-    format!("${}$", latex.trim())
+    // Word sets every digit and sign upright, which would hide 10^{4} from the checks on figures.
+    static UPRIGHT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\\mathrm\{((?:[^{}a-zA-Z]|\\[a-zA-Z]+)*)\}"));
+    format!("${}$", UPRIGHT.replace_all(latex.trim(), "$1"))
 }

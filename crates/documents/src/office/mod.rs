@@ -25,6 +25,8 @@ pub(crate) fn read(bytes: Vec<u8>, limits: &Limits) -> Result<Document> {
     let is_package = bytes.starts_with(b"PK");
     let package = is_package.then(|| archive::open(&bytes, limits)).transpose()?;
     let format = match Format::from_bytes(&bytes) {
+        // Their raised text cannot be marked, so 10⁴ would be read as 104.
+        Some(Format::Doc | Format::Ppt) => return Err(DocumentError::OldOffice),
         Some(format) if format != Format::Pdf => format,
         // A password turns a package into a compound file, and the parser then says so.
         _ if bytes.starts_with(COMPOUND_FILE) => Format::Docx,
@@ -51,7 +53,7 @@ pub(crate) fn read(bytes: Vec<u8>, limits: &Limits) -> Result<Document> {
     let mut document = Document { warnings: SKIPPED.take(), ..Document::of_prose(content) };
     // A title property is often that of the template, so what the text says comes first.
     let property = properties.title.filter(|title| front::is_real_title(title));
-    let is_slides = matches!(format, Format::Pptx | Format::Ppt | Format::Odp);
+    let is_slides = matches!(format, Format::Pptx | Format::Odp);
     let first_slide =
         || document.content.outline().into_iter().next().filter(|_| is_slides).map(|own| own.text);
     let title = front::title(&document.content, &document.metadata).or_else(first_slide);

@@ -23,8 +23,10 @@ static HIDDEN: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r#"(<(?:\w+:)?(?:sheet|row|col) [^<>]*?)\b(?:state="(?:hidden|veryHidden)"|hidden="(?:1|true)")"#)
 });
 static MAY_BE_SHIFTED: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"vertAlign|baseline=|rStyle|text:span|<su[pb]\b"));
+    LazyLock::new(|| pattern("vertAlign|:position |baseline=|rStyle|text:span"));
 static SLIDE_RELATIONS: LazyLock<Regex> = LazyLock::new(|| pattern(r"^ppt/slides/_rels/([\w.-]+)\.rels$"));
+static CSS_SHIFT: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\.([\w-]+)\s*\{[^{}]*(vertical-align:\s*su[bp]|[;\s]top:\s*-)"));
 static PAGE_MARGIN: LazyLock<Regex> = LazyLock::new(|| pattern(r"^word/(?:header|footer)\w*\.xml$"));
 
 #[derive(Default)]
@@ -43,6 +45,16 @@ pub(super) fn prepare(mut package: Archive, format: Format) -> Result<(Vec<u8>, 
     for name in ["word/styles.xml", "styles.xml"] {
         let xml = package.index_for_name(name).and_then(|at| text_of(&mut package, at));
         styles.extend(xml.as_deref().and_then(parse).iter().flat_map(shifting_styles));
+    }
+    let sheets: Vec<usize> = (0..package.len())
+        .filter(|at| package.name_for_index(*at).is_some_and(|name| name.ends_with(".css")))
+        .collect();
+    for css in sheets.into_iter().filter_map(|at| text_of(&mut package, at)) {
+        styles.extend(
+            CSS_SHIFT
+                .captures_iter(&css)
+                .map(|rule| (rule[1].to_owned(), if rule[2].ends_with("sub") { LOWERED } else { RAISED })),
+        );
     }
     let (mut edited, mut properties) = (zip::ZipWriter::new(Cursor::new(Vec::new())), Properties::default());
     for at in 0..package.len() {
@@ -90,10 +102,23 @@ fn edit<'a>(name: &str, xml: &'a str, format: Format, styles: &Styles) -> Cow<'a
     }
     if format == Format::Epub {
         // Chapters use entities that only HTML knows, so they may not parse as XML.
-        static SHIFTED: LazyLock<Regex> =
-            LazyLock::new(|| pattern(r"(?s)<su([pb])\b[^<>]*>(.{0,300}?)</su[pb]>"));
+        static SHIFTED: LazyLock<Regex> = LazyLock::new(|| {
+            pattern(
+                r#"(?s)<(su[pb])\b[^<>]*>(.{0,300}?)</su[pb]>|<span class="([^"<>]*)">([^<>]{1,12})</span>"#,
+            )
+        });
         let marked = |found: &regex::Captures| {
-            format!("{}{}{END}", if &found[1] == "p" { RAISED } else { LOWERED }, &found[2])
+            let (_, [kind, text]) = found.extract();
+            let of_class = || kind.split(' ').find_map(|class| styles.get(class).copied());
+            match [("sup", RAISED), ("sub", LOWERED)]
+                .iter()
+                .find(|(tag, _)| *tag == kind)
+                .map(|(_, mark)| *mark)
+                .or_else(of_class)
+            {
+                Some(mark @ (RAISED | LOWERED)) => format!("{mark}{text}{END}"),
+                _ => found[0].to_owned(),
+            }
         };
         return SHIFTED.replace_all(xml, marked);
     }
@@ -140,15 +165,23 @@ fn shifting_styles<'a>(tree: &'a Xml) -> impl Iterator<Item = (String, char)> + 
 
 /// What the properties of a run or a style say, in Word's, PowerPoint's or OpenDocument's way.
 fn position(properties: Node) -> Option<char> {
-    let value = properties.descendants().find_map(|node| match node.tag_name().name() {
-        "vertAlign" => attribute(node, "val"),
-        _ => attribute(node, "baseline").or(attribute(node, "text-position")),
-    })?;
-    Some(match value {
+    let value = |node: Node| match node.tag_name().name() {
+        "vertAlign" => attribute(node, "val").map(mark_for),
+        // In half points. Less only lines a symbol up with its text.
+        "position" => attribute(node, "val")
+            .filter(|own| own.parse().is_ok_and(|by: i32| by.unsigned_abs() > 4))
+            .map(mark_for),
+        _ => attribute(node, "baseline").or(attribute(node, "text-position")).map(mark_for),
+    };
+    properties.descendants().filter_map(value).min()
+}
+
+fn mark_for(value: &str) -> char {
+    match value {
         _ if value.starts_with("sub") || value.starts_with('-') => LOWERED,
         _ if value.starts_with("super") || value.starts_with(|c| matches!(c, '1'..='9')) => RAISED,
         _ => END,
-    })
+    }
 }
 
 impl Properties {

@@ -183,11 +183,23 @@ fn is_list(rows: &[Vec<Cell>]) -> bool {
 fn of_table(cells: &[Vec<Cell>], bbox: &BBox, rulings: &[Ruling]) -> Table {
     let is_ruled = is_grid(cells, bbox, rulings);
     let mut rows: Vec<Vec<String>> = Vec::new();
+    // For each column, how many more rows the cell above covers.
+    let mut covered: Vec<u8> = Vec::new();
     for row in cells {
-        let spread = |cell: &Cell| {
-            std::iter::repeat_n(cell.line.as_ref().map(text).unwrap_or_default(), cell.colspan.max(1).into())
-        };
-        let texts: Vec<String> = row.iter().flat_map(spread).collect();
+        let mut texts: Vec<String> = Vec::new();
+        let mut own = row.iter().flat_map(|cell| (0..cell.colspan.max(1)).map(move |copy| (cell, copy)));
+        loop {
+            let column = texts.len();
+            covered.resize(covered.len().max(column + 1), 0);
+            if covered[column] > 0 {
+                covered[column] -= 1;
+                texts.push(rows.last().and_then(|above| above.get(column)).cloned().unwrap_or_default());
+                continue;
+            }
+            let Some((cell, copy)) = own.next() else { break };
+            covered[column] = cell.rowspan.saturating_sub(1);
+            texts.push(cell.line.as_ref().filter(|_| is_ruled || copy == 0).map(text).unwrap_or_default());
+        }
         match rows.last_mut() {
             // Without rules, each line of a wrapped cell comes as a row.
             Some(last)
@@ -204,9 +216,15 @@ fn of_table(cells: &[Vec<Cell>], bbox: &BBox, rulings: &[Ruling]) -> Table {
         row.is_some_and(|row| row.iter().filter_map(|cell| cell.line.as_ref()).all(is_bold))
     };
     let has_bold_names = is_row_bold(cells.first()) && !is_row_bold(cells.last()) && rows.len() > 1;
+    let is_certain = !is_row_bold(cells.get(1))
+        && rows.first().is_some_and(|names| names.iter().skip(1).all(|name| !name.is_empty()))
+        && cells.iter().flatten().all(|cell| cell.colspan <= 1);
     let header = match () {
         () if is_ruled => Header::InRows,
-        () if has_bold_names && !is_row_bold(cells.get(1)) => Header::Names(rows.remove(0)),
+        () if has_bold_names && is_certain => Header::Names(rows.remove(0)),
+        () if has_bold_names => Header::Lines(
+            rows.remove(0).into_iter().filter(|name| !name.is_empty()).collect::<Vec<_>>().join("; "),
+        ),
         () => Header::Missing,
     };
     let columns = vec![bbox.x0..bbox.x1; rows.iter().map(Vec::len).max().unwrap_or(1).saturating_sub(1)];

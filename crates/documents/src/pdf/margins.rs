@@ -12,8 +12,8 @@ use crate::page_number::is_page_number;
 const EDGE_LINES: usize = 4;
 /// A header that changes with the chapter must come again within this many pages.
 const NEARBY_PAGES: usize = 4;
-/// The share of a page's height, at each edge, in which a lone number is the page's.
-const EDGE: f32 = 0.12;
+/// The share of a page's height, at each edge, that counts as its margin.
+const EDGE: f32 = 0.18;
 
 struct EdgeLine {
     /// Its text, with a mark for each number.

@@ -18,6 +18,8 @@ static BULLET: LazyLock<Regex> =
 static NUMBER: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(?:\(?(?:[0-9]{1,2}|[a-z]|[ivx]{1,4})[.)] |[⁽⁰¹²³⁴-⁹]|\^\()"));
 
+static FIELD: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\p{Lu}[\p{L}-]*(?: [\p{L}-]+){0,3}: "));
+
 pub(super) enum Block {
     Text(Paragraph),
     Table(Table),
@@ -104,6 +106,7 @@ fn wraps(line: &TextLine, next: &TextLine) -> bool {
         line.text.len() >= MIN_WRAPPED_CHARS && is_full || line.text.ends_with(['-', '\u{ad}', ',']);
     match () {
         () if BULLET.is_match(&next.text) || !is_same_size(line.size, next.size) => false,
+        () if FIELD.is_match(&line.text) && FIELD.is_match(&next.text) => false,
         // The foot of one column, and the head of the next.
         () if drop < -0.5 => {
             !ends_sentence(&line.text)

@@ -29,6 +29,7 @@ enum Outcome {
     Failed(String),
     OutOfTime,
     Damaged,
+    Unmapped,
     Illegible,
     Recognised,
 }
@@ -46,10 +47,18 @@ fn is_garbled(c: char) -> bool {
     c == '\u{fffd}' || c.is_control() && !c.is_whitespace() || matches!(c, '\u{e000}'..='\u{f8ff}')
 }
 
-/// One such character alone is a bullet or a tick, from a font of symbols.
-fn is_damaged(run: &Run) -> bool {
-    !run.text.chars().all(|c| !is_garbled(c))
-        && run.text.split(' ').any(|word| word.chars().skip(1).any(is_garbled))
+/// Replaces each such character, and returns how many stood inside a word. One that starts a run alone is a bullet.
+fn mark_garbled(run: &mut Run) -> usize {
+    let mut chars = run.text.chars();
+    if chars.next().is_some_and(is_garbled) && chars.next().is_none_or(|next| next == ' ') {
+        run.text = run.text.replacen(is_garbled, "•", 1);
+    }
+    run.text = run.text.replace(is_garbled, "\u{fffd}");
+    run.text
+        .split(' ')
+        .filter(|word| word.contains(char::is_alphanumeric))
+        .map(|word| word.matches(is_garbled).count())
+        .sum()
 }
 
 impl<'a> Scans<'a> {
@@ -62,15 +71,21 @@ impl<'a> Scans<'a> {
     }
 
     pub fn complete(&mut self, pdf: &Document, page: &Page, fonts: &FontCache, runs: &mut Vec<Run>) {
-        let damaged = runs
-            .iter()
-            .filter(|run| is_damaged(run))
-            .map(|run| run.text.matches(is_garbled).count())
-            .sum::<usize>()
-            > 3;
+        let garbled = |run: &Run| run.text.matches(is_garbled).count();
+        let chars: usize = runs.iter().map(|run| run.text.chars().count()).sum();
+        let lost_runs =
+            runs.iter().filter(|run| garbled(run) > 3 && garbled(run) * 2 > run.text.chars().count());
+        // A few lost signs are not worth trading a line's own text for OCR's.
+        let damaged = lost_runs.map(garbled).sum::<usize>() >= (chars / 10).clamp(4, 12);
+        if damaged {
+            runs.retain(|run| garbled(run) * 2 <= run.text.chars().count());
+        }
+        if runs.iter_mut().filter(|run| garbled(run) > 0).map(mark_garbled).sum::<usize>() > 0 {
+            self.pages.entry(Outcome::Unmapped).or_default().push(page.index + 1);
+        }
         let bytes: usize = runs.iter().map(|run| run.text.len()).sum();
         if !damaged && !shows_unread_text(pdf, page, fonts, runs, bytes) {
-            return runs.iter_mut().for_each(|run| run.text = run.text.replace(is_garbled, "•"));
+            return;
         }
         let (width, height) = page.size();
         let scale = PIXELS_PER_POINT.min(MAX_PIXELS_A_SIDE / width.max(height));
@@ -86,9 +101,6 @@ impl<'a> Scans<'a> {
         };
         let (turn, words) = (page.rotate.rem_euclid(360), self.recognise(render));
         let words = words.map(|mut pages| pages.pop().unwrap_or_default());
-        if damaged {
-            runs.retain(|run| !run.text.contains(is_garbled));
-        }
         let area = upright_box(page.crop_box, turn);
         let is_known = |word: &Word| {
             let (x, y) = (
@@ -104,7 +116,10 @@ impl<'a> Scans<'a> {
         let new = words.map(|words| words.into_iter().filter(|word| !is_known(word)).collect::<Vec<Word>>());
         let (outcome, new) = (new.as_deref().map_or_else(Clone::clone, judge), new.unwrap_or_default());
         // Beside a page's own text, an image that reads badly is a chart or a photograph, and would add only noise.
-        let is_picture = outcome == Outcome::Illegible && !damaged && bytes > 200;
+        let is_picture = outcome == Outcome::Illegible
+            && !damaged
+            && bytes > 200
+            && ocr::confidence(new.iter()) < WELL_READ;
         if !is_picture || new.iter().filter(|word| word.confidence > WELL_READ).count() > 10 {
             self.pages.entry(outcome).or_default().push(page.index + 1);
         }
@@ -189,16 +204,22 @@ impl Outcome {
             Self::NotInstalled => OcrError::Missing.to_string(),
             Self::Failed(cause) => cause.clone(),
             Self::OutOfTime => "OCR reached the limit of INQUIRO_OCR_SECONDS".into(),
+            Self::Unmapped => "a font does not say what some of its characters are".into(),
             Self::Damaged => "the file is damaged there".into(),
             Self::Illegible | Self::Recognised => {
-                "OCR could not make out an image; INQUIRO_OCR_LANGUAGES sets its languages".into()
+                "OCR could not make out all of an image; INQUIRO_OCR_LANGUAGES sets its languages".into()
             }
         }
     }
 }
 
 fn judge(words: &[Word]) -> Outcome {
-    if ocr::confidence(words.iter()) >= WELL_READ { Outcome::Recognised } else { Outcome::Illegible }
+    let is_lost = |line: &[Word]| line.len() > 2 && ocr::confidence(line.iter()) < LEGIBLE;
+    if ocr::confidence(words.iter()) >= WELL_READ && !words.chunk_by(|a, b| a.line == b.line).any(is_lost) {
+        Outcome::Recognised
+    } else {
+        Outcome::Illegible
+    }
 }
 
 /// Whether large images have next to no text on them, or a page with no text draws a great deal, as outlined letters do.

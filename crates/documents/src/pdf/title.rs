@@ -104,7 +104,14 @@ fn of_cover(page: &[&Paragraph], largest: &Paragraph, whole: &str) -> String {
     let is_chosen = |text: &&&Paragraph| {
         text.text == largest.text || [owner, second, dated].iter().flatten().any(|own| own.text == text.text)
     };
-    let mut parts: Vec<&str> = page.iter().filter(is_chosen).map(|text| text.text.as_str()).collect();
-    parts.dedup();
-    parts.join(", ")
+    let mut parts: Vec<&Paragraph> = page.iter().filter(is_chosen).copied().collect();
+    parts.dedup_by_key(|text| &text.text);
+    // Lines of one size are one phrase.
+    let phrase =
+        |lines: &[&Paragraph]| lines.iter().map(|text| text.text.as_str()).collect::<Vec<_>>().join(" ");
+    parts
+        .chunk_by(|a, b| a.size == b.size && a.size == largest.size)
+        .map(phrase)
+        .collect::<Vec<_>>()
+        .join(", ")
 }

@@ -77,7 +77,7 @@ impl Excerpt {
 pub(super) fn excerpts(passage: &Passage, focus: &Focus, stats: &TermStats, is_broad: bool) -> Vec<Excerpt> {
     let (title, section) = (term_set(&passage.source.title), term_set(&passage.section));
     let headings = &title | &section;
-    let in_passage = focus.coverage(&(&headings | &term_set(&passage.text)), stats);
+    let in_passage = focus.coverage(&(&headings | &term_set(&passage.with_table_context())), stats);
     if in_passage < ANSWERS_IT {
         return vec![];
     }

@@ -12,6 +12,7 @@ mod objections;
 mod planner;
 mod researcher;
 pub(crate) mod rewording;
+mod rows;
 mod survey;
 
 use inquiro_core::Notice;

@@ -4,6 +4,7 @@ use inquiro_core::evidence::Finding;
 use inquiro_core::names::names;
 use inquiro_core::plan::Tool;
 use inquiro_core::plan::question::is_one_step;
+use inquiro_core::plan::wanted::Wanted;
 use inquiro_core::step::{Assignment, Research};
 use inquiro_core::text::shorten;
 use inquiro_sources::rank::{Query, Ranked};
@@ -11,7 +12,7 @@ use inquiro_sources::rank::{Query, Ranked};
 use super::excerpt::Excerpt;
 use super::focus::Focus;
 use super::survey::survey;
-use super::{aspect, chain, facets, lookup, objections};
+use super::{aspect, chain, facets, lookup, objections, rows};
 use crate::retrieve::retrieve;
 use crate::{Brief, CallError, Inquiry, Port, note_source};
 
@@ -57,7 +58,11 @@ async fn answer(
     research.queries.push(query.text.clone());
     let retrieved = retrieve(assignment, brief, port, &query).await?;
     let mut ranked = retrieved.ranked;
+    let may_be_a_row = !(assignment.is_challenge || assignment.is_list || assignment.is_cell || is_facet)
+        && !matches!(focus.wanted, Wanted::Reason | Wanted::History);
+    let rows = if may_be_a_row { rows::find(inquiry, &focus, &ranked, port).await? } else { vec![] };
     let mut chosen = match () {
+        () if !rows.is_empty() => rows,
         () if assignment.is_challenge => objections::research(inquiry, &ranked, brief, port).await?,
         () if is_facet => aspect::research(inquiry, &ranked, brief, port).await?,
         () if focus.wanted.is_broad() && !assignment.is_cell && !assignment.is_list => {

@@ -47,15 +47,8 @@ pub(super) async fn survey(
         limit: 16,
         per_source: 16,
     };
-    let read = async |source: &Source| {
-        if inquiry.assignment.spec.may_use(Tool::Read) {
-            return port.passages(Call::Read(Target::Stored(source.clone()), query.clone())).await;
-        }
-        let found = ranked.passages.iter().filter(|(passage, _)| passage.source == *source);
-        Ok(Ranked { passages: found.cloned().collect(), ..Ranked::default() })
-    };
     let sources = leading_sources(ranked, focus, max_sources + SPARE_SOURCES);
-    let readings = try_join_all(sources.into_iter().map(read)).await?;
+    let readings = read_each(sources, &query, ranked, inquiry, port).await?;
     let offers = readings.iter().map(|reading| Offer::of(reading, focus, &ranked.stats));
     let mut offers: Vec<Offer> = offers.collect();
     if focus.wanted == Wanted::Account {
@@ -78,6 +71,24 @@ pub(super) async fn survey(
         groups.sort_by_key(|group| group[0].span.source.published.unwrap_or(chrono::NaiveDate::MAX));
     }
     Ok(groups.into_iter().flatten().collect())
+}
+
+/// The best passages of each source, or those that the search found if the subtask may not read.
+pub(super) async fn read_each(
+    sources: Vec<&Source>,
+    query: &Query,
+    ranked: &Ranked,
+    inquiry: &Inquiry<'_>,
+    port: &dyn Port,
+) -> Result<Vec<Ranked>, CallError> {
+    let read = async |source: &Source| {
+        if inquiry.assignment.spec.may_use(Tool::Read) {
+            return port.passages(Call::Read(Target::Stored(source.clone()), query.clone())).await;
+        }
+        let found = ranked.passages.iter().filter(|(passage, _)| passage.source == *source);
+        Ok(Ranked { passages: found.cloned().collect(), ..Ranked::default() })
+    };
+    try_join_all(sources.into_iter().map(read)).await
 }
 
 impl Offer {

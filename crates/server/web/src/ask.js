@@ -46,7 +46,7 @@ function attachments() {
     if (collection) await request(path`collections/${collection}`, { method: "DELETE" }).catch(() => {});
     collection = files.length > 0 ? `Files ${new Date().toISOString().slice(0, 23).replace("T", " ")}` : "";
     if (!collection) return [];
-    const refused = await upload(collection, files, (done) => show(progress, `Reading file ${done + 1} of ${files.length}…`))
+    const { refused } = await upload(collection, files, (done) => show(progress, `Reading file ${done + 1} of ${files.length}…`))
       .finally(() => show(progress));
     set(files.filter((file) => !refused.has(file)));
     if (refused.size) throw new Error(`Ask again to go on without these. ${[...refused.values()].join("; ")}`);

@@ -36,8 +36,8 @@ export async function collectionPage([name]) {
   const refresh = async () => table.update(await read(""));
   const remove = (/** @type {string} */ id) => confirmThen("Remove this document?", "Remove",
     () => request(route + path`/documents/${id}`, { method: "DELETE" }).then(refresh), h("p", {}, id));
-  const cells = (/** @type {Schemas["Document"]} */ { id, title, url, published }) => [
-    outsideLink(url, title), id, published,
+  const cells = (/** @type {Schemas["Document"]} */ { id, title, url, published, warnings }) => [
+    [outsideLink(url, title), warnings.map(({ message }) => h("small", {}, ` (${message})`))], id, published,
     h("button", { class: "quiet", "aria-label": `Remove ${id}`, onclick: () => remove(id) }, "Remove"),
   ];
   const table = region(h("div", { class: "card flush" }), (/** @type {Page<Schemas["Document"]>} */ page) =>
@@ -48,8 +48,8 @@ export async function collectionPage([name]) {
   const progress = h("div", { role: "status" });
   const add = async (/** @type {File[]} */ files) => {
     try {
-      const refused = await upload(name, files, (done) => show(progress, h("p", {}, `Reading file ${done + 1} of ${files.length}…`)));
-      show(progress, [...refused.values()].map(failure));
+      const { refused, warnings } = await upload(name, files, (done) => show(progress, h("p", {}, `Reading file ${done + 1} of ${files.length}…`)));
+      show(progress, [...refused.values(), ...warnings].map(failure));
       await refresh();
     } catch (error) {
       show(progress, failure(error));

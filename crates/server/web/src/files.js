@@ -11,26 +11,33 @@ export function dropZone(onFiles) {
   const input = h("input", { type: "file", multiple: true, onchange });
   return h("label", { class: "drop" }, input,
     h("strong", {}, "Drop files here, or choose them"),
-    h("small", {}, "PDF, Word, HTML, Markdown, text or CSV"));
+    h("small", {}, "PDF, Word, spreadsheets, slides, mail, web pages, text, scans or ZIP"));
 }
 
 /**
- * Returns each file that could not be read, with the reason.
+ * Returns each file that could not be read, with the reason, and what was left out of the others.
  * @param {string} collection @param {File[]} files @param {(done: number) => void} onProgress
  */
 export async function upload(collection, files, onProgress) {
   await send("PUT", path`collections/${collection}`);
   /** @type {Map<File, string>} */
   const refused = new Map();
+  /** @type {string[]} */
+  const warnings = [];
+  const keepWarnings = async (/** @type {Response} */ reply) => {
+    /** @type {Schemas["Upload"]} */
+    const stored = await reply.json();
+    warnings.push(...[...stored.failed, ...stored.warnings].map(({ message }) => message));
+  };
   for (const [done, file] of files.entries()) {
     onProgress(done);
     const body = new FormData();
     body.append("file", file);
-    await request(path`collections/${collection}/documents`, { method: "POST", body }).catch((error) => {
+    await request(path`collections/${collection}/documents`, { method: "POST", body }).then(keepWarnings, (error) => {
       if (!(error instanceof ApiError) || ![413, 422].includes(error.status)) throw error;
       const detail = error.message.toLowerCase().startsWith(file.name.toLowerCase());
       refused.set(file, detail ? file.name + error.message.slice(file.name.length) : `${file.name}: ${error.message}`);
     });
   }
-  return refused;
+  return { refused, warnings };
 }

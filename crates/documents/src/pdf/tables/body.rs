@@ -72,7 +72,9 @@ pub(super) fn starting_at(rows: &[Row], first: usize) -> Option<(usize, Columns)
     let words = |row: &Row| row.cells.iter().skip(1).filter(|cell| !cell.is_value()).count();
     let is_mostly_words = |row: &Row| words(row) * 2 > row.cells.len() - 1;
     let next = rows[first + 1..].iter().take(3).find(|row| row.has_values());
-    if !rows[first].has_values() || is_mostly_words(&rows[first]) && next.is_some_and(|next| words(next) == 0 && next.cells.len() > 2) {
+    if !rows[first].has_values()
+        || is_mostly_words(&rows[first]) && next.is_some_and(|next| words(next) == 0 && next.cells.len() > 2)
+    {
         return None;
     }
     let (mut end, mut values) = (first + 1, Vec::<Range<f32>>::new());
@@ -121,9 +123,9 @@ pub(super) fn starting_at(rows: &[Row], first: usize) -> Option<(usize, Columns)
             !columns.has_values[column]
                 && columns.spans.get(column + 1).is_none_or(|next| cells[at].x1 < next.start)
         };
-        row.gap_to(&rows[at - 1]) < 1.4
-            && cells[0].text.starts_with(char::is_lowercase)
-            && (0..cells.len()).all(fits)
+        let is_more =
+            cells[0].text.starts_with(char::is_lowercase) || columns.column_of(row, cells.len() - 1) > 0;
+        row.gap_to(&rows[at - 1]) < 1.4 && is_more && (0..cells.len()).all(fits)
     };
     Some((end + (end..rows.len()).take(MAX_LABEL_LINES).take_while(wraps).count(), columns))
 }
@@ -164,7 +166,8 @@ impl BodyRow {
             _ if gap > 1.7 => false,
             (true, true) => false,
             // Figures stand level with the middle of a label of two lines.
-            _ if gap < 0.8 => true,
+            _ if gap < 0.8 || gap < 1.1 && (label.is_empty() || next_label.is_empty()) => true,
+            (true, false) if next.cells[1..].iter().any(|cell| !cell.is_empty()) => true,
             (true, false) => next_label.is_empty() || is_lower && !next_label.ends_with(':') || is_unfinished,
             (false, _) => {
                 !label.ends_with(':')
@@ -177,12 +180,27 @@ impl BodyRow {
     }
 }
 
+/// Where columns of words wrap, the gap that is wider than those within a row. None if lines are evenly spaced.
+fn row_gap(rows: &[Row], columns: &Columns) -> Option<f32> {
+    let wraps = |row: &Row| {
+        !row.has_values()
+            && columns.column_of(row, row.cells.len() - 1) > 0
+            && !row.cells[row.cells.len() - 1].is_figure
+    };
+    rows.iter().any(wraps).then_some(())?;
+    let gaps = || rows.windows(2).map(|pair| pair[1].gap_to(&pair[0]));
+    let leading = gaps().filter(|gap| *gap > 0.95).fold(f32::MAX, f32::min);
+    let is_one_row = |lines: &[Row]| lines.iter().filter(|row| row.has_values()).count() <= 1;
+    Some(1.08 * leading).filter(|gap| rows.chunk_by(|a, b| b.gap_to(a) < *gap).all(is_one_row))
+}
+
 impl Body {
     /// None if two figures of a row fall in one column, since then the columns are not what they seem.
     pub fn in_columns(rows: &[Row], columns: &Columns) -> Option<Self> {
         let mut body: Vec<BodyRow> = Vec::new();
         let edge = columns.spans[0].end.max(columns.spans[1].start - 4.0 * rows[0].line.size);
-        for row in rows {
+        let row_gap = row_gap(rows, columns);
+        for (at, row) in rows.iter().enumerate() {
             let (mut cells, mut has_figure) =
                 (vec![String::new(); columns.spans.len()], vec![false; columns.spans.len()]);
             for (at, cell) in row.cells.iter().enumerate() {
@@ -192,9 +210,26 @@ impl Body {
                 }
                 append(&mut cells[column], &cell.text);
             }
-            let next = BodyRow::new(row, cells);
+            let mut next = BodyRow::new(row, cells);
+            let is_same_row = |last: &BodyRow, next: &BodyRow| match row_gap {
+                Some(gap) => row.gap_to(&rows[at - 1]) < gap && !(last.has_values && next.has_values),
+                None => last.goes_on_in(next, edge),
+            };
+            // A label that is level with neither of two rows is the label of both.
+            if let [.., above, label] = &rows[..at]
+                && let Some(last) = body.last()
+                && next.cells[0].is_empty()
+                && next.has_values
+                && above.has_values()
+                && label.cells.len() == 1
+                && row.gap_to(label) < 1.1
+                && (row.gap_to(label) - label.gap_to(above)).abs() < 0.15
+                && last.has_values
+            {
+                next.cells[0] = last.cells[0].clone();
+            }
             match body.last_mut() {
-                Some(last) if last.goes_on_in(&next, edge) => {
+                Some(last) if is_same_row(last, &next) => {
                     last.cells.iter_mut().zip(&next.cells).for_each(|(cell, more)| append(cell, more));
                     (last.y, last.has_values) = (next.y, last.has_values || next.has_values);
                     last.x.end = if next.cells[0].is_empty() { last.x.end } else { next.x.end };

@@ -1,5 +1,6 @@
 //! A line cut into cells, each a figure or some words.
 
+use std::collections::HashSet;
 use std::sync::LazyLock;
 
 use inquiro_core::text::pattern;
@@ -78,14 +79,27 @@ fn is_closing(text: &str) -> bool {
         || ["bps", "pts"].contains(&text)
 }
 
-pub(super) fn cells(line: &Line) -> Vec<Cell> {
+/// Where, in whole points, a cell starts in at least two lines.
+pub(super) fn tab_stops(lines: &[Line]) -> HashSet<i32> {
+    let starts = |line: &Line| {
+        let apart = line.runs.windows(2).filter(|pair| pair[1].x0 - pair[0].x1 >= CELL_GAP * line.size);
+        apart.map(|pair| pair[1].x0.round() as i32).collect::<Vec<_>>()
+    };
+    let mut seen = HashSet::new();
+    lines.iter().flat_map(starts).filter(|start| !seen.insert(*start)).collect()
+}
+
+pub(super) fn cells(line: &Line, tab_stops: &HashSet<i32>) -> Vec<Cell> {
     let words: Vec<Run> = line.runs.iter().flat_map(|run| apart(run)).collect();
     let is_numeric = |run: &Run| is_currency(&run.text) || FIGURE.is_match(&run.text);
     let words: Vec<&Run> = words.iter().collect();
     let is_one_cell = |a: &&Run, b: &&Run| {
         let gap = (b.x0 - a.x1) / line.size;
         gap < 0.1 && !is_currency(&b.text)
-            || gap < CELL_GAP && !(is_numeric(a) && is_numeric(b)) && !is_currency(&b.text)
+            || gap < CELL_GAP
+                && !(gap > 0.2 && tab_stops.contains(&(b.x0.round() as i32)))
+                && !(is_numeric(a) && is_numeric(b))
+                && !is_currency(&b.text)
     };
     let signs_follow = words.last().is_some_and(|last| is_currency(&last.text));
     let mut cells: Vec<Cell> = Vec::new();
@@ -101,7 +115,7 @@ pub(super) fn cells(line: &Line) -> Vec<Cell> {
                 if figure.is_figure
                     && (is_closing(&cell.text) && !figure.is_period()
                         || signs_follow && is_currency(&cell.text))
-                    && cell.x0 - figure.x1 < 1.5 * line.size =>
+                    && cell.x0 - figure.x1 < 3.0 * line.size =>
             {
                 figure.text += &cell.text
             }

@@ -38,7 +38,11 @@ pub(super) fn extent(above: &[Row], first: &Row, columns: &Columns, starts_page:
     };
     let (mut top, mut end, mut below) = (above.len(), None, first);
     for (at, row) in above.iter().enumerate().rev() {
-        let only_labels = row.cells.iter().all(is_label) || end.is_none() && is_title(row);
+        // The first row's words may start above its figures.
+        let is_wrapped = |cell: &Cell| !columns.has_values[columns.nearest(&(cell.x0..cell.x1))];
+        let is_first_row =
+            end.is_none() && below.gap_to(row) < 1.3 && row.cells.iter().all(is_wrapped) && at > 0;
+        let only_labels = row.cells.iter().all(is_label) || end.is_none() && is_title(row) || is_first_row;
         let is_prose = matches!(row.cells.as_slice(), [start, next, ..] if start.text.split(' ').count() > 8 && next.x0 - start.x1 < 1.5 * size);
         let fits = row.cells.iter().all(|cell| is_label(cell) || is_name(cell))
             && !row.has_values_under(columns)
@@ -225,8 +229,13 @@ pub(super) fn names(head: &[Row], first: &Row, columns: &Columns, rulings: &[Rul
             let below = Below { names: &names, spans: &spans, groups: &groups };
             let is_unique = cells.iter().filter(|other| other.text == cell.text).count() == 1;
             // A name that ends where its column does has only wrapped.
-            let is_flush = placed[at].len() == 1 && (spans[placed[at].start].end - cell.x1).abs() < 0.5 * row.line.size;
-            let spread = || below.spread(cell, &placed[at], &room, row.line.size, is_unique).filter(|_| is_unique || !is_flush);
+            let is_flush =
+                placed[at].len() == 1 && (spans[placed[at].start].end - cell.x1).abs() < 0.5 * row.line.size;
+            let spread = || {
+                below
+                    .spread(cell, &placed[at], &room, row.line.size, is_unique)
+                    .filter(|_| is_unique || !is_flush)
+            };
             let under = ruled.or_else(spread).unwrap_or(placed[at].clone());
             placed[at] = Some(whole(&under))
                 .filter(|whole| room.start <= whole.start && whole.end <= room.end)
@@ -291,8 +300,10 @@ impl Below<'_> {
         cell: &Cell,
         direct: &Range<usize>,
         room: &Range<usize>,
-        size: f32, is_unique: bool) -> Option<Range<usize>> {
-    let Self { names, spans, groups } = *self;
+        size: f32,
+        is_unique: bool,
+    ) -> Option<Range<usize>> {
+        let Self { names, spans, groups } = *self;
         let is_repeated = |column: usize| {
             !names[column].is_empty() && names.iter().filter(|name| **name == names[column]).count() > 1
         };

@@ -55,8 +55,10 @@ pub(super) fn find<'a>(
     runs: impl Iterator<Item = &'a Run>,
     rulings: &[Ruling],
 ) -> Vec<(Table, Vec<&'a Run>)> {
+    let lines = line::lines(runs);
+    let tab_stops = cell::tab_stops(&lines);
     let rows: Vec<Row> =
-        line::lines(runs).into_iter().map(|line| Row { cells: cell::cells(&line), line }).collect();
+        lines.into_iter().map(|line| Row { cells: cell::cells(&line, &tab_stops), line }).collect();
     let (mut tables, mut free, mut at) = (Vec::new(), 0, 0);
     while at < rows.len() {
         let Some((end, columns)) = body::starting_at(&rows, at) else {
