@@ -17,7 +17,7 @@ DIRECT = urllib.request.build_opener(urllib.request.ProxyHandler({}))
 @dataclass
 class Service:
     url: str
-    pid: int
+    pid: int = 0
 
     def get(self, path: str) -> Any:
         return json.load(DIRECT.open(self.url + path))
