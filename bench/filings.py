@@ -72,7 +72,7 @@ def main() -> None:
     files = sorted((Path(sys.argv[2]) / "financebench/pdfs").glob("*.pdf"))
     scores, cells = {}, []
     with running(sys.argv[1], {"INQUIRO_ENCODERS": "off", "INQUIRO_OFFLINE": "1"}) as service:
-        load = [sys.argv[1], "docs", "add", "filings", files[0].parent]
+        load = [sys.argv[1], "docs", "add", "filings", str(files[0].parent)]
         subprocess.run(load, env={"INQUIRO_URL": service.url}, check=True)
         for file in files:
             pages = stored_pages(service.get(f"/v1/collections/filings/documents/{urllib.parse.quote(file.name)}"))

@@ -22,7 +22,8 @@ alter table documents
     add column part_of_hash  text;
 create index documents_by_original on documents (tenant, original_hash) where original_hash is not null;
 create index documents_by_container on documents (collection_id, part_of_hash) where part_of_hash is not null;
-create index documents_by_title on documents (collection_id, lower(source ->> 'title'), id_hash) where removed is null;
+-- Only the list spells `removed is null` this way. With stale statistics, look-ups by id would take this index and read it whole.
+create index documents_by_title on documents (collection_id, lower(source ->> 'title'), id_hash) where num_nulls(removed) = 1;
 
 -- Release 1 kept no originals, so its files cannot be read again here. A document that was posted as text needs no parser.
 update documents

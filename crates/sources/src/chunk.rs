@@ -213,7 +213,14 @@ fn pieces<'a>(
                 (!row.is_empty()).then_some(own..own + row.len())
             });
             let rows = lines.enumerate().flat_map(move |(row, line)| row_pieces(text, line, row));
-            Box::new(of_kind(text, vec![bytes.start..bytes.start + head], Kind::TableHead).chain(rows))
+            Box::new(
+                of_kind(
+                    text,
+                    Vec::from_iter(std::iter::once(bytes.start..bytes.start + head)),
+                    Kind::TableHead,
+                )
+                .chain(rows),
+            )
         }
     }
 }

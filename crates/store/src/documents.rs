@@ -60,7 +60,7 @@ impl Store {
         let statement = select_documents!(
             "",
             "",
-            "(lower(source ->> 'title'), id_hash) >= ($3, $4) and not exists (
+            "num_nulls(removed) = 1 and (lower(source ->> 'title'), id_hash) >= ($3, $4) and not exists (
                 select from unnest($5::text[]) word where strpos(
                     lower(concat_ws(' ', source ->> 'title', id, (select string_agg(value, ' ') from jsonb_each_text(metadata)))),
                     lower(word)

@@ -69,7 +69,7 @@ async fn a_document_is_given_back_with_its_pages_outline_and_original_until_it_i
     );
 
     assert_eq!(service.send("DELETE", &format!("{DOCUMENTS}/rules/é 1.pdf")).await.status, 204);
-    assert_eq!(site.database().rows("select hash from originals").await, [json!(0); 0]);
+    assert_eq!(site.database().rows("select hash from originals").await, Vec::<serde_json::Value>::new());
 }
 
 #[tokio::test]

@@ -35,7 +35,7 @@ pub(crate) fn read(bytes: Vec<u8>, limits: &Limits) -> Result<Document> {
     let (marked, properties) = match package {
         Some(package) => package::prepare(package, format)?,
         None if format == Format::Rtf => (rtf::prepare(&bytes), Properties::default()),
-        None if format == Format::Excel => (xls::unhide(&bytes).unwrap_or(bytes), Properties::default()),
+        None if format == Format::Excel => (xls::prepare(&bytes).unwrap_or(bytes), Properties::default()),
         None => (bytes, Properties::default()),
     };
     let _ = log::set_logger(&SKIPPED).map(|()| log::set_max_level(log::LevelFilter::Warn));

@@ -158,8 +158,10 @@ pub(super) fn of_spans(spans: Vec<TextSpan>) -> Vec<Run> {
             continue;
         }
         let mut start = 0;
-        for spacer in
-            SPACER.find_iter(&run.text).map(|found| found.range()).chain([run.text.len()..run.text.len()])
+        for spacer in SPACER
+            .find_iter(&run.text)
+            .map(|found| found.range())
+            .chain(std::iter::once(run.text.len()..run.text.len()))
         {
             joiner.push(run.part(start..spacer.start, is_monospace));
             if run.text[spacer.clone()].starts_with(char::is_whitespace) {

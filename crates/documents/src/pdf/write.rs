@@ -81,12 +81,7 @@ fn heading_size(block: &Block, body_size: f32) -> Option<i32> {
 
 /// If the page's last sentence goes on in `next`, puts its footnotes before that paragraph, and mends a broken word.
 /// The first `fixed` blocks stay first.
-fn end_with_open_sentence(
-    blocks: &mut Vec<Block>,
-    next: &mut Paragraph,
-    words: &Words,
-    fixed: usize,
-) -> bool {
+fn end_with_open_sentence(blocks: &mut [Block], next: &mut Paragraph, words: &Words, fixed: usize) -> bool {
     let is_footnote = |block: &Block| matches!(block, Block::Text(text) if text.size < 0.9 * next.size);
     let Some(at) = blocks.iter().rposition(|block| !is_footnote(block)) else { return false };
     let is_movable = at >= fixed || at + 1 == blocks.len();

@@ -138,22 +138,22 @@ fn a_workbook_gives_every_sheet_and_row_with_its_values_as_shown() {
 }
 
 #[test]
-fn a_hidden_sheet_of_an_old_workbook_is_read() {
+fn an_old_workbook_keeps_its_hidden_sheet_and_its_raised_text() {
     let record =
         |kind: u16, body: &[u8]| [&kind.to_le_bytes(), &(body.len() as u16).to_le_bytes(), body].concat();
     let start = |kind: u8| record(0x809, &[0, 6, kind, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0, 0]);
-    let label = record(0x204, b"\0\0\0\0\0\0\x05\0\0Paid.");
-    let records = [
-        start(5),
-        record(0x85, b"\x25\0\0\0\x01\0\x01\0A"),
-        record(10, b""),
-        start(0x10),
-        label,
-        record(10, b""),
+    let font = |raised: u8| record(0x31, &[0, 0, 0, 0, 0, 0, 0, 0, raised, 0, 0, 0, 0, 0, 0, 0]);
+    // "Paid 104.", whose end lies in a further record, and whose "4" has the second font.
+    let strings = [
+        record(0xfc, b"\x01\0\0\0\x01\0\0\0\x09\0\x08\x02\0Paid 1"),
+        record(0x3c, b"\x010\x004\0.\0\x07\0\x01\0\x08\0\0\0"),
     ];
+    let rest = [font(0), font(1), strings.concat(), record(10, b"")].concat();
+    let sheet = record(0x85, &[33 + rest.len() as u8, 0, 0, 0, 1, 0, 1, 0, b'A']);
+    let records = [start(5), sheet, rest, start(0x10), record(0xfd, &[0; 10]), record(10, b"")];
     let mut file = cfb::CompoundFile::create(Cursor::new(Vec::new())).unwrap();
     file.create_stream("Workbook").unwrap().write_all(&records.concat()).unwrap();
-    assert_eq!(lines(&read("a.xls", file.into_inner().into_inner())), ["Paid."]);
+    assert_eq!(lines(&read("a.xls", file.into_inner().into_inner())), ["Paid 10⁴."]);
 }
 
 #[test]

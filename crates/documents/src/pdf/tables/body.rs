@@ -277,8 +277,7 @@ impl Body {
 }
 
 pub(super) fn append(cell: &mut String, more: &str) {
-    cell.extend(
-        (!cell.is_empty() && !more.is_empty() && !(cell.ends_with('-') && cell.len() > 2)).then_some(' '),
-    );
+    let is_hyphenated = cell.ends_with('-') && cell.len() > 2;
+    cell.extend((!cell.is_empty() && !more.is_empty() && !is_hyphenated).then_some(' '));
     *cell += more;
 }

@@ -95,11 +95,9 @@ pub(super) fn cells(line: &Line, tab_stops: &HashSet<i32>) -> Vec<Cell> {
     let words: Vec<&Run> = words.iter().collect();
     let is_one_cell = |a: &&Run, b: &&Run| {
         let gap = (b.x0 - a.x1) / line.size;
-        gap < 0.1 && !is_currency(&b.text)
-            || gap < CELL_GAP
-                && !(gap > 0.2 && tab_stops.contains(&(b.x0.round() as i32)))
-                && !(is_numeric(a) && is_numeric(b))
-                && !is_currency(&b.text)
+        let is_apart =
+            gap > 0.2 && tab_stops.contains(&(b.x0.round() as i32)) || is_numeric(a) && is_numeric(b);
+        !is_currency(&b.text) && (gap < 0.1 || gap < CELL_GAP && !is_apart)
     };
     let signs_follow = words.last().is_some_and(|last| is_currency(&last.text));
     let mut cells: Vec<Cell> = Vec::new();

@@ -57,14 +57,12 @@ pub(super) fn extent(above: &[Row], first: &Row, columns: &Columns, starts_page:
                     && !is_title(row)
             }
         };
-        if !is_near
-            || !fits
-                && !(end.is_none()
-                    && row.cells.len() == 1
-                    && row.cells[0].text.ends_with(':')
-                    && gap < 2.0
-                    && labels_passed == 1)
-        {
+        let is_group_label = end.is_none()
+            && row.cells.len() == 1
+            && row.cells[0].text.ends_with(':')
+            && gap < 2.0
+            && labels_passed == 1;
+        if !is_near || !fits && !is_group_label {
             break;
         }
         if fits && !only_labels {
