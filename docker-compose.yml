@@ -8,7 +8,7 @@ services:
       dockerfile: deploy/Dockerfile
     command: ["serve", "--listen", "0.0.0.0:8080", "--first-key", "first-key"]
     environment:
-      DATABASE_URL: postgres://inquiro:${POSTGRES_PASSWORD:-inquiro}@postgres/inquiro
+      DATABASE_URL: postgres://inquiro@localhost/inquiro?host=/var/run/postgresql
       OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
       INQUIRO_JAEGER_URL: http://127.0.0.1:16686
       INQUIRO_MODEL: ${INQUIRO_MODEL:-}
@@ -28,6 +28,7 @@ services:
       - 127.0.0.1:8080:8080
     volumes:
       - inquiro:/var/lib/inquiro
+      - postgres-socket:/var/run/postgresql
       - ./deploy/inquiro.toml:/var/lib/inquiro/inquiro.toml:ro
     healthcheck:
       test: ["CMD", "curl", "--fail", "--silent", "http://127.0.0.1:8080/readyz"]
@@ -41,8 +42,12 @@ services:
     image: postgres:17.5
     environment:
       POSTGRES_USER: inquiro
-      POSTGRES_PASSWORD: ${POSTGRES_PASSWORD:-inquiro}
+      # The image wants a password. Nothing uses it, so it is a random one that nobody knows.
+      POSTGRES_PASSWORD_FILE: /proc/sys/kernel/random/uuid
+    # It is reached only through its socket, which only inquiro shares.
+    network_mode: none
     volumes:
+      - postgres-socket:/var/run/postgresql
       - postgres:/var/lib/postgresql/data
     healthcheck:
       # Over TCP, since the server that sets up a new database listens only on its socket.
@@ -75,4 +80,5 @@ services:
 volumes:
   inquiro:
   postgres:
+  postgres-socket:
   searxng:

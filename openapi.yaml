@@ -33,7 +33,7 @@ paths:
       tags:
       - probes
       summary: Metrics for Prometheus
-      description: They are totals over all tenants, and any tenant's key may read them.
+      description: They are totals over all tenants, so they take an operator's key and no tenant's.
       operationId: metrics
       responses:
         '200':
@@ -1031,7 +1031,7 @@ paths:
       tags:
       - steering
       summary: Run a job again
-      description: The new job reuses each subtask whose definition and inputs are unchanged. 409 until the job has ended.
+      description: The new job reuses each subtask whose definition, inputs and sources are unchanged. 409 until the job has ended.
       operationId: rerun_job
       parameters:
       - name: id
@@ -1860,6 +1860,7 @@ components:
       - query
       - status
       - analyst
+      - models
       - strategy
       - iteration
       - progress
@@ -1887,6 +1888,13 @@ components:
         analyst:
           type: string
           description: '`builtin` or `model`.'
+        models:
+          type: object
+          description: The model of each role, and `encoders` if the local ones are on.
+          additionalProperties:
+            type: string
+          propertyNames:
+            type: string
         strategy:
           $ref: '#/components/schemas/Strategy'
           description: '`auto` until there is a plan, then the strategy in use.'
@@ -1970,6 +1978,11 @@ components:
           - string
           - 'null'
           description: Background for the planner and the writer, such as who the report is for.
+        private_context:
+          type:
+          - string
+          - 'null'
+          description: 'Background that is treated like the text of a collection: no web search is made from it.'
         sources:
           oneOf:
           - $ref: '#/components/schemas/Sources'
@@ -2047,6 +2060,7 @@ components:
       - type: object
         required:
         - by_role
+        - unpriced
         properties:
           by_role:
             type: object
@@ -2054,6 +2068,11 @@ components:
               $ref: '#/components/schemas/Usage'
             propertyNames:
               type: string
+          unpriced:
+            type: array
+            items:
+              type: string
+            description: The models and paid providers that have no price, and that `usd` therefore leaves out.
     Mode:
       type: string
       enum:
@@ -2272,6 +2291,7 @@ components:
             - query
             - status
             - analyst
+            - models
             - strategy
             - iteration
             - progress
@@ -2299,6 +2319,13 @@ components:
               analyst:
                 type: string
                 description: '`builtin` or `model`.'
+              models:
+                type: object
+                description: The model of each role, and `encoders` if the local ones are on.
+                additionalProperties:
+                  type: string
+                propertyNames:
+                  type: string
               strategy:
                 $ref: '#/components/schemas/Strategy'
                 description: '`auto` until there is a plan, then the strategy in use.'
@@ -2615,7 +2642,7 @@ components:
           description: The same as `detail`, so that a problem reads like any other error object.
     Progress:
       type: object
-      description: Subtasks that have ended, of all that are planned so far.
+      description: Subtasks that have ended, of all that are planned so far. One that a stop left out does not count as done.
       required:
       - done
       - total
@@ -2778,7 +2805,7 @@ components:
       additionalProperties: false
     Rerun:
       type: object
-      description: With no field given, the plan runs as it was, and only what failed or was skipped is done again.
+      description: With no field given, the plan runs as it was, and only what failed, was skipped or is out of date is done again.
       properties:
         plan:
           oneOf:
@@ -2798,6 +2825,10 @@ components:
             type: string
           description: Ids of subtasks to run again although nothing about them has changed.
           default: []
+        share_with_web:
+          type: boolean
+          description: Sets `sources.share_with_web` for the new job.
+          default: false
       additionalProperties: false
     Rule:
       type: string
@@ -2869,19 +2900,19 @@ components:
           type: array
           items:
             type: string
-          default: []
+          default: null
         web:
           type: array
           items:
             type: string
           description: Search providers, by name.
-          default: []
+          default: null
         urls:
           type: array
           items:
             type: string
           description: Pages to read, whatever the searches find.
-          default: []
+          default: null
         include_domains:
           type: array
           items:
@@ -2900,6 +2931,10 @@ components:
           format: date
           description: Leave out sources known to be older. Sources with no date are kept.
           default: null
+        share_with_web:
+          type: boolean
+          description: Let searches that are made from the text of the collections go to search providers.
+          default: false
       additionalProperties: false
     Status:
       type: string
@@ -3101,7 +3136,7 @@ components:
           type:
           - string
           - 'null'
-          description: The open requirement that it was added to meet. It shares that product with its first producer.
+          description: The open requirement that the job added it to meet. In a plan that is sent, such a look-up is ignored.
         priority:
           oneOf:
           - $ref: '#/components/schemas/Priority'

@@ -26,7 +26,7 @@ def page():
     """Fails the test if a page throws, breaks its security policy, or reaches beyond this machine."""
     program = os.environ.get("CHROMIUM") or shutil.which("chromium") or shutil.which("chromium-browser")
     with sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=program).new_page()
+        page = playwright.chromium.launch(executable_path=program).new_context().new_page()
         faults = []
         page.on("pageerror", faults.append)
         page.on("dialog", faults.append)

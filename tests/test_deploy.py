@@ -38,6 +38,8 @@ def launch(service, arguments, variables):
 
 def test_the_compose_file_gives_a_service_with_a_key_that_searches_and_traces(site, database):
     services = json.loads(output("docker-compose", "--env-file", os.devnull, "config", "--format", "json"))["services"]
+    assert services["postgres"]["network_mode"] == "none"
+    assert "POSTGRES_PASSWORD" not in services["postgres"]["environment"]
     for own in services.values():
         assert "build" in own or re.search(r":\d+\.\d+", own["image"])
         assert own["healthcheck"] and all(port["host_ip"] == "127.0.0.1" for port in own.get("ports", []))
@@ -47,7 +49,7 @@ def test_the_compose_file_gives_a_service_with_a_key_that_searches_and_traces(si
     result = {"url": f"{jaeger.url}/page", "title": "Skarn", "content": "The keeper of the Skarn tower is Ilse Varn."}
     searxng = Mock(lambda *_: (200, {"results": [result]}))
     stand_ins = {"http://jaeger:4318": jaeger.url, "http://searxng:8080": searxng.url}
-    stand_ins["postgres://inquiro:inquiro@postgres/inquiro"] = database
+    stand_ins["postgres://inquiro@localhost/inquiro?host=/var/run/postgresql"] = database
     variables = {name: stand_ins.pop(value, value) for name, value in services["inquiro"]["environment"].items()}
     assert stand_ins == {}
     launch(site, services["inquiro"]["command"], variables)
@@ -78,9 +80,10 @@ def test_the_chart_gives_an_api_and_a_worker_that_run_a_job_and_have_the_alerts_
         for pod in [own["spec"]["template"]["spec"] for own in documents if own["kind"] == "Deployment"]:
             [container], node = pod["containers"], Service(tmp_path_factory.mktemp("pod"))
             nodes.append(node)
-            node.key = secrets[pod["volumes"][-1]["secret"]["secretName"]]["key"]
-            (node.folder / "first-key").mkdir()
-            (node.folder / "first-key/key").write_text(node.key)
+            for volume in pod["volumes"][-2:]:
+                node.key = secrets[volume["secret"]["secretName"]]["key"]
+                (node.folder / volume["name"]).mkdir()
+                (node.folder / volume["name"] / "key").write_text(node.key)
             variables = {own["name"]: own["value"] for own in container["env"]}
             launch(node, container["args"], variables | secrets[container["envFrom"][0]["secretRef"]["name"]])
             for probe in ["startupProbe", "livenessProbe", "readinessProbe"]:
@@ -89,6 +92,8 @@ def test_the_chart_gives_an_api_and_a_worker_that_run_a_job_and_have_the_alerts_
         api.collect().research("Who is the keeper of Skarn?")
         failing = api.submit("What is the moat?", sources=None)
         api.call(f"jobs/{failing}?wait=60")
+        [monitor] = [own["spec"] for own in documents if own["kind"] == "PodMonitor"]
+        worker.key = secrets[monitor["podMetricsEndpoints"][0]["authorization"]["credentials"]["name"]]["key"]
         metrics = worker.open("/metrics").read().decode()
         assert all(name in metrics for name in re.findall(r"inquiro_\w+", (ROOT / "deploy/alerts.yml").read_text()))
     finally:

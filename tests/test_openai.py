@@ -97,3 +97,11 @@ def test_errors_name_their_cause(service, responses):
     for key, error in [("wrong", openai.AuthenticationError), (service.require_key("other"), openai.NotFoundError)]:
         with pytest.raises(error):
             openai.OpenAI(base_url=f"{service.url}/v1", api_key=key).responses.retrieve(own)
+
+
+def test_a_call_that_the_sdk_repeats_after_a_timeout_starts_no_second_job(service):
+    service.model.held = {"tower"}
+    client = openai.OpenAI(base_url=f"{service.url}/v1", api_key="unused", timeout=1, max_retries=2)
+    with pytest.raises(openai.APITimeoutError):
+        client.responses.create(**QUESTION)
+    assert len(service.call("jobs")["items"]) == 1

@@ -134,6 +134,30 @@ def test_signing_in_and_asking_of_files_at_phone_width(service, page):
     expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
 
 
+def test_signing_out_signs_out_every_tab(service, page):
+    key, tabs = service.require_key(), [page, page.context.new_page()]
+    for tab in tabs * 2:
+        tab.goto(f"{service.url}/#/jobs")
+        tab.get_by_label("Key").fill(key)
+        press(tab, "Sign in")
+        expect(tab.get_by_text("No jobs yet")).to_be_visible()
+        if tab is not page:
+            press(page, "Sign out")
+            expect(tab.get_by_role("heading", name="Sign in")).to_be_visible()
+            assert tab.evaluate("JSON.stringify([sessionStorage, localStorage])").count(key) == 0
+
+
+def test_a_dropped_file_replaces_no_document_and_an_unknown_cost_is_not_zero(service, page):
+    page.goto(f"{service.url}/#/collections/facts")
+    for text in [b"The lamp is electric.", b"The moat is dry."]:
+        page.locator("[type=file]").set_input_files([{"name": "README.md", "mimeType": "", "buffer": text}])
+        expect(page.get_by_role("cell", name="README.md", exact=True).first).to_be_visible()
+    expect(page.get_by_role("cell", name="2/README.md", exact=True)).to_be_visible()
+    assert service.call("collections/facts")["documents"] == 4
+    page.goto(f"{service.url}/#/jobs/{service.research()}/research")
+    expect(page.locator(".tile", has_text="Cost")).to_contain_text("no price is set")
+
+
 def test_the_api_description_has_a_viewer_that_needs_no_other_host(service, page):
     page.goto(f"{service.url}/docs")
     eventually(lambda: page.get_by_text("Submit a question").count())

@@ -22,6 +22,10 @@ firstKey:
   # Give your own where the chart is rendered without a cluster, or each rendering makes another.
   existingSecret: ""
 
+operatorKey:
+  # The same for the key that reads /metrics.
+  existingSecret: ""
+
 api:
   replicas: 2
   resources:
@@ -42,6 +46,6 @@ service:
   type: ClusterIP
   port: 80
 
-# Has the Prometheus Operator scrape every pod, with the first key.
+# Has the Prometheus Operator scrape every pod, with the operator's key.
 podMonitor:
   enabled: false

@@ -14,7 +14,7 @@ pub enum Depth {
 }
 
 /// The evidence that meets one requirement.
-#[derive(Debug, Clone, Copy, Default, PartialEq)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize)]
 pub struct Quota {
     pub findings: usize,
     /// Independent ones, where one is not enough.

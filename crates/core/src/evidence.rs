@@ -9,6 +9,7 @@ use crate::Notice;
 use crate::calc::Calculation;
 use crate::figures::Stated;
 use crate::measure::{self, Row};
+use crate::privacy::Label;
 use crate::{names, text};
 
 /// Operands that arithmetic needs and no source has to state: halves, percentages, units of time.
@@ -106,6 +107,9 @@ pub struct Finding {
     pub calculations: Vec<Calculation>,
     /// Why it does not count. A rejected finding is kept for inspection and never reaches the writer.
     pub rejection: Option<Notice>,
+    /// The job sets it, by what the step had seen.
+    #[serde(default, skip_serializing_if = "Label::is_private")]
+    pub label: Label,
 }
 
 impl Finding {

@@ -16,6 +16,7 @@ pub mod names;
 pub mod output;
 pub mod pace;
 pub mod plan;
+pub mod privacy;
 pub mod report;
 pub mod request;
 pub mod step;

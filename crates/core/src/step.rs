@@ -10,6 +10,7 @@ use crate::coverage::Advice;
 use crate::depth::Quota;
 use crate::evidence::{Finding, Source};
 use crate::plan::{Grid, SubtaskSpec};
+use crate::privacy::Label;
 use crate::report::Draft;
 use crate::text::term_set;
 
@@ -21,6 +22,8 @@ pub struct Step {
     pub name: String,
     /// What the person has said since submitting the job.
     pub guidance: Vec<String>,
+    /// That of its input, in a job that guards private text. Only a public step may reach the web.
+    pub label: Option<Label>,
     pub work: Work,
 }
 
@@ -252,6 +255,8 @@ pub struct Proposal {
     pub grid: Option<Grid>,
     /// For the person who approves it.
     pub questions: Vec<String>,
+    /// Parts of the question that it has no room for.
+    pub left_out: Vec<String>,
 }
 
 #[derive(Debug, Clone, Default)]
@@ -266,6 +271,8 @@ pub struct Research {
     /// What was read, most useful first.
     pub sources: Vec<Source>,
     pub queries: Vec<String>,
+    /// Those of a script that were kept from the web.
+    pub withheld: Vec<String>,
     pub cut_short: Option<CutShort>,
 }
 

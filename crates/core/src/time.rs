@@ -12,6 +12,10 @@ impl Timestamp {
         self.0.date_naive()
     }
 
+    pub fn checked_add(self, time: std::time::Duration) -> Option<Self> {
+        self.0.checked_add_signed(chrono::TimeDelta::from_std(time).ok()?).map(Self)
+    }
+
     /// Zero when `earlier` is not earlier, as happens between nodes whose clocks differ.
     pub fn millis_since(self, earlier: Self) -> u64 {
         (self.0 - earlier.0).num_milliseconds().try_into().unwrap_or(0)

@@ -38,14 +38,20 @@ pub struct Envelope<'a> {
     pub traceparent: Option<&'a str>,
     pub idempotency_key: Option<&'a [u8]>,
     replaces: Option<Uuid>,
-    inherits_from: Option<Uuid>,
+    inherits_from: Option<(Uuid, Setup)>,
     refresh: Vec<String>,
     echo: serde_json::Value,
+    /// For a client that repeats a request on its own, and sends no key: whether it says that this is a repeat.
+    is_repeat: Option<bool>,
 }
 
 impl<'a> Envelope<'a> {
     pub fn new(traceparent: Option<&'a str>, idempotency_key: Option<&'a [u8]>) -> Self {
         Self { traceparent, idempotency_key, ..Self::default() }
+    }
+
+    pub fn repeatable(self, is_repeat: bool) -> Self {
+        Self { is_repeat: Some(is_repeat), ..self }
     }
 
     pub fn echoing(self, echo: serde_json::Value) -> Self {
@@ -73,14 +79,24 @@ impl Engine {
         rerun: Rerun,
         envelope: Envelope<'_>,
     ) -> Result<Summary, CommandError> {
-        let earlier = self.store.load(Some(tenant), id).await?.ok_or(CommandError::NotFound)?.job;
-        let refresh = rerun.refresh.clone();
-        let job = earlier.rerun(rerun, &self.limits, self.analyst.name(), now()).map_err(refused)?;
-        self.accept(tenant, job, Envelope { inherits_from: Some(id), refresh, ..envelope }).await
+        let earlier = self.store.load(Some(tenant), id).await?.ok_or(CommandError::NotFound)?;
+        let (refresh, page_cache) = (rerun.refresh.clone(), self.outside.pages.cache_time);
+        let job = earlier
+            .job
+            .rerun(rerun, &self.limits, self.analyst.name(), page_cache, now())
+            .map_err(refused)?;
+        self.accept(tenant, job, Envelope { inherits_from: Some((id, earlier.setup)), refresh, ..envelope })
+            .await
     }
 
     async fn accept(&self, tenant: &str, job: Job, envelope: Envelope<'_>) -> Result<Summary, CommandError> {
         let providers = self.outside.providers_for(&job.request).map_err(CommandError::Invalid)?;
+        if self.outside.web.is_offline && job.request.webhook_url.is_some() {
+            return Err(CommandError::Invalid(Notice::new(
+                "offline",
+                "INQUIRO_OFFLINE refuses a `webhook_url`",
+            )));
+        }
         if let Some(Err(why)) =
             job.request.webhook_url.as_ref().map(|url| self.outside.pages.fetcher.destination(url))
         {
@@ -93,14 +109,16 @@ impl Engine {
         let (_root, traceparent) = trace::root(id, envelope.traceparent);
         let setup = Setup {
             hosts: self.outside.hosts(&job.request, &providers),
+            unpriced: self.outside.unpriced(&providers),
             providers,
             traceparent,
             budget: job.request.budget,
             collections: vec![],
+            models: self.outside.model_labels(),
             echo: envelope.echo,
         };
-        let asked = || match envelope.inherits_from {
-            Some(earlier) => {
+        let asked = || match &envelope.inherits_from {
+            Some((earlier, _)) => {
                 digest(serde_json::json!([job.request.digest(), earlier, envelope.refresh]).to_string())
             }
             None => job.request.digest(),
@@ -119,9 +137,13 @@ impl Engine {
             tenant: tenant.into(),
             queue: self.queue,
             setup,
-            idempotency: envelope
-                .idempotency_key
-                .map(|key| Idempotency { key: digest(key), request: asked() }),
+            idempotency: (envelope.idempotency_key.is_some() || envelope.is_repeat.is_some()).then(|| {
+                Idempotency {
+                    key: envelope.idempotency_key.map(digest),
+                    request: asked(),
+                    is_repeat: envelope.is_repeat == Some(true),
+                }
+            }),
             replaces: envelope.replaces,
             inherits_from: envelope.inherits_from,
             max_unfinished: self.max_unfinished_jobs,

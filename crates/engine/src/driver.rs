@@ -29,6 +29,7 @@ use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
 
+use crate::guard::Guard;
 use crate::outside::{self, Down, Made, Scope};
 use crate::port::{Caller, Message, StepPort};
 use crate::tenure::Tenure;
@@ -36,6 +37,8 @@ use crate::trace::{self, JobTrace};
 use crate::{Engine, now};
 
 const LINGER: Duration = Duration::from_millis(5);
+/// A call that fails at once takes less than this, with its retries.
+const QUICK_FAILURE: Duration = Duration::from_secs(10);
 
 type StepEnd = (StepId, String, Span, Result<Outcome, Notice>);
 
@@ -68,6 +71,10 @@ pub(crate) struct Driver {
     outage: Option<Notice>,
     /// They get no reply, and ask again when the job is next claimed.
     stalled: Vec<Caller>,
+    /// The time before this has been counted against the job's patience.
+    outage_counted: Instant,
+    /// The model has used up that patience with calls that may be billed, and gets no more.
+    give_up_on_model: CancellationToken,
 }
 
 impl Driver {
@@ -138,6 +145,7 @@ impl Driver {
             has_encoders: engine.outside.encoders.is_some(),
             scripts: engine.scripts.clone(),
             guidance: vec![],
+            label: None,
         };
         Self {
             engine,
@@ -162,6 +170,8 @@ impl Driver {
             searches_down: HashSet::new(),
             outage: None,
             stalled: vec![],
+            outage_counted: Instant::now(),
+            give_up_on_model: CancellationToken::new(),
         }
     }
 
@@ -255,10 +265,13 @@ impl Driver {
     fn start(&mut self, step: Step) -> String {
         let (id, attempt, span) = (step.id, step.name.clone(), self.trace.step(&step));
         let deadline = matches!(id, StepId::Subtask(_)).then(|| Instant::now() + self.engine.subtask_time);
-        let port = StepPort { step: id, attempt: attempt.clone(), deadline, driver: self.outbox.clone() };
+        let guard = step.label.map(|label| Guard::new(self.job.request.clone(), label));
+        let port =
+            StepPort { step: id, attempt: attempt.clone(), deadline, driver: self.outbox.clone(), guard };
         let (engine, mut brief) = (self.engine.clone(), self.brief.clone());
-        if !step.guidance.is_empty() {
-            Arc::make_mut(&mut brief).guidance = step.guidance;
+        if !step.guidance.is_empty() || step.label.is_some() {
+            let own = Arc::make_mut(&mut brief);
+            (own.guidance, own.label) = (step.guidance, step.label);
         }
         self.steps.push(Box::pin(async move {
             let work = engine.analyst.run(step.work, &brief, &port).instrument(span.clone());
@@ -300,6 +313,9 @@ impl Driver {
         if self.outage.is_some() {
             return self.stalled.push(caller);
         }
+        if self.give_up_on_model.is_cancelled() && matches!(*call, Call::Chat(..)) {
+            return drop(caller.reply.send(Err(model_given_up())));
+        }
         self.job.tick(now());
         let reservation = self.engine.outside.worst_case(&call);
         let Some((_, cost)) = reservation else {
@@ -323,11 +339,17 @@ impl Driver {
         let out_of_time = self.job.time_left(purpose).map(|left| Instant::now() + left);
         let stop =
             if purpose == Purpose::Research { self.stop_research.clone() } else { CancellationToken::new() };
+        let give_up = if matches!(*call, Call::Chat(..)) {
+            self.give_up_on_model.clone()
+        } else {
+            CancellationToken::new()
+        };
         self.in_flight.spawn(async move {
             let work = AssertUnwindSafe(Box::pin(outside::make(&engine, &scope, *call)).instrument(caller.span.clone()));
             let made = tokio::select! {
                 biased;
                 () = stop.cancelled() => Made::dropped(CallError::Halted(Halt::FinishedEarly)),
+                () = give_up.cancelled() => Made { down: Some(Down::Model), ..Made::dropped(model_given_up()) },
                 () = sleep_until(out_of_time) => Made::dropped(CallError::Halted(Halt::BudgetExhausted)),
                 () = sleep_until(caller.deadline) => {
                     let message = format!("the subtask passed its deadline of {} s", engine.subtask_time.as_secs());
@@ -361,9 +383,25 @@ impl Driver {
             }
             // It is not stored, so that it is tried again if the job is claimed again.
             Err(CallError::Failed(error)) if let Some(down) = made.down => {
-                if self.cannot_do_without(down) && self.job.may_wait_out_outage(self.engine.outage_patience) {
-                    self.outage = Some(error.clone());
-                    return self.stalled.push(caller);
+                let is_model = matches!(down, Down::Model);
+                if self.cannot_do_without(down) {
+                    // Calls that hang side by side cost their time once.
+                    let since =
+                        std::mem::replace(&mut self.outage_counted, Instant::now()).max(caller.asked_at);
+                    if made.is_unanswered || caller.asked_at.elapsed() > QUICK_FAILURE {
+                        self.job.count_outage(since.elapsed());
+                    }
+                    if self.job.may_wait_out_outage(self.engine.outage_patience) {
+                        self.outage = Some(error.clone());
+                        return self.stalled.push(caller);
+                    }
+                    if is_model && made.is_unanswered {
+                        self.give_up_on_model.cancel();
+                        self.outage = None;
+                        self.stalled
+                            .drain(..)
+                            .for_each(|stalled| drop(stalled.reply.send(Err(model_given_up()))));
+                    }
                 }
             }
             Err(CallError::Halted(Halt::BudgetExhausted)) => drop(self.job.exhaust_budget()),
@@ -383,10 +421,16 @@ impl Driver {
     fn cannot_do_without(&mut self, down: Down) -> bool {
         let Down::Search(provider) = down else { return true };
         self.searches_down.insert(provider);
-        let sources = self.job.request.sources.as_ref();
+        let sources = self.job.request.sources();
         self.searches_down.len() == self.brief.providers.len()
-            && sources.is_none_or(|sources| sources.collections.is_empty() && sources.urls.is_empty())
+            && sources.collections().is_empty()
+            && sources.urls().is_empty()
     }
+}
+
+fn model_given_up() -> CallError {
+    let message = "the model left calls unanswered for longer than INQUIRO_OUTAGE_SECONDS";
+    CallError::Failed(Notice::new("model_unavailable", message))
 }
 
 async fn sleep_until(deadline: Option<Instant>) {

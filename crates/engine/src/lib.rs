@@ -5,6 +5,7 @@
 mod commands;
 mod doorway;
 mod driver;
+mod guard;
 mod hold;
 mod janitor;
 mod metrics;

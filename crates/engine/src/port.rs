@@ -7,6 +7,8 @@ use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 use tracing::Span;
 
+use crate::guard::Guard;
+
 pub(crate) enum Message {
     Call(Box<Call>, Box<Caller>),
     Warning(Notice),
@@ -20,6 +22,7 @@ pub(crate) struct Caller {
     /// The digest of the call. A replay that asks something else can never get this call's result.
     pub key: String,
     pub deadline: Option<Instant>,
+    pub asked_at: Instant,
     pub span: Span,
     pub reply: oneshot::Sender<Result<Reply, CallError>>,
 }
@@ -29,16 +32,25 @@ pub(crate) struct StepPort {
     pub attempt: String,
     pub deadline: Option<Instant>,
     pub driver: mpsc::UnboundedSender<Message>,
+    pub guard: Option<Guard>,
 }
 
 #[async_trait::async_trait]
 impl Port for StepPort {
     async fn call(&self, call: Call) -> Result<Reply, CallError> {
+        self.guard.as_ref().map_or(Ok(()), |guard| guard.check(&call))?;
         let (reply, result) = oneshot::channel();
         let key = inquiro_core::digest(serde_json::to_vec(&call).unwrap_or_default());
         let Self { step, deadline, .. } = *self;
-        let caller =
-            Caller { step, attempt: self.attempt.clone(), key, deadline, span: Span::current(), reply };
+        let caller = Caller {
+            step,
+            attempt: self.attempt.clone(),
+            key,
+            deadline,
+            asked_at: Instant::now(),
+            span: Span::current(),
+            reply,
+        };
         let _ = self.driver.send(Message::Call(Box::new(call), Box::new(caller)));
         result
             .await

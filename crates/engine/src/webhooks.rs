@@ -49,8 +49,11 @@ impl Engine {
         self.store.rotate_webhook_secret(tenant, &secret).await.map(|()| secret)
     }
 
-    /// Runs until it is dropped. One tenant's slow receiver takes under half of the places, and holds up no other's.
+    /// Runs until it is dropped, unless the node is offline. One tenant's slow receiver takes under half of the places, and holds up no other's.
     pub async fn send_webhooks(self: Arc<Self>) {
+        if self.outside.web.is_offline {
+            return;
+        }
         let (mut sending, mut tenants) = (JoinSet::new(), HashMap::<Id, String>::new());
         loop {
             let is_busy =
@@ -72,7 +75,9 @@ impl Engine {
 
     /// One attempt at each that is due for this process's queue, for a command that runs no sender.
     pub async fn flush_webhooks(&self) {
-        while let Ok(due) = self.store.claim_webhooks(Some(self.queue), vec![], AT_ONCE, LEASE).await {
+        while !self.outside.web.is_offline
+            && let Ok(due) = self.store.claim_webhooks(Some(self.queue), vec![], AT_ONCE, LEASE).await
+        {
             let is_last = due.len() < AT_ONCE;
             futures::future::join_all(due.into_iter().map(|webhook| self.attempt(webhook))).await;
             if is_last {

@@ -36,6 +36,8 @@ pub enum ChatErrorKind {
     Filtered,
     /// Worth trying again.
     Unavailable,
+    /// The request was sent and no whole reply came, so it may be billed.
+    NoReply,
     /// The same request would be refused again.
     Rejected,
 }
@@ -66,6 +68,7 @@ impl ChatError {
             413 => ChatErrorKind::ContextOverflow,
             _ if has_any(&OVERFLOW_SIGNS) => ChatErrorKind::ContextOverflow,
             503 | 529 if wait.is_some() => ChatErrorKind::RateLimited(wait),
+            504 | 524 => ChatErrorKind::NoReply,
             408 | 409 | 500.. => ChatErrorKind::Unavailable,
             _ => ChatErrorKind::Rejected,
         };
@@ -87,8 +90,9 @@ fn status_in(error: &Value) -> u16 {
 
 impl From<reqwest::Error> for ChatError {
     fn from(error: reqwest::Error) -> Self {
+        let was_sent = !error.is_connect() && (error.is_timeout() || error.is_body() || error.is_decode());
         Self {
-            kind: ChatErrorKind::Unavailable,
+            kind: if was_sent { ChatErrorKind::NoReply } else { ChatErrorKind::Unavailable },
             message: inquiro_core::text::error_chain(&error.without_url()),
         }
     }

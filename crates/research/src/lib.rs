@@ -18,6 +18,7 @@ use std::sync::Arc;
 
 use chrono::NaiveDate;
 use inquiro_core::Notice;
+use inquiro_core::privacy::Label;
 use inquiro_core::report::Commission;
 use inquiro_core::request::JobRequest;
 use inquiro_core::step::{Assignment, Outcome, Research, Work};
@@ -39,11 +40,27 @@ pub struct Brief {
     pub scripts: Arc<compute::Sandbox>,
     /// What the person has added since submitting the job, as far as this step may know it.
     pub guidance: Vec<String>,
+    /// In a job that guards private text, a public step has only the web, and a private one only the collections.
+    pub label: Option<Label>,
 }
 
 impl Brief {
+    fn collections(&self) -> &[String] {
+        if self.label == Some(Label::Public) { &[] } else { &self.collections }
+    }
+
+    fn providers(&self) -> &[String] {
+        if self.label == Some(Label::Private) { &[] } else { &self.providers }
+    }
+
+    /// The asker chose these, so reading them gives nothing away.
     fn urls(&self) -> &[String] {
-        self.request.sources.as_ref().map_or(&[], |sources| &sources.urls)
+        self.request.sources().urls()
+    }
+
+    fn context(&self) -> impl Iterator<Item = &String> {
+        let private = self.request.private_context.iter().filter(|_| self.label != Some(Label::Public));
+        self.request.context.iter().chain(private)
     }
 
     /// The encoders know only English, and read at most a few hundred tokens.
@@ -52,7 +69,7 @@ impl Brief {
     }
 
     fn uses_web(&self) -> bool {
-        !self.providers.is_empty() || !self.urls().is_empty()
+        !self.providers().is_empty() || !self.urls().is_empty()
     }
 }
 

@@ -6,6 +6,7 @@ use inquiro_sources::web::{Hit, fuse};
 
 use inquiro_core::depth::Depth;
 use inquiro_core::plan::Tool;
+use inquiro_core::privacy::Label;
 use inquiro_core::step::Assignment;
 use inquiro_sources::passage::Passage;
 
@@ -29,7 +30,9 @@ pub(crate) async fn retrieve(
 ) -> Result<Retrieved, CallError> {
     let mut found = search_once(assignment, brief, port, query).await?;
     if brief.request.depth == Depth::Deep && assignment.spec.may_use(Tool::Search) {
-        let (lead, links) = (leads::follow_up(&found.ranked, query), leads::links(&found.ranked, query));
+        let lead = leads::follow_up(&found.ranked, query);
+        let links =
+            if brief.label == Some(Label::Private) { vec![] } else { leads::links(&found.ranked, query) };
         let by_name =
             OptionFuture::from(lead.as_ref().map(|lead| search_once(assignment, brief, port, lead)));
         let read = |hit| port.passages(Call::Read(Target::Page(hit), query.clone()));
@@ -55,7 +58,7 @@ pub(crate) async fn search_once(
     let in_collection =
         |name: &String| port.passages(Call::SearchCollection { name: name.clone(), query: query.clone() });
     let on_web = OptionFuture::from(brief.uses_web().then(|| search_web(brief, port, query)));
-    let (stored, web) = join(join_all(brief.collections.iter().map(in_collection)), on_web).await;
+    let (stored, web) = join(join_all(brief.collections().iter().map(in_collection)), on_web).await;
     let (web, web_failure) = web
         .map(|web| web.map_or_else(|error| (Err(error), None), |found| (Ok(found.ranked), found.failure)))
         .unzip();
@@ -97,7 +100,7 @@ pub(crate) async fn rerank(ranked: &mut Ranked, question: &str, brief: &Brief, p
 /// Asks every provider at once, and reads the best pages of their fused results and those that the request names.
 async fn search_web(brief: &Brief, port: &dyn Port, query: &Query) -> Result<Retrieved, CallError> {
     let named = brief.urls().iter().map(|url| Hit { url: url.clone(), ..Hit::default() });
-    let searches = join_all(brief.providers.iter().map(|provider| port.hits(provider, &query.text))).await;
+    let searches = join_all(brief.providers().iter().map(|provider| port.hits(provider, &query.text))).await;
     let (lists, failure) = match sort_out(searches.into_iter(), port) {
         Err(error) if !brief.urls().is_empty() => (vec![], Some(error)),
         sorted => sorted?,

@@ -1,21 +1,44 @@
 //! Who may call, and as which tenant.
 
 use std::net::IpAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
 
+use axum::body::Body;
 use axum::extract::{FromRequestParts, Request, State};
-use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
+use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, HOST, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderName, StatusCode};
+use axum::http::{HeaderMap, HeaderName, StatusCode, Version};
 use axum::middleware::Next;
 use axum::response::Response;
+use futures::{StreamExt, stream};
+use inquiro_store::StoreError;
+use inquiro_store::signals::POLL;
 use utoipa::openapi::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 
-use crate::Shared;
 use crate::problem::Problem;
+use crate::{Api, Shared};
 
 const DEFAULT_TENANT: &str = "default";
+/// A reply that took longer may hold what happened after its key was revoked.
+const PROMPT_REPLY: Duration = Duration::from_millis(50);
+/// How the names of the headers that proxies and tunnels add begin.
+const PROXY_HEADERS: [&str; 12] = [
+    "forwarded",
+    "via",
+    "x-forwarded",
+    "x-real-ip",
+    "x-client-ip",
+    "x-cluster-client-ip",
+    "x-original-",
+    "x-envoy-",
+    "true-client-ip",
+    "cf-connecting-ip",
+    "cdn-loop",
+    "tailscale-",
+];
 
 /// Who may call without a key.
 #[derive(Clone, Copy, PartialEq)]
@@ -41,30 +64,119 @@ impl<S: Sync> FromRequestParts<S> for Tenant {
     }
 }
 
-pub async fn guard(State(api): Shared, mut request: Request, next: Next) -> Result<Response, Problem> {
-    let credentials = header(request.headers(), AUTHORIZATION).and_then(|value| value.split_once(' '));
-    let key =
-        credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer")).map(|(_, key)| key.trim());
-    let access = api.engine.store.access(key).await?;
-    let refused = |code, why| Problem::new(StatusCode::UNAUTHORIZED, code, why);
-    let tenant = match access.tenant {
-        Some(tenant) => tenant,
-        None if access.has_keys && key.is_some() => {
-            return Err(refused("invalid_key", "the key is unknown or revoked"));
-        }
-        None if access.has_keys && api.anonymous != Anonymous::Trusted => {
-            return Err(refused(
+/// What a request shows of who sent it.
+struct Caller {
+    api: Arc<Api>,
+    key: Option<String>,
+    wants_metrics: bool,
+}
+
+impl Caller {
+    async fn admit(&self) -> Result<Result<Admitted, Problem>, StoreError> {
+        let access = self.api.engine.store.access(self.key.as_deref()).await?;
+        let unknown = |code, why| Err(Problem::new(StatusCode::UNAUTHORIZED, code, why));
+        let forbidden = |why| Err(Problem::new(StatusCode::FORBIDDEN, "wrong_key", why));
+        Ok(match access.tenant {
+            Some(_) if self.wants_metrics => forbidden(
+                "the metrics cover every tenant, and need a key from `inquiro keys create --operator`",
+            ),
+            Some(tenant) => Ok(Admitted::Tenant(tenant)),
+            None if access.is_operator && self.wants_metrics => Ok(Admitted::Operator),
+            None if access.is_operator => forbidden("an operator's key opens only /metrics"),
+            None if access.has_keys && self.key.is_some() => {
+                unknown("invalid_key", "the key is unknown or revoked")
+            }
+            None if access.has_keys && self.api.anonymous != Anonymous::Trusted => unknown(
                 "missing_key",
                 "this service needs a key, in `Authorization: Bearer` or INQUIRO_API_KEY",
-            ));
+            ),
+            None => Ok(Admitted::Anonymous),
+        })
+    }
+
+    /// Why a caller who was let in no longer would be. A database that is away revokes nothing.
+    async fn refusal(&self) -> Option<Problem> {
+        self.admit().await.ok()?.err()
+    }
+
+    async fn until_refused(&self) -> Problem {
+        loop {
+            tokio::time::sleep(POLL).await;
+            if let Some(refusal) = self.refusal().await {
+                return refusal;
+            }
         }
-        None => refuse_web_pages(request.headers(), api.anonymous).map(|()| DEFAULT_TENANT.into())?,
+    }
+
+    /// Ends `events` before the first one that comes after the caller has lost its access.
+    fn watch(self, events: Body) -> Body {
+        Body::from_stream(stream::unfold((self, events.into_data_stream()), async |(caller, mut events)| {
+            let next = tokio::select! {
+                next = events.next() => next?,
+                _ = caller.until_refused() => return None,
+            };
+            caller.refusal().await.is_none().then_some((next, (caller, events)))
+        }))
+    }
+}
+
+enum Admitted {
+    Tenant(String),
+    Operator,
+    Anonymous,
+}
+
+pub async fn guard(State(api): Shared, mut request: Request, next: Next) -> Result<Response, Problem> {
+    let credentials = header(request.headers(), AUTHORIZATION).and_then(|value| value.split_once(' '));
+    let key = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
+    let (key, wants_metrics) =
+        (key.map(|(_, key)| key.trim().to_owned()), request.uri().path() == "/metrics");
+    let caller = Caller { api, key, wants_metrics };
+    let tenant = match caller.admit().await?? {
+        Admitted::Tenant(tenant) => Some(tenant),
+        Admitted::Operator => None,
+        Admitted::Anonymous => {
+            refuse_proxies(&request)?;
+            refuse_web_pages(request.headers(), caller.api.anonymous)?;
+            Some(DEFAULT_TENANT.into())
+        }
     };
     if request.uri().to_string().contains("%00") {
         return Err(Problem::invalid("the URL holds a NUL character"));
     }
-    request.extensions_mut().insert(Tenant(tenant));
-    Ok(next.run(request).await)
+    if let Some(tenant) = tenant {
+        request.extensions_mut().insert(Tenant(tenant));
+    }
+    let started = Instant::now();
+    let response = tokio::select! {
+        response = next.run(request) => response,
+        refusal = caller.until_refused() => return Err(refusal),
+    };
+    if started.elapsed() > PROMPT_REPLY
+        && let Some(refusal) = caller.refusal().await
+    {
+        return Err(refusal);
+    }
+    let is_stream =
+        header(response.headers(), CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/event-stream"));
+    Ok(if is_stream { response.map(|events| caller.watch(events)) } else { response })
+}
+
+/// A proxy on this machine would lend its loopback address to anyone.
+fn refuse_proxies(request: &Request) -> Result<(), Problem> {
+    let is_sign = |name: &&str| PROXY_HEADERS.iter().any(|start| name.starts_with(start));
+    // With its default settings nginx adds no header, but speaks a version that clients no longer do.
+    let old_version = (request.version() == Version::HTTP_10).then_some("HTTP/1.0");
+    match request.headers().keys().map(HeaderName::as_str).find(is_sign).or(old_version) {
+        Some(sign) => {
+            let why = format!(
+                "`{sign}` shows that the request came through a proxy, so it needs a key; \
+                 run `inquiro keys create --tenant default`"
+            );
+            Err(Problem::new(StatusCode::FORBIDDEN, "proxied", why))
+        }
+        None => Ok(()),
+    }
 }
 
 fn header(headers: &HeaderMap, name: HeaderName) -> Option<&str> {

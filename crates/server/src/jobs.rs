@@ -38,6 +38,8 @@ pub struct Job {
     phase: Option<Phase>,
     /// `builtin` or `model`.
     analyst: String,
+    /// The model of each role, and `encoders` if the local ones are on.
+    models: BTreeMap<String, String>,
     /// `auto` until there is a plan, then the strategy in use.
     strategy: Strategy,
     iteration: u32,
@@ -67,7 +69,7 @@ pub struct Job {
     finished_at: Option<Timestamp>,
 }
 
-/// Subtasks that have ended, of all that are planned so far.
+/// Subtasks that have ended, of all that are planned so far. One that a stop left out does not count as done.
 #[derive(Serialize, ToSchema)]
 struct Progress {
     done: usize,
@@ -79,6 +81,8 @@ struct JobUsage {
     #[serde(flatten)]
     total: Usage,
     by_role: BTreeMap<String, Usage>,
+    /// The models and paid providers that have no price, and that `usd` therefore leaves out.
+    unpriced: Vec<String>,
 }
 
 impl Job {
@@ -94,12 +98,17 @@ impl Job {
             budget: setup.budget.with_default(),
             running_seconds: state.running_time(inquiro_engine::now()).as_secs_f64(),
             analyst: state.analyst,
+            models: setup.models,
             strategy: state.strategy,
             iteration: state.iteration,
             coverage: state.coverage,
             stop_reason: state.stop_reason,
             progress: Progress { done: state.subtasks_done, total: state.subtasks_total },
-            usage: JobUsage { total: state.ledger.total, by_role: state.ledger.by_role },
+            usage: JobUsage {
+                total: state.ledger.total,
+                by_role: state.ledger.by_role,
+                unpriced: setup.unpriced,
+            },
             warnings: state.warnings,
             error: state.error,
             trace_url: api
@@ -149,6 +158,7 @@ pub async fn create_job(
     headers: HeaderMap,
     Fields(request): Fields<JobRequest>,
 ) -> Result<Response, Problem> {
+    request.sources().refuse_empty_lists()?;
     Ok(accepted(api.engine.submit(&tenant, request, envelope(&headers)).await?, &api))
 }
 

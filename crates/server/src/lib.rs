@@ -132,7 +132,9 @@ pub fn router(api: Api) -> Router {
             .layer(middleware::from_fn_with_state(api.clone(), limits::enforce))
             .layer(middleware::from_fn_with_state(api.clone(), access::guard))
     };
-    let (mut guarded, mut open) = (Router::from(metrics()), Router::from(probes()));
+    let for_operators =
+        Router::from(metrics()).route_layer(middleware::from_fn_with_state(api.clone(), access::guard));
+    let (mut guarded, mut open) = (Router::new(), Router::from(probes()));
     if !api.is_probes_only {
         let rest = Router::from(documented_routes())
             // A file's id is its path, and OpenAPI has no way to say that a parameter may hold slashes.
@@ -145,6 +147,7 @@ pub fn router(api: Api) -> Router {
         open = open.merge(web::routes());
     }
     guard(guarded)
+        .merge(for_operators)
         .merge(open)
         .route("/openapi.yaml", get(|| async { ([(CONTENT_TYPE, "application/yaml")], openapi_yaml()) }))
         .layer(axum::extract::DefaultBodyLimit::max(api.limits.upload_bytes))

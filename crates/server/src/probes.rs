@@ -30,7 +30,7 @@ pub async fn readyz(State(api): Shared) -> Result<impl IntoResponse, Problem> {
 
 /// Metrics for Prometheus
 ///
-/// They are totals over all tenants, and any tenant's key may read them.
+/// They are totals over all tenants, so they take an operator's key and no tenant's.
 #[utoipa::path(get, path = "/metrics", tag = "probes",
     responses((status = 200, description = "This node's counters, and the queue's state", content((String = "application/openmetrics-text")))))]
 pub async fn metrics(State(api): Shared) -> Result<impl IntoResponse, Problem> {

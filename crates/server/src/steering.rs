@@ -112,7 +112,7 @@ pub async fn steer_job(
 
 /// Run a job again
 ///
-/// The new job reuses each subtask whose definition and inputs are unchanged. 409 until the job has ended.
+/// The new job reuses each subtask whose definition, inputs and sources are unchanged. 409 until the job has ended.
 #[utoipa::path(post, path = "/v1/jobs/{id}/rerun", tag = "steering", request_body = Option<Rerun>,
     params(("id" = Uuid, Path), ("Idempotency-Key" = Option<String>, Header, nullable = false)),
     responses((status = 202, description = "The new job", body = Job, headers(("Location" = String)))))]

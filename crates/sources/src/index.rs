@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::fs::{self, File};
+use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
 use inquiro_core::evidence::Source;
@@ -9,7 +10,6 @@ use inquiro_core::text::terms;
 use inquiro_documents::{Content, Table};
 use serde::de::DeserializeOwned;
 use tantivy::collector::{DocSetCollector, TopDocs};
-use tantivy::directory::MmapDirectory;
 use tantivy::query::{
     BooleanQuery, BoostQuery, Occur, PhraseQuery, Query as TantivyQuery, TermQuery, TermSetQuery,
 };
@@ -19,6 +19,7 @@ use tantivy::schema::{
 use tantivy::{DocAddress, Index, IndexWriter, ReloadPolicy, Searcher, TantivyDocument, Term, doc};
 
 use crate::chunk::{Chunk, chunks};
+use crate::integrity::{self, Verified};
 use crate::passage::Passage;
 use crate::rank::{PAIR_WEIGHT, Query, Ranked, TITLE_WEIGHT, TermStats};
 
@@ -35,6 +36,8 @@ pub enum IndexError {
     Io(#[from] std::io::Error),
     #[error("the search index holds a damaged entry")]
     Damaged(#[from] serde_json::Error),
+    #[error("the disk does not keep the search index as it was written")]
+    Checksum,
 }
 
 /// Names one version of one document by all that the index stores about it.
@@ -82,12 +85,21 @@ pub struct Update {
     layout: Layout,
     writer: Option<IndexWriter>,
     keys: BTreeSet<u64>,
+    files: PathBuf,
+    verified: Verified,
     _lock: File,
+}
+
+/// What this process knows of an index that it is about to open.
+pub enum Earlier {
+    Unknown,
+    Searched(Snapshot),
+    Damaged,
 }
 
 impl Update {
     /// Opens the index in `folder`, or starts an empty one if it is missing or damaged.
-    pub fn begin(folder: &Path) -> Result<Self, IndexError> {
+    pub fn begin(folder: &Path, earlier: Earlier) -> Result<Self, IndexError> {
         fs::create_dir_all(folder)?;
         let lock = File::create(folder.join("update.lock"))?;
         lock.lock()?;
@@ -97,11 +109,16 @@ impl Update {
         {
             fs::remove_dir_all(earlier)?;
         }
-        let (index, keys) = open(&files).or_else(|_| {
-            fs::remove_dir_all(&files)?;
-            open(&files)
-        })?;
-        Ok(Self { index, layout: schema().1, writer: None, keys, _lock: lock })
+        let found = match earlier {
+            Earlier::Unknown => open_sound(&files, &Verified::default()),
+            Earlier::Searched(snapshot) => open_sound(&files, &snapshot.verified),
+            Earlier::Damaged => None,
+        };
+        let (index, keys, verified) = match found {
+            Some(found) => found,
+            None => (create(&files)?, BTreeSet::new(), Verified::default()),
+        };
+        Ok(Self { index, layout: schema().1, writer: None, keys, files, verified, _lock: lock })
     }
 
     pub fn has(&self, key: u64) -> bool {
@@ -148,7 +165,9 @@ impl Update {
         if has_removals {
             self.expunge()?;
         }
-        Ok(Snapshot { searcher: searcher(&self.index)?, layout: self.layout })
+        integrity::record_meta(&self.files)?;
+        let verified = self.verified.check(&self.index, &self.files).ok_or(IndexError::Checksum)?;
+        Ok(Snapshot { searcher: searcher(&self.index)?, layout: self.layout, verified })
     }
 
     /// A deleted document stays in its segment's files until that segment is written again.
@@ -173,13 +192,24 @@ impl Update {
     }
 }
 
-fn open(files: &Path) -> Result<(Index, BTreeSet<u64>), IndexError> {
+fn open_sound(files: &Path, earlier: &Verified) -> Option<(Index, BTreeSet<u64>, Verified)> {
+    let open = || {
+        let index = Index::open_in_dir(files).ok()?;
+        let verified = earlier.check(&index, files)?;
+        searcher(&index).ok()?;
+        let keys = index.load_metas().ok()?.payload.map(|keys| serde_json::from_str(&keys));
+        Some((index, keys.transpose().ok()?.unwrap_or_default(), verified))
+    };
+    // Even finding a file's checksum can panic when its end is damaged.
+    integrity::is_meta_sound(files).then(|| catch_unwind(open).ok()?)?
+}
+
+fn create(files: &Path) -> Result<Index, IndexError> {
+    if files.exists() {
+        fs::remove_dir_all(files)?;
+    }
     fs::create_dir_all(files)?;
-    let directory = MmapDirectory::open(files).map_err(tantivy::TantivyError::from)?;
-    let index = Index::open_or_create(directory, schema().0)?;
-    searcher(&index)?;
-    let keys = index.load_metas()?.payload.map(|keys| serde_json::from_str(&keys)).transpose()?;
-    Ok((index, keys.unwrap_or_default()))
+    Ok(Index::create_in_dir(files, schema().0)?)
 }
 
 fn searcher(index: &Index) -> tantivy::Result<Searcher> {
@@ -191,9 +221,15 @@ fn searcher(index: &Index) -> tantivy::Result<Searcher> {
 pub struct Snapshot {
     searcher: Searcher,
     layout: Layout,
+    verified: Verified,
 }
 
 impl Snapshot {
+    /// False once something has touched its files. It must then not be searched.
+    pub fn is_intact(&self) -> bool {
+        self.verified.is_unchanged()
+    }
+
     /// Ranks the passages of all documents but the `hidden` ones.
     pub fn search(&self, query: &Query, hidden: &[u64]) -> Result<Ranked, IndexError> {
         let top = TopDocs::with_limit(query.limit.max(1) * CANDIDATES_PER_RESULT).order_by_score();

@@ -3,6 +3,7 @@
 //! Internal to inquiro, with no stable API. Nothing here calls a chat model.
 
 pub mod index;
+mod integrity;
 pub mod passage;
 pub mod rank;
 pub mod web;

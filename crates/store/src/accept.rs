@@ -25,16 +25,18 @@ pub struct NewJob {
     pub idempotency: Option<Idempotency>,
     /// The job of a batch that this one takes the place of.
     pub replaces: Option<Uuid>,
-    /// The job that this one is a rerun of, whose sources it shares.
-    pub inherits_from: Option<Uuid>,
+    /// The job that this one is a rerun of, and that job's setup.
+    pub inherits_from: Option<(Uuid, Setup)>,
     pub max_unfinished: i64,
 }
 
 /// The digests of a caller's key and of the request that came with it.
 #[derive(Clone)]
 pub struct Idempotency {
-    pub key: String,
+    pub key: Option<String>,
     pub request: String,
+    /// With no key: the caller says that it has sent this before, and got no reply.
+    pub is_repeat: bool,
 }
 
 pub enum Acceptance {
@@ -57,8 +59,8 @@ impl Store {
     async fn store_new(&self, new: &mut NewJob, job: &mut Job, starts_here: bool) -> Result<Acceptance> {
         let changes = job.take_changes();
         let step = [Step::of(Commit::of(job, &changes, 0), new.id, starts_here.into())?];
-        let names =
-            job.request.sources.as_ref().map(|sources| sources.collections.as_slice()).unwrap_or_default();
+        let request = job.request.clone();
+        let names = request.sources().collections();
         let needs_locks = !names.is_empty()
             || new.idempotency.is_some()
             || new.replaces.is_some()
@@ -109,7 +111,10 @@ impl Store {
                 .await?;
         }
         let stored = insert(&mut *transaction, new, job, &step, starts_here, retry_of, i64::MAX).await?;
-        if let Some(earlier) = new.inherits_from {
+        if !new.inherits_from.as_ref().is_some_and(|(_, earlier)| earlier.is_like(&new.setup)) {
+            job.inheritance.clear();
+        }
+        if let Some((earlier, _)) = new.inherits_from.as_ref().filter(|_| !job.inheritance.is_empty()) {
             let inherit = "with copied as (insert into sources select $1, tenant, id, text_hash, source from sources where job_id = $2)
                 update jobs set inheritance = $3::json where id = $1 and exists (select from jobs where id = $2)";
             sqlx::query(inherit)
@@ -141,7 +146,7 @@ async fn insert(
         .bind(json!(job.request).to_string())
         .bind(Json(&new.setup))
         .bind(new.queue.name())
-        .bind(new.idempotency.as_ref().map(|given| &given.key))
+        .bind(new.idempotency.as_ref().and_then(|given| given.key.as_ref()))
         .bind(new.idempotency.as_ref().map(|given| &given.request))
         .bind(retry_of)
         .bind(&*THIS_PROCESS)
@@ -158,7 +163,16 @@ async fn insert(
 async fn earlier_use(connection: &mut PgConnection, new: &NewJob) -> Result<Option<Acceptance>> {
     let Some(given) = &new.idempotency else { return Ok(None) };
     let lock = "select pg_advisory_xact_lock(hashtext('inquiro idempotency'), hashtext($1 || $2))";
-    sqlx::query(lock).bind(&new.tenant).bind(&given.key).execute(&mut *connection).await?;
+    let name = given.key.as_ref().unwrap_or(&given.request);
+    sqlx::query(lock).bind(&new.tenant).bind(name).execute(&mut *connection).await?;
+    if given.key.is_none() {
+        // A client waits up to a minute before it repeats, and the job may end meanwhile.
+        let find =
+            "select id from jobs where tenant = $1 and request_hash = $2 and idempotency_hash is null and $3
+            and (finished_at is null or finished_at > now() - interval '1 minute') order by id desc limit 1";
+        let found = sqlx::query_scalar(find).bind(&new.tenant).bind(&given.request).bind(given.is_repeat);
+        return Ok(found.fetch_optional(connection).await?.map(Acceptance::Repeated));
+    }
     let find = "select id, request_hash = $3 from jobs where tenant = $1 and idempotency_hash = $2";
     let found = sqlx::query_as(find).bind(&new.tenant).bind(&given.key).bind(&given.request);
     let found: Option<(Uuid, bool)> = found.fetch_optional(connection).await?;

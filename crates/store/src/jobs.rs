@@ -1,5 +1,7 @@
 //! Writing jobs: loading one for a worker, committing its steps, and taking it away.
 
+use std::collections::BTreeMap;
+
 use inquiro_core::Notice;
 use inquiro_core::budget::Budget;
 use inquiro_core::job::{Event, Job, State};
@@ -18,6 +20,12 @@ pub struct Setup {
     pub collections: Vec<Pin>,
     pub providers: Vec<String>,
     pub hosts: Vec<String>,
+    /// Each role with its model, as the node that accepted the job had them.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub models: BTreeMap<String, String>,
+    /// The models and paid providers that had no price.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unpriced: Vec<String>,
     /// The request's, so that a poll need not read the request.
     pub budget: Budget,
     /// Names the root span, as a W3C `traceparent`.
@@ -27,7 +35,15 @@ pub struct Setup {
     pub echo: serde_json::Value,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, sqlx::FromRow)]
+impl Setup {
+    /// Whether two jobs search the same documents and providers, with the same models.
+    pub fn is_like(&self, other: &Self) -> bool {
+        (&self.collections, &self.providers, &self.models)
+            == (&other.collections, &other.providers, &other.models)
+    }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, sqlx::FromRow)]
 pub struct Pin {
     pub name: String,
     pub id: Uuid,

@@ -11,7 +11,8 @@ const HINT_CHARS: usize = 10;
 #[derive(sqlx::FromRow)]
 pub struct Key {
     pub id: Uuid,
-    pub tenant: String,
+    /// None for an operator's key.
+    pub tenant: Option<String>,
     pub hint: String,
     pub created_at: DateTime<Utc>,
     pub revoked_at: Option<DateTime<Utc>>,
@@ -21,13 +22,14 @@ pub struct Key {
 pub struct Access {
     /// That of the key, unless it is unknown or revoked.
     pub tenant: Option<String>,
+    pub is_operator: bool,
     /// Revoked ones count, so that revoking the last key does not open the service to everyone.
     pub has_keys: bool,
 }
 
 impl Store {
-    /// Nodes that start together may each add the same first key.
-    pub async fn add_key(&self, tenant: &str, key: &str) -> Result<Uuid> {
+    /// With no tenant it is an operator's. Nodes that start together may each add the same one.
+    pub async fn add_key(&self, tenant: Option<&str>, key: &str) -> Result<Uuid> {
         let (id, hint) = (Uuid::now_v7(), key.chars().take(HINT_CHARS).collect::<String>());
         let insert = sqlx::query(
             "insert into api_keys (id, tenant, hash, hint) values ($1, $2, $3, $4) on conflict (hash) do nothing",
@@ -51,6 +53,7 @@ impl Store {
 
     pub async fn access(&self, key: Option<&str>) -> Result<Access> {
         let statement = "select (select tenant from api_keys where hash = $1 and revoked_at is null),
+            exists (select from api_keys where hash = $1 and revoked_at is null and tenant is null) is_operator,
             exists (select from api_keys) has_keys";
         Ok(sqlx::query_as(statement).bind(key.map(digest)).fetch_one(&self.pool).await?)
     }

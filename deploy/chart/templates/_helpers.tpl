@@ -10,3 +10,7 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- define "inquiro.firstKeySecret" -}}
 {{ .Values.firstKey.existingSecret | default (printf "%s-first-key" (include "inquiro.name" .)) }}
 {{- end }}
+
+{{- define "inquiro.operatorKeySecret" -}}
+{{ .Values.operatorKey.existingSecret | default (printf "%s-operator-key" (include "inquiro.name" .)) }}
+{{- end }}

@@ -37,7 +37,7 @@ spec:
         - name: inquiro
           image: "{{ $.Values.image.repository }}:{{ $.Values.image.tag | default $.Chart.AppVersion }}"
           imagePullPolicy: {{ $.Values.image.pullPolicy }}
-          args: [serve, --role, {{ $role }}, --listen, "0.0.0.0:8080", --first-key, first-key/key]
+          args: [serve, --role, {{ $role }}, --listen, "0.0.0.0:8080", --first-key, first-key/key, --operator-key, operator-key/key]
           ports:
             - {name: http, containerPort: 8080}
           env:
@@ -73,6 +73,7 @@ spec:
           volumeMounts:
             - {name: cache, mountPath: /var/lib/inquiro}
             - {name: first-key, mountPath: /var/lib/inquiro/first-key, readOnly: true}
+            - {name: operator-key, mountPath: /var/lib/inquiro/operator-key, readOnly: true}
             - {name: config, mountPath: /var/lib/inquiro/inquiro.toml, subPath: inquiro.toml, readOnly: true}
             - {name: tmp, mountPath: /tmp}
       volumes:
@@ -80,6 +81,8 @@ spec:
         - {name: tmp, emptyDir: {}}
         - name: config
           configMap: {name: {{ include "inquiro.name" $ }}}
+        - name: operator-key
+          secret: {secretName: {{ include "inquiro.operatorKeySecret" $ }}}
         - name: first-key
           secret: {secretName: {{ include "inquiro.firstKeySecret" $ }}}
 {{- end }}

@@ -11,5 +11,5 @@ spec:
   podMetricsEndpoints:
     - port: http
       authorization:
-        credentials: {name: {{ include "inquiro.firstKeySecret" . }}, key: key}
+        credentials: {name: {{ include "inquiro.operatorKeySecret" . }}, key: key}
 {{- end }}

@@ -80,6 +80,9 @@ pub enum Command {
         /// A subtask to run again although it is unchanged
         #[arg(long, value_name = "ID")]
         refresh: Vec<String>,
+        /// Let searches made from your documents go to the web
+        #[arg(long)]
+        share_with_web: bool,
     },
     /// Print what the second job adds, removes and changes
     Diff { id: Uuid, other: Uuid },
@@ -192,8 +195,8 @@ async fn execute(command: Command, client: &Client<'_>) -> anyhow::Result<()> {
         Command::Steer { id, guidance } => {
             client.json(route(Method::POST, id, &["steer"]).json(&json!({"guidance": guidance}))).await?
         }
-        Command::Rerun { id, question, plan, refresh } => {
-            let body = json!({"query": question, "plan": plan.as_deref().map(read_plan).transpose()?, "refresh": refresh});
+        Command::Rerun { id, question, plan, refresh, share_with_web } => {
+            let body = json!({"query": question, "plan": plan.as_deref().map(read_plan).transpose()?, "refresh": refresh, "share_with_web": share_with_web});
             let job = client.json(route(Method::POST, id, &["rerun"]).json(&body)).await?;
             note(format!("Job {}", field(&job, "id")));
             return follow(client, field(&job, "id").parse()?, false).await;

@@ -19,8 +19,11 @@ pub enum Command {
     /// Make a key and print it. It cannot be shown again
     Create {
         /// Whose jobs and collections it opens. What was stored without a key belongs to `default`
-        #[arg(long, value_name = "NAME")]
-        tenant: String,
+        #[arg(long, value_name = "NAME", required_unless_present = "operator")]
+        tenant: Option<String>,
+        /// A key for /metrics, which opens nothing else
+        #[arg(long, conflicts_with = "tenant")]
+        operator: bool,
     },
     /// List the keys
     List,
@@ -38,11 +41,23 @@ fn new_key() -> anyhow::Result<String> {
     Ok(format!("inq_{}", hex::encode(secret)))
 }
 
-/// Gives a new database a key for the tenant `default`. The file is written first, so a crash cannot lock everyone out.
+/// Gives a new database a key for the tenant `default`.
 pub async fn ensure_first(store: &Store, file: &Path) -> anyhow::Result<()> {
     if store.access(None).await?.has_keys {
         return Ok(());
     }
+    store.add_key(Some("default"), &key_in(file)?).await?;
+    tracing::info!("the first key is in {}", file.display());
+    Ok(())
+}
+
+/// A key that has been revoked stays so.
+pub async fn ensure_operators(store: &Store, file: &Path) -> anyhow::Result<()> {
+    Ok(store.add_key(None, &key_in(file)?).await.map(drop)?)
+}
+
+/// A new key is written before it is stored, so that a crash cannot lock everyone out.
+fn key_in(file: &Path) -> anyhow::Result<String> {
     if !file.exists() {
         let write = || -> anyhow::Result<()> {
             // Only its owner can read a temporary file.
@@ -63,21 +78,20 @@ pub async fn ensure_first(store: &Store, file: &Path) -> anyhow::Result<()> {
         let rule = format!("at least {MIN_KEY_CHARS} letters, digits or signs, with no space");
         return Err(bad_usage(format!("the key in {} must be {rule}", file.display())));
     }
-    store.add_key("default", key).await?;
-    tracing::info!("the first key is in {}", file.display());
-    Ok(())
+    Ok(key.into())
 }
 
 pub async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {
-    if let Command::Create { tenant } = &command {
+    if let Command::Create { tenant: Some(tenant), .. } = &command {
         check_name("a tenant's name", tenant).map_err(bad_usage)?;
     }
     let (store, _cluster) = open_store(settings).await?;
     match command {
-        Command::Create { tenant } => {
+        Command::Create { tenant, .. } => {
             let key = new_key()?;
-            let id = store.add_key(&tenant, &key).await?;
-            note(format!("Key {id} for tenant {tenant}. From now on the service requires a key."));
+            let id = store.add_key(tenant.as_deref(), &key).await?;
+            let owner = tenant.map_or("the operator".into(), |tenant| format!("tenant {tenant}"));
+            note(format!("Key {id} for {owner}. From now on the service requires a key."));
             print(key)?;
         }
         Command::List => {
@@ -88,7 +102,7 @@ pub async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {
                     key.id,
                     key.hint,
                     key.created_at.date_naive(),
-                    key.tenant
+                    key.tenant.as_deref().unwrap_or("(operator)")
                 ))?;
             }
         }

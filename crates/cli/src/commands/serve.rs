@@ -26,6 +26,9 @@ pub struct Arguments {
     /// If there is no key yet, take the one in this file, or make one and write it there
     #[arg(long, value_name = "FILE")]
     first_key: Option<PathBuf>,
+    /// Take the key in this file as an operator's, or make one and write it there
+    #[arg(long, value_name = "FILE")]
+    operator_key: Option<PathBuf>,
 }
 
 #[derive(Clone, Copy, PartialEq, clap::ValueEnum)]
@@ -49,9 +52,16 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
         listener = Some((bound.local_addr()?, bound));
     }
     let node = Node::start(settings, Queue::Shared).await?;
-    if let Some(file) = &arguments.first_key
-        && let Err(error) = super::keys::ensure_first(&node.engine.store, file).await
-    {
+    let add_keys = async {
+        if let Some(file) = &arguments.first_key {
+            super::keys::ensure_first(&node.engine.store, file).await?;
+        }
+        match &arguments.operator_key {
+            Some(file) => super::keys::ensure_operators(&node.engine.store, file).await,
+            None => Ok(()),
+        }
+    };
+    if let Err(error) = add_keys.await {
         node.stop().await;
         return Err(error);
     }

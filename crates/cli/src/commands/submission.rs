@@ -20,6 +20,9 @@ pub struct JobOptions {
     /// Research this collection instead of the web
     #[arg(long, value_name = "NAME")]
     collection: Vec<String>,
+    /// In a job with both documents and the web, let searches made from the documents go to the web
+    #[arg(long)]
+    share_with_web: bool,
     /// How much to read
     #[arg(long, value_parser = ["quick", "standard", "deep"])]
     depth: Option<String>,
@@ -59,7 +62,15 @@ impl Submission {
             options.docs.iter().map(|path| Folder::scan(path)).collect::<Result<_, _>>()?;
         if !folders.is_empty() || !options.collection.is_empty() {
             let sources = request.sources.get_or_insert_default();
-            (sources.collections, sources.web, sources.urls) = (options.collection, vec![], vec![]);
+            sources.collections = Some(options.collection);
+            if !options.share_with_web {
+                (sources.web, sources.urls) = (None, None);
+            }
+        } else {
+            request.sources().refuse_empty_lists().map_err(bad_usage)?;
+        }
+        if options.share_with_web {
+            request.sources.get_or_insert_default().share_with_web = true;
         }
         Ok(Self { request, folders, limits })
     }
@@ -67,12 +78,12 @@ impl Submission {
     /// The request, once its folders have been loaded into their collections.
     pub async fn with_sources(mut self, client: &Client<'_>) -> anyhow::Result<JobRequest> {
         if let Some(sources) = &mut self.request.sources {
-            for name in &sources.collections {
+            for name in sources.collections() {
                 client.send(client.get(&["collections", name])).await?;
             }
             for folder in &self.folders {
                 folder.sync(client, &folder.own_collection()).await?;
-                sources.collections.push(folder.own_collection());
+                sources.collections.get_or_insert_default().push(folder.own_collection());
             }
         }
         Ok(self.request)

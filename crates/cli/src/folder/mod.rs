@@ -1,16 +1,17 @@
 //! Files on disk that a collection is kept in step with.
 
+mod places;
 mod sync;
 
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use inquiro_core::digest;
 use inquiro_documents::{DocumentError, Format};
 use walkdir::{DirEntry, WalkDir};
 
 use crate::bad_usage;
 use crate::terminal::note;
+use places::{as_id, origin_of};
 
 /// A folder, or one file, and the documents in it.
 pub struct Folder {
@@ -18,6 +19,7 @@ pub struct Folder {
     /// Names this place among a collection's documents, without giving its path away.
     origin: String,
     name: String,
+    root: PathBuf,
     /// By id: the path from the folder.
     files: Vec<(String, PathBuf)>,
     /// False when a subfolder could not be listed, so that a missing file may not be a deleted one.
@@ -32,12 +34,10 @@ impl Folder {
         let name = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
         let id_of = |entry: &DirEntry| {
             let inside = entry.path().strip_prefix(&root).unwrap_or(entry.path()).to_string_lossy();
-            // These would not survive as a file name in a form.
-            if entry.depth() == 0 { &name } else { &*inside }
-                .replace(|c: char| c.is_control() || "\"\\".contains(c), "_")
+            as_id(if entry.depth() == 0 { &name } else { &inside })
         };
         let skip = |entry: &DirEntry, why: &str| note(format!("skipped: {}: {why}", id_of(entry)));
-        let is_wanted = |entry: &DirEntry| left_out(entry).map(|why| skip(entry, why)).is_none();
+        let is_wanted = |entry: &DirEntry| left_out(entry, &root).map(|why| skip(entry, why)).is_none();
         let (mut files, mut ids, mut is_complete) = (Vec::new(), HashSet::new(), true);
         for entry in
             WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted)
@@ -66,13 +66,7 @@ impl Folder {
                 Format::NAMES
             )));
         }
-        Ok(Self {
-            shown,
-            origin: digest(root.as_os_str().as_encoded_bytes())[..12].into(),
-            name,
-            files,
-            is_complete,
-        })
+        Ok(Self { shown, origin: origin_of(&root), name, root, files, is_complete })
     }
 
     /// The collection in which `ask --docs` keeps this folder.
@@ -81,9 +75,13 @@ impl Folder {
     }
 }
 
-fn left_out(entry: &DirEntry) -> Option<&'static str> {
+fn left_out(entry: &DirEntry, root: &Path) -> Option<&'static str> {
+    let leads_out = || entry.path().canonicalize().is_ok_and(|target| !target.starts_with(root));
     match entry.file_name().to_string_lossy() {
         _ if entry.depth() == 0 => None,
+        _ if entry.path_is_symlink() && leads_out() => {
+            Some("it is a link out of the folder; to load it, name it too")
+        }
         name if name.starts_with('.') => Some("it is hidden"),
         name if name.starts_with("~$") => Some("it is an office program's lock on an open file"),
         name if name == "node_modules" => Some("it holds installed packages"),

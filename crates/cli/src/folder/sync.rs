@@ -10,6 +10,7 @@ use reqwest::multipart::{Form, Part};
 use serde_json::Value;
 
 use super::Folder;
+use super::places::Place;
 use crate::client::{Client, field};
 use crate::terminal::note;
 use crate::{BadUsage, bad_usage, progress};
@@ -33,10 +34,13 @@ impl Folder {
                 .or_default()
                 .push(document);
         }
+        let places = self.places(|id| stored.get(id).map(|documents| field(documents[0], "origin")));
+        let mut origin = &self.origin;
         let (mut batch, mut unchanged, mut added) = (Vec::<File>::new(), HashSet::new(), Vec::new());
         let (what, total) = (format!("Loading {}", self.shown), self.files.len());
         let progress = tracing::info_span!(target: progress::TARGET, "progress", %what, total, done = 0_u64);
-        for (done, (id, path)) in self.files.iter().enumerate() {
+        for (done, (place, (plain_id, _))) in places.iter().zip(&self.files).enumerate() {
+            let Place { id, path, .. } = place;
             progress.record("done", done - batch.len());
             let Ok(bytes) = read(path).map_err(|why| note(format!("warning: {id}: {why}"))) else { continue };
             match stored.get(id.as_str()).map(Vec::as_slice) {
@@ -44,18 +48,21 @@ impl Folder {
                     unchanged.insert(id.as_str());
                     continue;
                 }
-                Some([old, ..]) if field(old, "origin") != self.origin => {
-                    note(format!("warning: {id} replaces a document of that name from another place"));
+                None if id != plain_id => {
+                    note(format!(
+                        "{plain_id} is stored as {id}, beside a document of that name from another place"
+                    ));
                 }
                 _ => {}
             }
             let size = batch.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() + bytes.len();
-            if batch.len() == FILES_PER_UPLOAD || size > BYTES_PER_UPLOAD {
-                added.extend(self.upload(client, collection, std::mem::take(&mut batch)).await?);
+            if batch.len() == FILES_PER_UPLOAD || size > BYTES_PER_UPLOAD || *origin != place.origin {
+                added.extend(upload(client, collection, origin, std::mem::take(&mut batch)).await?);
             }
+            origin = &place.origin;
             batch.push((id.clone(), bytes));
         }
-        added.extend(self.upload(client, collection, batch).await?);
+        added.extend(upload(client, collection, origin, batch).await?);
         drop(progress);
         // An archive has no document of its own, and counts as read by its members.
         let read: HashSet<&str> = added
@@ -63,7 +70,7 @@ impl Folder {
             .flat_map(|id| id.match_indices('/').map(|(end, _)| &id[..end]).chain([id.as_str()]))
             .collect();
         let mut out_of_date = 0;
-        for id in self.files.iter().map(|(id, _)| id.as_str()) {
+        for id in places.iter().map(|place| place.id.as_str()) {
             if stored.remove(id).is_some() && !unchanged.contains(id) && !read.contains(id) {
                 note(format!("warning: {id}: its stored version is kept, and is out of date"));
                 out_of_date += 1;
@@ -92,48 +99,46 @@ impl Folder {
         ));
         Ok(())
     }
+}
 
-    /// Returns the ids that were stored, and reports the rest by name.
-    async fn upload(
-        &self,
-        client: &Client<'_>,
-        collection: &str,
-        files: Vec<File>,
-    ) -> anyhow::Result<Vec<String>> {
-        if files.is_empty() {
+/// Returns the ids that were stored, and reports the rest by name.
+async fn upload(
+    client: &Client<'_>,
+    collection: &str,
+    origin: &str,
+    files: Vec<File>,
+) -> anyhow::Result<Vec<String>> {
+    if files.is_empty() {
+        return Ok(vec![]);
+    }
+    let add =
+        |form: Form, (id, bytes): &File| form.part("file", Part::bytes(bytes.clone()).file_name(id.clone()));
+    let form = files.iter().fold(Form::new().percent_encode_noop(), add);
+    let request =
+        client.request(Method::POST, &["collections", collection, "documents"]).query(&[("origin", origin)]);
+    let reply = match (client.json(request.multipart(form)).await, files.as_slice()) {
+        (Err(error), [(id, _)]) if error.is::<BadUsage>() => {
+            let detail = error.to_string();
+            note(if detail.starts_with(id) {
+                format!("warning: {detail}")
+            } else {
+                format!("warning: {id}: {detail}")
+            });
             return Ok(vec![]);
         }
-        let add = |form: Form, (id, bytes): &File| {
-            form.part("file", Part::bytes(bytes.clone()).file_name(id.clone()))
-        };
-        let form = files.iter().fold(Form::new().percent_encode_noop(), add);
-        let request = client
-            .request(Method::POST, &["collections", collection, "documents"])
-            .query(&[("origin", &self.origin)]);
-        let reply = match (client.json(request.multipart(form)).await, files.as_slice()) {
-            (Err(error), [(id, _)]) if error.is::<BadUsage>() => {
-                let detail = error.to_string();
-                note(if detail.starts_with(id) {
-                    format!("warning: {detail}")
-                } else {
-                    format!("warning: {id}: {detail}")
-                });
-                return Ok(vec![]);
+        // None of them could be read, or together they are too large. Alone, each gets its own answer.
+        (Err(error), _) if error.is::<BadUsage>() => {
+            let mut ids = Vec::new();
+            for file in files {
+                ids.extend(Box::pin(upload(client, collection, origin, vec![file])).await?);
             }
-            // None of them could be read, or together they are too large. Alone, each gets its own answer.
-            (Err(error), _) if error.is::<BadUsage>() => {
-                let mut ids = Vec::new();
-                for file in files {
-                    ids.extend(Box::pin(self.upload(client, collection, vec![file])).await?);
-                }
-                return Ok(ids);
-            }
-            (reply, _) => reply?,
-        };
-        let notices = ["failed", "warnings"].iter().filter_map(|list| reply[list].as_array()).flatten();
-        notices.for_each(|notice| note(format!("warning: {}", field(notice, "message"))));
-        Ok(serde_json::from_value(reply["ids"].clone())?)
-    }
+            return Ok(ids);
+        }
+        (reply, _) => reply?,
+    };
+    let notices = ["failed", "warnings"].iter().filter_map(|list| reply[list].as_array()).flatten();
+    notices.for_each(|notice| note(format!("warning: {}", field(notice, "message"))));
+    Ok(serde_json::from_value(reply["ids"].clone())?)
 }
 
 fn read(path: &Path) -> Result<Vec<u8>, String> {

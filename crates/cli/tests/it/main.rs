@@ -1,5 +1,6 @@
 //! End-to-end tests: the real binary, on real Postgres, over real HTTP. One test binary keeps the build quick.
 
+mod access;
 mod adapting;
 mod api;
 mod batches;
@@ -14,12 +15,17 @@ mod eval;
 mod evidence;
 mod examples;
 mod faults;
+mod folders;
 mod growth;
 mod models;
 mod nodes;
+mod parts;
 mod planning;
+mod privacy;
 mod reports;
+mod reruns;
 mod scripts;
+mod spending;
 mod steering;
 mod tenants;
 mod tracing;

@@ -171,7 +171,7 @@ async fn a_finished_plan_can_be_sent_back_unchanged() {
     let first = lab.service.research(planned(&subtasks, json!({"max_iterations": 2}))).await;
     assert_eq!(first["plan"]["subtasks"][3]["target_gap"], "ghost");
     let again =
-        lab.service.research(request("Again", json!({"plan": first["plan"], "max_iterations": 1}))).await;
+        lab.service.research(request("Again", json!({"plan": first["plan"], "max_iterations": 2}))).await;
     let contracts = |job: &Value| {
         ["id", "description", "produces", "answer"].map(|field| each(&job["plan"]["subtasks"], field))
     };

@@ -73,6 +73,7 @@ async fn every_route_refuses_no_key_and_a_revoked_key_and_shows_nothing_to_anoth
         let expected = match (method.as_str(), template.as_str()) {
             ("PUT", "/v1/collections/{name}") => 201,
             ("POST", "/v1/jobs") => 422,
+            ("GET", "/metrics") => 403,
             (_, template) if template.contains('{') => 404,
             _ => 200,
         };

@@ -239,6 +239,12 @@ async fn archive_goes_on(site: &Site, api: &Service) {
     assert_eq!(each(&stored["pages"], "page"), json!([1, 2, 3]));
     let is_old = api.send("GET", &format!("{survey}/original")).await.status == 404;
     assert_eq!(stored["warnings"][0]["code"] == "old_parser", is_old);
+    // As if the folder were where it was when the fixture was made.
+    let folder = site.path().join("files").canonicalize().unwrap();
+    let origin = &inquiro_core::digest(folder.as_os_str().as_encoded_bytes())[..12];
+    site.database()
+        .execute(&format!("update documents set origin = '{origin}' where origin is not null"))
+        .await;
     site.succeed(&["docs", "add", "files", "files"]).await;
     assert_eq!(api.send("GET", survey).await.ok()["warnings"], json!([]));
     assert_eq!(api.send("GET", &format!("{survey}/original")).await.status, 200);

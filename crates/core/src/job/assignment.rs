@@ -6,6 +6,7 @@ use super::requirements::MIN_SOURCES;
 use super::{Job, Subtask};
 use crate::evidence::{Finding, independent_sources};
 use crate::plan::{SubtaskKind, nesting};
+use crate::privacy::Label;
 use crate::request::Strategy;
 use crate::step::{Assignment, Input, Step, StepId, Work, as_text};
 use crate::text::term_set;
@@ -17,10 +18,12 @@ impl Job {
         Some(producer.run.values.get(name).cloned().unwrap_or(text.into()))
     }
 
-    pub(super) fn inputs(&self, subtask: &Subtask) -> Vec<Input> {
+    /// With the findings up to the label `sees`.
+    pub(super) fn inputs(&self, subtask: &Subtask, sees: Label) -> Vec<Input> {
         let input = |name: &String| {
             let (producer, text) = self.product(name)?;
-            let mut findings: Vec<Finding> = self.findings_for(name).into_iter().cloned().collect();
+            let visible = self.findings_for(name).into_iter().filter(|finding| finding.label <= sees);
+            let mut findings: Vec<Finding> = visible.cloned().collect();
             let (mut text, mut value) = (text.to_owned(), self.value(name)?);
             if producer.spec.for_each.is_none() && self.is_list(name) {
                 let items = self.items(name);
@@ -35,6 +38,9 @@ impl Job {
                 text = as_text(&value);
             } else if producer.spec.for_each.is_none() {
                 findings.retain(|finding| finding.subtask == producer.spec.id);
+                let label = self.label_of_product(name);
+                findings
+                    .sort_by_key(|finding| (finding.answer.as_ref() != Some(&text), finding.label != label));
                 findings.truncate(1);
             }
             // Within a group, a script knows its siblings' products by the names that the group's plan gave them.
@@ -57,7 +63,16 @@ impl Job {
 
     pub(super) fn subtask_step(&self, position: usize) -> Step {
         let subtask = &self.subtasks[position];
-        let assignment = Box::new(self.assignment(subtask));
+        // A group's check reaches no source, so it may see all that its subtasks found.
+        let label =
+            self.label_of_step(StepId::Subtask(position)).filter(|_| subtask.spec.kind != SubtaskKind::Group);
+        let mut assignment = Box::new(self.assignment(subtask, label.unwrap_or(Label::Private)));
+        if label != Some(Label::Public) {
+            assignment.checklist = self.checklist_for(position);
+        }
+        if !assignment.is_challenge {
+            assignment.known.extend(subtask.verified_findings().cloned());
+        }
         let work = match subtask.spec.kind {
             SubtaskKind::Research => Work::Research(assignment),
             SubtaskKind::Compute if subtask.spec.script.is_none() => Work::WriteScript(assignment),
@@ -67,10 +82,11 @@ impl Job {
         self.step(StepId::Subtask(position), work)
     }
 
-    fn assignment(&self, subtask: &Subtask) -> Assignment {
+    pub(super) fn assignment(&self, subtask: &Subtask, sees: Label) -> Assignment {
         let (position, is_challenge) = (subtask.position, self.is_challenge(subtask));
         let target = subtask.spec.target_gap.as_deref();
-        let known = self.known_to(subtask);
+        let mut known = self.known_to(subtask);
+        known.retain(|finding| finding.label <= sees);
         let is_own = |name: &String| subtask.spec.produces.contains(name);
         // The work cannot reword the objective that judges it.
         let objective = self
@@ -90,12 +106,12 @@ impl Job {
             question,
             objective: objective.map(|gap| (gap.name.clone(), gap.question.clone())).collect(),
             query: subtask.spec.query.as_deref().map(|query| self.fill(query)),
-            inputs: self.inputs(subtask),
+            inputs: self.inputs(subtask, sees),
             missing_inputs: self.missing_inputs(subtask),
-            checklist: self.checklist_for(position),
+            checklist: String::new(),
             is_link: !subtask.spec.consumes.is_empty()
                 || self.subtasks.iter().any(|other| other.spec.consumes.iter().any(is_own)),
-            subject: (self.request.plan.is_none() && self.plan.fields.iter().any(is_own)).then(|| {
+            subject: (self.plan.fields.iter().any(is_own) && self.asks_for_field(&subtask.spec)).then(|| {
                 format!("{} {}", self.request.query, self.request.context.as_deref().unwrap_or_default())
             }),
             known_sources: known_spans.map(|span| span.source.hash.clone()).collect(),
@@ -107,7 +123,7 @@ impl Job {
         }
     }
 
-    fn known_to(&self, subtask: &Subtask) -> Vec<Finding> {
+    pub(super) fn known_to(&self, subtask: &Subtask) -> Vec<Finding> {
         let earlier = || {
             self.subtasks
                 .iter()

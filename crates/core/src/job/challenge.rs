@@ -35,11 +35,12 @@ impl Job {
                 "{} criticism drawbacks disputed",
                 question::subject(&conclusion)
             ))),
+            target_gap: Some(id.clone()),
             priority: Some(Priority::Optional),
             ..SubtaskSpec::default()
         };
         self.plan.challenge = Some(id);
-        self.push_subtask(spec.completed());
+        self.push_subtask(spec.completed()).label = self.label_of_draft();
         self.publish_plan("plan.extended", "The conclusion is to be challenged.")?;
         Ok(self.enter(Stage::Researching))
     }

@@ -2,7 +2,6 @@
 
 use serde_json::json;
 
-use super::requirements::Requirement;
 use super::{Job, Stage, Status, SubtaskStatus};
 use crate::Notice;
 use crate::coverage::{Confidence, Rule, StopReason};
@@ -53,7 +52,7 @@ impl Job {
             disagreements,
             is_thin: last.is_some_and(|last| last.rules.contains(&Rule::ThinSynthesis)),
             stop_reason: self.state.stop_reason.unwrap_or(StopReason::FinishedEarly),
-            gaps: self.requirements().iter().filter_map(Requirement::gap).collect(),
+            gaps: self.gaps(&self.requirements()),
             read: self.sources_read(),
             unread,
             table: self.table(commission.wants_table),

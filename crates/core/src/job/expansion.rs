@@ -4,9 +4,12 @@
 use serde_json::{Value, json};
 
 use super::schedule::unanswered;
+use super::state::PublicResult;
 use super::{Job, Subtask, SubtaskStatus};
 use crate::Notice;
+use crate::evidence::Finding;
 use crate::plan::{SubtaskKind, SubtaskSpec, nesting};
+use crate::privacy::Label;
 use crate::step::as_text;
 use crate::text::{shorten, unique_name};
 
@@ -86,6 +89,8 @@ impl Job {
             self.end_subtask(position, SubtaskStatus::Failed, Some(reason));
             return Ok(());
         }
+        let public_items = parent.spec.for_each.as_ref().map(|list| self.public_items(list));
+        let label = self.label_of(&parent);
         let ids: Vec<String> = children.iter().map(|(spec, _)| spec.id.clone()).collect();
         let earlier: Vec<String> = self.waits_for(position).into_iter().map(str::to_owned).collect();
         for (mut spec, item) in children {
@@ -96,7 +101,14 @@ impl Job {
                     .filter(|id| !parent.spec.dependencies.contains(id) || parent.spec.for_each.is_none())
                     .cloned(),
             );
+            let is_public_item = public_items.iter().zip(&item).all(|(public, item)| public.contains(item));
             let child = self.push_subtask(spec);
+            // A group's subtasks are labelled by what each consumes.
+            child.label = if public_items.is_some() {
+                label.max(Label::public_if(is_public_item))
+            } else {
+                parent.label
+            };
             (child.parent, child.run.item, child.run.wrote_script) =
                 (Some(parent.spec.id.clone()), item, parent.run.wrote_script);
         }
@@ -130,18 +142,7 @@ impl Job {
             Some(other) => return vec![other.clone()],
             None => {}
         }
-        let answers: Vec<&String> =
-            self.findings_for(list).into_iter().filter_map(|found| found.answer.as_ref()).collect();
-        // Where each finding gives one item, an "and" or a comma is part of that item's name.
-        let is_listing =
-            |answer: &str| answers.len() == 1 || answer.contains(';') || answer.matches(", ").count() > 1;
-        let mut items: Vec<String> = Vec::new();
-        for answer in &answers {
-            for item in if is_listing(answer) { nesting::items_in(answer) } else { vec![(*answer).clone()] } {
-                items.extend(items.iter().all(|known| !known.eq_ignore_ascii_case(&item)).then_some(item));
-            }
-        }
-        items.into_iter().map(Value::from).collect()
+        items_of(self.findings_for(list).into_iter())
     }
 
     /// Each product becomes a list of every item with its value, which is null where none was found.
@@ -176,15 +177,36 @@ impl Job {
             Some(_) => Some(unanswered()),
             None => Some(Notice::new("no_items", "the list that it runs over has no items")),
         };
+        let is_public = self.children(parent).all(|child| {
+            child.label.is_public()
+                && child.spec.produces.iter().all(|name| self.label_of_product(name).is_public())
+        });
         let run = &mut self.subtask_mut(position).run;
         for (name, text, list) in gathered {
             run.outputs.insert(name.clone(), text);
             run.values.insert(name, list);
         }
+        run.public =
+            is_public.then(|| PublicResult { outputs: run.outputs.clone(), ..PublicResult::default() });
         self.end_subtask(
             position,
             if reason.is_none() { SubtaskStatus::Done } else { SubtaskStatus::Unanswered },
             reason,
         );
     }
+}
+
+pub(super) fn items_of<'a>(findings: impl Iterator<Item = &'a Finding>) -> Vec<Value> {
+    let answers: Vec<(&String, Label)> =
+        findings.filter_map(|found| Some((found.answer.as_ref()?, found.label))).collect();
+    let mut items: Vec<String> = Vec::new();
+    for (answer, label) in &answers {
+        // Where each finding gives one item, an "and" or a comma is part of that item's name.
+        let is_alone = answers.iter().filter(|(_, other)| other == label).count() == 1;
+        let is_listing = is_alone || answer.contains(';') || answer.matches(", ").count() > 1;
+        for item in if is_listing { nesting::items_in(answer) } else { vec![(*answer).clone()] } {
+            items.extend(items.iter().all(|known| !known.eq_ignore_ascii_case(&item)).then_some(item));
+        }
+    }
+    items.into_iter().map(Value::from).collect()
 }

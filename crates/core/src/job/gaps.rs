@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use serde_json::json;
 
 use super::requirements::{MIN_SOURCES, Requirement};
-use super::schedule::MISSING_INPUT;
 use super::state::NamedGap;
 use super::{Job, Run, Stage, SubtaskStatus};
 use crate::Notice;
 use crate::coverage::{self, Advice, Situation, StopReason};
 use crate::plan::{self, Priority, SubtaskKind, SubtaskSpec, template};
+use crate::privacy::Label;
 use crate::request::Strategy;
 use crate::step::{OpenGap, Step};
 use crate::text::{TermSet, similarity, slug, term_set};
@@ -34,7 +34,7 @@ impl Job {
             target: self.request.coverage_target(),
             evidence_coverage: met as f64 / counted().count().max(1) as f64,
             advice,
-            gaps: requirements.iter().filter_map(Requirement::gap).collect(),
+            gaps: self.gaps(&requirements),
             is_budget_spent: self.is_budget_spent(),
             is_finishing: self.state.is_finishing,
             synthesis_chars: (![Strategy::Direct, Strategy::Incremental].contains(&self.state.strategy)
@@ -82,6 +82,7 @@ impl Job {
                     name,
                     question: gap.question.clone(),
                     critical: gap.critical,
+                    label: self.label_of_draft(),
                 });
                 self.changes.plan = true;
             }
@@ -109,7 +110,7 @@ impl Job {
         let describe = |gap: Requirement| OpenGap {
             tried: (self.subtasks.iter())
                 .filter(|subtask| gap.name == MIN_SOURCES || subtask.spec.produces.contains(&gap.name))
-                .flat_map(|subtask| subtask.run.queries.clone())
+                .flat_map(|subtask| self.queries_of(subtask, gap.label).to_vec())
                 .collect(),
             requirement: gap.name,
             question: gap.question,
@@ -124,10 +125,14 @@ impl Job {
         if self.is_budget_spent() {
             return Ok(self.stop(StopReason::BudgetExhausted));
         }
-        let searched = self.subtasks.iter().flat_map(|subtask| &subtask.run.queries);
-        let mut used: HashSet<TermSet> = searched.map(|query| term_set(query)).collect();
-        used.insert(TermSet::new());
+        // Which search goes to the web must not depend on the private ones.
+        let mut used = [Label::Public, Label::Private].map(|label| -> HashSet<TermSet> {
+            let searched = self.subtasks.iter().flat_map(|subtask| self.queries_of(subtask, label));
+            searched.map(|query| term_set(query)).chain([TermSet::new()]).collect()
+        });
+        let is_guarded = self.request.guards_private_text();
         let with_query = self.open_root_causes().into_iter().zip(candidates).filter_map(|(gap, queries)| {
+            let used = &mut used[usize::from(gap.label.is_private() || !is_guarded)];
             queries.into_iter().find(|query| used.insert(term_set(query))).map(|query| (gap, query))
         });
         let chosen: Vec<(Requirement, String)> = with_query.take(MAX_GAP_SUBTASKS).collect();
@@ -140,6 +145,7 @@ impl Job {
                 self.attempts(&gap.name).next().map(|first| (first.parent.clone(), first.run.item.clone()));
             let added = self.push_subtask(self.gap_subtask(gap, query));
             (added.parent, added.run.item) = first.unwrap_or_default();
+            added.label = added.label.max(gap.label);
         }
         self.reopen_consumers(chosen.into_iter().map(|(gap, _)| gap.name).collect());
         self.publish_plan("plan.extended", "Gaps were open.")?;
@@ -169,18 +175,23 @@ impl Job {
         }
     }
 
-    /// Gives another chance to the subtasks that were skipped for want of a product now being retried,
-    /// and to the parents of those that are.
+    /// Runs again whatever had to do without a product that is now being retried, and the parents of those that are.
     fn reopen_consumers(&mut self, mut retried: HashSet<String>) {
         let iteration = self.state.iteration;
+        let mut may_change: HashSet<String> =
+            retried.iter().filter(|name| self.product(name).is_none()).cloned().collect();
         for position in self.graph.order().to_vec() {
             let subtask = &self.subtasks[position];
-            let lacked_input = subtask.run.reason.as_ref().is_some_and(|reason| reason.code == MISSING_INPUT);
+            let is_outdated = subtask.status.has_ended()
+                && !subtask.run.is_expanded
+                && subtask.spec.consumes.iter().any(|name| may_change.contains(name));
             let is_retried = |name: &String| retried.contains(name);
-            let gathers_again = (subtask.spec.for_each.is_some() || subtask.status != SubtaskStatus::Done)
-                && self.children(subtask).any(|child| child.spec.produces.iter().any(is_retried));
-            if gathers_again || lacked_input && subtask.spec.consumes.iter().any(is_retried) {
+            let of_children = || self.children(subtask).flat_map(|child| &child.spec.produces);
+            let gathers_again = subtask.status != SubtaskStatus::Done && of_children().any(is_retried)
+                || of_children().any(|name| may_change.contains(name));
+            if gathers_again || is_outdated {
                 retried.extend(subtask.spec.produces.clone());
+                may_change.extend(subtask.spec.produces.clone());
                 let subtask = self.subtask_mut(position);
                 let Run { item, is_expanded, wrote_script, usage, .. } = std::mem::take(&mut subtask.run);
                 subtask.run = Run { item, is_expanded, wrote_script, usage, ..Run::default() };

@@ -5,6 +5,7 @@ use super::{Job, Stage, SubtaskStatus};
 use crate::Notice;
 use crate::coverage::StopReason;
 use crate::plan::{SubtaskKind, SubtaskSpec, template};
+use crate::privacy::Label;
 use crate::step::{Agenda, Goal, Step};
 use crate::text::{similarity, slug, term_set};
 
@@ -22,7 +23,12 @@ impl Job {
             } else {
                 format!("must_{}", slug(question))
             });
-            self.plan.named_gaps.push(NamedGap { name, question: question.clone(), critical: true });
+            self.plan.named_gaps.push(NamedGap {
+                name,
+                question: question.clone(),
+                critical: true,
+                label: Label::Public,
+            });
         }
         self.changes.plan = true;
     }
@@ -35,8 +41,9 @@ impl Job {
     pub(super) fn agenda(&self) -> Agenda {
         let goals =
             self.subtasks.iter().filter(|subtask| subtask.parent.is_none() && !subtask.is_unstarted());
-        let tried: Vec<(String, bool)> =
-            goals.map(|goal| (self.question(goal.position), goal.status == SubtaskStatus::Done)).collect();
+        let tried: Vec<(String, bool)> = goals
+            .filter_map(|goal| Some((self.question_for_planner(goal)?, goal.status == SubtaskStatus::Done)))
+            .collect();
         let tries = |goal: &str| {
             tried
                 .iter()
@@ -44,7 +51,7 @@ impl Job {
                 .count()
         };
         Agenda {
-            checklist: if tried.is_empty() { String::new() } else { self.checklist() },
+            checklist: if tried.is_empty() { String::new() } else { self.checklist_for_planner() },
             open: self.open_objective().into_iter().map(|(_, question)| question).collect(),
             closed: tried
                 .iter()
@@ -80,7 +87,7 @@ impl Job {
         // A step towards the objective has an answer of its own, which the next choice builds on.
         let mut produces = vec![same.map_or(id.clone(), |(name, _)| name.clone())];
         produces.extend(targets.iter().filter(|target| Some(*target) != same).map(|(name, _)| name.clone()));
-        let spec = SubtaskSpec {
+        let mut spec = SubtaskSpec {
             id,
             description: template::escape(&goal.question),
             produces,
@@ -89,6 +96,8 @@ impl Job {
             subtasks: goal.subtasks,
             ..SubtaskSpec::default()
         };
+        self.link_private_values(&mut spec.subtasks);
+        self.link_private_values(std::slice::from_mut(&mut spec));
         self.push_subtask(spec.completed());
         self.withdraw_approval();
         let event = if is_replaced { "plan.revised" } else { "plan.extended" };

@@ -12,10 +12,12 @@ mod expansion;
 mod gaps;
 mod incremental;
 mod planning;
+mod privacy;
 mod render;
 mod requirements;
 mod rerun;
 mod results;
+mod reuse;
 mod revision;
 mod schedule;
 mod state;
@@ -32,7 +34,8 @@ use serde_json::{Value, json};
 pub use approval::check_guidance;
 pub use calls::Halt;
 pub use event::{Changes, Event, LoggedEvent, PlanVersion, PlanView, Settings};
-pub use rerun::{Heirloom, Rerun};
+pub use rerun::Rerun;
+pub use reuse::Reusable;
 pub use state::{Phase, PlanInfo, Run, Stage, State, Status, Subtask, SubtaskStatus};
 pub use waiting::Suspicion;
 
@@ -54,7 +57,7 @@ pub struct Job {
     pub iterations: Vec<Iteration>,
     pub draft: Draft,
     /// What it may take over from the job that it is a rerun of.
-    pub inheritance: Vec<Heirloom>,
+    pub inheritance: Vec<Reusable>,
     settings: Settings,
     graph: Graph,
     changes: Changes,
@@ -69,7 +72,7 @@ pub struct StoredJob {
     pub subtasks: Vec<Subtask>,
     pub iterations: Vec<Iteration>,
     pub draft: Option<Draft>,
-    pub inheritance: Option<Vec<Heirloom>>,
+    pub inheritance: Option<Vec<Reusable>>,
 }
 
 impl Job {
@@ -205,6 +208,9 @@ impl Job {
             (Stage::Researching, StepId::Subtask(position), Outcome::Researched(research))
                 if is_running(position) =>
             {
+                let Some(research) = self.label_research(position, research) else {
+                    return Ok(vec![self.subtask_step(position)]);
+                };
                 self.finish_subtask(position, research);
                 Ok(self.enter(Stage::Researching))
             }
@@ -236,7 +242,10 @@ impl Job {
             Stage::Planning => (StepId::Plan, Work::Plan(self.planning())),
             Stage::Reviewing => (
                 StepId::Review,
-                Work::Critique { checklist: self.checklist(), warnings: self.plan.warnings.clone() },
+                Work::Critique {
+                    checklist: self.checklist_for_planner(),
+                    warnings: self.plan.warnings.clone(),
+                },
             ),
             Stage::Researching => return self.schedule(),
             Stage::Writing if self.is_drafted() => {
@@ -280,6 +289,7 @@ impl Job {
             iteration,
             name: format!("{iteration}/{name}"),
             guidance: all.iter().take(seen).cloned().collect(),
+            label: self.label_of_step(id),
             work,
         }
     }
@@ -317,7 +327,7 @@ impl Job {
 
     fn count_progress(&mut self) {
         self.state.subtasks_total = self.subtasks.len();
-        self.state.subtasks_done = self.subtasks.iter().filter(|subtask| subtask.status.has_ended()).count();
+        self.state.subtasks_done = self.subtasks.iter().filter(|subtask| subtask.counts_as_done()).count();
     }
 
     fn subtask_mut(&mut self, position: usize) -> &mut Subtask {

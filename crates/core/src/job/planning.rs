@@ -5,7 +5,8 @@ use serde_json::json;
 use super::{Job, PlanVersion, Run, Stage, Subtask, SubtaskStatus};
 use crate::Notice;
 use crate::output::{self, Field};
-use crate::plan::{self, Priority, SubtaskSpec, question, template};
+use crate::plan::{self, Priority, SubtaskSpec, parts, question, template};
+use crate::privacy::Label;
 use crate::report::Commission;
 use crate::request::Strategy;
 use crate::step::{Proposal, Step, as_text};
@@ -58,19 +59,44 @@ impl Job {
             self.plan.superseded = self.subtasks.first().map(|direct| direct.spec.id.clone());
             self.state.iteration += 1;
         }
+        let proposal = self.with_every_part(proposal);
         self.adopt(proposal, "The planner made it.")?;
         Ok(self.enter(Stage::Researching))
     }
 
+    /// A planner may not drop one of the questions that the request lists.
+    pub(super) fn with_every_part(&self, proposal: Option<Proposal>) -> Option<Proposal> {
+        let listed = parts::listed(&Commission::of(&self.request).matter);
+        if listed.is_empty() {
+            return proposal;
+        }
+        let mut proposal = proposal.unwrap_or_default();
+        let asked = proposal.subtasks.iter().map(|spec| &spec.description).chain(&proposal.left_out);
+        for part in parts::unasked(&listed, asked) {
+            if proposal.subtasks.len() >= parts::MAX_PARTS {
+                proposal.left_out.push(part.clone());
+                continue;
+            }
+            let is_taken =
+                |name: &str| self.is_taken(name) || proposal.subtasks.iter().any(|own| own.id == name);
+            let id = unique_name(&format!("part_{}", slug(part)), is_taken);
+            let contract = plan::direct_subtask(&parts::with_subject(part, &listed[0]));
+            proposal.subtasks.push(SubtaskSpec { produces: vec![id.clone()], id, ..contract });
+        }
+        Some(proposal)
+    }
+
     pub(super) fn adopt(&mut self, proposal: Option<Proposal>, reason: &str) -> Result<(), Notice> {
         let is_direct = proposal.is_none();
-        let Proposal { complexity, subtasks, grid, questions } = proposal.unwrap_or_else(|| Proposal {
-            complexity: DIRECT_COMPLEXITY,
-            subtasks: vec![plan::direct_subtask(&self.request.query)],
-            ..Proposal::default()
-        });
+        let Proposal { complexity, subtasks, grid, questions, left_out } =
+            proposal.unwrap_or_else(|| Proposal {
+                complexity: DIRECT_COMPLEXITY,
+                subtasks: vec![plan::direct_subtask(&self.request.query)],
+                ..Proposal::default()
+            });
         self.plan.warnings = if is_direct || grid.is_some() { vec![] } else { plan::lint(&subtasks) };
         (self.plan.complexity, self.plan.grid, self.plan.questions) = (complexity, grid, questions);
+        self.plan.left_out = left_out;
         let is_first = self.subtasks.is_empty();
         for spec in subtasks {
             self.push_subtask(spec);
@@ -114,10 +140,19 @@ impl Job {
             .collect()
     }
 
+    fn subject_of_fields(&self) -> String {
+        question::subject_name(&self.request.query).unwrap_or(question::subject(&self.request.query))
+    }
+
+    /// Whether it asks for a field in the words that `add_fields` gives it, and not in a person's own.
+    pub(super) fn asks_for_field(&self, spec: &SubtaskSpec) -> bool {
+        let subject = self.subject_of_fields();
+        self.fields().iter().any(|field| template::escape(&field.question(&subject)) == spec.description)
+    }
+
     /// Gives each field a subtask, unless the plan already has a product of its name.
     fn add_fields(&mut self) {
-        let query = &self.request.query;
-        let subject = question::subject_name(query).unwrap_or(question::subject(query));
+        let subject = self.subject_of_fields();
         for field in self.fields() {
             let mut name = field.path.join("_");
             let is_planned =
@@ -174,9 +209,11 @@ impl Job {
             || self.plan.named_gaps.iter().any(|gap| gap.name == name)
     }
 
+    /// It is public, as the words of a person and of a guarded planner are. Who made it from more must say so.
     pub(super) fn push_subtask(&mut self, spec: SubtaskSpec) -> &mut Subtask {
-        let position = self.subtasks.len();
-        self.subtasks.push(Subtask { position, spec, iteration: self.state.iteration, ..Subtask::default() });
+        let (position, iteration) = (self.subtasks.len(), self.state.iteration);
+        let label = Label::public_if(self.request.guards_private_text());
+        self.subtasks.push(Subtask { position, spec, label, iteration, ..Subtask::default() });
         self.subtask_mut(position)
     }
 

@@ -9,10 +9,25 @@ const MAX_INPUTS_SHOWN: usize = 8;
 
 impl Job {
     pub fn checklist(&self) -> String {
-        let mut lines =
-            vec![format!("{} of {} subtasks finished", self.state.subtasks_done, self.subtasks.len())];
-        for subtask in &self.subtasks {
-            let item = item(subtask, subtask.status, &self.question(subtask.position));
+        self.checklist_of(|subtask| {
+            Some((self.question(subtask.position), subtask.answer().map(str::to_owned)))
+        })
+    }
+
+    pub(super) fn checklist_for_planner(&self) -> String {
+        self.checklist_of(|subtask| {
+            Some((self.question_for_planner(subtask)?, self.answer_for_planner(subtask)))
+        })
+    }
+
+    /// `shown` gives the question and the answer of each subtask that is to be listed.
+    fn checklist_of(&self, shown: impl Fn(&Subtask) -> Option<(String, Option<String>)>) -> String {
+        let listed: Vec<_> =
+            self.subtasks.iter().filter_map(|subtask| Some((subtask, shown(subtask)?))).collect();
+        let done = listed.iter().filter(|(subtask, _)| subtask.counts_as_done()).count();
+        let mut lines = vec![format!("{done} of {} subtasks finished", listed.len())];
+        for (subtask, (question, answer)) in listed {
+            let item = line(&subtask.spec.id, subtask.status, &question, answer.as_deref());
             let each =
                 subtask.spec.for_each.as_ref().map(|list| format!(", for each of {}", shorten(list, 100)));
             lines.push(format!("{item} (wave {}{})", subtask.wave, each.unwrap_or_default()));
@@ -106,12 +121,16 @@ fn inner_items(spec: &SubtaskSpec, depth: usize) -> Vec<String> {
 }
 
 fn item(subtask: &Subtask, status: SubtaskStatus, question: &str) -> String {
-    let text = format!("{}: {}", subtask.spec.id, shorten(question, MAX_LABEL_CHARS));
+    line(&subtask.spec.id, status, question, subtask.answer())
+}
+
+fn line(id: &str, status: SubtaskStatus, question: &str, answer: Option<&str>) -> String {
+    let text = format!("{id}: {}", shorten(question, MAX_LABEL_CHARS));
     match status {
         SubtaskStatus::Pending => format!("[ ] {text}"),
         SubtaskStatus::Running => format!("[~] {text}"),
         SubtaskStatus::Done => {
-            format!("[x] {text} -> {}", shorten(subtask.answer().unwrap_or_default(), MAX_LABEL_CHARS))
+            format!("[x] {text} -> {}", shorten(answer.unwrap_or_default(), MAX_LABEL_CHARS))
         }
         SubtaskStatus::Unanswered | SubtaskStatus::Failed | SubtaskStatus::Skipped => {
             format!("[!] {text} ({status})")

@@ -2,19 +2,23 @@
 
 use std::collections::HashSet;
 
+use serde_json::Value;
+
 use super::schedule::{MISSING_INPUT, unanswered};
 use super::{Job, Subtask, challenge};
 use crate::Notice;
 use crate::coverage::Gap;
 use crate::depth::{Depth, Quota};
 use crate::evidence::{Finding, independent_sources, merged, without_repeats};
-use crate::plan::SubtaskKind;
 use crate::plan::wanted::needs_several_findings;
+use crate::plan::{SubtaskKind, template};
+use crate::privacy::{self, Label};
 use crate::request::Strategy;
-use crate::step::Topic;
+use crate::step::{Topic, as_text};
 use crate::text::{capitalise, shorten};
 
 pub(super) const MIN_SOURCES: &str = "min_sources";
+const LEFT_OUT: &str = "left_out";
 
 pub(super) struct Requirement {
     pub name: String,
@@ -24,12 +28,16 @@ pub(super) struct Requirement {
     pub counts: bool,
     /// Why it is not met.
     pub shortfall: Option<Notice>,
+    /// That of its question.
+    pub label: Label,
 }
 
 impl Requirement {
-    /// False when only an earlier gap keeps it open.
+    /// False when only an earlier gap or a limit keeps it open.
     pub fn is_root_cause(&self) -> bool {
-        self.shortfall.as_ref().is_some_and(|reason| reason.code != MISSING_INPUT)
+        self.shortfall
+            .as_ref()
+            .is_some_and(|reason| ![MISSING_INPUT, LEFT_OUT].contains(&reason.code.as_str()))
     }
 
     pub fn gap(&self) -> Option<Gap> {
@@ -120,18 +128,62 @@ impl Job {
                 let mut served = parent.iter().flat_map(|parent| &parent.spec.produces).chain([name]);
                 let is_critical =
                     served.any(|name| consumed.contains(name) || self.plan.must_answer.contains(name));
-                requirements.push(self.requirement(name, question, is_critical, true));
+                let label = self.label_of(subtask);
+                requirements
+                    .push(Requirement { label, ..self.requirement(name, question, is_critical, true) });
             }
         }
         let named = self.plan.named_gaps.iter();
-        requirements.extend(
-            named.map(|gap| self.requirement(&gap.name, gap.question.clone(), gap.critical, gap.critical)),
-        );
+        requirements.extend(named.map(|gap| Requirement {
+            label: gap.label,
+            ..self.requirement(&gap.name, gap.question.clone(), gap.critical, gap.critical)
+        }));
         requirements.extend(self.source_requirement());
+        requirements.extend((1..).zip(self.left_out()).map(|(number, question)| Requirement {
+            name: format!("{LEFT_OUT}_{number}"),
+            question,
+            is_critical: false,
+            counts: true,
+            shortfall: Some(Notice::new(LEFT_OUT, "the plan had no room for it")),
+            label: Label::Private,
+        }));
         if requirements.iter().all(|requirement| requirement.shortfall.is_some()) {
             requirements.iter_mut().for_each(|requirement| requirement.is_critical |= requirement.counts);
         }
         requirements
+    }
+
+    /// What was asked and has no subtask: parts of the question, of a comparison, or of a list.
+    fn left_out(&self) -> Vec<String> {
+        let lists = self.subtasks.iter().filter(|subtask| subtask.run.is_expanded);
+        let items = lists.filter_map(|parent| {
+            let items = self.items(parent.spec.for_each.as_ref()?);
+            let has_child =
+                |item: &&Value| self.children(parent).any(|child| child.run.item.as_ref() == Some(*item));
+            let rest: Vec<String> = items.iter().filter(|item| !has_child(item)).map(as_text).collect();
+            let question = template::fill(&parent.spec.description, |_| Some("…"));
+            (!rest.is_empty()).then(|| format!("{question} ({})", rest.join("; ")))
+        });
+        let compared = self.plan.grid.iter().flat_map(|grid| &grid.omitted);
+        self.plan.left_out.iter().chain(compared).cloned().chain(items).collect()
+    }
+
+    /// What is open, and each search that was kept from the web although the documents had an answer.
+    pub(super) fn gaps(&self, requirements: &[Requirement]) -> Vec<Gap> {
+        let mut gaps: Vec<Gap> = requirements.iter().filter_map(Requirement::gap).collect();
+        for subtask in self.subtasks.iter().filter(|subtask| !subtask.run.withheld.is_empty()) {
+            let requirement = subtask.spec.produces.first().unwrap_or(&subtask.spec.id).clone();
+            let Notice { code, message } = privacy::withheld(&subtask.run.withheld);
+            if !gaps.iter().any(|gap| gap.requirement == requirement && gap.code == code) {
+                gaps.push(Gap {
+                    code,
+                    message: format!("{}.", capitalise(&message)),
+                    requirement,
+                    critical: false,
+                });
+            }
+        }
+        gaps
     }
 
     pub(super) fn open_questions(&self) -> Vec<String> {
@@ -165,7 +217,7 @@ impl Job {
             None => Some(Notice::new("not_researched", "it was not researched")),
             Some(last) => last.run.reason.clone().or(Some(unanswered())),
         };
-        Requirement { name: name.to_owned(), question, is_critical, counts, shortfall }
+        Requirement { name: name.to_owned(), question, is_critical, counts, shortfall, label: Label::Private }
     }
 
     fn source_requirement(&self) -> Option<Requirement> {
@@ -177,6 +229,7 @@ impl Job {
             is_critical: true,
             counts: true,
             shortfall: (found < wanted).then(|| too_few_sources(found, wanted)),
+            label: Label::Public,
         })
     }
 }

@@ -3,21 +3,25 @@
 use std::collections::HashSet;
 
 use super::approval::needs_more;
-use super::schedule::MISSING_INPUT;
 use super::state::Obstacle;
 use super::{Job, PlanInfo, Stage, Status, Subtask, SubtaskStatus};
 use crate::Notice;
 use crate::depth::Depth;
-use crate::plan::{PlanInput, SubtaskSpec, nesting};
+use crate::plan::{PlanInput, SubtaskSpec, edit, nesting};
+use crate::privacy::Label;
 use crate::request::Strategy;
 use crate::step::{Planning, Proposal, Step};
 use crate::text::{shorten, unique_name};
 
 impl Subtask {
+    /// It is part of the plan that a person edits, and not one that the job makes from that plan.
+    pub(super) fn is_planned(&self) -> bool {
+        self.parent.is_none() && !self.spec.is_added_by_job()
+    }
+
     /// Nothing has been done for it, so it can be changed or dropped and nothing is lost.
     pub fn is_unstarted(&self) -> bool {
-        let lacked_input = self.run.reason.as_ref().is_some_and(|reason| reason.code == MISSING_INPUT);
-        (self.status == SubtaskStatus::Pending || lacked_input)
+        (self.status == SubtaskStatus::Pending || self.lacked_input())
             && !self.run.is_expanded
             && self.parent.is_none()
     }
@@ -87,11 +91,11 @@ impl Job {
         let done = self.subtasks.iter().filter(|subtask| subtask.parent.is_none()).filter_map(|subtask| {
             Some(format!(
                 "{} -> {}",
-                shorten(&self.question(subtask.position), 200),
-                shorten(subtask.answer()?, 300)
+                shorten(&self.question_for_planner(subtask)?, 200),
+                shorten(&self.answer_for_planner(subtask)?, 300)
             ))
         });
-        let unfinished = (0..self.subtasks.len()).filter(|position| replaceable.contains(position));
+        let unfinished = self.subtasks.iter().filter(|subtask| replaceable.contains(&subtask.position));
         Planning {
             reason: Some(obstacle.reason.clone()),
             impossible: (self.subtasks.iter())
@@ -99,9 +103,11 @@ impl Job {
                     Some(&subtask.spec.id) == obstacle.subtask.as_ref()
                         && subtask.status != SubtaskStatus::Done
                 })
-                .map(|subtask| shorten(&self.question(subtask.position), 400)),
+                .and_then(|subtask| Some(shorten(&self.question_for_planner(subtask)?, 400))),
             done: done.collect(),
-            unfinished: unfinished.map(|position| shorten(&self.question(position), 200)).collect(),
+            unfinished: unfinished
+                .filter_map(|subtask| Some(shorten(&self.question_for_planner(subtask)?, 200)))
+                .collect(),
         }
     }
 
@@ -124,10 +130,12 @@ impl Job {
         let old = self.subtasks.extract_if(.., |subtask| replaceable.contains(&subtask.position));
         let old: Vec<SubtaskSpec> = old.map(|subtask| subtask.spec).collect();
         let mut taken: Vec<String> = Vec::new();
-        let new = nesting::renamed(&proposal.subtasks, |base| {
+        let mut new = nesting::renamed(&proposal.subtasks, |base| {
             taken.push(unique_name(base, |name| self.is_taken(name) || taken.iter().any(|own| own == name)));
             taken[taken.len() - 1].clone()
         });
+        self.link_private_values(&mut new);
+        self.plan.left_out.extend(proposal.left_out);
         if needs_more(&old, &new) || self.plan.is_unapproved {
             self.withdraw_approval();
         }
@@ -149,9 +157,9 @@ impl Job {
     pub(super) fn edit(&mut self, version: Option<u32>, plan: PlanInput) -> Result<(), Notice> {
         self.require_status(&[Status::AwaitingApproval, Status::Paused], "edited")?;
         self.require_version(version)?;
-        let specs = plan.specs();
+        let specs = self.following_edits(&plan).specs();
         let mut started =
-            self.subtasks.iter().filter(|subtask| !subtask.is_unstarted() && subtask.parent.is_none());
+            self.subtasks.iter().filter(|subtask| !subtask.is_unstarted() && subtask.is_planned());
         if let Some(lost) = started.find(|subtask| !specs.contains(&subtask.spec)) {
             let message =
                 format!("subtask `{}` has started, so it cannot be changed or removed", lost.spec.id);
@@ -175,12 +183,8 @@ impl Job {
                 }
             }
         }
-        self.subtasks.extend(old.into_iter().filter(|subtask| subtask.parent.is_some()));
-        let is_produced =
-            |name: &String| self.subtasks.iter().any(|subtask| subtask.spec.produces.contains(name));
-        let is_grid_whole =
-            self.plan.grid.iter().flat_map(|grid| grid.products.concat()).all(|name| is_produced(&name));
-        self.plan.grid.take_if(|_| !is_grid_whole);
+        self.subtasks.extend(old.into_iter().filter(|subtask| !subtask.is_planned()));
+        self.plan.grid = self.plan.grid.take().and_then(|grid| grid.following(&plan.specs()));
         self.add_what_the_request_asks();
         if has_new_work || self.state.stage == Stage::Planning {
             (self.state.stage, self.state.stop_reason) = (Stage::Researching, None);
@@ -188,6 +192,20 @@ impl Job {
         }
         self.plan.warnings = crate::plan::lint(&plan.specs());
         self.publish_revision("A person edited the plan.")
+    }
+
+    /// A person's plan, without what was derived from a question that they have changed.
+    pub(super) fn following_edits(&self, plan: &PlanInput) -> PlanInput {
+        let planned = || self.subtasks.iter().filter(|subtask| subtask.is_planned());
+        let before: Vec<SubtaskSpec> = planned().map(|subtask| subtask.spec.clone()).collect();
+        let written: Vec<&str> = planned()
+            .filter(|subtask| subtask.run.wrote_script)
+            .filter_map(|subtask| subtask.spec.script.as_deref())
+            .collect();
+        let mut subtasks: Vec<SubtaskSpec> =
+            plan.subtasks.iter().filter(|spec| !spec.is_added_by_job()).cloned().collect();
+        edit::follow_questions(&mut subtasks, &before, &written);
+        PlanInput { subtasks }
     }
 
     fn publish_revision(&mut self, reason: &str) -> Result<(), Notice> {
@@ -200,7 +218,10 @@ impl Job {
 
     /// A script that a model wrote becomes part of the plan before it runs.
     pub(super) fn keep_script(&mut self, position: usize, script: String) -> Result<(), Notice> {
+        let inputs = self.subtasks[position].spec.consumes.iter().map(|name| self.label_of_product(name));
+        let label = inputs.fold(self.subtasks[position].label, Label::max);
         let subtask = self.subtask_mut(position);
+        subtask.label = label;
         (subtask.spec.script, subtask.run.wrote_script, subtask.status) =
             (Some(script), true, SubtaskStatus::Pending);
         let reason = format!("A script was written for `{}`.", subtask.spec.id);

@@ -5,11 +5,11 @@ use std::cmp::Reverse;
 use serde_json::json;
 
 use super::{Job, Stage, Subtask, SubtaskStatus};
-use crate::Notice;
 use crate::plan::{SubtaskKind, template};
 use crate::request::Strategy;
 use crate::step::{CutShort, Research, Step};
 use crate::text::shorten;
+use crate::{Notice, privacy};
 
 pub(super) const MISSING_INPUT: &str = "missing_input";
 
@@ -20,6 +20,17 @@ pub(super) fn unanswered() -> Notice {
 fn impossible(words: impl AsRef<str>) -> Notice {
     let words = words.as_ref();
     Notice::new("impossible", format!("the researcher gave up, saying “{}”", shorten(words, 300)))
+}
+
+impl Subtask {
+    /// It has ended, and not merely because the job stopped before its turn.
+    pub(super) fn counts_as_done(&self) -> bool {
+        self.status.has_ended() && (self.status != SubtaskStatus::Skipped || self.lacked_input())
+    }
+
+    pub(super) fn lacked_input(&self) -> bool {
+        self.run.reason.as_ref().is_some_and(|reason| reason.code == MISSING_INPUT)
+    }
 }
 
 impl Job {
@@ -67,7 +78,7 @@ impl Job {
             self.expand(position)?;
         } else if subtask.spec.for_each.is_some() {
             self.gather(position);
-        } else if let Some(old) = self.heirloom_for(subtask) {
+        } else if let Some(old) = self.reusable_for(subtask) {
             self.reuse(position, old.clone());
         } else {
             return Ok(false);
@@ -114,8 +125,10 @@ impl Job {
     fn start_subtask(&mut self, position: usize) -> Step {
         let (now, question, guidance) =
             (self.state.updated_at, self.question(position), self.plan.guidance.len());
+        let fingerprint = self.fingerprint(&self.subtasks[position]);
         let subtask = self.subtask_mut(position);
         (subtask.status, subtask.run.guidance) = (SubtaskStatus::Running, guidance);
+        subtask.run.fingerprint = fingerprint;
         subtask.run.started_at.get_or_insert(now);
         let data = json!({"id": subtask.spec.id, "wave": subtask.wave, "question": shorten(&question, 300)});
         self.log("subtask.started", data);
@@ -129,17 +142,26 @@ impl Job {
         subtask.run.values = research.values.into_iter().collect();
         subtask.run.queries = research.queries;
         subtask.run.sources = research.sources;
+        subtask.run.withheld = research.withheld;
         let (status, reason) = match research.cut_short {
             _ if subtask.verified_findings().next().is_some() => (SubtaskStatus::Done, None),
             Some(CutShort::Failed(error)) => (SubtaskStatus::Failed, Some(error)),
             Some(CutShort::Stopped(reason)) => (SubtaskStatus::Unanswered, Some(reason)),
+            None if !subtask.run.withheld.is_empty() => {
+                (SubtaskStatus::Unanswered, Some(privacy::withheld(&subtask.run.withheld)))
+            }
             None => (
                 SubtaskStatus::Unanswered,
                 Some(research.obstacle.as_ref().map_or_else(unanswered, impossible)),
             ),
         };
         self.end_subtask(position, status, reason);
-        if let Some(words) = research.obstacle {
+        // The planner may hear only what was said with no private text in view.
+        let said = match self.request.guards_private_text() {
+            true => self.subtasks[position].run.public.as_ref().and_then(|public| public.obstacle.clone()),
+            false => research.obstacle,
+        };
+        if let Some(words) = said {
             self.meet_obstacle(position, &words);
         }
     }
@@ -159,7 +181,7 @@ impl Job {
             "queries": Vec::from_iter(subtask.run.queries.iter().map(|query| shorten(query, 300))),
             "is_reused": subtask.run.is_reused,
         });
-        self.state.subtasks_done += 1;
+        self.state.subtasks_done += usize::from(subtask.counts_as_done());
         self.log("subtask.finished", data);
     }
 

@@ -11,6 +11,7 @@ use crate::budget::{Ledger, Usage};
 use crate::coverage::StopReason;
 use crate::evidence::{Finding, Source};
 use crate::plan::{Grid, SubtaskSpec};
+use crate::privacy::Label;
 use crate::request::{JobRequest, Strategy};
 use crate::{Notice, Timestamp};
 
@@ -78,7 +79,7 @@ pub struct State {
     pub subtasks_total: usize,
     pub ledger: Ledger,
     pub running_millis: u64,
-    /// How long it has waited for providers that were down.
+    /// How long it has waited for providers that were down, or for replies that never came.
     pub outage_seconds: u64,
     /// A call for research did not fit in the budget.
     pub was_refused: bool,
@@ -131,6 +132,9 @@ pub struct PlanInfo {
     /// Products that answer `objective.must_answer`, or fill a required field.
     pub must_answer: Vec<String>,
     pub named_gaps: Vec<NamedGap>,
+    /// Parts of the question that the plan has no room for.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub left_out: Vec<String>,
     pub grid: Option<Grid>,
     /// The subtask that looks for evidence against the conclusion.
     pub challenge: Option<String>,
@@ -164,6 +168,8 @@ pub struct NamedGap {
     pub name: String,
     pub question: String,
     pub critical: bool,
+    #[serde(default)]
+    pub label: Label,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
@@ -192,6 +198,9 @@ pub struct Subtask {
     pub spec: SubtaskSpec,
     /// The group or `for_each` subtask that it was made from.
     pub parent: Option<String>,
+    /// That of its own words. What it consumes can make it private too.
+    #[serde(default, skip_serializing_if = "Label::is_private")]
+    pub label: Label,
     pub status: SubtaskStatus,
     pub wave: u32,
     pub iteration: u32,
@@ -213,6 +222,17 @@ pub struct Run {
     pub wrote_script: bool,
     /// Its result is that of an earlier job.
     pub is_reused: bool,
+    /// The digest of what it was given to do.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub fingerprint: String,
+    /// When the job that it was reused from started on it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub researched_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub public: Option<PublicResult>,
+    /// The searches that were kept from the web.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub withheld: Vec<String>,
     /// How much guidance there was when it started, so that a replay asks the same.
     pub guidance: usize,
     pub queries: Vec<String>,
@@ -222,6 +242,17 @@ pub struct Run {
     pub usage: Usage,
     pub started_at: Option<Timestamp>,
     pub finished_at: Option<Timestamp>,
+}
+
+/// What a subtask had found before it saw any private text, in a job that guards such text.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct PublicResult {
+    pub outputs: BTreeMap<String, String>,
+    pub queries: Vec<String>,
+    /// Why the web could not be searched.
+    pub failure: Option<Notice>,
+    pub obstacle: Option<String>,
 }
 
 impl Subtask {

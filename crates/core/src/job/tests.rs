@@ -257,7 +257,10 @@ fn no_subtask_starts_early_none_runs_twice_and_every_job_ends() {
             };
         }
         assert!(job.subtasks.iter().all(|subtask| subtask.status.has_ended()));
-        assert_eq!(job.state.subtasks_done, job.subtasks.len());
+        assert_eq!(
+            job.state.subtasks_done,
+            job.subtasks.iter().filter(|subtask| subtask.counts_as_done()).count()
+        );
         assert!(job.state.iteration <= job.request.max_iterations() + edits && job.plan.replans <= 2);
         assert!(
             job.state.error.as_ref().is_none_or(|error| error.code == "search_failed"),

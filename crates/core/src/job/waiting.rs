@@ -40,6 +40,11 @@ impl Job {
         !self.state.is_finishing && self.state.outage_seconds < patience.as_secs()
     }
 
+    /// Time spent on calls that a provider never answered uses up its patience too.
+    pub fn count_outage(&mut self, time: Duration) {
+        self.state.outage_seconds += time.as_secs_f64().round() as u64;
+    }
+
     pub(super) fn wait_out(&mut self, outage: Notice) {
         let seconds = (self.state.outage_seconds / 2).clamp(OUTAGE_WAIT_SECONDS.0, OUTAGE_WAIT_SECONDS.1);
         self.state.outage_seconds += seconds;

@@ -36,6 +36,16 @@ pub fn direct_subtask(query: &str) -> SubtaskSpec {
     .completed()
 }
 
+/// For the steps of a model, which can repeat itself without end.
+pub fn check_length(steps: &[PlanStep]) -> Result<(), Notice> {
+    match steps.len() {
+        ..=MAX_GENERATED_SUBTASKS => Ok(()),
+        _ => {
+            Err(Notice::new("invalid_plan", format!("the plan has more than {MAX_GENERATED_SUBTASKS} steps")))
+        }
+    }
+}
+
 /// A valid plan, or what to tell the planner is wrong with its steps.
 pub fn derive_subtasks(
     steps: &[PlanStep],
@@ -43,9 +53,6 @@ pub fn derive_subtasks(
     strategy: Strategy,
 ) -> Result<Vec<SubtaskSpec>, Notice> {
     let invalid = |message: String| Err(Notice::new("invalid_plan", message));
-    if steps.len() > MAX_GENERATED_SUBTASKS {
-        return invalid(format!("the plan has more than {MAX_GENERATED_SUBTASKS} steps"));
-    }
     let mut names: Vec<String> = Vec::new();
     for step in steps {
         let base = [&step.product, &step.question].map(|text| slug(text)).into_iter().find(|s| !s.is_empty());

@@ -57,6 +57,32 @@ impl Grid {
         Some((Self { entities, aspects, products, omitted }, specs))
     }
 
+    /// The grid that the questions of its cells now make, after a person has edited them. None if they make none.
+    pub fn following(self, specs: &[SubtaskSpec]) -> Option<Self> {
+        let mut cells: Vec<(String, String, &String)> = Vec::new();
+        for (entity, row) in self.entities.iter().zip(&self.products) {
+            for (aspect, product) in self.aspects.iter().zip(row) {
+                let Some(spec) = specs.iter().find(|spec| spec.produces.contains(product)) else { continue };
+                let (entity, aspect) =
+                    labels_in(&template::fill(&spec.description, |_| None), entity, aspect)?;
+                cells.push((entity, aspect, product));
+            }
+        }
+        let entities = distinct(&Vec::from_iter(cells.iter().map(|(entity, ..)| entity)));
+        let aspects = distinct(&Vec::from_iter(cells.iter().map(|(_, aspect, _)| aspect)));
+        let product = |entity: &String, aspect: &String| {
+            cells.iter().find(|cell| (&cell.0, &cell.1) == (entity, aspect)).map(|cell| cell.2.clone())
+        };
+        let row = |entity: &String| aspects.iter().map(|aspect| product(entity, aspect)).collect();
+        let products = entities.iter().map(row).collect::<Option<_>>()?;
+        (entities.len() > 1 && cells.len() == entities.len() * aspects.len()).then_some(Self {
+            entities,
+            aspects,
+            products,
+            omitted: self.omitted,
+        })
+    }
+
     /// The aspect that `product` is a cell of.
     pub fn aspect_of(&self, product: &str) -> Option<&str> {
         let column = self.products.iter().find_map(|row| row.iter().position(|cell| cell == product))?;
@@ -72,6 +98,23 @@ fn distinct<S: AsRef<str>>(names: &[S]) -> Vec<String> {
         }
     }
     kept
+}
+
+/// The entity and the aspect that `question` asks for, where it has kept at least one of the two.
+fn labels_in(question: &str, entity: &str, aspect: &str) -> Option<(String, String)> {
+    const BLANK: &str = "\0";
+    let filled_in = |form: String| {
+        let (before, after) = form.split_once(BLANK)?;
+        question.strip_prefix(before)?.strip_suffix(after).map(str::to_owned)
+    };
+    let other_aspect = || {
+        let plural = aspect_question(entity, &format!("{BLANK}s")).replace(&format!("{BLANK}s"), BLANK);
+        filled_in(aspect_question(entity, BLANK)).or_else(|| filled_in(plural))
+    };
+    match filled_in(aspect_question(BLANK, aspect)) {
+        Some(entity) => Some((entity, aspect.into())),
+        None => Some((entity.into(), other_aspect()?)),
+    }
 }
 
 pub fn aspect_question(entity: &str, aspect: &str) -> String {

@@ -20,7 +20,12 @@ pub struct PlanInput {
 
 impl PlanInput {
     pub fn specs(&self) -> Vec<SubtaskSpec> {
-        self.subtasks.iter().cloned().map(SubtaskSpec::completed).collect()
+        self.subtasks
+            .iter()
+            .filter(|spec| !spec.is_added_by_job())
+            .cloned()
+            .map(SubtaskSpec::completed)
+            .collect()
     }
 
     pub fn validate(&self, strategy: Strategy, limits: &Limits) -> Result<(), Notice> {
@@ -38,7 +43,7 @@ impl PlanInput {
         nesting::validate(&specs)?;
         let graph = Graph::of_specs(&specs)?;
         let contradiction = match strategy {
-            Strategy::Direct if count > 1 || specs[0].kind != SubtaskKind::Research => {
+            Strategy::Direct if specs.len() > 1 || specs[0].kind != SubtaskKind::Research => {
                 "more than one look-up"
             }
             Strategy::Parallel if graph.has_edges() => "subtasks that wait for others",

@@ -1,12 +1,14 @@
 //! Plans: subtasks with their contracts, and the graph that those contracts imply.
 
 mod derive;
+pub mod edit;
 mod graph;
 mod grid;
 mod input;
 mod lint;
 mod mend;
 pub mod nesting;
+pub mod parts;
 pub mod question;
 mod scope;
 pub mod template;
@@ -15,7 +17,7 @@ pub mod wanted;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use derive::{MAX_GENERATED_SUBTASKS, PlanStep, derive_subtasks, direct_subtask};
+pub use derive::{MAX_GENERATED_SUBTASKS, PlanStep, check_length, derive_subtasks, direct_subtask};
 pub use graph::Graph;
 pub use grid::{Grid, aspect_question};
 pub use input::PlanInput;
@@ -101,7 +103,7 @@ pub struct SubtaskSpec {
     pub for_each: Option<String>,
     /// Its first search. Default: the question.
     pub query: Option<String>,
-    /// The open requirement that it was added to meet. It shares that product with its first producer.
+    /// The open requirement that the job added it to meet. In a plan that is sent, such a look-up is ignored.
     pub target_gap: Option<String>,
     pub priority: Option<Priority>,
 }
@@ -131,6 +133,11 @@ impl SubtaskSpec {
             1 => question.to_owned(),
             _ => format!("{question} ({})", product.replace('_', " ")),
         }
+    }
+
+    /// A gap round or a challenge. It follows from how a run went, so each run makes its own.
+    pub fn is_added_by_job(&self) -> bool {
+        self.target_gap.is_some() && self.kind == SubtaskKind::Research
     }
 
     pub fn may_use(&self, tool: Tool) -> bool {

@@ -1,6 +1,6 @@
 //! Model calls: the role's model, then the fallback, each through its provider's limiter.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -41,13 +41,16 @@ impl Models {
         all
     }
 
+    pub(super) fn labels(&self) -> BTreeMap<String, String> {
+        self.by_role.iter().map(|(role, model)| (role.to_string(), model.client.info().label())).collect()
+    }
+
     pub(super) fn worst_case(&self, role: Role, request: &ChatRequest) -> Cost {
-        let (input_tokens, output_tokens) = (prompt_tokens(request), request.max_output_tokens);
-        let usage = Usage { input_tokens, output_tokens, ..Usage::default() };
+        let usage = most_usage(request);
         let prices =
             self.by_role.get(&role).into_iter().chain(&self.fallback).filter_map(|model| model.price);
         Cost {
-            tokens: input_tokens + output_tokens,
+            tokens: usage.input_tokens + usage.output_tokens,
             usd: prices.map(|price| price.of(usage).usd).fold(0.0, f64::max),
         }
     }
@@ -66,6 +69,7 @@ impl Models {
             "model_fallback",
             format!("{} was used, because {cause}", fallback.client.info().label()),
         ));
+        second.usage.iter_mut().zip(first.usage).for_each(|(usage, lost)| usage.add(lost));
         second.is_fatal &= first.is_fatal;
         second.down = second.down.or(first.down).filter(|_| second.result.is_err());
         second.provider_errors.extend(first.provider_errors);
@@ -110,6 +114,7 @@ impl Model {
         let setback = |error: &ChatError| match error.kind {
             ChatErrorKind::RateLimited(wait) => Setback::RateLimited(wait),
             ChatErrorKind::Unavailable => Setback::Transient,
+            // With `NoReply` another try needs a reservation of its own, so it is the job's to make.
             _ => Setback::Final,
         };
         let result =
@@ -122,15 +127,18 @@ impl Model {
             Ok(reply) => self.answered(request, reply),
             Err(error) => {
                 let is_fatal = matches!(error.kind, ChatErrorKind::KeyRefused | ChatErrorKind::NoCredit);
-                let is_down =
-                    matches!(error.kind, ChatErrorKind::Unavailable | ChatErrorKind::RateLimited(_));
+                let is_unanswered = error.kind == ChatErrorKind::NoReply;
+                let is_down = is_unanswered
+                    || matches!(error.kind, ChatErrorKind::Unavailable | ChatErrorKind::RateLimited(_));
+                let billed = is_unanswered.then(|| self.price.unwrap_or_default().of(most_usage(request)));
                 let error = self.explain(&error);
                 let provider_errors = vec![(info.provider.to_string(), error.notice().code)];
                 Made {
                     is_fatal,
                     down: is_down.then_some(Down::Model),
+                    is_unanswered,
                     provider_errors,
-                    ..Made::new(Err(error), Usage::default())
+                    ..Made::new(Err(error), billed.unwrap_or_default())
                 }
             }
         };
@@ -176,9 +184,15 @@ impl Model {
             ChatErrorKind::NoCredit => notice("no_credit", "says that the account is empty; add credit"),
             ChatErrorKind::RateLimited(_) => notice("rate_limited", "keeps refusing calls for their rate"),
             ChatErrorKind::Unavailable => notice("model_unavailable", "could not be reached"),
+            ChatErrorKind::NoReply => notice("model_unavailable", "did not finish its reply"),
             ChatErrorKind::Rejected => notice("model_rejected", "rejected the request"),
         })
     }
+}
+
+fn most_usage(request: &ChatRequest) -> Usage {
+    let (input_tokens, output_tokens) = (prompt_tokens(request), request.max_output_tokens);
+    Usage { input_tokens, output_tokens, model_calls: 1, ..Usage::default() }
 }
 
 fn prompt_tokens(request: &ChatRequest) -> u64 {

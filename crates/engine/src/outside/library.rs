@@ -6,7 +6,8 @@ use std::sync::{Arc, Mutex};
 
 use inquiro_core::Notice;
 use inquiro_core::evidence::Source;
-use inquiro_sources::index::{self, Snapshot, Update};
+use inquiro_core::request::JobRequest;
+use inquiro_sources::index::{self, Earlier, IndexError, Snapshot, Update};
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::Filter;
 use inquiro_store::Store;
@@ -37,6 +38,22 @@ struct Shelf {
     snapshot: Snapshot,
 }
 
+impl Shelf {
+    fn search(&self, version: i64, request: &JobRequest, query: &Query) -> Result<Ranked, IndexError> {
+        let is_visible = |entry: &CatalogEntry| {
+            (entry.added..entry.removed.unwrap_or(i64::MAX)).contains(&version)
+                && Filter(request.sources.as_ref()).admits_date(entry.source.published)
+        };
+        let mut hidden: BTreeSet<u64> =
+            self.entries.iter().filter(|(_, entry)| !is_visible(entry)).map(|(key, _)| *key).collect();
+        // A document that was removed and then put back has two entries under one key.
+        for (key, _) in self.entries.iter().filter(|(_, entry)| is_visible(entry)) {
+            hidden.remove(key);
+        }
+        self.snapshot.search(query, &Vec::from_iter(hidden))
+    }
+}
+
 impl Library {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, shelves: Mutex::default() }
@@ -51,22 +68,20 @@ impl Library {
     ) -> Result<Ranked, Notice> {
         let span = info_span!("search", otel.name = format!("search {name}"), gen_ai.data_source.id = name);
         let pin = scope.pins.iter().find(|pin| pin.name == name).ok_or_else(|| gone(name))?;
-        let shelf = self.shelf(store, &scope.tenant, pin).instrument(span.clone()).await?;
-        let (version, request) = (pin.version, scope.request.clone());
-        let search = move || {
-            let is_visible = |entry: &CatalogEntry| {
-                (entry.added..entry.removed.unwrap_or(i64::MAX)).contains(&version)
-                    && Filter(request.sources.as_ref()).admits_date(entry.source.published)
-            };
-            let mut hidden: BTreeSet<u64> =
-                shelf.entries.iter().filter(|(_, e)| !is_visible(e)).map(|(key, _)| *key).collect();
-            // A document that was removed and then put back has two entries under one key.
-            for (key, _) in shelf.entries.iter().filter(|(_, entry)| is_visible(entry)) {
-                hidden.remove(key);
-            }
-            shelf.snapshot.search(&query, &Vec::from_iter(hidden))
+        let attempt = async |damaged: Option<&Arc<Shelf>>| {
+            let shelf = self.shelf(store, &scope.tenant, pin, damaged).await?;
+            let (own, version, request, query) =
+                (shelf.clone(), pin.version, scope.request.clone(), query.clone());
+            let found = blocking(move || own.search(version, &request, &query)).await;
+            Ok::<_, Notice>((shelf, found.and_then(|found| found.map_err(internal))))
         };
-        blocking(search).instrument(span).await?.map_err(internal)
+        let search = async {
+            match attempt(None).await? {
+                (_, Ok(found)) => Ok(found),
+                (shelf, Err(_)) => attempt(Some(&shelf)).await?.1,
+            }
+        };
+        search.instrument(span).await
     }
 
     /// Erases from the indexes on this disk what has been erased from the database. What fails is tried again next time.
@@ -85,8 +100,9 @@ impl Library {
             };
             if tokio::fs::read_to_string(&marker).await.unwrap_or("0".into()) != purges.to_string() {
                 let mut shelf = slot.lock().await;
-                if let Ok(fresh) =
-                    self.catch_up(store, tenant, &Pin { id, name: String::new(), version: 0 }).await
+                if let Ok(fresh) = self
+                    .catch_up(store, tenant, &Pin { id, name: String::new(), version: 0 }, Earlier::Unknown)
+                    .await
                 {
                     *shelf = Some(Arc::new(fresh));
                     let _ = tokio::fs::write(marker, purges.to_string()).await;
@@ -99,19 +115,37 @@ impl Library {
         locked(&self.shelves).entry(collection).or_default().clone()
     }
 
-    async fn shelf(&self, store: &Store, tenant: &str, pin: &Pin) -> Result<Arc<Shelf>, Notice> {
+    /// `damaged` is one whose search failed. It is built anew, unless another search has seen to that.
+    async fn shelf(
+        &self,
+        store: &Store,
+        tenant: &str,
+        pin: &Pin,
+        damaged: Option<&Arc<Shelf>>,
+    ) -> Result<Arc<Shelf>, Notice> {
         let slot = self.slot(pin.id);
         let mut slot = slot.lock().await;
-        if let Some(shelf) = slot.as_ref().filter(|shelf| shelf.version >= pin.version) {
-            return Ok(shelf.clone());
-        }
-        let shelf = self.catch_up(store, tenant, pin).instrument(info_span!("index")).await?;
+        let earlier = match slot.as_ref() {
+            Some(shelf) if damaged.is_some_and(|damaged| Arc::ptr_eq(damaged, shelf)) => Earlier::Damaged,
+            Some(shelf) if shelf.version >= pin.version && shelf.snapshot.is_intact() => {
+                return Ok(shelf.clone());
+            }
+            Some(shelf) => Earlier::Searched(shelf.snapshot.clone()),
+            None => Earlier::Unknown,
+        };
+        let shelf = self.catch_up(store, tenant, pin, earlier).instrument(info_span!("index")).await?;
         Ok(slot.insert(Arc::new(shelf)).clone())
     }
 
-    async fn catch_up(&self, store: &Store, tenant: &str, pin: &Pin) -> Result<Shelf, Notice> {
+    async fn catch_up(
+        &self,
+        store: &Store,
+        tenant: &str,
+        pin: &Pin,
+        earlier: Earlier,
+    ) -> Result<Shelf, Notice> {
         let folder = self.folder.join(pin.id.to_string());
-        let mut update = blocking(move || Update::begin(&folder)).await?.map_err(internal)?;
+        let mut update = blocking(move || Update::begin(&folder, earlier)).await?.map_err(internal)?;
         // Read under the index's lock, or a process with an older list could undo a newer one's work.
         let (version, catalog) =
             patiently(|| store.catalog(pin.id)).await.map_err(internal)?.ok_or_else(|| gone(&pin.name))?;

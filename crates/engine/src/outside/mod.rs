@@ -7,7 +7,7 @@ mod limiter;
 mod pages;
 mod web;
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use inquiro_core::Notice;
@@ -62,6 +62,8 @@ pub(crate) struct Made {
     pub is_fatal: bool,
     /// It failed for a cause that is likely to pass.
     pub down: Option<Down>,
+    /// The provider took the request, and no reply came.
+    pub is_unanswered: bool,
     /// Each provider that failed it, with the error's code.
     pub provider_errors: Vec<(String, String)>,
 }
@@ -79,6 +81,7 @@ impl Made {
             warnings: vec![],
             is_fatal: false,
             down: None,
+            is_unanswered: false,
             provider_errors: vec![],
         }
     }
@@ -92,15 +95,11 @@ impl Outside {
     /// The web providers that a request gets, if this node can serve it at all.
     pub fn providers_for(&self, request: &JobRequest) -> Result<Vec<String>, Notice> {
         let providers = self.web.providers_for(request)?;
-        let models = self.models.all().into_iter().filter(|model| model.price.is_none());
-        let models = models
-            .map(|model| format!("\"{}\" = {{ input = 0.0, output = 0.0 }}", model.client.info().label()));
-        let searches = self
-            .searches(&providers)
-            .filter(|search| search.price.is_none() && search.client.provider.needs_key());
-        let lines: Vec<String> = models
-            .chain(searches.map(|search| format!("{} = {{ search = 0.0 }}", search.client.provider)))
-            .collect();
+        let line = |name: String| match providers.contains(&name) {
+            true => format!("{name} = {{ search = 0.0 }}"),
+            false => format!("\"{name}\" = {{ input = 0.0, output = 0.0 }}"),
+        };
+        let lines: Vec<String> = self.unpriced(&providers).into_iter().map(line).collect();
         if request.budget.usd.is_none() || lines.is_empty() {
             return Ok(providers);
         }
@@ -111,14 +110,31 @@ impl Outside {
         Err(Notice::new("missing_price", message))
     }
 
+    /// Each role with its model, and the local encoders if they are on.
+    pub(crate) fn model_labels(&self) -> BTreeMap<String, String> {
+        let mut labels = self.models.labels();
+        labels.extend(self.encoders.as_ref().map(|_| ("encoders".into(), "local".into())));
+        labels
+    }
+
+    /// The models and paid providers whose calls no job's dollars count.
+    pub(crate) fn unpriced(&self, providers: &[String]) -> Vec<String> {
+        let models = self.models.all().into_iter().filter(|model| model.price.is_none());
+        let searches = self
+            .searches(providers)
+            .filter(|search| search.price.is_none() && search.client.provider.needs_key());
+        let models = models.map(|model| model.client.info().label());
+        models.chain(searches.map(|search| search.client.provider.to_string())).collect()
+    }
+
     /// The hosts that a job contacts, beside those of the pages that its searches find.
     pub(crate) fn hosts(&self, request: &JobRequest, providers: &[String]) -> Vec<String> {
         let models = self.models.all().into_iter().map(|model| model.client.info().base_url.clone());
         let searches = self.searches(providers).map(|search| search.client.base_url.clone());
         let pages = request
-            .sources
+            .sources()
+            .urls()
             .iter()
-            .flat_map(|sources| &sources.urls)
             .chain(&request.webhook_url)
             .filter_map(|url| url.parse::<url::Url>().ok());
         let hub = self.encoders.as_ref().and_then(LocalEncoders::pending_download).cloned();

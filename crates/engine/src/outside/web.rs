@@ -32,22 +32,16 @@ pub struct Web {
 impl Web {
     pub(super) fn providers_for(&self, request: &JobRequest) -> Result<Vec<String>, Notice> {
         Filter(request.sources.as_ref()).validate()?;
-        let named = request.sources.as_ref().filter(|sources| sources.names_any());
-        if self.is_offline && named.is_none_or(|sources| !sources.web.is_empty() || !sources.urls.is_empty())
-        {
+        let sources = request.sources();
+        if self.is_offline && sources.uses_web() {
             return Err(Notice::new(
                 "offline",
                 "INQUIRO_OFFLINE refuses web sources; name only collections, or use --docs",
             ));
         }
-        let mut providers: Vec<Provider> = match named {
-            Some(sources) => sources
-                .web
-                .iter()
-                .map(|name| Ok(self.named(name)?.client.provider))
-                .collect::<Result<_, _>>()?,
-            None => self.defaults(),
-        };
+        let named = sources.web().iter().map(|name| Ok(self.named(name)?.client.provider));
+        let mut providers: Vec<Provider> =
+            if sources.names_any() { named.collect::<Result<_, _>>()? } else { self.defaults() };
         providers.sort();
         providers.dedup();
         Ok(providers.iter().map(ToString::to_string).collect())
@@ -94,10 +88,15 @@ impl Web {
                 trace::mark_failed(&span, "search_failed");
                 let notice =
                     Notice::new("search_failed", format!("the search of {provider} failed: {error}"));
+                let is_unanswered = error.kind == WebErrorKind::TimedOut;
                 Made {
+                    is_unanswered,
                     down: (error.kind != WebErrorKind::Permanent).then(|| Down::Search(provider.into())),
                     provider_errors: vec![(provider.into(), notice.code.clone())],
-                    ..Made::new(Err(CallError::Failed(notice)), Usage::default())
+                    ..Made::new(
+                        Err(CallError::Failed(notice)),
+                        if is_unanswered { search.usage() } else { Usage::default() },
+                    )
                 }
             }
         }
@@ -125,7 +124,8 @@ impl Search {
         let setback = |error: &WebError| match error.kind {
             WebErrorKind::RateLimited(wait) => Setback::RateLimited(wait),
             WebErrorKind::Transient => Setback::Transient,
-            WebErrorKind::Permanent => Setback::Final,
+            WebErrorKind::TimedOut if !self.client.provider.needs_key() => Setback::Transient,
+            WebErrorKind::TimedOut | WebErrorKind::Permanent => Setback::Final,
         };
         let result = self.limiter.run(PATIENCE, call, setback).await;
         let message = "it is rate limited, and asked for a long pause".into();

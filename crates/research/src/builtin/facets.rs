@@ -2,6 +2,7 @@
 
 use std::sync::LazyLock;
 
+use inquiro_core::plan::parts;
 use inquiro_core::plan::wanted::Wanted;
 use inquiro_core::report::Commission;
 use inquiro_core::text::{TermSet, capitalise, count_words, is_stop_word, pattern, term_set, terms};
@@ -13,6 +14,7 @@ use super::focus::FRAME;
 pub(super) const WHOLE: &str = "Other sources on the subject";
 const MIN_LONG_WORDS: usize = 30;
 const MIN_COMMAND_WORDS: usize = 18;
+const MIN_LISTED_QUESTIONS: usize = 5;
 const MAX_SUBJECT_WORDS: usize = 6;
 /// Words about the report and its reader, not about its subject.
 const FORM_WORDS: &str = "write report brief briefing survey review analyse analyze analysis assess evaluate discuss cover \
@@ -57,7 +59,10 @@ pub(super) fn is_long(commission: &Commission) -> bool {
         words >= MIN_COMMAND_WORDS && COMMAND.is_match(sentence)
             || words >= MIN_LONG_WORDS && wanted.is_broad() && cue.start == 0 && cue.end > 0
     };
-    commission.has_form() && Wanted::by(&commission.matter).0.is_broad() || sentences.iter().any(is_broad)
+    // In a list of questions, one that is broad does not make the others so.
+    let is_list = parts::listed(&commission.matter).len() >= MIN_LISTED_QUESTIONS;
+    commission.has_form() && Wanted::by(&commission.matter).0.is_broad()
+        || !is_list && sentences.iter().any(is_broad)
 }
 
 /// The words of `text` that are about its subject, as they were written.

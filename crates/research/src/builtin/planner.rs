@@ -3,7 +3,9 @@
 use std::sync::LazyLock;
 
 use inquiro_core::plan::question::subject;
-use inquiro_core::plan::{self, Boundaries, Grid, MAX_GENERATED_SUBTASKS, PlanStep, SubtaskSpec, template};
+use inquiro_core::plan::{
+    self, Boundaries, Grid, MAX_GENERATED_SUBTASKS, PlanStep, SubtaskSpec, parts, template,
+};
 use inquiro_core::report::Commission;
 use inquiro_core::request::{JobRequest, Strategy};
 use inquiro_core::step::{Planning, Proposal};
@@ -57,7 +59,10 @@ static WEAK_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r" (?:with|to|
 /// None when the question asks for one thing. `scouted` is what a first search found, if there was one.
 pub(super) fn plan(request: &JobRequest, commission: &Commission, scouted: &[Passage]) -> Option<Proposal> {
     let query = one_line(&commission.matter);
-    let parts = split_questions(&query);
+    let parts = match parts::listed(&commission.matter) {
+        items if items.is_empty() => split_questions(&query),
+        items => items.iter().flat_map(|item| split_questions(item)).collect(),
+    };
     let bare = |part: &'_ str| part.trim_end_matches(['?', '.', '？']).to_owned();
     let is_long = facets::is_long(commission);
     let is_one_sentence = parts.len() == 1 && !bare(&query).contains(". ");
@@ -68,7 +73,7 @@ pub(super) fn plan(request: &JobRequest, commission: &Commission, scouted: &[Pas
             complexity: complexity(subtasks.len()),
             subtasks,
             grid: Some(grid),
-            questions: vec![],
+            ..Proposal::default()
         });
     }
     if is_long {
@@ -81,12 +86,12 @@ pub(super) fn plan(request: &JobRequest, commission: &Commission, scouted: &[Pas
             comparison(&bare).or_else(|| list(&bare)).unwrap_or_else(|| vec![single(part, &parts[0])]),
         );
     }
-    steps.truncate(MAX_GENERATED_SUBTASKS);
+    let left_out = steps.drain(steps.len().min(parts::MAX_PARTS)..).map(|step| step.question).collect();
     if steps.len() == 1 && request.strategy == Strategy::Auto {
         return None;
     }
     let subtasks = plan::derive_subtasks(&steps, &query, request.strategy).ok()?;
-    Some(Proposal { complexity: complexity(steps.len()), subtasks, ..Proposal::default() })
+    Some(Proposal { complexity: complexity(steps.len()), subtasks, left_out, ..Proposal::default() })
 }
 
 /// Rules cannot take advice. A follow-up is planned like any question, and feedback becomes one more thing to look up.
@@ -116,7 +121,9 @@ fn complexity(subtasks: usize) -> f64 {
 /// Facets overlap by nature, so none is out of another's scope. The digest says each thing once.
 fn of_facets(request: &JobRequest, commission: &Commission, scouted: &[Passage]) -> Option<Proposal> {
     let limit = request.depth.pick([5, 8, MAX_GENERATED_SUBTASKS]);
+    let listed = parts::listed(&commission.matter);
     let facets = match commission.outline.as_slice() {
+        [] if listed.len() >= limit => listed.into_iter().take(parts::MAX_PARTS).collect(),
         [] => [facets::facets(&commission.matter, limit - 1), vec![facets::WHOLE.into()]].concat(),
         headings => headings.to_vec(),
     };

@@ -42,7 +42,10 @@ async fn answer(
         .filter_map(|input| input.findings.first()?.answer.as_ref().map(|_| input.text.clone()))
         .chain(brief.guidance.clone());
     let assignment = inquiry.assignment;
-    let is_facet = facets::is_long(&brief.commission) && brief.request.plan.is_none() && !assignment.is_cell;
+    // The planner's facets stay facets when a rerun is given them as its plan.
+    let is_planners =
+        brief.request.plan.is_none() || spec.boundaries.in_scope.first() == Some(&inquiry.question);
+    let is_facet = facets::is_long(&brief.commission) && is_planners && !assignment.is_cell;
     let words = match is_facet {
         true if inquiry.question == facets::WHOLE => facets::content(&brief.commission.matter).join(" "),
         true => facets::content(&inquiry.question).join(" "),
@@ -58,8 +61,8 @@ async fn answer(
     research.queries.push(query.text.clone());
     let retrieved = retrieve(assignment, brief, port, &query).await?;
     let mut ranked = retrieved.ranked;
-    let may_be_a_row = !(assignment.is_challenge || assignment.is_list || assignment.is_cell || is_facet)
-        && !matches!(focus.wanted, Wanted::Reason | Wanted::History);
+    let has_own_method = assignment.is_challenge || assignment.is_list || assignment.is_cell || is_facet;
+    let may_be_a_row = !has_own_method && !matches!(focus.wanted, Wanted::Reason | Wanted::History);
     let rows = if may_be_a_row { rows::find(inquiry, &focus, &ranked, port).await? } else { vec![] };
     let mut chosen = match () {
         () if !rows.is_empty() => rows,
@@ -120,7 +123,7 @@ async fn find_fact(
         && focus.terms.len() >= MIN_CHAIN_TERMS
         && !is_one_step(&inquiry.question);
     let chains =
-        if may_take_hops { chain::follow(focus, ranked, &brief.collections, port).await? } else { vec![] };
+        if may_take_hops { chain::follow(focus, ranked, brief.collections(), port).await? } else { vec![] };
     let mut chosen = chains.first().map(|best| lookup::along(best, focus, &ranked.stats)).unwrap_or_default();
     if chosen
         .iter()

@@ -7,6 +7,7 @@ mod tools;
 use inquiro_core::Notice;
 use inquiro_core::evidence::{Finding, Span, evidence_text};
 use inquiro_core::names;
+use inquiro_core::privacy::Label;
 use inquiro_core::step::{Assignment, Research, as_text};
 use inquiro_core::text::shorten;
 use serde_json::{Value, json};
@@ -14,7 +15,7 @@ use serde_json::{Value, json};
 pub use helper::run as run_helper;
 use sandbox::Message;
 pub use sandbox::{HELPER_COMMAND, Sandbox, ScriptLimits};
-use tools::Tools;
+use tools::{Tools, WebResults};
 
 use crate::derivation::derive;
 use crate::{Brief, CallError, Inquiry, Port};
@@ -52,21 +53,40 @@ pub(crate) async fn run(
     research
 }
 
+/// A script's next search may depend on all that it has been shown. So where the web must not learn of the
+/// collections, it first runs on the web alone. It then runs again on the collections and on what that run found.
 async fn execute(
     assignment: &Assignment,
     brief: &Brief,
     port: &dyn Port,
     research: &mut Research,
 ) -> Result<(Value, Vec<Span>), CallError> {
+    let mut tools = Tools::new(assignment, brief, port, WebResults::new());
+    let result = execute_once(assignment, brief, &mut tools, research).await;
+    if brief.label != Some(Label::Public) || brief.collections.is_empty() || tools.on_web.is_empty() {
+        return result;
+    }
+    *research = Research::default();
+    let private = Brief { label: Some(Label::Private), ..brief.clone() };
+    execute_once(assignment, brief, &mut Tools::new(assignment, &private, port, tools.on_web), research).await
+}
+
+async fn execute_once(
+    assignment: &Assignment,
+    brief: &Brief,
+    tools: &mut Tools<'_>,
+    research: &mut Research,
+) -> Result<(Value, Vec<Span>), CallError> {
     let script = assignment.spec.script.as_deref().unwrap_or_default();
     let mut session = brief.scripts.start(script, inputs(assignment)).await.map_err(CallError::Failed)?;
-    let mut tools = Tools::new(assignment, brief, port);
     loop {
         match session.next().await.map_err(CallError::Failed)? {
             Message::Tool { name, args } => {
                 session.send(json!(tools.call(&name, &args, research).await?)).await
             }
-            Message::Done(value) if !value.is_null() => return Ok((value, tools.remembered)),
+            Message::Done(value) if !value.is_null() => {
+                return Ok((value, std::mem::take(&mut tools.remembered)));
+            }
             _ => {
                 return Err(CallError::Failed(Notice::new(
                     "script_failed",

@@ -1,7 +1,10 @@
 //! What a script can call. Each call goes through the port, so the job's sources and budget bind it.
 
+use std::collections::HashMap;
+
 use inquiro_core::evidence::Span;
 use inquiro_core::plan::Tool;
+use inquiro_core::privacy::Label;
 use inquiro_core::step::{Assignment, Research};
 use inquiro_core::text::{one_line, shorten};
 use inquiro_sources::passage::Passage;
@@ -22,14 +25,18 @@ pub(super) struct Tools<'a> {
     passages: Vec<Passage>,
     calls: usize,
     pub remembered: Vec<Span>,
+    pub on_web: WebResults,
 }
+
+/// What each search of a public run gave.
+pub(super) type WebResults = HashMap<String, Result<Ranked, CallError>>;
 
 /// The outer error ends the script. The inner one is thrown into it.
 type Answer = Result<Result<Value, String>, CallError>;
 
 impl<'a> Tools<'a> {
-    pub fn new(assignment: &'a Assignment, brief: &'a Brief, port: &'a dyn Port) -> Self {
-        Self { assignment, brief, port, passages: vec![], calls: 0, remembered: vec![] }
+    pub fn new(assignment: &'a Assignment, brief: &'a Brief, port: &'a dyn Port, on_web: WebResults) -> Self {
+        Self { assignment, brief, port, passages: vec![], calls: 0, remembered: vec![], on_web }
     }
 
     pub async fn call(&mut self, name: &str, args: &[Value], research: &mut Research) -> Answer {
@@ -55,9 +62,7 @@ impl<'a> Tools<'a> {
             ("search", _) if spec.may_use(Tool::Search) => {
                 let Some(text) = text(0) else { return Ok(Err("search takes a string".into())) };
                 research.queries.push(text.clone());
-                let found = search_once(self.assignment, self.brief, self.port, &query(text, 2)).await?;
-                // A count over a search that failed would be wrong without showing it.
-                found.failure.map_or(Ok(found.ranked), Err)?
+                self.search(query(text, 2), research).await?
             }
             ("read", Some(passage)) if spec.may_use(Tool::Read) => {
                 let query = query(text(1).unwrap_or(self.assignment.question.clone()), PASSAGES_PER_CALL);
@@ -71,6 +76,23 @@ impl<'a> Tools<'a> {
         };
         ranked.passages.iter().take(1).for_each(|(passage, _)| note_source(research, &passage.source));
         Ok(Ok(self.hand_over(ranked)))
+    }
+
+    async fn search(&mut self, query: Query, research: &mut Research) -> Result<Ranked, CallError> {
+        let found = search_once(self.assignment, self.brief, self.port, &query).await;
+        // A count over a search that failed would be wrong without showing it.
+        let found = found.and_then(|found| found.failure.map_or(Ok(found.ranked), Err));
+        match (self.brief.label, self.on_web.get(&query.text)) {
+            (Some(Label::Public), _) => drop(self.on_web.insert(query.text, found.clone())),
+            (Some(Label::Private), Some(on_web)) => {
+                return Ok(Ranked::merge(vec![found?, on_web.clone()?], &query));
+            }
+            (Some(Label::Private), None) if !self.brief.providers.is_empty() => {
+                research.withheld.push(query.text)
+            }
+            _ => {}
+        }
+        found
     }
 
     fn hand_over(&mut self, ranked: Ranked) -> Value {

@@ -129,8 +129,8 @@ impl Desk<'_> {
     /// The person's question and its context, in at most `room` tokens.
     pub fn question(&self, room: u64) -> String {
         let request = &self.brief.request;
-        let context =
-            request.context.iter().map(|context| format!("Context: {}\n", fit_tokens(context, room / 3)));
+        let each = room / 3 / self.brief.context().count().max(1) as u64;
+        let context = self.brief.context().map(|context| format!("Context: {}\n", fit_tokens(context, each)));
         let guidance = self.guidance(room / 4);
         let query = fit_tokens(&request.query, (room * 2 / 3).saturating_sub(estimate_tokens(&guidance)));
         format!("{}{guidance}Question: {query}", context.collect::<String>())

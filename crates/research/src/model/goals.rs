@@ -73,7 +73,8 @@ pub(super) async fn choose(desk: &Desk<'_>, agenda: &Agenda) -> Result<Option<Go
         let steps: Vec<PlanStep> = form.steps.into_iter().map(Into::into).collect();
         let planned = match steps.as_slice() {
             [] => Ok(vec![direct_subtask(&question)]),
-            steps => plan::derive_subtasks(steps, &desk.brief.request.query, Strategy::Dag),
+            steps => plan::check_length(steps)
+                .and_then(|()| plan::derive_subtasks(steps, &desk.brief.request.query, Strategy::Dag)),
         };
         let fault = match planned {
             Ok(subtasks) if agenda.admits(&question) => {

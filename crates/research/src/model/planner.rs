@@ -105,7 +105,7 @@ async fn plan_comparison(desk: &Desk<'_>, scouted: &[Passage], planning: &Planni
         complexity: (0.3 + 0.03 * subtasks.len() as f64).min(1.0),
         subtasks,
         grid: Some(grid),
-        questions: vec![],
+        ..Proposal::default()
     })
 }
 
@@ -164,7 +164,8 @@ async fn propose(desk: &Desk<'_>, planning: &Planning) -> Result<Option<Proposal
         if planning.reason.is_none() {
             plan::mend_steps(&mut steps, &desk.brief.commission.matter);
         }
-        let derived = plan::derive_subtasks(&steps, &request.query, request.strategy);
+        let derived = plan::check_length(&steps)
+            .and_then(|()| plan::derive_subtasks(&steps, &request.query, request.strategy));
         match derived.and_then(|subtasks| planning.check(&subtasks).map(|()| subtasks)) {
             Ok(subtasks)
                 if subtasks.len() == 1 && request.strategy == Strategy::Auto && is_first_unwatched =>

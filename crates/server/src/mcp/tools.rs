@@ -24,11 +24,9 @@ struct Question {
     /// Background, such as who the report is for.
     context: Option<String>,
     /// Research only these collections, and not the web.
-    #[serde(default)]
-    collections: Vec<String>,
+    collections: Option<Vec<String>>,
     /// Read only these pages, and search nothing else.
-    #[serde(default)]
-    urls: Vec<String>,
+    urls: Option<Vec<String>>,
     /// `quick`, `standard` (the default) or `deep`.
     depth: Option<String>,
     /// The most to spend, in dollars.
@@ -104,10 +102,11 @@ impl Tools {
     /// Start researching a question. It returns a job_id at once; call follow_research with it until the job has ended.
     #[tool(annotations(destructive_hint = false))]
     async fn start_research(&self, Parameters(question): Parameters<Question>) -> Reply {
+        let lists = json!({"collections": question.collections, "urls": question.urls});
         let request = json!({
             "query": question.query,
             "context": question.context,
-            "sources": {"collections": question.collections, "urls": question.urls},
+            "sources": pick(&lists, &["collections", "urls"]),
             "depth": question.depth.as_deref().unwrap_or("standard"),
             "budget": {"usd": question.budget_usd},
         });

@@ -134,13 +134,17 @@ async fn create(
     headers: HeaderMap,
     Fields(create): Fields<Create>,
 ) -> Result<Response, Problem> {
-    let mut request = create.job_request(&api)?;
+    let has_collections = !api.engine.store.collections(&tenant, "", 1).await?.is_empty();
+    let mut request = create.job_request(&api, has_collections)?;
     if let Some(earlier) = &create.previous_response_id {
         let earlier = job_of(earlier)?;
         let report = api.engine.store.report(&tenant, earlier).await?;
         request::follow_up(&mut request, &plans::load(&api, &tenant, earlier).await?.request, report);
     }
-    let job = api.engine.submit(&tenant, request, jobs::envelope(&headers).echoing(create.echo())).await?;
+    // OpenAI's SDKs count their own repeats in this header, and send no idempotency key.
+    let is_repeat = headers.get("x-stainless-retry-count").is_some_and(|count| count != "0");
+    let envelope = jobs::envelope(&headers).echoing(create.echo()).repeatable(is_repeat);
+    let job = api.engine.submit(&tenant, request, envelope).await?;
     let viewer = Viewer::new(api, tenant, job.id, &headers);
     let transcript = Transcript::of(&job, &viewer.origin);
     let response = match (create.stream, create.background) {

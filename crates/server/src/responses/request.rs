@@ -42,16 +42,18 @@ fn text_of(content: &Value) -> Result<String, Problem> {
     Ok(parts.iter().map(text).collect::<Result<Vec<_>, _>>()?.join("\n"))
 }
 
+fn joined(lines: impl IntoIterator<Item = String>) -> Option<String> {
+    Some(Vec::from_iter(lines).join("\n")).filter(|text| !text.is_empty())
+}
+
 /// The earlier question and its claims become background. With no tools of its own, it keeps to the earlier sources.
 pub fn follow_up(request: &mut JobRequest, earlier: &JobRequest, report: Option<Report>) {
-    let claims = report.into_iter().flat_map(|report| report.claims).map(|claim| claim.text);
-    let lines = request
-        .context
-        .take()
-        .into_iter()
-        .chain([format!("This follows up on: {}", earlier.query)])
-        .chain(claims);
-    request.context = Some(lines.collect::<Vec<_>>().join("\n"));
+    let claims: Vec<String> =
+        report.into_iter().flat_map(|report| report.claims).map(|claim| claim.text).collect();
+    let (public, private) = if earlier.reads_private_text() { (vec![], claims) } else { (claims, vec![]) };
+    let asked = format!("This follows up on: {}", earlier.query);
+    request.context = joined(request.context.take().into_iter().chain([asked]).chain(public));
+    request.private_context = joined(request.private_context.take().into_iter().chain(private));
     if !request.sources.as_ref().is_some_and(Sources::names_any) {
         request.sources = earlier.sources.clone();
     }
@@ -59,7 +61,8 @@ pub fn follow_up(request: &mut JobRequest, earlier: &JobRequest, report: Option<
 
 impl Create {
     /// The last thing that the user says is the question. The turns before it are its background.
-    pub fn job_request(&self, api: &Api) -> Result<JobRequest, Problem> {
+    /// Where the tenant has collections, an earlier answer among them may quote those.
+    pub fn job_request(&self, api: &Api, has_collections: bool) -> Result<JobRequest, Problem> {
         let mut turns = self.turns()?;
         let last = turns.iter().rposition(|(role, _)| *role == "user");
         let (_, query) =
@@ -67,12 +70,14 @@ impl Create {
         let rules =
             turns.extract_if(.., |(role, _)| ["system", "developer"].contains(role)).map(|(_, text)| text);
         let rules: Vec<String> = self.instructions.clone().into_iter().chain(rules).collect();
-        let earlier = turns.iter().map(|(role, text)| format!("{role}: {text}"));
-        let joined = |lines: Vec<String>| Some(lines.join("\n")).filter(|text| !text.is_empty());
+        let (private, public): (Vec<_>, Vec<_>) =
+            turns.iter().partition(|(role, _)| has_collections && *role != "user");
+        let line = |(role, text): &(&str, String)| format!("{role}: {text}");
         let format = &self.text["format"];
         Ok(JobRequest {
             query,
-            context: joined(rules.iter().cloned().chain(earlier).collect()),
+            context: joined(rules.iter().cloned().chain(public.into_iter().map(line))),
+            private_context: joined(private.into_iter().map(line)),
             report: ReportOptions { instructions: joined(rules), ..ReportOptions::default() },
             sources: Some(self.sources(api)?),
             depth: match self.reasoning["effort"].as_str() {
@@ -97,10 +102,13 @@ impl Create {
         let mut sources = Sources::default();
         for tool in self.tools.iter().flatten() {
             match tool["type"].as_str().unwrap_or_default() {
-                "file_search" => sources.collections.extend(strings(&tool["vector_store_ids"])),
+                "file_search" => {
+                    sources.collections.get_or_insert_default().extend(strings(&tool["vector_store_ids"]))
+                }
                 "code_interpreter" => {}
                 kind if kind.starts_with("web_search") => {
-                    sources.web = api.engine.outside.providers_for(&JobRequest::default())?;
+                    sources.web = Some(api.engine.outside.providers_for(&JobRequest::default())?);
+                    sources.share_with_web = tool["share_with_web"] == true;
                     sources.include_domains = strings(&tool["filters"]["allowed_domains"]);
                 }
                 kind => {
@@ -110,7 +118,10 @@ impl Create {
                 }
             }
         }
-        Ok(sources)
+        match sources.refuse_empty_lists() {
+            Ok(()) => Ok(sources),
+            Err(_) => Err(Problem::invalid("`vector_store_ids` names no collection, which leaves no source")),
+        }
     }
 
     /// The fields that a response repeats from its request.

@@ -1,5 +1,7 @@
 //! Documents that are posted as files. All are read before the transaction begins, and wait in a temporary file.
 
+use std::collections::HashMap;
+
 use axum::extract::multipart::MultipartError;
 use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::StatusCode;
@@ -8,7 +10,7 @@ use inquiro_core::{Notice, digest};
 use inquiro_documents::{Entry, File, Origin, Spool};
 use inquiro_store::upload::NewDocument;
 
-use super::{BATCH, FailedFile, Target, Upload, are_last, new_document, no_documents};
+use super::{BATCH, FailedFile, Target, Upload, new_document, no_documents};
 use crate::problem::Problem;
 
 const UNREADABLE: &str = "unreadable_file";
@@ -18,6 +20,24 @@ struct Read {
     id: String,
     fingerprint: String,
     entries: Vec<Entry>,
+}
+
+/// The ids that are taken, each with the last number that a namesake got.
+#[derive(Default)]
+struct Ids(HashMap<String, usize>);
+
+impl Ids {
+    /// Two files or attachments of one name are two documents: `scan.pdf` and `2/scan.pdf`.
+    fn unique(&mut self, id: &str) -> String {
+        let (folder, name) = id.split_at(id.rfind('/').map_or(0, |slash| slash + 1));
+        let (mut own, mut number) = (id.to_owned(), self.0.get(id).copied().unwrap_or(1));
+        while self.0.contains_key(&own) {
+            number += 1;
+            own = format!("{folder}{number}/{name}");
+        }
+        self.0.extend([(own.clone(), 1), (id.to_owned(), number)]);
+        own
+    }
 }
 
 pub(super) async fn add(target: &Target<'_>, request: Request) -> Result<Upload, Problem> {
@@ -37,11 +57,10 @@ pub(super) async fn add(target: &Target<'_>, request: Request) -> Result<Upload,
             Notice::new(UNREADABLE, reasons.join("; ")).into()
         });
     }
-    let mut are_last = are_last(reply.ids.iter().map(String::as_str)).into_iter();
     let (mut upload, mut batch, mut bytes) = (target.begin().await?, Vec::new(), 0);
     for file in &files {
         for Entry { id, parsed } in &file.entries {
-            let Some(parsed) = parsed.as_ref().ok().filter(|_| are_last.next() == Some(true)) else {
+            let Ok(parsed) = parsed else {
                 continue;
             };
             let original = parsed.original().await.map_err(Problem::internal)?;
@@ -84,6 +103,7 @@ async fn read(
     };
     let mut form = Multipart::from_request(request, &()).await.map_err(|error| broken(error.body_text()))?;
     let (spool, mut files, mut names) = (Spool::default(), Vec::new(), Vec::new());
+    let mut file_ids = Ids::default();
     while let Some(field) = form.next_field().await.map_err(unreadable)? {
         target.admit(files.len() + failed.len() + 1)?;
         let Some(id) = field.file_name().map(|name| name.replace('\0', "")) else {
@@ -98,12 +118,15 @@ async fn read(
             ));
             continue;
         };
+        let id = file_ids.unique(&id);
         let bytes = field.bytes().await.map_err(unreadable)?;
         names.push((id.clone(), digest(&bytes)));
         files.push(File::new(id.clone(), Origin::of_file(&id), bytes, &spool).await);
     }
     drop(form);
-    let read = target.api.engine.outside.extractor.read_all(files, &spool).await;
+    let mut read = target.api.engine.outside.extractor.read_all(files, &spool).await;
+    let mut entry_ids = Ids::default();
+    read.iter_mut().flatten().for_each(|entry| entry.id = entry_ids.unique(&entry.id));
     Ok(names
         .into_iter()
         .zip(read)

@@ -12,7 +12,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::{BATCH, Target, Upload, are_last, new_document, no_documents};
+use super::{BATCH, Target, Upload, new_document, no_documents};
 use crate::input;
 use crate::problem::Problem;
 
@@ -135,4 +135,12 @@ impl Checked {
         document.metadata.extend(self.metadata.into_iter().filter(|(_, value)| *value != Value::Null));
         Ok(new_document(&id, url, digest(&text), document))
     }
+}
+
+/// Whether each id is the last of its name. Where one comes twice, the later document wins.
+fn are_last<'a>(ids: impl DoubleEndedIterator<Item = &'a str>) -> Vec<bool> {
+    let mut seen = std::collections::HashSet::new();
+    let mut are_last: Vec<bool> = ids.rev().map(|id| seen.insert(id)).collect();
+    are_last.reverse();
+    are_last
 }

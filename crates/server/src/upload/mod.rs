@@ -117,11 +117,3 @@ fn new_document(id: &str, url: Option<String>, fingerprint: String, document: Do
     let source = Source { url, document_id: Some(id.into()), ..document.source() };
     NewDocument { id: id.into(), fingerprint, part_of: None, original_hash: None, source, document }
 }
-
-/// Whether each id is the last of its name. Where one comes twice, the later document wins.
-fn are_last<'a>(ids: impl DoubleEndedIterator<Item = &'a str>) -> Vec<bool> {
-    let mut seen = std::collections::HashSet::new();
-    let mut are_last: Vec<bool> = ids.rev().map(|id| seen.insert(id)).collect();
-    are_last.reverse();
-    are_last
-}

@@ -1,6 +1,7 @@
 // The only way in which the pages reach the service.
 
 const KEY = "inquiro.key";
+const SIGNED_OUT = "inquiro.signed-out";
 const RETRY_MILLISECONDS = 1000;
 
 export class ApiError extends Error {
@@ -15,13 +16,24 @@ export class ApiError extends Error {
   }
 }
 
-export const storedKey = () => sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+/** A tab's own key counts only while nobody has signed out since, in any tab. */
+export function storedKey() {
+  if (sessionStorage.getItem(SIGNED_OUT) !== localStorage.getItem(SIGNED_OUT)) sessionStorage.removeItem(KEY);
+  return sessionStorage.getItem(KEY) ?? localStorage.getItem(KEY);
+}
 
-/** @param {string | null} key @param {boolean} isLasting */
+/** @param {string | null} key null signs out @param {boolean} isLasting */
 export function storeKey(key, isLasting = false) {
   [sessionStorage, localStorage].forEach((storage) => storage.removeItem(KEY));
-  if (key) (isLasting ? localStorage : sessionStorage).setItem(KEY, key);
+  if (!key) return localStorage.setItem(SIGNED_OUT, String(Date.now()));
+  (isLasting ? localStorage : sessionStorage).setItem(KEY, key);
+  const last = localStorage.getItem(SIGNED_OUT);
+  if (last) sessionStorage.setItem(SIGNED_OUT, last);
+  else sessionStorage.removeItem(SIGNED_OUT);
 }
+
+/** @param {() => void} onSignOut called when another tab signs out */
+export const watchSignOut = (onSignOut) => addEventListener("storage", ({ key }) => key === SIGNED_OUT && onSignOut());
 
 /** A template tag that encodes each value. @param {TemplateStringsArray} fixed @param {...string} values */
 export const path = (fixed, ...values) => String.raw({ raw: fixed }, ...values.map(encodeURIComponent));

@@ -22,7 +22,7 @@ function jobRequest(data, collections) {
   return {
     query: text("query"),
     context: text("context") || undefined,
-    sources: usesOwn ? own : undefined,
+    sources: usesOwn ? { ...own, share_with_web: data.has("share") } : undefined,
     depth: /** @type {Schemas["Depth"]} */ (text("depth")),
     approval: data.has("approval") ? "required" : "none",
     budget: { tokens: number("tokens"), usd: number("usd"), seconds: number("minutes", 60) },
@@ -52,13 +52,7 @@ function attachments() {
     if (refused.size) throw new Error(`Ask again to go on without these. ${[...refused.values()].join("; ")}`);
     return [collection];
   };
-  // A file's name is its id, so a second file of one name would replace the first.
-  const withOwnName = (/** @type {File} */ file) => {
-    let { name } = file;
-    for (let copy = 2; files.some((other) => other.name === name); copy += 1) name = `${copy}/${file.name}`;
-    return new File([file], name);
-  };
-  const add = (/** @type {File[]} */ more) => more.forEach((file) => set([...files, withOwnName(file)]));
+  const add = (/** @type {File[]} */ more) => set([...files, ...more]);
   return { element: [dropZone(add), chips, progress], add, store };
 }
 
@@ -100,7 +94,8 @@ export async function askPage() {
         h("input", { type: "checkbox", name: "collection", value: name }), name, h("small", {}, counted(documents, "document")))),
       files.element,
       field("Pages to read", h("textarea", { name: "urls", rows: 1, placeholder: "One address on each line" })),
-      field("Also search with", h("input", { name: "web", placeholder: "Providers by name, such as wikipedia" }))),
+      field("Also search with", h("input", { name: "web", placeholder: "Providers by name, such as wikipedia" })),
+      h("label", { class: "check" }, h("input", { type: "checkbox", name: "share" }), "Let those providers see searches made from my documents")),
     choice("depth", "Depth", [
       ["quick", "Quick", "One pass"],
       ["standard", "Standard", "Fills the gaps that it finds"],

@@ -1,5 +1,5 @@
 // Choosing or dropping files, and storing them in a collection.
-import { ApiError, path, request, send } from "./api.js";
+import { ApiError, all, path, request, send } from "./api.js";
 import { h } from "./dom.js";
 
 /** The input covers the whole zone, so the browser itself takes what is dropped. @param {(files: File[]) => void} onFiles */
@@ -12,6 +12,19 @@ export function dropZone(onFiles) {
   return h("label", { class: "drop" }, input,
     h("strong", {}, "Drop files here, or choose them"),
     h("small", {}, "PDF, Word, spreadsheets, slides, mail, web pages, text, scans or ZIP"));
+}
+
+/**
+ * A browser does not say where a file is from, so it never replaces a document: a namesake gets a number.
+ * @param {string} collection @param {string} name
+ */
+async function unusedId(collection, name) {
+  /** @type {Schemas["Document"][]} */
+  const namesakes = await all(path`collections/${collection}/documents?q=${name}`);
+  const taken = new Set(namesakes.flatMap(({ id, part_of }) => [id, part_of]));
+  let id = name;
+  for (let copy = 2; taken.has(id); copy += 1) id = `${copy}/${name}`;
+  return id;
 }
 
 /**
@@ -32,7 +45,11 @@ export async function upload(collection, files, onProgress) {
   for (const [done, file] of files.entries()) {
     onProgress(done);
     const body = new FormData();
-    body.append("file", file);
+    // A form would send these characters in another spelling.
+    const name = file.name.replace(/["\\\r\n]/g, "_");
+    const id = await unusedId(collection, name);
+    if (id !== name) warnings.push(`${name} is stored as ${id}, beside the document that has its name.`);
+    body.append("file", file, id);
     await request(path`collections/${collection}/documents`, { method: "POST", body }).then(keepWarnings, (error) => {
       if (!(error instanceof ApiError) || ![413, 422].includes(error.status)) throw error;
       const detail = error.message.toLowerCase().startsWith(file.name.toLowerCase());

@@ -24,10 +24,10 @@ const origin = (slot) => slot.bundle ?? origin(slot.from[0]);
 const flow = (from, to) => from.produces.filter((name) => to.consumes.includes(name) || from.parent === to.id);
 
 /** @param {Subtask} subtask */
-function tag({ kind, for_each, target_gap, iteration, is_reused }) {
+function tag({ id, kind, for_each, target_gap, iteration, is_reused }) {
   if (is_reused) return "reused";
   if (for_each) return "for each";
-  return kind !== "research" ? kind : target_gap && `gap, round ${iteration}`;
+  return kind !== "research" ? kind : target_gap && (target_gap === id ? "challenge" : `gap, round ${iteration}`);
 }
 
 /** What leaves a box: the value, or its name until there is one. @param {Bundle} from @param {Subtask[]} subtasks */

@@ -1,5 +1,5 @@
 // Picks the page for the address, and keeps the bar above it.
-import { ApiError, storeKey, storedKey } from "./api.js";
+import { ApiError, storeKey, storedKey, watchSignOut } from "./api.js";
 import { askPage } from "./ask.js";
 import { collectionPage, collectionsPage } from "./collections.js";
 import { comparePage } from "./compare.js";
@@ -67,5 +67,6 @@ signOut.addEventListener("click", () => {
   storeKey(null);
   reload();
 });
+watchSignOut(reload);
 addEventListener("hashchange", navigate);
 navigate();

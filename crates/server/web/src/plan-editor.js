@@ -11,7 +11,7 @@ const specOf = (subtask) => /** @type {Spec} */ (Object.fromEntries(Object.entri
 
 /** @param {Subtask[]} planned @param {boolean} isUnderWay whether what has started must stay as it is */
 export function planEditor(planned, isUnderWay) {
-  const own = planned.filter(({ parent }) => !parent);
+  const own = planned.filter(({ parent, target_gap, kind }) => !parent && !(target_gap && kind === "research"));
   const started = new Set(own.filter(({ started_at }) => started_at).map(({ id }) => id));
   const original = JSON.stringify(own.map(specOf));
   /** @type {Spec[]} */

@@ -10,13 +10,21 @@ const tile = (name, value, note, bar) =>
 const capped = (name, used, cap, format) =>
   tile(name, format(used), cap ? `of ${format(cap)}` : "no limit", !!cap && meter(used / cap));
 
+/** @param {Job["usage"]} usage @param {number | null | undefined} cap */
+function cost(usage, cap) {
+  const isUnknown = !usage.usd && (usage.unpriced.length > 0 || (!cap && tokens(usage) > 0));
+  if (isUnknown) return tile("Cost", "–", "no price is set");
+  if (usage.unpriced.length > 0) return tile("Cost", `over ${dollars(usage.usd)}`, `no price for ${usage.unpriced.join(", ")}`);
+  return capped("Cost", usage.usd, cap, dollars);
+}
+
 /** How far a job is, and what it has spent of its budget. @param {{job: Job, target: number}} state */
 export function spend({ job: { progress, coverage, usage, budget, running_seconds }, target }) {
   return [
     tile("Subtasks", String(progress.done), `of ${progress.total}`, meter(progress.done / Math.max(progress.total, 1))),
     tile("Coverage", coverage == null ? "–" : percent(coverage), `target ${percent(target)}`, meter(coverage ?? 0, target)),
     capped("Tokens", tokens(usage), budget.tokens, compact),
-    capped("Cost", usage.usd ?? 0, budget.usd, dollars),
+    cost(usage, budget.usd),
     capped("Running time", running_seconds, budget.seconds, duration),
   ];
 }

@@ -42,6 +42,8 @@ pub enum WebErrorKind {
     RateLimited(Option<Duration>),
     /// Worth trying again.
     Transient,
+    /// The request was sent and no reply came, so it may be billed.
+    TimedOut,
     Permanent,
 }
 
@@ -72,6 +74,8 @@ impl From<reqwest::Error> for WebError {
     fn from(error: reqwest::Error) -> Self {
         let causes = std::iter::successors(Some(&error as &dyn std::error::Error), |error| error.source());
         let cause = causes.skip(1).last().map(ToString::to_string);
-        Self::transient(cause.unwrap_or_else(|| error.without_url().to_string()))
+        let was_sent = error.is_timeout() && !error.is_connect();
+        let kind = if was_sent { WebErrorKind::TimedOut } else { WebErrorKind::Transient };
+        Self { kind, message: cause.unwrap_or_else(|| error.without_url().to_string()) }
     }
 }

@@ -17,7 +17,7 @@ impl Filter<'_> {
     pub fn validate(&self) -> Result<(), Notice> {
         let Some(sources) = self.0 else { return Ok(()) };
         let invalid = |message| Err(Notice::new("invalid_request", message));
-        if let Some(url) = sources.urls.iter().find(|url| web_url(url).is_none()) {
+        if let Some(url) = sources.urls().iter().find(|url| web_url(url).is_none()) {
             return invalid(format!("`{url}` in `sources.urls` is not an http or https URL"));
         }
         match sources

@@ -90,7 +90,8 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
             }
             outcomes.push(outcome.clone());
         }
-        let mut running = stream::iter(to_run).map(|(question, request)| ask(client, question, request)).buffer_unordered(arguments.parallel.get());
+        let models = results.done.values().next().map(|earlier| earlier.models.clone());
+        let mut running = stream::iter(to_run).map(|(question, request)| ask(client, question, request, models.as_ref())).buffer_unordered(arguments.parallel.get());
         while let Some(outcome) = running.next().await {
             outcomes.push(results.keep(outcome?)?);
             if outcomes.len() % questions.len().div_ceil(10) == 0 {
@@ -153,10 +154,22 @@ async fn load(client: &Client<'_>, name: &str, corpus: &str) -> anyhow::Result<(
     Ok(())
 }
 
-async fn ask(client: &Client<'_>, question: &Question, request: &Value) -> anyhow::Result<Outcome> {
+/// `models` are those of the results that the run resumes from.
+async fn ask(
+    client: &Client<'_>,
+    question: &Question,
+    request: &Value,
+    models: Option<&Value>,
+) -> anyhow::Result<Outcome> {
     let started = Instant::now();
     let mut job = client.json(client.request(Method::POST, &["jobs"]).json(request)).await?;
     let id = field(&job, "id").to_owned();
+    if models.is_some_and(|models| *models != job["models"]) {
+        client.send(client.request(Method::DELETE, &["jobs", &id])).await?;
+        return Err(bad_usage(
+            "the results file is of a run with other models; give another, and compare with --baseline",
+        ));
+    }
     let _attending = client.attend(Intake::Job(id.parse()?), 1);
     while ["queued", "running"].contains(&field(&job, "status")) {
         job = client.json(client.get(&["jobs", &id]).query(&[("wait", 60)])).await?;
@@ -180,6 +193,7 @@ async fn ask(client: &Client<'_>, question: &Question, request: &Value) -> anyho
     }
     Ok(Outcome {
         request: inquiro_core::digest(request.to_string()),
+        models: job["models"].clone(),
         seconds,
         exact_quotes,
         ..Outcome::of(question, &job, &report)

@@ -12,6 +12,9 @@ pub struct Outcome {
     pub job: String,
     /// The digest of the job's request, so that a resumed run cannot mix two settings.
     pub request: String,
+    /// The job's `models`, for the same reason.
+    #[serde(default)]
+    pub models: Value,
     pub answer: Option<String>,
     pub is_answerable: bool,
     pub is_declined: bool,

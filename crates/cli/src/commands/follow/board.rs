@@ -97,12 +97,15 @@ fn summary(job: &Value) -> String {
     let (tokens, usd) =
         (number(&usage["input_tokens"]) + number(&usage["output_tokens"]), number(&usage["usd"]));
     let of_cap = budget["usd"].as_f64().map(|cap| format!(" of ${cap:.2}"));
+    let at_least = if usage["unpriced"][0].is_null() { "" } else { "at least " };
+    let digits = if usd > 0.0 && usd < 0.1 { 4 } else { 2 };
     let parts = [
         Some(capitalise(&job["phase"].as_str().unwrap_or(field(job, "status")).replace('_', " "))),
         Some(format!("{} of {} subtasks", progress["done"], progress["total"])),
         job["coverage"].as_f64().map(|share| format!("coverage {:.0}%", share * 100.0)),
         Some(format!("{tokens} of {} tokens", budget["tokens"])),
-        (usd > 0.0 || of_cap.is_some()).then(|| format!("${usd:.2}{}", of_cap.unwrap_or_default())),
+        (usd > 0.0 || of_cap.is_some())
+            .then(|| format!("{at_least}${usd:.digits$}{}", of_cap.unwrap_or_default())),
         Some(format!("{:.0} s", number(&job["running_seconds"]))),
     ];
     one_line(&parts.into_iter().flatten().collect::<Vec<_>>().join(" · "))

@@ -1,9 +1,15 @@
 //! What a person asks for, and the checks it must pass before a job exists.
 
-use chrono::NaiveDate;
+mod digest;
+mod sources;
+
+use std::sync::LazyLock;
+
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
+
+pub use sources::Sources;
 
 use crate::Notice;
 use crate::budget::Budget;
@@ -26,6 +32,9 @@ pub struct JobRequest {
     pub query: String,
     /// Background for the planner and the writer, such as who the report is for.
     pub context: Option<String>,
+    /// Background that is treated like the text of a collection: no web search is made from it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub private_context: Option<String>,
     /// When given, only what is listed is used. Otherwise every configured web provider, else Wikipedia.
     pub sources: Option<Sources>,
     #[serde(default)]
@@ -63,21 +72,6 @@ pub struct JobRequest {
     pub metadata: Option<Map<String, Value>>,
     /// Replaces the decomposer.
     pub plan: Option<PlanInput>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-#[serde(default, deny_unknown_fields)]
-pub struct Sources {
-    pub collections: Vec<String>,
-    /// Search providers, by name.
-    pub web: Vec<String>,
-    /// Pages to read, whatever the searches find.
-    pub urls: Vec<String>,
-    /// Use only web pages of these domains and their subdomains.
-    pub include_domains: Vec<String>,
-    pub exclude_domains: Vec<String>,
-    /// Leave out sources known to be older. Sources with no date are kept.
-    pub published_after: Option<NaiveDate>,
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
@@ -159,11 +153,21 @@ impl JobRequest {
         self.coverage_target.unwrap_or(0.85)
     }
 
-    /// The same for two requests that differ only in the order of their keys.
-    pub fn digest(&self) -> String {
-        let mut fields = serde_json::json!(self);
-        fields.sort_all_objects();
-        crate::digest(fields.to_string())
+    /// The lists and filters, also where the request gives none.
+    pub fn sources(&self) -> &Sources {
+        static NONE: LazyLock<Sources> = LazyLock::new(Sources::default);
+        self.sources.as_ref().unwrap_or(&NONE)
+    }
+
+    pub fn reads_private_text(&self) -> bool {
+        !self.sources().collections().is_empty() || self.private_context.is_some()
+    }
+
+    /// Whether the job has private text, and also a way to the web that it must keep that text from.
+    pub fn guards_private_text(&self) -> bool {
+        let sources = self.sources();
+        let follows_links = self.depth == Depth::Deep && !sources.urls().is_empty();
+        self.reads_private_text() && !sources.share_with_web && (sources.searches_web() || follows_links)
     }
 
     pub fn validate(&self, limits: &Limits) -> Result<(), Notice> {
@@ -204,20 +208,6 @@ impl JobRequest {
         require(nesting(&serde_json::json!(self)) <= MAX_NESTING, || {
             format!("the request is nested deeper than the limit of {MAX_NESTING} levels")
         })
-    }
-}
-
-impl Sources {
-    fn validate(&self) -> Result<(), Notice> {
-        let lists = [&self.collections, &self.web, &self.urls, &self.include_domains, &self.exclude_domains];
-        require(lists.iter().all(|list| list.len() <= MAX_LIST_ITEMS), || {
-            format!("a list in `sources` has more than the limit of {MAX_LIST_ITEMS} items")
-        })
-    }
-
-    /// False when only filters are given, which then apply to the default providers.
-    pub fn names_any(&self) -> bool {
-        !(self.collections.is_empty() && self.web.is_empty() && self.urls.is_empty())
     }
 }
 

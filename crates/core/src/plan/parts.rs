@@ -1,0 +1,103 @@
+//! The questions that a request lists one by one.
+
+use std::sync::LazyLock;
+
+use regex::Regex;
+
+use crate::names::names;
+use crate::text::{TermSet, one_line, pattern, term_set};
+
+/// Further parts get no subtask, and are named as gaps.
+pub const MAX_PARTS: usize = 100;
+
+static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|\s)(?:Q|\()?(?<number>[0-9]{1,3})[.):]\s"));
+static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*[-*•]\s"));
+static QUESTION_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w)”’\x22]\?\s+|？\s*"));
+
+/// The items of a numbered list, or of a list of questions. Empty unless the request is such a list, of two or more.
+pub fn listed(text: &str) -> Vec<String> {
+    let mut next = 1;
+    let is_next = |found: &regex::Captures| {
+        let is_next = found["number"].parse() == Ok(next);
+        next += u32::from(is_next);
+        is_next
+    };
+    let numbers: Vec<_> =
+        NUMBER.captures_iter(text).filter(is_next).map(|found| found.get_match().range()).collect();
+    let marks =
+        if numbers.len() > 1 { numbers } else { BULLET.find_iter(text).map(|mark| mark.range()).collect() };
+    let ends = marks.iter().skip(1).map(|mark| mark.start).chain([text.len()]);
+    let mut items: Vec<String> =
+        marks.iter().zip(ends).map(|(mark, end)| one_line(&text[mark.end..end])).collect();
+    let is_question = |item: &String| item.ends_with(['?', '？']);
+    // After an introduction, the items may be its aspects, or the options that it asks about.
+    let is_introduced = marks.first().is_some_and(|first| !text[..first.start].trim().is_empty());
+    if items.len() < 2 || is_introduced && !items.iter().all(is_question) {
+        let starts: Vec<usize> =
+            [0].into_iter().chain(QUESTION_END.find_iter(text).map(|end| end.end())).collect();
+        let ends = starts.iter().skip(1).copied().chain([text.len()]);
+        items = starts
+            .iter()
+            .zip(ends)
+            .map(|(start, end)| one_line(&text[*start..end]))
+            .filter(is_question)
+            .collect();
+    }
+    items.retain(|item| !term_set(item).is_empty());
+    if items.len() > 1 { items } else { vec![] }
+}
+
+/// The parts that none of the `asked` questions is about. Each of those stands for the one part that it fits best.
+pub fn unasked<'a, 'b>(parts: &'a [String], asked: impl Iterator<Item = &'b String>) -> Vec<&'a String> {
+    let mut open: Vec<(&String, TermSet)> = parts.iter().map(|part| (part, term_set(part))).collect();
+    let all: Vec<TermSet> = open.iter().map(|(_, terms)| terms.clone()).collect();
+    for question in asked.map(|question| term_set(question)) {
+        let fit = |part: &TermSet| part.intersection(&question).count() as f64 / part.len() as f64;
+        let best = all.iter().map(fit).fold(0.0, f64::max);
+        if let Some(at) = open.iter().position(|(_, part)| best > 0.0 && fit(part) == best) {
+            let (_, met) = open.remove(at);
+            open.retain(|(_, part)| *part != met);
+        }
+    }
+    open.into_iter().map(|(part, _)| part).collect()
+}
+
+/// A part that names nothing is about what the first one names.
+pub fn with_subject(part: &str, first: &str) -> String {
+    match names(first).last().filter(|_| names(part).is_empty()) {
+        Some(subject) => format!("{part} ({subject})"),
+        None => part.to_owned(),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_list_is_split_at_its_marks_and_prose_is_not() {
+        let both = ["Who built it?", "How old is it?"];
+        for text in [
+            "1. Who built it? 2. How old is it?",
+            "Please answer:\n(1) Who built it?\n(2) How old is it?",
+            "- Who built it?\n- How old is it?",
+            "Who built it? How old is it? Be brief.",
+        ] {
+            assert_eq!(listed(text), both, "{text}");
+        }
+        assert_eq!(listed("1) Name its builder. 2) Give its age in 2020. Say why.").len(), 2);
+        for text in
+            ["It fell in 1902. Who rebuilt it?", "Which is best: 1) tea 2) coffee", "Is the ? operator new?"]
+        {
+            assert_eq!(listed(text), [""; 0], "{text}");
+        }
+    }
+
+    #[test]
+    fn a_question_stands_for_one_part_only() {
+        let parts =
+            listed("How tall is the Alder Tower? How tall is the Birch Tower? Who built the Birch Tower?");
+        let asked = ["What is the height of the Alder Tower?".to_owned(), "Who built Birch Tower?".into()];
+        assert_eq!(unasked(&parts, asked.iter()), [&parts[1]]);
+    }
+}

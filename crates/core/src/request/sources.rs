@@ -1,0 +1,81 @@
+//! Where a job looks.
+
+use chrono::NaiveDate;
+use serde::{Deserialize, Deserializer, Serialize};
+use utoipa::ToSchema;
+
+use super::{MAX_LIST_ITEMS, require};
+use crate::Notice;
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
+#[serde(default, deny_unknown_fields)]
+pub struct Sources {
+    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub collections: Option<Vec<String>>,
+    /// Search providers, by name.
+    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub web: Option<Vec<String>>,
+    /// Pages to read, whatever the searches find.
+    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub urls: Option<Vec<String>>,
+    /// Use only web pages of these domains and their subdomains.
+    pub include_domains: Vec<String>,
+    pub exclude_domains: Vec<String>,
+    /// Leave out sources known to be older. Sources with no date are kept.
+    pub published_after: Option<NaiveDate>,
+    /// Let searches that are made from the text of the collections go to search providers.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub share_with_web: bool,
+}
+
+/// A null is refused, since taking it for a list that was left out would send the question to the web.
+fn given<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Vec<String>>, D::Error> {
+    Vec::deserialize(deserializer).map(Some)
+}
+
+impl Sources {
+    pub fn collections(&self) -> &[String] {
+        self.collections.as_deref().unwrap_or_default()
+    }
+
+    pub fn web(&self) -> &[String] {
+        self.web.as_deref().unwrap_or_default()
+    }
+
+    pub fn urls(&self) -> &[String] {
+        self.urls.as_deref().unwrap_or_default()
+    }
+
+    /// False when only filters are given, which then apply to the default providers.
+    pub fn names_any(&self) -> bool {
+        !(self.collections().is_empty() && self.web().is_empty() && self.urls().is_empty())
+    }
+
+    pub fn searches_web(&self) -> bool {
+        !self.web().is_empty() || !self.names_any()
+    }
+
+    pub fn uses_web(&self) -> bool {
+        self.searches_web() || !self.urls().is_empty()
+    }
+
+    /// For a request as its asker wrote it. Whoever gives a list that turns out empty did not ask for the web.
+    pub fn refuse_empty_lists(&self) -> Result<(), Notice> {
+        let has_list = self.collections.is_some() || self.web.is_some() || self.urls.is_some();
+        require(!has_list || self.names_any(), || {
+            "the lists in `sources` are empty, which leaves no source; to search the web, leave them out"
+                .into()
+        })
+    }
+
+    pub(super) fn validate(&self) -> Result<(), Notice> {
+        let lists =
+            [self.collections(), self.web(), self.urls(), &self.include_domains, &self.exclude_domains];
+        require(lists.iter().all(|list| list.len() <= MAX_LIST_ITEMS), || {
+            format!("a list in `sources` has more than the limit of {MAX_LIST_ITEMS} items")
+        })
+    }
+}
