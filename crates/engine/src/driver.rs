@@ -18,7 +18,7 @@ use inquiro_core::Notice;
 use inquiro_core::budget::{Cost, Purpose, Role};
 use inquiro_core::job::{Event, Halt, Job, Status};
 use inquiro_core::report::Commission;
-use inquiro_core::step::{Outcome, Step, StepId};
+use inquiro_core::step::{Outcome, Step, StepId, Work};
 use inquiro_research::{Brief, Call, CallError};
 use inquiro_store::StoreError;
 use inquiro_store::commit::{Commit, StoredCall};
@@ -265,7 +265,8 @@ impl Driver {
     fn start(&mut self, step: Step) -> String {
         let (id, attempt, span) = (step.id, step.name.clone(), self.trace.step(&step));
         let deadline = matches!(id, StepId::Subtask(_)).then(|| Instant::now() + self.engine.subtask_time);
-        let guard = step.label.map(|label| Guard::new(self.job.request.clone(), label));
+        let is_script = matches!(step.work, Work::Compute { .. });
+        let guard = step.label.map(|label| Guard::new(self.job.request.clone(), label, is_script));
         let port =
             StepPort { step: id, attempt: attempt.clone(), deadline, driver: self.outbox.clone(), guard };
         let (engine, mut brief) = (self.engine.clone(), self.brief.clone());

@@ -11,11 +11,14 @@ use inquiro_research::{Call, CallError, Target};
 pub(crate) struct Guard {
     request: Arc<JobRequest>,
     has_seen_private_text: AtomicBool,
+    /// The job takes the result of any other public step for public.
+    may_read_private_text: bool,
 }
 
 impl Guard {
-    pub fn new(request: Arc<JobRequest>, label: Label) -> Self {
-        Self { request, has_seen_private_text: label.is_private().into() }
+    pub fn new(request: Arc<JobRequest>, label: Label, is_script: bool) -> Self {
+        let may_read_private_text = label.is_private() || is_script;
+        Self { request, has_seen_private_text: label.is_private().into(), may_read_private_text }
     }
 
     /// A step counts as having seen a text from when it asks for it, so that a replay is judged alike.
@@ -27,13 +30,16 @@ impl Guard {
             Call::Read(Target::Page(hit), _) => (false, !self.request.sources().urls().contains(&hit.url)),
             Call::Chat(..) | Call::Keep(..) | Call::Rerank { .. } | Call::Mark { .. } => (false, false),
         };
-        match self.has_seen_private_text.fetch_or(reads_private_text, Ordering::Relaxed) && goes_out {
-            true => Err(CallError::Failed(Notice::new(
-                PRIVATE_QUERY,
-                "a step that has seen private text may not use the web",
-            ))),
-            false => Ok(()),
-        }
+        let refusal = match () {
+            () if reads_private_text && !self.may_read_private_text => {
+                "a public step may not read private text"
+            }
+            () if self.has_seen_private_text.fetch_or(reads_private_text, Ordering::Relaxed) && goes_out => {
+                "a step that has seen private text may not use the web"
+            }
+            () => return Ok(()),
+        };
+        Err(CallError::Failed(Notice::new(PRIVATE_QUERY, refusal)))
     }
 }
 
@@ -48,7 +54,8 @@ mod tests {
     #[test]
     fn after_a_private_read_only_the_askers_own_pages_are_fetched() {
         let request = json!({"query": "Why?", "sources": {"urls": ["https://own.example/"]}});
-        let guard = Guard::new(Arc::new(serde_json::from_value(request).unwrap()), Label::Public);
+        let request: Arc<JobRequest> = serde_json::from_value(request).unwrap();
+        let guard = Guard::new(request.clone(), Label::Public, true);
         let query =
             Query { text: "why".into(), hints: String::new(), weigh: String::new(), limit: 1, per_source: 1 };
         let page =
@@ -57,7 +64,9 @@ mod tests {
         let calls = [search, page("https://found.example/"), page("https://own.example/")];
         let allowed = || calls.each_ref().map(|call| guard.check(call).is_ok());
         assert_eq!(allowed(), [true; 3]);
-        guard.check(&Call::SearchCollection { name: "memos".into(), query: query.clone() }).unwrap();
+        let private = Call::SearchCollection { name: "memos".into(), query: query.clone() };
+        assert!(Guard::new(request, Label::Public, false).check(&private).is_err());
+        guard.check(&private).unwrap();
         assert_eq!(allowed(), [false, false, true]);
     }
 }

@@ -20,6 +20,8 @@ pub struct Folder {
     origin: String,
     name: String,
     root: PathBuf,
+    /// Its own, and those of its subfolders, which may have been loaded by themselves.
+    origins: HashSet<String>,
     /// By id: the path from the folder.
     files: Vec<(String, PathBuf)>,
     /// False when a subfolder could not be listed, so that a missing file may not be a deleted one.
@@ -39,11 +41,12 @@ impl Folder {
         let skip = |entry: &DirEntry, why: &str| note(format!("skipped: {}: {why}", id_of(entry)));
         let is_wanted = |entry: &DirEntry| left_out(entry, &root).map(|why| skip(entry, why)).is_none();
         let (mut files, mut ids, mut is_complete) = (Vec::new(), HashSet::new(), true);
+        let mut origins = HashSet::from([origin_of(&root)]);
         for entry in
             WalkDir::new(&root).follow_links(true).sort_by_file_name().into_iter().filter_entry(is_wanted)
         {
             match entry {
-                Ok(entry) if entry.file_type().is_dir() => {}
+                Ok(entry) if entry.file_type().is_dir() => drop(origins.insert(origin_of(entry.path()))),
                 Ok(entry) if !entry.file_type().is_file() => skip(&entry, "it is not a file"),
                 Ok(entry) if Format::of_file(&id_of(&entry)).is_none() => {
                     skip(&entry, &DocumentError::UnknownType.to_string())
@@ -66,7 +69,7 @@ impl Folder {
                 Format::NAMES
             )));
         }
-        Ok(Self { shown, origin: origin_of(&root), name, root, files, is_complete })
+        Ok(Self { shown, origin: origin_of(&root), name, root, origins, files, is_complete })
     }
 
     /// The collection in which `ask --docs` keeps this folder.

@@ -39,13 +39,13 @@ impl Folder {
     pub(super) fn places<'a>(&self, stored: impl Fn(&str) -> Option<&'a str>) -> Vec<Place<'_>> {
         let plain_ids: HashSet<&String> = self.files.iter().map(|(id, _)| id).collect();
         let mut places = Vec::new();
-        for (own, path) in &self.files {
+        for (_, path) in &self.files {
             // It may have been loaded alone, or with a folder further up or down.
             let earlier = path.ancestors().find_map(|root| {
                 let origin = origin_of(root);
-                let is_own = |id: &String| {
-                    stored(id) == Some(&origin) && (id == own || root != self.root || !plain_ids.contains(id))
-                };
+                // A longer id can also be the plain one of a file further down.
+                let is_anothers = |id: &String| root.join(id) != *path && root.join(id).is_file();
+                let is_own = |id: &String| stored(id) == Some(&origin) && !is_anothers(id);
                 Some((ids_under(root, &origin, path).into_iter().find(is_own)?, origin))
             });
             let (id, origin) = earlier.unwrap_or_else(|| {

@@ -76,7 +76,8 @@ impl Folder {
                 out_of_date += 1;
             }
         }
-        stored.retain(|_, documents| self.is_complete && field(documents[0], "origin") == self.origin);
+        stored
+            .retain(|_, documents| self.is_complete && self.origins.contains(field(documents[0], "origin")));
         for id in stored.keys() {
             skip_refused(
                 client

@@ -116,3 +116,17 @@ async fn a_damaged_index_is_built_again() {
         }
     }
 }
+
+#[tokio::test]
+async fn a_file_is_told_from_its_namesake_further_down_and_goes_when_it_is_deleted() {
+    let site = Site::new(BINARY).await;
+    site.write("p/p/README.md", FACTS[0]);
+    site.write("p/sub/gone.md", FACTS[1]);
+    site.succeed(&["docs", "add", "c", "p/sub", "p"]).await;
+    site.write("p/README.md", FACTS[2]);
+    site.succeed(&["docs", "add", "c", "p/README.md"]).await;
+    assert_eq!(ids(&site).await, ["README.md", "gone.md", "p/README.md"]);
+    std::fs::remove_file(site.path().join("p/sub/gone.md")).unwrap();
+    site.succeed(&["docs", "add", "c", "p"]).await;
+    assert_eq!(ids(&site).await, ["README.md", "p/README.md"]);
+}

@@ -41,6 +41,10 @@ async fn a_question_that_a_planner_drops_gets_its_subtask() {
         .research(request("What is the tower? What is the keeper of Skarn? What is the lamp?", json!({})))
         .await;
     assert_eq!(each(&job["plan"]["subtasks"], "answer"), json!(["electric", "Skarn", "Ilse Varn"]));
+    let follow_up = json!({"query": "1. What is the lamp? 2. What is the height of Skarn?"});
+    let job = lab.service.post(&format!("/v1/jobs/{}/rerun", text(&job["id"])), &follow_up).await.ok();
+    let answers = each(&lab.service.completed(text(&job["id"])).await["plan"]["subtasks"], "answer");
+    assert!(answers.as_array().unwrap().contains(&json!("41 metres")), "{answers}");
 }
 
 #[tokio::test]

@@ -153,13 +153,24 @@ fn random_request(random: &mut fastrand::Rng, has_model: bool) -> Value {
     ];
     let chosen = parts.into_iter().filter(|_| random.u8(..3) == 0).flatten();
     let subtasks: Vec<Value> = [ask("target", "acquisition target")].into_iter().chain(chosen).collect();
-    let query = "What is the acquisition target, and who is the market leader?";
-    let mut request = mixed(query, if random.u8(..4) == 0 { &[] } else { &subtasks });
+    let long = "Write a report on the acquisition target of the board, covering its chief, its rival list and the offer \
+        price, and explain what the market leader sells.";
+    let mut request = match random.u8(..5) {
+        0 => mixed(long, &[]),
+        n => mixed(
+            "What is the acquisition target, and who is the market leader?",
+            if n == 1 { &[] } else { &subtasks },
+        ),
+    };
     if request["plan"].is_null() && random.bool() {
         request["strategy"] = "incremental".into();
     }
     request["depth"] = random.choice(["standard", "deep"]).unwrap().into();
     request["max_iterations"] = 2.into();
+    // What a replan replaces depends on what has started by then.
+    if request.to_string().contains("moat") {
+        request["max_parallel"] = 1.into();
+    }
     request
 }
 
@@ -167,7 +178,14 @@ fn random_request(random: &mut fastrand::Rng, has_model: bool) -> Value {
 async fn run_thread(service: &Service, seed: u64, has_model: bool) {
     let mut random = fastrand::Rng::with_seed(seed);
     let id = service.submit(random_request(&mut random, has_model)).await;
-    let mut plan = service.completed(&id).await["plan"].take();
+    let mut job = service.completed(&id).await;
+    // The port would have stopped it, but no role should even try.
+    assert!(
+        !job.to_string().contains("step may not") && !job.to_string().contains("step that has seen"),
+        "{job}"
+    );
+    let mut plan = job["plan"].take();
+    let first = text(&plan["subtasks"][0]["produces"][0]).to_owned();
     let follow_up = "What else is known about it, and about its chief?";
     let rerun = match random.u8(..4) {
         0 => {
@@ -177,7 +195,7 @@ async fn run_thread(service: &Service, seed: u64, has_model: bool) {
         1 => json!({"query": follow_up}),
         2 => json!({"refresh": each(&plan["subtasks"], "id")}),
         _ => {
-            plan["subtasks"].as_array_mut().unwrap().push(ask("added", "revenue of Delta Works"));
+            plan["subtasks"].as_array_mut().unwrap().push(ask("added", &format!("news of {{{first}}}")));
             json!({"plan": plan})
         }
     };
@@ -191,7 +209,7 @@ async fn the_web_sees_the_same_whatever_the_secrets(model: Option<&ModelServer>)
     site.set("INQUIRO_PAGE_CACHE_SECONDS", 0);
     model.map(|model| site.use_model(model));
     let service = site.serve().await;
-    let seeds = std::env::var("PRIVACY_SEEDS").map_or(8, |seeds| seeds.parse().unwrap());
+    let seeds = std::env::var("PRIVACY_SEEDS").map_or(12, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
         let mut runs = Vec::new();
         for secrets in SECRETS {

@@ -193,3 +193,18 @@ async fn a_sum_is_worked_out_again_when_a_gap_round_finds_its_missing_item() {
     let job = lab.service.research(request("The sum", json!({"plan": {"subtasks": subtasks}}))).await;
     assert_eq!(job["plan"]["subtasks"][2]["answer"], "50");
 }
+
+#[tokio::test]
+async fn a_sub_goals_plan_follows_its_edited_question() {
+    let site = Site::new(BINARY).await;
+    let service = site.serve().await;
+    service
+        .collect("facts", &["The Birch Tower is 80 metres tall.", "The Hazel Tower is 99 metres tall."])
+        .await;
+    let job =
+        service.research(request("How tall is the Birch Tower?", json!({"strategy": "incremental"}))).await;
+    let mut plan = job["plan"].clone();
+    plan["subtasks"][0]["description"] = "How tall is the Hazel Tower?".into();
+    let markdown = rerun(&service, &job, json!({"plan": plan})).await["report"]["markdown"].take();
+    assert!(text(&markdown).contains("99 metres") && !text(&markdown).contains("80 metres"), "{markdown}");
+}

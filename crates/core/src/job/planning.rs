@@ -12,6 +12,8 @@ use crate::request::Strategy;
 use crate::step::{Proposal, Step, as_text};
 use crate::text::{slug, term_set, unique_name};
 
+pub(super) const FOLLOW_UP: &str =
+    "The question follows up on earlier research. Plan only what that has not found.";
 const DIRECT_COMPLEXITY: f64 = 0.1;
 const FIELDS_COMPLEXITY: f64 = 0.3;
 
@@ -49,6 +51,10 @@ impl Job {
 
     pub(super) fn adopt_proposal(&mut self, proposal: Option<Proposal>) -> Result<Vec<Step>, Notice> {
         if let Some(obstacle) = self.plan.obstacle.take() {
+            // A person who sends a plan back may want a part dropped.
+            let is_whole_plan =
+                obstacle.reason == FOLLOW_UP || obstacle.subtask.is_none() && self.plan.guidance.is_empty();
+            let proposal = if is_whole_plan { self.with_every_part(proposal) } else { proposal };
             return self.replan(obstacle, proposal);
         }
         if std::mem::take(&mut self.plan.may_escalate) {
@@ -65,8 +71,10 @@ impl Job {
     }
 
     /// A planner may not drop one of the questions that the request lists.
-    pub(super) fn with_every_part(&self, proposal: Option<Proposal>) -> Option<Proposal> {
-        let listed = parts::listed(&Commission::of(&self.request).matter);
+    fn with_every_part(&self, proposal: Option<Proposal>) -> Option<Proposal> {
+        let mut listed = parts::listed(&Commission::of(&self.request).matter);
+        let done = || self.subtasks.iter().filter(|subtask| subtask.status == SubtaskStatus::Done);
+        listed.retain(|part| done().all(|subtask| term_set(&subtask.spec.description) != term_set(part)));
         if listed.is_empty() {
             return proposal;
         }

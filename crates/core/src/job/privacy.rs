@@ -150,16 +150,26 @@ impl Job {
         None
     }
 
-    /// Joins what the collections gave to what the web had. Where both have a value, the asker's own documents win.
+    /// Joins what the collections gave to what the web had. Where both have a value, the asker's own documents win,
+    /// unless theirs is only a rule's guess from a passage that fits less well.
     fn after_public_result(&mut self, position: usize, mut private: Research) -> Research {
         let subtask = self.subtask_mut(position);
         let Some(public) = &mut subtask.run.public else { return private };
         if private.findings.iter().any(Finding::is_verified) {
             public.obstacle = None;
         }
+        let is_weaker_guess = |name: &str, value: &String| {
+            let own = private
+                .findings
+                .iter()
+                .find(|found| found.answer.as_ref().is_none_or(|answer| answer == value));
+            let on_web = || subtask.findings.iter().filter(|found| found.requirement == name);
+            own.is_some_and(|own| own.is_answer_guessed && on_web().any(|found| found.weight > own.weight))
+        };
         for (name, on_web) in &public.outputs {
             match private.outputs.iter_mut().find(|(own, _)| own == name) {
                 Some((_, value)) if value.eq_ignore_ascii_case(on_web) => value.clone_from(on_web),
+                Some((_, value)) if is_weaker_guess(name, value) => value.clone_from(on_web),
                 Some(_) => {}
                 None => private.outputs.push((name.clone(), on_web.clone())),
             }

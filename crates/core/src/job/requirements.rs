@@ -1,5 +1,6 @@
 //! What a job must find, and how much of it the verified findings meet.
 
+use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use serde_json::Value;
@@ -15,7 +16,7 @@ use crate::plan::{SubtaskKind, template};
 use crate::privacy::{self, Label};
 use crate::request::Strategy;
 use crate::step::{Topic, as_text};
-use crate::text::{capitalise, shorten};
+use crate::text::{capitalise, shorten, term_set};
 
 pub(super) const MIN_SOURCES: &str = "min_sources";
 const LEFT_OUT: &str = "left_out";
@@ -165,7 +166,14 @@ impl Job {
             (!rest.is_empty()).then(|| format!("{question} ({})", rest.join("; ")))
         });
         let compared = self.plan.grid.iter().flat_map(|grid| &grid.omitted);
-        self.plan.left_out.iter().chain(compared).cloned().chain(items).collect()
+        // A person may have added it since.
+        let asked =
+            LazyCell::new(|| Vec::from_iter(self.subtasks.iter().map(|own| term_set(&own.spec.description))));
+        let is_unasked = |part: &&String| {
+            let terms = term_set(part);
+            !asked.iter().any(|own| terms.is_subset(own))
+        };
+        self.plan.left_out.iter().chain(compared).filter(is_unasked).cloned().chain(items).collect()
     }
 
     /// What is open, and each search that was kept from the web although the documents had an answer.

@@ -5,6 +5,7 @@ use std::time::Duration;
 use serde::Deserialize;
 use utoipa::ToSchema;
 
+use super::planning::FOLLOW_UP;
 use super::state::Obstacle;
 use super::{Job, Subtask};
 use crate::plan::PlanInput;
@@ -54,10 +55,10 @@ impl Job {
         request.validate(limits)?;
         let mut job = Self::accept(request, analyst, now)?;
         self.pass_on_plan(&mut job);
-        job.plan.follow_up = rerun.query.filter(|_| !job.subtasks.is_empty()).map(|_| Obstacle {
-            subtask: None,
-            reason: "The question follows up on earlier research. Plan only what that has not found.".into(),
-        });
+        job.plan.follow_up = rerun
+            .query
+            .filter(|_| !job.subtasks.is_empty())
+            .map(|_| Obstacle { subtask: None, reason: FOLLOW_UP.into() });
         if analyst == self.state.analyst {
             job.inheritance = self.reusable(&rerun.refresh, page_cache);
         }

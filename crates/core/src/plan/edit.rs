@@ -20,6 +20,13 @@ pub fn follow_questions(edited: &mut [SubtaskSpec], before: &[SubtaskSpec], writ
         if spec.description == old.description {
             continue;
         }
+        // The plan of a sub-goal was made for its question.
+        let completed =
+            |specs: &[SubtaskSpec]| Vec::from_iter(specs.iter().cloned().map(SubtaskSpec::completed));
+        if old.target_gap.is_some() && completed(&spec.subtasks) == old.subtasks {
+            let description = spec.description.clone();
+            spec.subtasks = vec![SubtaskSpec { id: "look_up".into(), description, ..SubtaskSpec::default() }];
+        }
         spec.query.take_if(|query| old.query.as_ref() == Some(query));
         spec.script.take_if(|script| written.contains(&script.as_str()));
         let (scope, asked) = (&mut spec.boundaries, term_set(&spec.description));

@@ -14,8 +14,25 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?:^|\s)(?:Q|\()?(?<
 static BULLET: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?m)^\s*[-*•]\s"));
 static QUESTION_END: LazyLock<Regex> = LazyLock::new(|| pattern(r"[\w)”’\x22]\?\s+|？\s*"));
 
-/// The items of a numbered list, or of a list of questions. Empty unless the request is such a list, of two or more.
+static ASKS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)^(?:who|what|when|where|which|why|how|name|give|list|find|describe|explain|compare|tell|state)\b",
+    )
+});
+static ADDRESSES_US: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^(?:can|could|would|will) you\b|\byour (?:answer|sources?|reply|report)\b")
+});
+pub static POINTS_BACK: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(it|its|they|their|them|this|these|those|he|she|his|her|him|there)\b"));
+
+/// The questions of a request that has two or more, in a marked list or one after another. Else none.
 pub fn listed(text: &str) -> Vec<String> {
+    let parts = marked(text).unwrap_or_else(|| questions(text));
+    if parts.len() > 1 { parts } else { vec![] }
+}
+
+/// The items of a numbered or bulleted list of things to find out, each with what the introduction says it is about.
+pub fn marked(text: &str) -> Option<Vec<String>> {
     let mut next = 1;
     let is_next = |found: &regex::Captures| {
         let is_next = found["number"].parse() == Ok(next);
@@ -26,25 +43,49 @@ pub fn listed(text: &str) -> Vec<String> {
         NUMBER.captures_iter(text).filter(is_next).map(|found| found.get_match().range()).collect();
     let marks =
         if numbers.len() > 1 { numbers } else { BULLET.find_iter(text).map(|mark| mark.range()).collect() };
+    let introduction = one_line(&text[..marks.first()?.start]);
     let ends = marks.iter().skip(1).map(|mark| mark.start).chain([text.len()]);
-    let mut items: Vec<String> =
+    let items: Vec<String> =
         marks.iter().zip(ends).map(|(mark, end)| one_line(&text[mark.end..end])).collect();
-    let is_question = |item: &String| item.ends_with(['?', '？']);
-    // After an introduction, the items may be its aspects, or the options that it asks about.
-    let is_introduced = marks.first().is_some_and(|first| !text[..first.start].trim().is_empty());
-    if items.len() < 2 || is_introduced && !items.iter().all(is_question) {
-        let starts: Vec<usize> =
-            [0].into_iter().chain(QUESTION_END.find_iter(text).map(|end| end.end())).collect();
-        let ends = starts.iter().skip(1).copied().chain([text.len()]);
-        items = starts
-            .iter()
-            .zip(ends)
-            .map(|(start, end)| one_line(&text[*start..end]))
-            .filter(is_question)
-            .collect();
+    // Other items after an introduction are its aspects, or the options that it asks about.
+    if items.len() < 2 || !introduction.is_empty() && !items.iter().all(|item| asks(item)) {
+        return None;
     }
-    items.retain(|item| !term_set(item).is_empty());
-    if items.len() > 1 { items } else { vec![] }
+    let about = |item: &String| match with_subject(item, &introduction) {
+        same if same == *item
+            && POINTS_BACK.is_match(item)
+            && names(item).is_empty()
+            && !term_set(&introduction).is_empty() =>
+        {
+            format!("{item} ({})", super::question::subject(&introduction))
+        }
+        named => named,
+    };
+    let items = items.iter().filter(|item| is_about_something(item)).map(about);
+    Some(
+        questions(&introduction)
+            .into_iter()
+            .filter(|asked| asked.ends_with(['?', '？']))
+            .chain(items)
+            .collect(),
+    )
+}
+
+fn questions(text: &str) -> Vec<String> {
+    let starts: Vec<usize> =
+        [0].into_iter().chain(QUESTION_END.find_iter(text).map(|end| end.end())).collect();
+    let ends = starts.iter().skip(1).copied().chain([text.len()]);
+    let pieces = starts.iter().zip(ends).map(|(start, end)| one_line(&text[*start..end]));
+    pieces.filter(|piece| asks(piece) && is_about_something(piece)).collect()
+}
+
+fn asks(text: &str) -> bool {
+    text.ends_with(['?', '？']) || ASKS.is_match(text)
+}
+
+/// "Can you keep it short?" and "Give your sources." are about the answer, not about the world.
+fn is_about_something(text: &str) -> bool {
+    !term_set(text).is_empty() && (!ADDRESSES_US.is_match(text) || !names(text).is_empty())
 }
 
 /// The parts that none of the `asked` questions is about. Each of those stands for the one part that it fits best.
@@ -79,9 +120,10 @@ mod tests {
         let both = ["Who built it?", "How old is it?"];
         for text in [
             "1. Who built it? 2. How old is it?",
-            "Please answer:\n(1) Who built it?\n(2) How old is it?",
+            "(1) Who built it?\n(2) How old is it?",
             "- Who built it?\n- How old is it?",
             "Who built it? How old is it? Be brief.",
+            "Who built it? How old is it? Can you keep it short?",
         ] {
             assert_eq!(listed(text), both, "{text}");
         }
@@ -90,6 +132,27 @@ mod tests {
             ["It fell in 1902. Who rebuilt it?", "Which is best: 1) tea 2) coffee", "Is the ? operator new?"]
         {
             assert_eq!(listed(text), [""; 0], "{text}");
+        }
+    }
+
+    #[test]
+    fn nothing_that_is_asked_around_a_list_is_lost() {
+        for (text, parts) in [
+            (
+                "About the Birch Tower:\n1. How tall is it?\n2. Name its builder.",
+                &["How tall is it? (Birch Tower)", "Name its builder. (Birch Tower)"][..],
+            ),
+            (
+                "Who built Alder?\n- How tall is Birch?\n- Who built Hazel?",
+                &["Who built Alder?", "How tall is Birch?", "Who built Hazel?"],
+            ),
+            (
+                "Please answer: 1. Who built Alder? 2. Give the height of Birch.",
+                &["Who built Alder?", "Give the height of Birch."],
+            ),
+            ("Who built Alder? how tall is Birch", &["Who built Alder?", "how tall is Birch"]),
+        ] {
+            assert_eq!(listed(text), parts);
         }
     }
 

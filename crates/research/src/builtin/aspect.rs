@@ -111,7 +111,7 @@ pub(super) async fn research(
 async fn in_collections(text: &str, hints: &str, weigh: &str, brief: &Brief, port: &dyn Port) -> Ranked {
     let query =
         Query { text: text.into(), hints: hints.into(), weigh: weigh.into(), limit: 100, per_source: 4 };
-    let names = brief.collections.iter().filter(|_| brief.request.strategy != Strategy::Direct);
+    let names = brief.collections().iter().filter(|_| brief.request.strategy != Strategy::Direct);
     let search =
         |name: &String| port.passages(Call::SearchCollection { name: name.clone(), query: query.clone() });
     Ranked::merge(join_all(names.map(search)).await.into_iter().flatten().collect(), &query)

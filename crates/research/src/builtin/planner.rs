@@ -29,8 +29,6 @@ static NEXT_QUESTION: LazyLock<Regex> = LazyLock::new(|| {
         r"(?:\w[?？]\s+|[;；]\s*|,? and (?:also )?|\. (?:also,? )?)(?<next>(?:{asks})\b)|\w\? (?<other>(?-i:\p{{Lu}}))|？(?<unspaced>\w)|, (?<listed>(?:why|how)\b)"
     ))
 });
-static POINTS_BACK: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b(it|its|they|their|them|this|these|those|he|she|his|her|him|there)\b"));
 static COMPARISONS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
     let aspects =
         r"(?:,? (?:in terms of|with respect to|with regard to|regarding|on|by|in|for) (?<aspects>.+))?";
@@ -59,10 +57,9 @@ static WEAK_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r" (?:with|to|
 /// None when the question asks for one thing. `scouted` is what a first search found, if there was one.
 pub(super) fn plan(request: &JobRequest, commission: &Commission, scouted: &[Passage]) -> Option<Proposal> {
     let query = one_line(&commission.matter);
-    let parts = match parts::listed(&commission.matter) {
-        items if items.is_empty() => split_questions(&query),
-        items => items.iter().flat_map(|item| split_questions(item)).collect(),
-    };
+    let items = parts::marked(&commission.matter).filter(|items| !items.is_empty());
+    let parts: Vec<String> =
+        items.unwrap_or(vec![query.clone()]).iter().flat_map(|item| split_questions(item)).collect();
     let bare = |part: &'_ str| part.trim_end_matches(['?', '.', '？']).to_owned();
     let is_long = facets::is_long(commission);
     let is_one_sentence = parts.len() == 1 && !bare(&query).contains(". ");
@@ -185,7 +182,7 @@ fn single(part: &str, first: &str) -> PlanStep {
         _ => subject(&Focus::of(first).words),
     };
     let leans_on_first = part != first
-        && (POINTS_BACK.is_match(part) || names(part).is_empty() && !part.contains('`'))
+        && (parts::POINTS_BACK.is_match(part) || names(part).is_empty() && !part.contains('`'))
         && term_set(part).is_disjoint(&term_set(&topic));
     let question = if leans_on_first { format!("{part} ({topic})") } else { part.to_owned() };
     PlanStep { question, product: own.clone(), scope: own }
