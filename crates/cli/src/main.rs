@@ -84,7 +84,7 @@ fn main() -> ExitCode {
         return result.map_or(ExitCode::FAILURE, |()| ExitCode::SUCCESS);
     }
     let Err(error) = run(Cli::parse()) else { return ExitCode::SUCCESS };
-    terminal::note(format!("error: {}", inquiro_core::text::error_chain(&*error)));
+    terminal::note(format!("error: {}", inquiro_text::error_chain(&*error)));
     ExitCode::from(match () {
         () if error.is::<BadUsage>() => 2,
         () if error.is::<node::Interrupted>() => 130,

@@ -30,19 +30,19 @@ pub struct Node {
 
 impl Node {
     pub async fn start(settings: &Settings, queue: Queue) -> anyhow::Result<Self> {
-        let outside = wiring::outside(settings)?;
-        let analyst = wiring::analyst(settings, &outside.models);
+        let clients = wiring::clients(settings)?;
+        let analyst = wiring::analyst(settings, &clients.models);
         let (store, cluster) = open_store(settings).await?;
         let subtask_time = Duration::from_secs(settings.subtask_seconds.into());
         // A person at a terminal would rather hear of a wrong address soon.
         let usual_patience = if queue == Queue::Attended { 20 } else { 600 };
         let engine = Engine {
             store,
-            doorway: Default::default(),
+            direct_start: Default::default(),
             analyst,
-            outside,
-            hold: Default::default(),
-            hold_probe_time: Duration::from_secs(settings.model_probe_seconds.get().into()),
+            clients,
+            circuit_breaker: Default::default(),
+            probe_interval: Duration::from_secs(settings.model_probe_seconds.get().into()),
             metrics: Default::default(),
             limits: settings.limits(),
             job_settings: settings.for_jobs(),

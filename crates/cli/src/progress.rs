@@ -4,7 +4,7 @@
 use std::fmt::Debug;
 
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use inquiro_core::text::shorten;
+use inquiro_text::shorten;
 use tracing::Subscriber;
 use tracing::field::{Field, Visit};
 use tracing::span::{Attributes, Id, Record};

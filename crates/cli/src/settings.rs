@@ -5,9 +5,9 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 
 use config::{Config, File, FileFormat};
-use inquiro_core::budget::{Price, Role};
-use inquiro_core::job::{self, PlanView};
-use inquiro_core::request::Limits;
+use inquiro_workflow::budget::{Price, Role};
+use inquiro_workflow::job::{self, PlanView};
+use inquiro_workflow::limits::Limits;
 use serde::Deserialize;
 use strum::IntoEnumIterator;
 use url::Url;
@@ -15,7 +15,7 @@ use url::Url;
 /// Each provider's name, and the variable that its vendor usually keeps the key in.
 fn providers() -> impl Iterator<Item = (String, String)> {
     let models =
-        inquiro_models::Provider::iter().map(|provider| (provider.to_string(), provider.key_variable()));
+        inquiro_llm::Provider::iter().map(|provider| (provider.to_string(), provider.key_variable()));
     models.chain(
         inquiro_sources::web::Provider::iter()
             .map(|provider| (provider.to_string(), provider.key_variable())),

@@ -5,14 +5,14 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use inquiro_core::budget::Role;
 use inquiro_documents::Extractor;
-use inquiro_engine::outside::{Library, Limiter, LocalEncoders, Model, Models, Outside, Pages, Search, Web};
-use inquiro_models::encoders::is_downloaded;
-use inquiro_models::{HttpModel, ModelInfo, Provider as ModelProvider};
+use inquiro_encoders::is_downloaded;
+use inquiro_engine::clients::{Clients, Indexes, Limiter, LocalEncoders, Model, Models, Pages, Search, Web};
+use inquiro_llm::{HttpModel, ModelInfo, Provider as ModelProvider};
 use inquiro_research::compute::{Sandbox, ScriptLimits};
 use inquiro_research::{Analyst, Builtin, ModelAnalyst};
 use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher, Provider, Searcher};
+use inquiro_workflow::budget::Role;
 use strum::IntoEnumIterator;
 use url::{Host, Url};
 
@@ -47,7 +47,7 @@ pub fn analyst(settings: &Settings, models: &Models) -> Box<dyn Analyst> {
     Box::new(ModelAnalyst { windows, reasoning_tokens: settings.model_reasoning_tokens })
 }
 
-pub fn outside(settings: &Settings) -> anyhow::Result<Outside> {
+pub fn clients(settings: &Settings) -> anyhow::Result<Clients> {
     let guard = AddressGuard::allowing(&settings.fetch_allow)
         .map_err(|error| bad_usage(format!("INQUIRO_FETCH_ALLOW: {error}")))?;
     let limits = FetchLimits {
@@ -56,9 +56,9 @@ pub fn outside(settings: &Settings) -> anyhow::Result<Outside> {
         redirects: settings.max_redirects,
         per_host: settings.fetches_per_host.get().into(),
     };
-    Ok(Outside {
+    Ok(Clients {
         models: models(settings)?,
-        library: Library::new(settings.data_dir()?.join("index")),
+        indexes: Indexes::new(settings.data_dir()?.join("index")),
         web: web(settings)?,
         encoders: encoders(settings)?,
         pages: Pages::new(

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use inquiro_core::text::one_line;
+use inquiro_text::one_line;
 
 use crate::caption;
 use crate::content::{Block, BlockKind, Content, Layout, PAGE_BREAK, Table};

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::text::{pattern, readable, sentences, shorten};
+use inquiro_text::{pattern, readable, sentences, shorten};
 use regex::Regex;
 
 use crate::content::{Block, BlockKind, Content, PAGE_BREAK};

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use inquiro_core::text::{readable, shorten};
+use inquiro_text::{readable, shorten};
 use serde::{Deserialize, Serialize};
 
 pub(crate) const PAGE_BREAK: char = '\u{c}';

@@ -1,9 +1,8 @@
 //! What is stored of a file.
 
 use chrono::NaiveDate;
-use inquiro_core::Notice;
-use inquiro_core::evidence::Source;
-use inquiro_core::text::shorten;
+use inquiro_evidence::{Notice, Source};
+use inquiro_text::shorten;
 use serde::{Deserialize, Serialize};
 
 use crate::builder::Builder;
@@ -86,7 +85,7 @@ impl Document {
 
     pub fn source(&self) -> Source {
         Source {
-            hash: inquiro_core::digest(&self.content.text),
+            hash: inquiro_evidence::digest(&self.content.text),
             title: self.title.clone(),
             published: self.published,
             publisher: self.publisher.clone(),

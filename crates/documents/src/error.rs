@@ -1,4 +1,4 @@
-use inquiro_core::text::shorten;
+use inquiro_text::shorten;
 use serde::{Deserialize, Serialize};
 
 /// Why a file gave no document. Each reads as the end of a sentence that starts with the file's name.

@@ -9,9 +9,8 @@ use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
-use inquiro_core::evidence::warning;
-use inquiro_core::text::shorten;
-use inquiro_core::{Notice, digest};
+use inquiro_evidence::{Notice, digest, warning};
+use inquiro_text::shorten;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout};
 use tokio::sync::Semaphore;

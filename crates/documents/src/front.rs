@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use chrono::NaiveDate;
-use inquiro_core::text::{one_line, pattern, readable, shorten};
+use inquiro_text::{one_line, pattern, readable, shorten};
 use regex::Regex;
 use serde_json::Value;
 

@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::sync::LazyLock;
 
-use inquiro_core::text::{is_superscript, one_line, pattern};
+use inquiro_text::{is_superscript, one_line, pattern};
 use regex::Regex;
 
 use crate::builder::Builder;

@@ -1,7 +1,7 @@
 //! JSON as text. Each record becomes a paragraph in which every value stands beside its name,
 //! so that a quoted figure keeps its meaning.
 
-use inquiro_core::text::{one_line, shorten};
+use inquiro_text::{one_line, shorten};
 use serde_json::Value;
 
 use crate::builder::Builder;

@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use inquiro_core::text::readable;
+use inquiro_text::readable;
 use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 
 use crate::caption;

@@ -3,7 +3,7 @@
 use std::io::{ErrorKind, Write};
 use std::process::{Command, Stdio};
 
-use inquiro_core::text::shorten;
+use inquiro_text::shorten;
 
 /// Below this mean confidence, of 100, a page may be turned or set in a way that needs analysis.
 const SURE: f32 = 88.0;

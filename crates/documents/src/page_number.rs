@@ -1,6 +1,6 @@
 use std::sync::LazyLock;
 
-use inquiro_core::text::pattern;
+use inquiro_text::pattern;
 use regex::Regex;
 
 static PAGE_NUMBER: LazyLock<Regex> = LazyLock::new(|| {

@@ -1,7 +1,7 @@
 //! Prints what the encoders in a folder make of each `[question, passage]` line on stdin, and the seconds
 //! that reranking it took, for the benchmarks.
 
-use inquiro_models::encoders::{EncoderError, Encoders};
+use inquiro_encoders::{EncoderError, Encoders};
 
 fn main() -> Result<(), EncoderError> {
     let encoders = Encoders::load(std::env::args().nth(1).ok_or("give the folder of the models")?.as_ref())?;

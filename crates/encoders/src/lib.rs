@@ -1,5 +1,6 @@
-//! Two small English encoders that run on the CPU: one ranks passages, and one marks the answer in a passage.
+//! Runs two small English encoders on the CPU: one ranks passages, and one marks the answer in a passage.
 //!
+//! Internal to inquiro, with no stable API.
 //! Both block for tens of milliseconds a passage, so callers keep them off the async threads.
 
 mod download;

@@ -6,23 +6,22 @@
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use inquiro_core::Notice;
-use inquiro_core::budget::Role;
-use inquiro_core::evidence::Finding;
-use inquiro_core::job::Status;
-use inquiro_core::plan::{PlanInput, SubtaskSpec};
-use inquiro_core::report::{Draft, DraftClaim};
-use inquiro_core::request::{JobRequest, Strategy};
-use inquiro_core::step::{Outcome, Proposal, Research, Work};
 use inquiro_documents::Extractor;
-use inquiro_engine::outside::{Library, Limiter, Model, Models, Outside, Pages, Web};
-use inquiro_engine::{Engine, Envelope};
-use inquiro_models::{ChatError, ChatModel, ChatReply, ChatRequest, ModelInfo, Provider};
+use inquiro_engine::clients::{Clients, Indexes, Limiter, Model, Models, Pages, Web};
+use inquiro_engine::{Engine, SubmitOptions};
+use inquiro_evidence::{Finding, Notice};
+use inquiro_llm::{ChatError, ChatModel, ChatReply, ChatRequest, ModelInfo, Provider};
+use inquiro_report::{Draft, DraftClaim};
 use inquiro_research::compute::{Sandbox, ScriptLimits};
-use inquiro_research::{Analyst, Brief, Call, Port, Reply};
+use inquiro_research::{Analyst, Call, JobContext, Port, Reply};
 use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher};
 use inquiro_store::Store;
 use inquiro_store::queue::{Intake, Queue};
+use inquiro_workflow::budget::Role;
+use inquiro_workflow::job::Status;
+use inquiro_workflow::plan::{PlanInput, Strategy, SubtaskSpec};
+use inquiro_workflow::request::JobRequest;
+use inquiro_workflow::step::{Outcome, Proposal, Research, Work};
 use serde_json::{Value, json};
 use strum::IntoEnumIterator;
 
@@ -70,7 +69,7 @@ impl Analyst for OnePost {
         "model"
     }
 
-    async fn run(&self, work: Work, brief: &Brief, port: &dyn Port) -> Result<Outcome, Notice> {
+    async fn run(&self, work: Work, context: &JobContext, port: &dyn Port) -> Result<Outcome, Notice> {
         let post = async |role, delay: &str, user: String| {
             let request = ChatRequest {
                 system: delay.into(),
@@ -85,7 +84,7 @@ impl Analyst for OnePost {
             }
         };
         // The peers' skewed workload is its two chains and nothing else.
-        let (delay, is_diamond) = (brief.request.query.as_str(), brief.request.plan.is_none());
+        let (delay, is_diamond) = (context.request.query.as_str(), context.request.plan.is_none());
         Ok(match work {
             Work::Plan(_) => {
                 post(Role::Planner, delay, "question".into()).await?;
@@ -136,21 +135,21 @@ async fn engine(database: &str, stub: &str) -> Result<Engine, Failure> {
     let hour = Duration::from_secs(3600);
     Ok(Engine {
         store: Store::open(database.parse()?).await?,
-        doorway: Default::default(),
+        direct_start: Default::default(),
         analyst: Box::new(OnePost),
-        outside: Outside {
+        clients: Clients {
             models: Models {
                 by_role: Role::iter().map(|role| (role, model.clone())).collect(),
                 fallback: None,
             },
-            library: Library::new(Default::default()),
+            indexes: Indexes::new(Default::default()),
             web: Web { providers: Default::default(), is_offline: false },
             pages: Pages::new(Fetcher::new(http(), AddressGuard::default(), no_pages)?, hour),
             encoders: None,
             extractor: Extractor::new(Default::default(), Default::default()),
         },
-        hold: Default::default(),
-        hold_probe_time: hour,
+        circuit_breaker: Default::default(),
+        probe_interval: hour,
         metrics: Default::default(),
         limits: Default::default(),
         job_settings: Default::default(),
@@ -189,7 +188,7 @@ async fn client(engine: Arc<Engine>, request: JobRequest, until: Instant) -> Res
     let mut seconds = Vec::new();
     while Instant::now() < until {
         let start = Instant::now();
-        let job = engine.submit("default", request.clone(), Envelope::default()).await?;
+        let job = engine.submit("default", request.clone(), SubmitOptions::default()).await?;
         let state =
             engine.wait_for("default", job.id, std::future::pending()).await?.ok_or("the job is gone")?.state;
         if state.status != Status::Completed || state.coverage != Some(1.0) {

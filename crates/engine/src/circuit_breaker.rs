@@ -2,19 +2,19 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use inquiro_core::Notice;
+use inquiro_evidence::Notice;
 
 #[derive(Default)]
-pub struct Hold(Mutex<Option<Notice>>);
+pub struct CircuitBreaker(Mutex<Option<Notice>>);
 
-impl Hold {
+impl CircuitBreaker {
     /// Why this node starts no jobs, if it does not.
     pub fn reason(&self) -> Option<Notice> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner).clone()
     }
 
     /// True for the first job to meet the fault. That one fails, so that someone hears of it.
-    pub(crate) fn raise(&self, fault: &Notice) -> bool {
+    pub(crate) fn trip(&self, fault: &Notice) -> bool {
         let reason = Notice::new("jobs_held", format!("jobs wait until the model works again: {fault}"));
         let is_first =
             self.0.lock().unwrap_or_else(PoisonError::into_inner).replace(reason.clone()).is_none();
@@ -24,7 +24,7 @@ impl Hold {
         is_first
     }
 
-    pub(crate) fn lift(&self) {
+    pub(crate) fn reset(&self) {
         tracing::info!("the model works again, and jobs go on");
         *self.0.lock().unwrap_or_else(PoisonError::into_inner) = None;
     }

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use inquiro_core::text::error_chain;
 use inquiro_store::StoreError;
+use inquiro_text::error_chain;
 
 use crate::Engine;
 
@@ -19,7 +19,7 @@ impl Engine {
             let next = tokio::time::sleep(interval);
             tokio::pin!(next);
             loop {
-                self.outside.library.tidy(&self.store).await;
+                self.clients.indexes.tidy(&self.store).await;
                 tokio::select! {
                     () = &mut next => break,
                     () = self.store.signals.erased.notified() => {}
@@ -32,14 +32,14 @@ impl Engine {
         if let Some(age) = retention {
             self.store.erase_jobs_older_than(age).await?;
         }
-        self.store.erase_pages_older_than(self.outside.pages.cache_time).await?;
+        self.store.erase_pages_older_than(self.clients.pages.cache_time).await?;
         self.store.purge_all(None).await
     }
 
     /// After a deletion: erases what it has freed, from the database and from this node's indexes.
     pub async fn erase_removed(&self, tenant: &str) -> Result<(), StoreError> {
         self.store.purge_all(Some(tenant)).await?;
-        self.outside.library.tidy(&self.store).await;
+        self.clients.indexes.tidy(&self.store).await;
         Ok(())
     }
 }

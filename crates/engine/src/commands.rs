@@ -1,15 +1,15 @@
 //! What a person can do to a job, or to a batch of them.
 
 use futures::{StreamExt, TryStreamExt, stream};
-use inquiro_core::job::{Event, Job, Rerun, Status, check_guidance};
-use inquiro_core::plan::PlanInput;
-use inquiro_core::request::{JobRequest, Strategy};
-use inquiro_core::{Notice, digest};
+use inquiro_evidence::{Notice, digest};
 use inquiro_store::StoreError;
 use inquiro_store::accept::{Acceptance, Idempotency, NewJob};
 use inquiro_store::jobs::{Command, Setup};
 use inquiro_store::reads::Summary;
 use inquiro_store::signals::Interest;
+use inquiro_workflow::job::{Event, Job, Rerun, Status, check_guidance};
+use inquiro_workflow::plan::{PlanInput, Strategy};
+use inquiro_workflow::request::JobRequest;
 use uuid::Uuid;
 
 use crate::{Engine, now, trace};
@@ -34,7 +34,7 @@ pub enum CommandError {
 
 /// What comes with a request, beside its body.
 #[derive(Default)]
-pub struct Envelope<'a> {
+pub struct SubmitOptions<'a> {
     pub traceparent: Option<&'a str>,
     pub idempotency_key: Option<&'a [u8]>,
     replaces: Option<Uuid>,
@@ -45,7 +45,7 @@ pub struct Envelope<'a> {
     is_repeat: Option<bool>,
 }
 
-impl<'a> Envelope<'a> {
+impl<'a> SubmitOptions<'a> {
     pub fn new(traceparent: Option<&'a str>, idempotency_key: Option<&'a [u8]>) -> Self {
         Self { traceparent, idempotency_key, ..Self::default() }
     }
@@ -65,11 +65,11 @@ impl Engine {
         &self,
         tenant: &str,
         request: JobRequest,
-        envelope: Envelope<'_>,
+        options: SubmitOptions<'_>,
     ) -> Result<Summary, CommandError> {
         request.validate(&self.limits).map_err(CommandError::Invalid)?;
         let job = Job::accept(request, self.analyst.name(), now()).map_err(CommandError::Invalid)?;
-        Box::pin(self.accept(tenant, job, envelope)).await
+        Box::pin(self.accept(tenant, job, options)).await
     }
 
     pub async fn rerun(
@@ -77,28 +77,37 @@ impl Engine {
         tenant: &str,
         id: Uuid,
         rerun: Rerun,
-        envelope: Envelope<'_>,
+        options: SubmitOptions<'_>,
     ) -> Result<Summary, CommandError> {
         let earlier = self.store.load(Some(tenant), id).await?.ok_or(CommandError::NotFound)?;
-        let (refresh, page_cache) = (rerun.refresh.clone(), self.outside.pages.cache_time);
+        let (refresh, page_cache) = (rerun.refresh.clone(), self.clients.pages.cache_time);
         let job = earlier
             .job
             .rerun(rerun, &self.limits, self.analyst.name(), page_cache, now())
             .map_err(refused)?;
-        self.accept(tenant, job, Envelope { inherits_from: Some((id, earlier.setup)), refresh, ..envelope })
-            .await
+        self.accept(
+            tenant,
+            job,
+            SubmitOptions { inherits_from: Some((id, earlier.setup)), refresh, ..options },
+        )
+        .await
     }
 
-    async fn accept(&self, tenant: &str, job: Job, envelope: Envelope<'_>) -> Result<Summary, CommandError> {
-        let providers = self.outside.providers_for(&job.request).map_err(CommandError::Invalid)?;
-        if self.outside.web.is_offline && job.request.webhook_url.is_some() {
+    async fn accept(
+        &self,
+        tenant: &str,
+        job: Job,
+        options: SubmitOptions<'_>,
+    ) -> Result<Summary, CommandError> {
+        let providers = self.clients.providers_for(&job.request).map_err(CommandError::Invalid)?;
+        if self.clients.web.is_offline && job.request.webhook_url.is_some() {
             return Err(CommandError::Invalid(Notice::new(
                 "offline",
                 "INQUIRO_OFFLINE refuses a `webhook_url`",
             )));
         }
         if let Some(Err(why)) =
-            job.request.webhook_url.as_ref().map(|url| self.outside.pages.fetcher.destination(url))
+            job.request.webhook_url.as_ref().map(|url| self.clients.pages.fetcher.destination(url))
         {
             return Err(CommandError::Invalid(Notice::new(
                 "invalid_request",
@@ -106,20 +115,20 @@ impl Engine {
             )));
         }
         let id = Uuid::now_v7();
-        let (_root, traceparent) = trace::root(id, envelope.traceparent);
+        let (_root, traceparent) = trace::root(id, options.traceparent);
         let setup = Setup {
-            hosts: self.outside.hosts(&job.request, &providers),
-            unpriced: self.outside.unpriced(&providers),
+            hosts: self.clients.hosts(&job.request, &providers),
+            unpriced: self.clients.unpriced(&providers),
             providers,
             traceparent,
             budget: job.request.budget,
             collections: vec![],
-            models: self.outside.model_labels(),
-            echo: envelope.echo,
+            models: self.clients.model_labels(),
+            echo: options.echo,
         };
-        let asked = || match &envelope.inherits_from {
+        let asked = || match &options.inherits_from {
             Some((earlier, _)) => {
-                digest(serde_json::json!([job.request.digest(), earlier, envelope.refresh]).to_string())
+                digest(serde_json::json!([job.request.digest(), earlier, options.refresh]).to_string())
             }
             None => job.request.digest(),
         };
@@ -137,18 +146,18 @@ impl Engine {
             tenant: tenant.into(),
             queue: self.queue,
             setup,
-            idempotency: (envelope.idempotency_key.is_some() || envelope.is_repeat.is_some()).then(|| {
+            idempotency: (options.idempotency_key.is_some() || options.is_repeat.is_some()).then(|| {
                 Idempotency {
-                    key: envelope.idempotency_key.map(digest),
+                    key: options.idempotency_key.map(digest),
                     request: asked(),
-                    is_repeat: envelope.is_repeat == Some(true),
+                    is_repeat: options.is_repeat == Some(true),
                 }
             }),
-            replaces: envelope.replaces,
-            inherits_from: envelope.inherits_from,
+            replaces: options.replaces,
+            inherits_from: options.inherits_from,
             max_unfinished: self.max_unfinished_jobs,
         };
-        match self.take_in(new, job).await? {
+        match self.store_and_start(new, job).await? {
             Acceptance::Stored(_) => Ok(summary),
             Acceptance::Repeated(id) => self.store.summary(tenant, id).await?.ok_or(CommandError::NotFound),
             Acceptance::Invalid(error) => Err(CommandError::Invalid(error)),
@@ -187,11 +196,14 @@ impl Engine {
 
     /// Takes effect at once, under the job's row lock: a worker that has the job can write nothing more.
     pub async fn command(&self, tenant: &str, id: Uuid, event: Event) -> Result<(), CommandError> {
-        self.seize(Some(tenant), id, Some(event)).await?.ok_or(CommandError::NotFound)?.map_err(refused)
+        self.lock_and_update(Some(tenant), id, Some(event))
+            .await?
+            .ok_or(CommandError::NotFound)?
+            .map_err(refused)
     }
 
     /// Commands that were sent earlier are applied first.
-    pub(crate) async fn seize(
+    pub(crate) async fn lock_and_update(
         &self,
         tenant: Option<&str>,
         id: Uuid,
@@ -206,7 +218,7 @@ impl Engine {
         };
         Ok(self
             .store
-            .seize(tenant, id, change)
+            .lock_and_update(tenant, id, change)
             .await?
             .map(|changed| changed.map(|state| self.metrics.committed(&state))))
     }
@@ -268,10 +280,13 @@ impl Engine {
         let mut refusal = None;
         for id in self.store.batch_jobs(tenant, name, &[Status::Failed, Status::Cancelled]).await? {
             let Some(loaded) = self.store.load(Some(tenant), id).await? else { continue };
-            let envelope =
-                Envelope { idempotency_key: Some(id.as_bytes()), replaces: Some(id), ..Envelope::default() };
+            let options = SubmitOptions {
+                idempotency_key: Some(id.as_bytes()),
+                replaces: Some(id),
+                ..SubmitOptions::default()
+            };
             // One job that can no longer be submitted must not hold back the rest.
-            match self.submit(tenant, (*loaded.job.request).clone(), envelope).await {
+            match self.submit(tenant, (*loaded.job.request).clone(), options).await {
                 Err(error @ CommandError::Invalid(_)) => refusal = refusal.or(Some(error)),
                 result => drop(result?),
             }

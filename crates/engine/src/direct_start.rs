@@ -6,28 +6,28 @@
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use inquiro_core::job::Job;
 use inquiro_store::StoreError;
 use inquiro_store::accept::{Acceptance, NewJob};
 use inquiro_store::jobs::Loaded;
 use inquiro_store::queue::Lease;
+use inquiro_workflow::job::Job;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::time::Instant;
 
 use crate::Engine;
-use crate::tenure::locked;
+use crate::lease::locked;
 
 #[derive(Default)]
-pub struct Doorway(Mutex<Option<Entrance>>);
+pub struct DirectStart(Mutex<Option<WorkerInbox>>);
 
 #[derive(Clone)]
-pub(crate) struct Entrance {
+pub(crate) struct WorkerInbox {
     pub slots: Arc<Semaphore>,
-    pub arrivals: mpsc::UnboundedSender<Arrival>,
+    pub claimed_jobs: mpsc::UnboundedSender<ClaimedJob>,
 }
 
 /// A job that has been claimed for this worker.
-pub(crate) struct Arrival {
+pub(crate) struct ClaimedJob {
     pub lease: Lease,
     /// When the statement that claimed it was sent.
     pub claimed: Instant,
@@ -36,30 +36,35 @@ pub(crate) struct Arrival {
     pub loaded: Option<Box<Loaded>>,
 }
 
-impl Doorway {
-    pub(crate) fn lead_to(&self, entrance: Option<Entrance>) {
-        *locked(&self.0) = entrance;
+impl DirectStart {
+    pub(crate) fn set_inbox(&self, inbox: Option<WorkerInbox>) {
+        *locked(&self.0) = inbox;
     }
 
-    fn free_slot(&self) -> Option<(OwnedSemaphorePermit, mpsc::UnboundedSender<Arrival>)> {
-        let Entrance { slots, arrivals } = locked(&self.0).clone()?;
-        Some((slots.try_acquire_owned().ok()?, arrivals))
+    fn free_slot(&self) -> Option<(OwnedSemaphorePermit, mpsc::UnboundedSender<ClaimedJob>)> {
+        let WorkerInbox { slots, claimed_jobs } = locked(&self.0).clone()?;
+        Some((slots.try_acquire_owned().ok()?, claimed_jobs))
     }
 }
 
 impl Engine {
     /// Stores a new job, and starts it here if it can.
-    pub(crate) async fn take_in(&self, mut new: NewJob, mut job: Job) -> Result<Acceptance, StoreError> {
+    pub(crate) async fn store_and_start(
+        &self,
+        mut new: NewJob,
+        mut job: Job,
+    ) -> Result<Acceptance, StoreError> {
         // A rerun is loaded again, since its inheritance is gone if the earlier job was erased meanwhile.
-        let may_start =
-            job.state.status.is_active() && new.inherits_from.is_none() && self.hold.reason().is_none();
-        let (store, place) = (self.store.clone(), may_start.then(|| self.doorway.free_slot()).flatten());
+        let may_start = job.state.status.is_active()
+            && new.inherits_from.is_none()
+            && self.circuit_breaker.reason().is_none();
+        let (store, place) = (self.store.clone(), may_start.then(|| self.direct_start.free_slot()).flatten());
         // A task of its own, or a client that hangs up would leave the job claimed and not running.
         let task = tokio::spawn(async move {
             let claimed = Instant::now();
             let acceptance = store.accept(&mut new, &mut job, place.is_some()).await;
             match (place, &acceptance) {
-                (Some((slot, arrivals)), &Ok(Acceptance::Stored(Some(lease)))) => {
+                (Some((slot, claimed_jobs)), &Ok(Acceptance::Stored(Some(lease)))) => {
                     let loaded = Loaded {
                         tenant: new.tenant,
                         setup: new.setup,
@@ -67,8 +72,8 @@ impl Engine {
                         commands_done: 0,
                         job,
                     };
-                    if arrivals
-                        .send(Arrival { lease, claimed, slot, loaded: Some(Box::new(loaded)) })
+                    if claimed_jobs
+                        .send(ClaimedJob { lease, claimed, slot, loaded: Some(Box::new(loaded)) })
                         .is_err()
                     {
                         // The worker has stopped. If this fails too, the job starts when its lease lapses.

@@ -6,33 +6,31 @@
 
 use std::collections::{HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
-use std::pin::Pin;
 use std::sync::Arc;
 use std::time::Duration;
 
-use backon::{ExponentialBuilder, Retryable};
 use futures::future::BoxFuture;
 use futures::stream::FuturesUnordered;
 use futures::{FutureExt, StreamExt};
-use inquiro_core::Notice;
-use inquiro_core::budget::{Cost, Purpose, Role};
-use inquiro_core::job::{Event, Halt, Job, Status};
-use inquiro_core::report::Commission;
-use inquiro_core::step::{Outcome, Step, StepId, Work};
-use inquiro_research::{Brief, Call, CallError};
+use inquiro_evidence::Notice;
+use inquiro_research::{Call, CallError, JobContext};
 use inquiro_store::StoreError;
 use inquiro_store::commit::{Commit, StoredCall};
 use inquiro_store::jobs::{Command, Loaded};
+use inquiro_workflow::budget::{Cost, Purpose, Role};
+use inquiro_workflow::job::{Event, Halt, Job, Status};
+use inquiro_workflow::step::{Outcome, Step, StepId, Work};
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tracing::{Instrument, Span};
 
+use crate::clients::{self, CallOutcome, Down, Scope};
 use crate::guard::Guard;
-use crate::outside::{self, Down, Made, Scope};
+use crate::lease::HeldLease;
 use crate::port::{Caller, Message, StepPort};
-use crate::tenure::Tenure;
+use crate::retry::retry_transient;
 use crate::trace::{self, JobTrace};
 use crate::{Engine, now};
 
@@ -47,9 +45,9 @@ type Reservation = Option<(Role, Cost)>;
 
 pub(crate) struct Driver {
     engine: Arc<Engine>,
-    tenure: Arc<Tenure>,
+    held_lease: Arc<HeldLease>,
     job: Job,
-    brief: Arc<Brief>,
+    context: Arc<JobContext>,
     scope: Arc<Scope>,
     trace: JobTrace,
     commands_done: i32,
@@ -60,7 +58,7 @@ pub(crate) struct Driver {
     replay: HashMap<(String, String), String>,
     awaiting_budget: Vec<(Box<Call>, Caller)>,
     awaiting_commit: Vec<(Box<Call>, Caller, Reservation)>,
-    in_flight: JoinSet<(Caller, Reservation, Made)>,
+    in_flight: JoinSet<(Caller, Reservation, CallOutcome)>,
     unsaved: Vec<StoredCall>,
     needs_commit: bool,
     commit_due: Option<Instant>,
@@ -81,28 +79,28 @@ impl Driver {
     /// Returns when the job has ended, has gone back to the queue, or is no longer ours.
     pub async fn run(
         engine: Arc<Engine>,
-        tenure: Arc<Tenure>,
+        held_lease: Arc<HeldLease>,
         at_hand: Option<Box<Loaded>>,
     ) -> Result<(), StoreError> {
-        let lease = tenure.lease;
+        let lease = held_lease.lease;
         let loaded = match at_hand {
             Some(loaded) => Some(loaded),
-            None => patiently(|| engine.store.load(None, lease.job)).await?.map(Box::new),
+            None => retry_transient(|| engine.store.load(None, lease.job)).await?.map(Box::new),
         };
         let Some(loaded) = loaded else { return Ok(()) };
         if !loaded.job.state.status.is_active() {
             return Ok(());
         }
         let has_commands = loaded.commands_sent > loaded.commands_done;
-        let mut driver = Self::new(engine, tenure.clone(), *loaded);
+        let mut driver = Self::new(engine, held_lease.clone(), *loaded);
         let (analyst, settings) = (driver.engine.analyst.name().into(), driver.engine.job_settings);
         // Guidance that came while the job was queued is there for its first step.
         if has_commands {
-            driver.obey().await?;
+            driver.apply_commands().await?;
         }
         let steps = driver.apply(Event::Claimed { analyst, settings }, None);
         if lease.epoch > 1 {
-            let stored = patiently(|| driver.engine.store.stored_calls(lease.job, &steps)).await?;
+            let stored = retry_transient(|| driver.engine.store.stored_calls(lease.job, &steps)).await?;
             driver.replay = stored.into_iter().map(|call| ((call.step, call.key), call.result)).collect();
         }
         loop {
@@ -126,31 +124,31 @@ impl Driver {
                 Some(end) = driver.steps.next() => driver.on_step_end(end),
                 Some(message) = driver.inbox.recv() => driver.on_message(message),
                 Some(Ok(ended)) = driver.in_flight.join_next() => driver.on_call_end(ended),
-                () = tenure.nudge.notified() => driver.obey().await?,
+                () = held_lease.nudge.notified() => driver.apply_commands().await?,
                 () = sleep_until(driver.commit_due) => {}
             }
         }
     }
 
-    fn new(engine: Arc<Engine>, tenure: Arc<Tenure>, loaded: Loaded) -> Self {
-        let id = tenure.lease.job;
+    fn new(engine: Arc<Engine>, held_lease: Arc<HeldLease>, loaded: Loaded) -> Self {
+        let id = held_lease.lease.job;
         let Loaded { tenant, setup, commands_done, job, .. } = loaded;
         let (outbox, inbox) = mpsc::unbounded_channel();
-        let brief = Brief {
+        let context = JobContext {
             request: job.request.clone(),
-            commission: Commission::of(&job.request),
+            report_spec: job.request.report_spec(),
             today: job.state.created_at.date(),
             collections: setup.collections.iter().map(|pin| pin.name.clone()).collect(),
             providers: setup.providers,
-            has_encoders: engine.outside.encoders.is_some(),
+            has_encoders: engine.clients.encoders.is_some(),
             scripts: engine.scripts.clone(),
             guidance: vec![],
             label: None,
         };
         Self {
             engine,
-            tenure,
-            brief: Arc::new(brief),
+            held_lease,
+            context: Arc::new(context),
             scope: Arc::new(Scope { job: id, tenant, pins: setup.collections, request: job.request.clone() }),
             trace: JobTrace::new(id, &setup.traceparent),
             job,
@@ -220,20 +218,20 @@ impl Driver {
             keeps_lease,
             ..Commit::of(job, &changes, self.commands_done)
         };
-        let lease = &self.tenure.lease;
-        let is_ours = patiently(|| engine.store.commit(lease, commit)).await?;
+        let lease = &self.held_lease.lease;
+        let is_ours = retry_transient(|| engine.store.commit(lease, commit)).await?;
         if is_ours {
             engine.metrics.committed(&job.state);
         }
         if has_progress {
-            self.tenure.clear_of_suspicion();
+            self.held_lease.clear_of_suspicion();
         }
         Ok(is_ours)
     }
 
-    async fn obey(&mut self) -> Result<(), StoreError> {
-        let (store, id, done) = (self.engine.store.clone(), self.tenure.lease.job, self.commands_done);
-        for command in patiently(|| store.commands_after(id, done)).await? {
+    async fn apply_commands(&mut self) -> Result<(), StoreError> {
+        let (store, id, done) = (self.engine.store.clone(), self.held_lease.lease.job, self.commands_done);
+        for command in retry_transient(|| store.commands_after(id, done)).await? {
             (self.commands_done, self.needs_commit) = (self.commands_done + 1, true);
             if let Command::Finish = command {
                 self.stop_research.cancel();
@@ -245,9 +243,9 @@ impl Driver {
 
     /// A command that came just before the job was parked would otherwise wait for the person too.
     async fn look_again(&mut self) -> Result<(), StoreError> {
-        let id = self.tenure.lease.job;
+        let id = self.held_lease.lease.job;
         if !self.engine.store.commands_after(id, self.commands_done).await?.is_empty() {
-            self.engine.seize(None, id, None).await?;
+            self.engine.lock_and_update(None, id, None).await?;
         }
         Ok(())
     }
@@ -269,13 +267,13 @@ impl Driver {
         let guard = step.label.map(|label| Guard::new(self.job.request.clone(), label, is_script));
         let port =
             StepPort { step: id, attempt: attempt.clone(), deadline, driver: self.outbox.clone(), guard };
-        let (engine, mut brief) = (self.engine.clone(), self.brief.clone());
+        let (engine, mut context) = (self.engine.clone(), self.context.clone());
         if !step.guidance.is_empty() || step.label.is_some() {
-            let own = Arc::make_mut(&mut brief);
+            let own = Arc::make_mut(&mut context);
             (own.guidance, own.label) = (step.guidance, step.label);
         }
         self.steps.push(Box::pin(async move {
-            let work = engine.analyst.run(step.work, &brief, &port).instrument(span.clone());
+            let work = engine.analyst.run(step.work, &context, &port).instrument(span.clone());
             let panicked = |_| Err(Notice::new("internal_error", format!("step {id} panicked")));
             let result = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(panicked);
             (id, port.attempt, span, result)
@@ -318,13 +316,13 @@ impl Driver {
             return drop(caller.reply.send(Err(model_given_up())));
         }
         self.job.tick(now());
-        let reservation = self.engine.outside.worst_case(&call);
+        let reservation = self.engine.clients.worst_case(&call);
         let Some((_, cost)) = reservation else {
             // Free calls do no harm when they are repeated, so they wait for no commit.
             return self.launch(call, caller, None);
         };
         match self.job.reserve(caller.step, cost) {
-            Ok(true) if outside::is_free_to_repeat(&call) => self.launch(call, caller, reservation),
+            Ok(true) if clients::is_free_to_repeat(&call) => self.launch(call, caller, reservation),
             Ok(true) => {
                 self.needs_commit = true;
                 self.awaiting_commit.push((call, caller, reservation));
@@ -335,7 +333,7 @@ impl Driver {
     }
 
     fn launch(&mut self, call: Box<Call>, caller: Caller, reservation: Reservation) {
-        let (engine, scope, tenure) = (self.engine.clone(), self.scope.clone(), self.tenure.clone());
+        let (engine, scope, held_lease) = (self.engine.clone(), self.scope.clone(), self.held_lease.clone());
         let purpose = caller.step.purpose();
         let out_of_time = self.job.time_left(purpose).map(|left| Instant::now() + left);
         let stop =
@@ -346,57 +344,57 @@ impl Driver {
             CancellationToken::new()
         };
         self.in_flight.spawn(async move {
-            let work = AssertUnwindSafe(Box::pin(outside::make(&engine, &scope, *call)).instrument(caller.span.clone()));
-            let made = tokio::select! {
+            let work = AssertUnwindSafe(Box::pin(clients::make(&engine, &scope, *call)).instrument(caller.span.clone()));
+            let outcome = tokio::select! {
                 biased;
-                () = stop.cancelled() => Made::dropped(CallError::Halted(Halt::FinishedEarly)),
-                () = give_up.cancelled() => Made { down: Some(Down::Model), ..Made::dropped(model_given_up()) },
-                () = sleep_until(out_of_time) => Made::dropped(CallError::Halted(Halt::BudgetExhausted)),
+                () = stop.cancelled() => CallOutcome::dropped(CallError::Halted(Halt::FinishedEarly)),
+                () = give_up.cancelled() => CallOutcome { down: Some(Down::Model), ..CallOutcome::dropped(model_given_up()) },
+                () = sleep_until(out_of_time) => CallOutcome::dropped(CallError::Halted(Halt::BudgetExhausted)),
                 () = sleep_until(caller.deadline) => {
                     let message = format!("the subtask passed its deadline of {} s", engine.subtask_time.as_secs());
-                    Made::dropped(CallError::Failed(Notice::new("deadline", message)))
+                    CallOutcome::dropped(CallError::Failed(Notice::new("deadline", message)))
                 }
-                made = tenure.guard(work.catch_unwind()) => {
-                    made.unwrap_or_else(|_| Made::dropped(CallError::Failed(Notice::new("internal_error", "a call panicked"))))
+                outcome = held_lease.guard(work.catch_unwind()) => {
+                    outcome.unwrap_or_else(|_| CallOutcome::dropped(CallError::Failed(Notice::new("internal_error", "a call panicked"))))
                 }
             };
-            (caller, reservation, made)
+            (caller, reservation, outcome)
         });
     }
 
-    fn on_call_end(&mut self, (caller, reservation, made): (Caller, Reservation, Made)) {
+    fn on_call_end(&mut self, (caller, reservation, outcome): (Caller, Reservation, CallOutcome)) {
         if let Some((role, cost)) = reservation {
-            self.job.settle(caller.step, cost, role, made.usage);
-            self.engine.metrics.spent(role, made.usage.unwrap_or_default());
+            self.job.settle(caller.step, cost, role, outcome.usage);
+            self.engine.metrics.spent(role, outcome.usage.unwrap_or_default());
             (self.needs_commit, self.has_progress) = (true, true);
         }
-        for (provider, code) in made.provider_errors {
+        for (provider, code) in outcome.provider_errors {
             self.engine.metrics.provider_failed(provider, code);
         }
-        made.warnings.into_iter().for_each(|warning| self.job.warn(warning));
-        match &made.result {
-            Err(CallError::Failed(error)) if made.is_fatal => {
-                let is_first = self.engine.hold.raise(error);
+        outcome.warnings.into_iter().for_each(|warning| self.job.warn(warning));
+        match &outcome.result {
+            Err(CallError::Failed(error)) if outcome.is_fatal => {
+                let is_first = self.engine.circuit_breaker.trip(error);
                 self.apply(
                     if is_first { Event::Failed(error.clone()) } else { Event::Postponed(error.clone()) },
                     None,
                 );
             }
             // It is not stored, so that it is tried again if the job is claimed again.
-            Err(CallError::Failed(error)) if let Some(down) = made.down => {
+            Err(CallError::Failed(error)) if let Some(down) = outcome.down => {
                 let is_model = matches!(down, Down::Model);
                 if self.cannot_do_without(down) {
                     // Calls that hang side by side cost their time once.
                     let since =
                         std::mem::replace(&mut self.outage_counted, Instant::now()).max(caller.asked_at);
-                    if made.is_unanswered || caller.asked_at.elapsed() > QUICK_FAILURE {
+                    if outcome.is_unanswered || caller.asked_at.elapsed() > QUICK_FAILURE {
                         self.job.count_outage(since.elapsed());
                     }
                     if self.job.may_wait_out_outage(self.engine.outage_patience) {
                         self.outage = Some(error.clone());
                         return self.stalled.push(caller);
                     }
-                    if is_model && made.is_unanswered {
+                    if is_model && outcome.is_unanswered {
                         self.give_up_on_model.cancel();
                         self.outage = None;
                         self.stalled
@@ -412,7 +410,7 @@ impl Driver {
                 self.unsaved.push(StoredCall { step: caller.attempt, key: caller.key, result });
             }
         }
-        let _ = caller.reply.send(made.result);
+        let _ = caller.reply.send(outcome.result);
         for (call, caller) in std::mem::take(&mut self.awaiting_budget) {
             self.admit(call, caller);
         }
@@ -423,7 +421,7 @@ impl Driver {
         let Down::Search(provider) = down else { return true };
         self.searches_down.insert(provider);
         let sources = self.job.request.sources();
-        self.searches_down.len() == self.brief.providers.len()
+        self.searches_down.len() == self.context.providers.len()
             && sources.collections().is_empty()
             && sources.urls().is_empty()
     }
@@ -439,21 +437,4 @@ async fn sleep_until(deadline: Option<Instant>) {
         Some(deadline) => tokio::time::sleep_until(deadline).await,
         None => std::future::pending().await,
     }
-}
-
-/// Waits out a database outage. The worker ends the wait when it can no longer renew the lease.
-///
-/// Boxed, or every job would carry room for a statement all the while that it waits for a model.
-pub(crate) fn patiently<T, F>(
-    statement: impl FnMut() -> F,
-) -> Pin<Box<impl Future<Output = Result<T, StoreError>>>>
-where
-    F: Future<Output = Result<T, StoreError>>,
-{
-    let pauses = ExponentialBuilder::new().with_min_delay(Duration::from_millis(50));
-    Box::pin(
-        statement
-            .retry(pauses.with_max_delay(Duration::from_secs(1)).without_max_times())
-            .when(StoreError::is_transient),
-    )
 }

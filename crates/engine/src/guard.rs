@@ -3,10 +3,10 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use inquiro_core::Notice;
-use inquiro_core::privacy::{Label, PRIVATE_QUERY};
-use inquiro_core::request::JobRequest;
+use inquiro_evidence::{Label, Notice};
 use inquiro_research::{Call, CallError, Target};
+use inquiro_workflow::privacy::PRIVATE_QUERY;
+use inquiro_workflow::request::JobRequest;
 
 pub(crate) struct Guard {
     request: Arc<JobRequest>,

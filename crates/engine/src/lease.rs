@@ -9,7 +9,7 @@ use inquiro_store::signals::POLL;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 use tokio::time::Instant;
 
-pub(crate) struct Tenure {
+pub(crate) struct HeldLease {
     pub lease: Lease,
     /// Commands may be waiting.
     pub nudge: Notify,
@@ -19,7 +19,7 @@ pub(crate) struct Tenure {
     suspects_place: Mutex<Option<OwnedSemaphorePermit>>,
 }
 
-impl Tenure {
+impl HeldLease {
     pub fn new(lease: Lease, claimed: Instant, suspects_place: Option<OwnedSemaphorePermit>) -> Self {
         Self {
             lease,

@@ -2,16 +2,18 @@
 //!
 //! Internal to inquiro, with no stable API. It holds no rule about research.
 
+mod circuit_breaker;
+mod cleanup;
+pub mod clients;
 mod commands;
-mod doorway;
+mod direct_start;
 mod driver;
 mod guard;
-mod hold;
-mod janitor;
+mod lease;
 mod metrics;
-pub mod outside;
+mod pace;
 mod port;
-mod tenure;
+mod retry;
 mod trace;
 mod webhooks;
 mod worker;
@@ -19,30 +21,30 @@ mod worker;
 use std::sync::Arc;
 use std::time::Duration;
 
-use inquiro_core::Timestamp;
-use inquiro_core::request::Limits;
 use inquiro_research::Analyst;
 use inquiro_store::Store;
 use inquiro_store::queue::Queue;
+use inquiro_workflow::Timestamp;
+use inquiro_workflow::limits::Limits;
 
-pub use commands::{CommandError, Envelope};
-pub use doorway::Doorway;
-pub use hold::Hold;
+pub use circuit_breaker::CircuitBreaker;
+pub use commands::{CommandError, SubmitOptions};
+pub use direct_start::DirectStart;
 pub use metrics::Metrics;
 pub use trace::trace_id;
 
 /// What one process has for its jobs, whether it accepts them, runs them, or both.
 pub struct Engine {
     pub store: Store,
-    pub doorway: Doorway,
+    pub direct_start: DirectStart,
     pub analyst: Box<dyn Analyst>,
-    pub outside: outside::Outside,
-    pub hold: Hold,
+    pub clients: clients::Clients,
+    pub circuit_breaker: CircuitBreaker,
     /// How often a held node asks the model whether it works again.
-    pub hold_probe_time: Duration,
+    pub probe_interval: Duration,
     pub metrics: Metrics,
     pub limits: Limits,
-    pub job_settings: inquiro_core::job::Settings,
+    pub job_settings: inquiro_workflow::job::Settings,
     pub scripts: Arc<inquiro_research::compute::Sandbox>,
     /// For each tenant.
     pub max_unfinished_jobs: i64,

@@ -2,9 +2,9 @@
 
 use std::sync::atomic::AtomicU64;
 
-use inquiro_core::budget::{Role, Usage};
-use inquiro_core::job::State;
 use inquiro_store::queue::Backlog;
+use inquiro_workflow::budget::{Role, Usage};
+use inquiro_workflow::job::State;
 use prometheus_client::metrics::counter::Counter;
 use prometheus_client::metrics::family::Family;
 use prometheus_client::metrics::gauge::Gauge;

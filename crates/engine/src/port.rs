@@ -1,8 +1,8 @@
 //! A step's end of the port. It only passes messages to the job's driver, which makes the calls.
 
-use inquiro_core::Notice;
-use inquiro_core::step::StepId;
+use inquiro_evidence::Notice;
 use inquiro_research::{Call, CallError, Port, Reply};
+use inquiro_workflow::step::StepId;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
 use tracing::Span;
@@ -40,7 +40,7 @@ impl Port for StepPort {
     async fn call(&self, call: Call) -> Result<Reply, CallError> {
         self.guard.as_ref().map_or(Ok(()), |guard| guard.check(&call))?;
         let (reply, result) = oneshot::channel();
-        let key = inquiro_core::digest(serde_json::to_vec(&call).unwrap_or_default());
+        let key = inquiro_evidence::digest(serde_json::to_vec(&call).unwrap_or_default());
         let Self { step, deadline, .. } = *self;
         let caller = Caller {
             step,

@@ -2,8 +2,8 @@
 
 use std::collections::HashMap;
 
-use inquiro_core::coverage::Iteration;
-use inquiro_core::step::{Step, Work};
+use inquiro_workflow::coverage::Iteration;
+use inquiro_workflow::step::{Step, Work};
 use opentelemetry::Context;
 use opentelemetry::propagation::TextMapPropagator;
 use opentelemetry::trace::{Status, TraceContextExt};

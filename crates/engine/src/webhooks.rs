@@ -5,11 +5,10 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine as _};
-use inquiro_core::text::{error_chain, shorten};
-use inquiro_core::webhook::retry_after;
 use inquiro_store::StoreError;
 use inquiro_store::signals::POLL;
 use inquiro_store::webhooks::Webhook;
+use inquiro_text::{error_chain, shorten};
 use reqwest::StatusCode;
 use reqwest::header::CONTENT_TYPE;
 use tokio::task::{Id, JoinSet};
@@ -20,6 +19,14 @@ const AT_ONCE: usize = 64;
 const ONE_CLAIM: usize = 16;
 const REPLY_TIME: Duration = Duration::from_secs(15);
 const LEASE: Duration = Duration::from_secs(30);
+
+/// Nearly two days in all.
+const RETRY_SECONDS: [u64; 8] = [5, 60, 300, 1800, 7200, 18_000, 36_000, 86_400];
+
+/// The wait after so many failed attempts, or None when it is time to give up.
+fn retry_after(attempts: usize) -> Option<Duration> {
+    RETRY_SECONDS.get(attempts.saturating_sub(1)).copied().map(Duration::from_secs)
+}
 
 struct Failure {
     reason: String,
@@ -51,7 +58,7 @@ impl Engine {
 
     /// Runs until it is dropped, unless the node is offline. One tenant's slow receiver takes under half of the places, and holds up no other's.
     pub async fn send_webhooks(self: Arc<Self>) {
-        if self.outside.web.is_offline {
+        if self.clients.web.is_offline {
             return;
         }
         let (mut sending, mut tenants) = (JoinSet::new(), HashMap::<Id, String>::new());
@@ -75,7 +82,7 @@ impl Engine {
 
     /// One attempt at each that is due for this process's queue, for a command that runs no sender.
     pub async fn flush_webhooks(&self) {
-        while !self.outside.web.is_offline
+        while !self.clients.web.is_offline
             && let Ok(due) = self.store.claim_webhooks(Some(self.queue), vec![], AT_ONCE, LEASE).await
         {
             let is_last = due.len() < AT_ONCE;
@@ -107,7 +114,7 @@ impl Engine {
         let signatures: Vec<String> =
             [secret].into_iter().chain(previous).map(sign).collect::<Result<_, _>>()?;
         let request = self
-            .outside
+            .clients
             .pages
             .fetcher
             .post(&webhook.url)

@@ -4,12 +4,12 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
-use inquiro_core::Notice;
-use inquiro_core::job::{Event, Suspicion};
-use inquiro_core::text::error_chain;
+use inquiro_evidence::Notice;
 use inquiro_store::StoreError;
 use inquiro_store::queue::{Intake, Lease};
 use inquiro_store::signals::POLL;
+use inquiro_text::error_chain;
+use inquiro_workflow::job::{Event, Suspicion};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::task::{AbortHandle, Id, JoinError, JoinSet};
 use tokio::time::{Instant, timeout};
@@ -17,9 +17,10 @@ use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
 use crate::Engine;
-use crate::doorway::{Arrival, Entrance};
-use crate::driver::{Driver, patiently};
-use crate::tenure::{Tenure, locked};
+use crate::direct_start::{ClaimedJob, WorkerInbox};
+use crate::driver::Driver;
+use crate::lease::{HeldLease, locked};
+use crate::retry::retry_transient;
 
 const RENEW_EVERY: Duration = Duration::from_secs(2);
 /// How long a suspect waits before it asks again for a node's one place for suspects.
@@ -29,39 +30,39 @@ type Drivers = JoinSet<Result<(), StoreError>>;
 
 struct Worker {
     engine: Arc<Engine>,
-    held: Mutex<HashMap<Id, (Arc<Tenure>, AbortHandle)>>,
+    held: Mutex<HashMap<Id, (Arc<HeldLease>, AbortHandle)>>,
     /// Jobs that were stopped here, to be given back as soon as the database answers.
     dropped: Mutex<Vec<Lease>>,
     suspects_place: Arc<Semaphore>,
-    entrance: Entrance,
+    inbox: WorkerInbox,
 }
 
 impl Engine {
     /// Runs up to `slots` jobs at once until `shutdown`, and then hands those that are unfinished to the next worker.
     pub async fn work(self: Arc<Self>, intake: Intake, slots: usize, shutdown: CancellationToken) {
-        let (sender, mut arrivals) = mpsc::unbounded_channel();
+        let (sender, mut claimed_jobs) = mpsc::unbounded_channel();
         let worker = Worker {
             engine: self,
             held: Mutex::default(),
             dropped: Mutex::default(),
             suspects_place: Arc::new(Semaphore::new(1)),
-            entrance: Entrance {
+            inbox: WorkerInbox {
                 slots: Arc::new(Semaphore::new(slots.min(Semaphore::MAX_PERMITS))),
-                arrivals: sender,
+                claimed_jobs: sender,
             },
         };
         let mut drivers = JoinSet::new();
         tokio::select! {
-            () = worker.take_jobs(&intake, &mut arrivals, &mut drivers, &shutdown) => {}
+            () = worker.take_jobs(&intake, &mut claimed_jobs, &mut drivers, &shutdown) => {}
             () = worker.keep_leases() => {}
-            () = worker.probe_while_held() => {}
+            () = worker.probe_while_tripped() => {}
         }
-        worker.engine.doorway.lead_to(None);
-        arrivals.close();
+        worker.engine.direct_start.set_inbox(None);
+        claimed_jobs.close();
         drivers.shutdown().await;
         let mut leases = [worker.leases(), std::mem::take(&mut locked(&worker.dropped))].concat();
-        while let Some(arrival) = arrivals.recv().await {
-            leases.push(arrival.lease);
+        while let Some(claimed_job) = claimed_jobs.recv().await {
+            leases.push(claimed_job.lease);
         }
         if !matches!(timeout(POLL, worker.engine.store.release(&leases, Duration::ZERO)).await, Ok(Ok(()))) {
             tracing::warn!("could not hand over the running jobs; they resume when their leases lapse");
@@ -73,20 +74,20 @@ impl Worker {
     async fn take_jobs(
         &self,
         intake: &Intake,
-        arrivals: &mut mpsc::UnboundedReceiver<Arrival>,
+        claimed_jobs: &mut mpsc::UnboundedReceiver<ClaimedJob>,
         drivers: &mut Drivers,
         shutdown: &CancellationToken,
     ) {
         let mut is_down = false;
         loop {
-            let (free, mut has_room) = (self.entrance.slots.available_permits(), false);
-            if free > 0 && self.engine.hold.reason().is_none() {
+            let (free, mut has_room) = (self.inbox.slots.available_permits(), false);
+            if free > 0 && self.engine.circuit_breaker.reason().is_none() {
                 let asked = Instant::now();
                 let mut claim = std::pin::pin!(self.engine.store.claim(intake, free));
                 let claimed = loop {
                     tokio::select! {
                         claimed = &mut claim => break claimed,
-                        Some(arrival) = arrivals.recv() => self.start(arrival, None, drivers),
+                        Some(claimed_job) = claimed_jobs.recv() => self.start(claimed_job, None, drivers),
                     }
                 };
                 match &claimed {
@@ -103,13 +104,13 @@ impl Worker {
             }
             // Under a cap, only admission knows whether a tenant may run another job.
             let is_open = has_room && matches!(intake, Intake::Shared { tenant_cap: i32::MAX });
-            self.engine.doorway.lead_to(is_open.then(|| self.entrance.clone()));
+            self.engine.direct_start.set_inbox(is_open.then(|| self.inbox.clone()));
             let mut news = std::pin::pin!(timeout(POLL, self.engine.store.signals.queue.notified()));
             loop {
                 tokio::select! {
                     biased;
                     () = shutdown.cancelled() => return,
-                    Some(arrival) = arrivals.recv() => self.start(arrival, None, drivers),
+                    Some(claimed_job) = claimed_jobs.recv() => self.start(claimed_job, None, drivers),
                     _ = &mut news => break,
                     Some(ended) = drivers.join_next_with_id() => {
                         self.forget(ended).await;
@@ -128,7 +129,7 @@ impl Worker {
 
     /// Gives back the jobs that cannot start. True if there was a slot for each.
     async fn start_claimed(&self, leases: Vec<Lease>, claimed: Instant, drivers: &mut Drivers) -> bool {
-        let (slots, mut suspects, mut surplus) = (&self.entrance.slots, Vec::new(), Vec::new());
+        let (slots, mut suspects, mut surplus) = (&self.inbox.slots, Vec::new(), Vec::new());
         for lease in leases {
             let is_suspect = matches!(Suspicion::after(lease.crashes), Suspicion::Suspect);
             let place = is_suspect.then(|| self.suspects_place.clone().try_acquire_owned()).transpose();
@@ -137,7 +138,7 @@ impl Worker {
                 // A job that came through the doorway during the claim has the slot.
                 (Err(_), _) => surplus.push(lease),
                 (Ok(slot), Ok(place)) => {
-                    self.start(Arrival { lease, claimed, slot, loaded: None }, place, drivers)
+                    self.start(ClaimedJob { lease, claimed, slot, loaded: None }, place, drivers)
                 }
             }
         }
@@ -146,24 +147,30 @@ impl Worker {
         surplus.is_empty()
     }
 
-    fn start(&self, arrival: Arrival, suspects_place: Option<OwnedSemaphorePermit>, drivers: &mut Drivers) {
-        let Arrival { lease, claimed, slot, loaded } = arrival;
+    fn start(
+        &self,
+        claimed_job: ClaimedJob,
+        suspects_place: Option<OwnedSemaphorePermit>,
+        drivers: &mut Drivers,
+    ) {
+        let ClaimedJob { lease, claimed, slot, loaded } = claimed_job;
         if lease.follows_crash {
             self.engine.metrics.took_over();
         }
-        let (engine, tenure) = (self.engine.clone(), Arc::new(Tenure::new(lease, claimed, suspects_place)));
-        let own = tenure.clone();
+        let (engine, held_lease) =
+            (self.engine.clone(), Arc::new(HeldLease::new(lease, claimed, suspects_place)));
+        let own = held_lease.clone();
         let task = drivers.spawn(async move {
             let _slot = slot;
             match Suspicion::after(lease.crashes) {
                 Suspicion::Guilty(error) => return Box::pin(engine.fail(lease.job, error)).await,
                 // Only from here on is a crash held against a suspect.
-                Suspicion::Suspect => patiently(|| engine.store.mark_held(&lease)).await?,
+                Suspicion::Suspect => retry_transient(|| engine.store.mark_held(&lease)).await?,
                 Suspicion::None => {}
             }
             Driver::run(engine, own, loaded).await
         });
-        locked(&self.held).insert(task.id(), (tenure, task));
+        locked(&self.held).insert(task.id(), (held_lease, task));
     }
 
     /// A driver that panicked, or whose commit can never succeed, would do the same on every worker.
@@ -174,23 +181,26 @@ impl Worker {
             }
             Err(error) => (error.id(), error.is_panic().then(|| "the job's driver panicked".to_owned())),
         };
-        let Some((tenure, _)) = locked(&self.held).remove(&task) else { return };
-        tenure.clear_of_suspicion();
-        if tenure.has_lapsed() {
-            locked(&self.dropped).push(tenure.lease);
+        let Some((held_lease, _)) = locked(&self.held).remove(&task) else { return };
+        held_lease.clear_of_suspicion();
+        if held_lease.has_lapsed() {
+            locked(&self.dropped).push(held_lease.lease);
         }
         if let Some(fault) = fault
-            && let Err(error) = self.engine.fail(tenure.lease.job, Notice::new("internal_error", fault)).await
+            && let Err(error) =
+                self.engine.fail(held_lease.lease.job, Notice::new("internal_error", fault)).await
         {
-            tracing::error!(job.id = %tenure.lease.job, error = error_chain(&error), "could not mark the job as failed");
+            tracing::error!(job.id = %held_lease.lease.job, error = error_chain(&error), "could not mark the job as failed");
         }
     }
 
-    async fn probe_while_held(&self) {
+    async fn probe_while_tripped(&self) {
         loop {
-            tokio::time::sleep(self.engine.hold_probe_time).await;
-            if self.engine.hold.reason().is_some() && self.engine.outside.models.accept_calls().await {
-                self.engine.hold.lift();
+            tokio::time::sleep(self.engine.probe_interval).await;
+            if self.engine.circuit_breaker.reason().is_some()
+                && self.engine.clients.models.accept_calls().await
+            {
+                self.engine.circuit_breaker.reset();
             }
         }
     }
@@ -202,11 +212,11 @@ impl Worker {
             let _ = timeout(POLL / 2, self.engine.store.signals.control.notified()).await;
             locked(&self.held)
                 .values()
-                .filter(|(tenure, _)| tenure.has_lapsed())
+                .filter(|(held_lease, _)| held_lease.has_lapsed())
                 .for_each(|(_, task)| task.abort());
             let asked = Instant::now();
             let is_due = asked - last_renewal >= RENEW_EVERY;
-            if let Ok(Ok(())) = timeout(RENEW_EVERY, self.look_after(is_due.then_some(asked))).await
+            if let Ok(Ok(())) = timeout(RENEW_EVERY, self.check_leases(is_due.then_some(asked))).await
                 && is_due
             {
                 last_renewal = asked;
@@ -215,7 +225,7 @@ impl Worker {
     }
 
     /// Stops the jobs that are no longer ours, and wakes those that have commands.
-    async fn look_after(&self, renew_at: Option<Instant>) -> Result<(), StoreError> {
+    async fn check_leases(&self, renew_at: Option<Instant>) -> Result<(), StoreError> {
         let (store, leases, dropped) = (&self.engine.store, self.leases(), locked(&self.dropped).clone());
         store.release(&dropped, Duration::ZERO).await?;
         locked(&self.dropped).drain(..dropped.len());
@@ -226,21 +236,22 @@ impl Worker {
             store.renew(&leases).await?;
         }
         let jobs: Vec<Uuid> = leases.iter().map(|lease| lease.job).collect();
-        let mut standing: HashMap<Uuid, Option<(i64, bool)>> = jobs.iter().map(|job| (*job, None)).collect();
-        let found = store.standing(&jobs).await?;
-        standing
+        let mut lease_states: HashMap<Uuid, Option<(i64, bool)>> =
+            jobs.iter().map(|job| (*job, None)).collect();
+        let found = store.lease_states(&jobs).await?;
+        lease_states
             .extend(found.into_iter().map(|(job, epoch, has_commands)| (job, Some((epoch, has_commands)))));
-        for (tenure, task) in locked(&self.held).values() {
-            match standing.get(&tenure.lease.job) {
-                Some(Some((epoch, has_commands))) if *epoch == tenure.lease.epoch => {
-                    renew_at.into_iter().for_each(|sent| tenure.renewed_at(sent));
+        for (held_lease, task) in locked(&self.held).values() {
+            match lease_states.get(&held_lease.lease.job) {
+                Some(Some((epoch, has_commands))) if *epoch == held_lease.lease.epoch => {
+                    renew_at.into_iter().for_each(|sent| held_lease.renewed_at(sent));
                     if *has_commands {
-                        tenure.nudge.notify_one();
+                        held_lease.nudge.notify_one();
                     }
                 }
                 // Claimed, or claimed again, since the list was made.
                 None => {}
-                Some(Some((epoch, _))) if *epoch < tenure.lease.epoch => {}
+                Some(Some((epoch, _))) if *epoch < held_lease.lease.epoch => {}
                 Some(_) => task.abort(),
             }
         }
@@ -248,13 +259,13 @@ impl Worker {
     }
 
     fn leases(&self) -> Vec<Lease> {
-        locked(&self.held).values().map(|(tenure, _)| tenure.lease).collect()
+        locked(&self.held).values().map(|(held_lease, _)| held_lease.lease).collect()
     }
 }
 
 impl Engine {
     async fn fail(&self, job: Uuid, error: Notice) -> Result<(), StoreError> {
         tracing::error!(job.id = %job, %error, "the job cannot go on");
-        self.seize(None, job, Some(Event::Failed(error))).await.map(drop)
+        self.lock_and_update(None, job, Some(Event::Failed(error))).await.map(drop)
     }
 }

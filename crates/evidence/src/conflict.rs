@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
+use inquiro_text::figures::Stated;
+use inquiro_text::names::names;
+use inquiro_text::{TermSet, similarity, term_set};
 use regex::Regex;
 
-use crate::evidence::Finding;
-use crate::figures::Stated;
+use crate::Finding;
 use crate::measure::{Measure, differences};
-use crate::names::names;
-use crate::text::{TermSet, similarity, term_set};
 
 /// How alike two sentences must be, apart from where they differ, to be about the same thing.
 const SAME_STATEMENT: f64 = 0.6;
@@ -69,7 +69,9 @@ pub fn disagree(question: &str, a: &Finding, b: &Finding) -> bool {
     is_denied
         || match (&a.answer, &b.answer) {
             (Some(one), Some(other))
-                if crate::figures::first_value(one).and(crate::figures::first_value(other)).is_some() =>
+                if inquiro_text::figures::first_value(one)
+                    .and(inquiro_text::figures::first_value(other))
+                    .is_some() =>
             {
                 figures_differ(one, other)
             }

@@ -1,8 +1,6 @@
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::text;
-
 /// A warning or an error.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema, thiserror::Error)]
 #[error("{message}")]
@@ -19,6 +17,11 @@ impl Notice {
 
     /// Messages quote what other programs sent, so they are cut to one bounded line.
     pub fn new(code: &str, message: impl AsRef<str>) -> Self {
-        Self { code: code.to_owned(), message: text::shorten(message.as_ref(), 1000) }
+        Self { code: code.to_owned(), message: inquiro_text::shorten(message.as_ref(), 1000) }
     }
+}
+
+/// For a rule that a request must keep.
+pub fn require(holds: bool, message: impl FnOnce() -> String) -> Result<(), Notice> {
+    if holds { Ok(()) } else { Err(Notice::new("invalid_request", message())) }
 }

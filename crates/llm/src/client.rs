@@ -57,7 +57,7 @@ impl HttpModel {
     async fn send(&self, request: RequestBuilder) -> Result<Value, ChatError> {
         let response = request.send().await?;
         let header = |name: &str| response.headers().get(name)?.to_str().ok();
-        let wait = inquiro_core::pace::retry_after(
+        let wait = inquiro_text::retry_after(
             header("retry-after-ms"),
             header("retry-after"),
             std::time::SystemTime::now(),

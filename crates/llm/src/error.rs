@@ -93,7 +93,7 @@ impl From<reqwest::Error> for ChatError {
         let was_sent = !error.is_connect() && (error.is_timeout() || error.is_body() || error.is_decode());
         Self {
             kind: if was_sent { ChatErrorKind::NoReply } else { ChatErrorKind::Unavailable },
-            message: inquiro_core::text::error_chain(&error.without_url()),
+            message: inquiro_text::error_chain(&error.without_url()),
         }
     }
 }

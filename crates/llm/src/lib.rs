@@ -1,9 +1,8 @@
-//! Chat model clients behind one narrow trait, and local encoders.
+//! Talks to chat models, behind one narrow trait.
 //!
 //! Internal to inquiro, with no stable API. Nothing here knows what a job is.
 
 mod client;
-pub mod encoders;
 mod error;
 mod provider;
 pub mod reply;

@@ -1,16 +1,14 @@
 //! What a writer hands over: sections of claims, each with the findings that it rests on.
 
+use inquiro_evidence::calc::Calculation;
+use inquiro_evidence::conflict::repeats;
+use inquiro_evidence::measure::{self, Measure};
+use inquiro_evidence::{Finding, Notice, Span};
+use inquiro_text::{names, term_set};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-use crate::Notice;
-use crate::calc::Calculation;
-use crate::conflict::repeats;
-use crate::evidence::{self, Finding, Span};
-use crate::measure::{self, Measure};
-use crate::names;
-use crate::step::Topic;
-use crate::text::term_set;
+use crate::Topic;
 
 /// The share of a conclusion's words that one finding must hold to have said it already.
 const RESTATES: f64 = 0.8;
@@ -104,7 +102,7 @@ impl DraftClaim {
         }
         let given = format!("{question}\n{}", self.assumptions);
         if let Some(own) = &self.calculation {
-            if !evidence::grounded_calculations(&calculations, &spans, &given).contains(own) {
+            if !inquiro_evidence::grounded_calculations(&calculations, &spans, &given).contains(own) {
                 return Err(Notice::new(
                     "unsupported_figure",
                     "it calculates with a number that its evidence lacks",
@@ -119,7 +117,7 @@ impl DraftClaim {
         }
         let strangers = names::missing_from(
             &format!("if {}", self.assumptions),
-            &format!("{question}\n{}", evidence::evidence_text(&spans)),
+            &format!("{question}\n{}", inquiro_evidence::evidence_text(&spans)),
         );
         if !strangers.is_empty() {
             return Err(Notice::new(
@@ -127,7 +125,12 @@ impl DraftClaim {
                 format!("its evidence does not state {}", strangers.join(", ")),
             ));
         }
-        evidence::check_with_given(&self.text, &spans, &calculations, if is_estimate { &given } else { "" })?;
+        inquiro_evidence::check_with_given(
+            &self.text,
+            &spans,
+            &calculations,
+            if is_estimate { &given } else { "" },
+        )?;
         if self.kind == ClaimKind::Fact && self.findings.iter().all(|finding| finding.claim != self.text) {
             self.text = measure::qualify(&self.text, &spans)?;
         }
@@ -149,7 +152,7 @@ impl DraftClaim {
 
     fn mixes_currencies(&self, calculation: &Calculation) -> bool {
         let is_operand = |finding: &&Finding| {
-            let stated = crate::figures::Stated::of(finding.answer.as_ref().unwrap_or(&finding.claim));
+            let stated = inquiro_text::figures::Stated::of(finding.answer.as_ref().unwrap_or(&finding.claim));
             calculation.operands.iter().any(|operand| stated.has(*operand))
         };
         let used: Vec<Measure> = self.findings.iter().filter(is_operand).filter_map(Measure::of).collect();
@@ -181,7 +184,7 @@ impl Draft {
     }
 
     /// Adds each topic that no claim cites, so that a requirement counted as met is in the report.
-    pub(crate) fn restore_uncited(&mut self, topics: &[Topic]) {
+    pub fn restore_uncited(&mut self, topics: &[Topic]) {
         let cited: Vec<&Finding> = self.claims().flat_map(|claim| &claim.findings).collect();
         // A digest quotes a passage once, however many topics found it.
         let is_quoted =
@@ -199,12 +202,12 @@ impl Draft {
         }
     }
 
-    pub(crate) fn drop_restatements(&mut self) {
+    pub fn drop_restatements(&mut self) {
         self.analysis.retain(|claim| !claim.restates_a_finding());
     }
 
     /// Sections are written apart, so two can say the same.
-    pub(crate) fn drop_repeats(&mut self) {
+    pub fn drop_repeats(&mut self) {
         let mut said = Vec::new();
         let body = self.sections.iter_mut().map(|section| &mut section.claims);
         for claims in [&mut self.summary].into_iter().chain(body).chain([&mut self.analysis]) {
@@ -224,7 +227,7 @@ impl Draft {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::calc::calculate;
+    use inquiro_evidence::calc::calculate;
 
     fn conclusion(kind: ClaimKind, text: &str, expression: &str, assumptions: &str) -> Result<(), String> {
         let finding = |quote: &str| Finding {

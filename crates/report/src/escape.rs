@@ -1,6 +1,6 @@
 //! Keeps text from being read as Markdown.
 
-use crate::text::one_line;
+use inquiro_text::one_line;
 
 pub(super) fn escape_url(url: &str) -> String {
     let encode = |c: char| match c {

@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
+use inquiro_evidence::{Row, Source, Span, measure};
+use inquiro_text::{pattern, shorten};
 use regex::Regex;
 
-use super::escape::{escape, escape_url};
-use super::{Circumstances, ClaimKind, Draft, DraftClaim, Numbering, Table};
-use crate::evidence::{Source, Span};
-use crate::measure::{self, Row};
-use crate::text::{self, pattern, shorten};
+use crate::escape::{escape, escape_url};
+use crate::numbering::Numbering;
+use crate::{ClaimKind, Draft, DraftClaim, JobSummary, Table};
 
 const MAX_HEADING_CHARS: usize = 200;
 const MAX_LISTED_QUOTE_CHARS: usize = 300;
@@ -17,7 +17,7 @@ const CLAIMS_PER_PARAGRAPH: usize = 5;
 static MARKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[[0-9]+\]"));
 
 pub(super) fn count_words(block: &str) -> usize {
-    text::count_words(&MARKS.replace_all(block, ""))
+    inquiro_text::count_words(&MARKS.replace_all(block, ""))
 }
 
 pub(super) fn opening(draft: &Draft, numbering: &mut Numbering) -> Vec<String> {
@@ -57,7 +57,7 @@ pub(super) fn table(table: &Table) -> Vec<String> {
     [lines.join("\n")].into_iter().chain(notes).collect()
 }
 
-pub(super) fn sections(draft: &Draft, job: &Circumstances, numbering: &mut Numbering) -> Vec<String> {
+pub(super) fn sections(draft: &Draft, job: &JobSummary, numbering: &mut Numbering) -> Vec<String> {
     let mut blocks = Vec::new();
     let analysis = (!draft.analysis.is_empty()).then_some(("Analysis", &draft.analysis));
     let sections = draft.sections.iter().map(|section| (section.heading.as_str(), &section.claims));
@@ -82,7 +82,7 @@ pub(super) fn sections(draft: &Draft, job: &Circumstances, numbering: &mut Numbe
 pub(super) fn render(
     body: Vec<String>,
     draft: &Draft,
-    job: &Circumstances,
+    job: &JobSummary,
     numbering: &mut Numbering,
 ) -> String {
     let mut blocks = vec![format!("# {}", escape(&shorten(job.query, MAX_HEADING_CHARS)))];
@@ -224,7 +224,7 @@ fn imprint(source: &Source) -> String {
     if known.is_empty() { String::new() } else { format!(" ({})", known.join(", ")) }
 }
 
-fn footer(draft: &Draft, job: &Circumstances) -> String {
+fn footer(draft: &Draft, job: &JobSummary) -> String {
     let method =
         if draft.is_quotations { ", which quotes the passages that best match the question" } else { "" };
     let thin = if job.is_thin { ", as the report is short" } else { "" };

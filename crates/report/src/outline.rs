@@ -1,8 +1,9 @@
 //! Puts findings under headings.
 
-use crate::evidence::Finding;
-use crate::step::Topic;
-use crate::text::{TermSet, term_set};
+use inquiro_evidence::Finding;
+use inquiro_text::{TermSet, term_set};
+
+use crate::Topic;
 
 /// A section that is yet to be written.
 #[derive(Debug, Clone)]

@@ -1,12 +1,11 @@
 //! `output_schema`: its fields are requirements, and only evidence fills them.
 
+use inquiro_evidence::Notice;
+use inquiro_text::figures::first_value;
+use inquiro_text::term_set;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
-
-use crate::Notice;
-use crate::figures::first_value;
-use crate::text::term_set;
 
 const MAX_FIELDS: usize = 100;
 const MAX_DEPTH: usize = 5;

@@ -2,14 +2,12 @@
 
 use std::sync::LazyLock;
 
+use inquiro_evidence::{Notice, require};
+use inquiro_text::figures::first_value;
+use inquiro_text::{capitalise, one_line, pattern, shorten};
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-
-use crate::Notice;
-use crate::figures::first_value;
-use crate::request::{JobRequest, require};
-use crate::text::{capitalise, one_line, pattern, shorten};
 
 const WORDS: std::ops::RangeInclusive<u32> = 20..=50_000;
 const WORDS_PER_PAGE: f64 = 500.0;
@@ -55,7 +53,7 @@ pub struct ReportOptions {
 }
 
 impl ReportOptions {
-    pub(crate) fn validate(&self) -> Result<(), Notice> {
+    pub fn validate(&self) -> Result<(), Notice> {
         require(self.words.is_none_or(|words| WORDS.contains(&words)), || {
             format!("`report.words` must be from {} to {}", WORDS.start(), WORDS.end())
         })?;
@@ -69,7 +67,7 @@ impl ReportOptions {
 }
 
 #[derive(Debug, Clone, Default, PartialEq)]
-pub struct Commission {
+pub struct ReportSpec {
     pub words: Option<usize>,
     /// The length is only a ceiling, so a shorter report needs no excuse.
     pub is_ceiling: bool,
@@ -80,11 +78,10 @@ pub struct Commission {
     pub matter: String,
 }
 
-impl Commission {
-    pub fn of(request: &JobRequest) -> Self {
-        let options = &request.report;
+impl ReportSpec {
+    pub fn new(query: &str, options: &ReportOptions) -> Self {
         let instructions = options.instructions.clone().unwrap_or_default();
-        let (asked, told) = (Self::stated_in(&request.query), Self::stated_in(&instructions));
+        let (asked, told) = (Self::stated_in(query), Self::stated_in(&instructions));
         let length = [&told, &asked].into_iter().find(|stated| stated.words.is_some());
         let outline =
             [&options.outline, &told.outline, &asked.outline].into_iter().find(|list| !list.is_empty());
@@ -153,8 +150,8 @@ fn words(text: &str, found: &regex::Captures) -> Option<usize> {
 mod tests {
     use super::*;
 
-    fn of(query: &str) -> Commission {
-        Commission::of(&JobRequest { query: query.into(), ..JobRequest::default() })
+    fn of(query: &str) -> ReportSpec {
+        ReportSpec::new(query, &ReportOptions::default())
     }
 
     #[test]

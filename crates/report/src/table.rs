@@ -1,42 +1,17 @@
 //! Tables, which code fills from verified findings. No model writes a cell.
 
-use serde::{Deserialize, Serialize};
-use utoipa::ToSchema;
+use inquiro_evidence::conflict::disagree;
+use inquiro_evidence::measure::{self, Measure};
+use inquiro_evidence::{Finding, Notice};
+use inquiro_text::{capitalise, shorten};
 
-use super::Numbering;
-use crate::Notice;
-use crate::conflict::disagree;
-use crate::evidence::Finding;
-use crate::measure::{self, Measure};
-use crate::text::{capitalise, shorten};
+use crate::numbering::Numbering;
+use crate::{Cell, Table, TableRow};
 
 const MAX_CELL_CHARS: usize = 220;
 
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Table {
-    /// Not counting the first column, which holds each row's `label`.
-    pub columns: Vec<String>,
-    pub rows: Vec<TableRow>,
-    /// One for each column whose figures cannot be compared.
-    pub notes: Vec<Notice>,
-}
-
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct TableRow {
-    pub label: String,
-    pub cells: Vec<Cell>,
-}
-
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Cell {
-    /// Null where nothing was found.
-    pub text: Option<String>,
-    /// Ids in the report's `citations`.
-    pub citations: Vec<usize>,
-}
-
 /// A table before its cells are chosen: each holds all the findings for it.
-pub(crate) struct Material<'a> {
+pub struct TableData<'a> {
     pub columns: Vec<String>,
     pub rows: Vec<(String, Vec<Vec<&'a Finding>>)>,
     /// Its rows are rivals, so a column's figures invite comparison.
@@ -48,7 +23,7 @@ fn by_year(period: &str) -> (&str, &str) {
     period.rsplit_once(' ').map_or((period, "whole"), |(part, year)| (year, part))
 }
 
-impl Material<'_> {
+impl TableData<'_> {
     pub(super) fn fill(&self, numbering: &mut Numbering) -> Table {
         let columns: Vec<Vec<Vec<&Finding>>> =
             (0..self.columns.len()).map(|column| self.choose(column)).collect();

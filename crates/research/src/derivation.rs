@@ -1,7 +1,6 @@
 //! What a job works out for itself is stored like any source, so that a claim can cite it and a reader check it.
 
-use inquiro_core::digest;
-use inquiro_core::evidence::{Source, Span};
+use inquiro_evidence::{Source, Span, digest};
 
 use crate::{Call, CallError, Port};
 

@@ -1,13 +1,12 @@
 //! Tells the subject of a job from others of the same name, by what else the question says about it.
 
 use futures::future::try_join_all;
-use inquiro_core::evidence::Source;
-use inquiro_core::names::names;
-use inquiro_core::plan::question::subject_name;
-use inquiro_core::text::{TermSet, term_set};
+use inquiro_evidence::Source;
 use inquiro_sources::rank::{Query, Ranked};
+use inquiro_text::names::{names, subject_name};
+use inquiro_text::{TermSet, term_set};
 
-use crate::builtin::focus::Focus;
+use crate::focus::Focus;
 use crate::{Call, CallError, Port, Target};
 
 const MAX_SOURCES: usize = 12;

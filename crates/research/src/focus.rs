@@ -2,10 +2,10 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::names::names;
-use inquiro_core::plan::wanted::Wanted;
-use inquiro_core::text::{TermSet, is_unspaced, pattern, term_set, terms};
 use inquiro_sources::rank::TermStats;
+use inquiro_text::names::names;
+use inquiro_text::{TermSet, is_unspaced, pattern, term_set, terms};
+use inquiro_workflow::plan::wanted::Wanted;
 use regex::Regex;
 
 /// Words that say how a question is asked, not what about. An answer seldom repeats them.
@@ -14,7 +14,7 @@ const FRAME_WORDS: &str = "explain describe summarise summarize summary overview
     major key important kind type sort way many exactly actually really know known get make use called named \
     name compare comparison differ difference like research profile find person someone";
 
-pub(super) static FRAME: LazyLock<TermSet> = LazyLock::new(|| term_set(FRAME_WORDS));
+pub(crate) static FRAME: LazyLock<TermSet> = LazyLock::new(|| term_set(FRAME_WORDS));
 
 /// The question words and particles of Chinese and Japanese, which no spaces set apart.
 static UNSPACED_FRAME: LazyLock<Regex> = LazyLock::new(|| {
@@ -150,7 +150,7 @@ impl Focus {
     }
 }
 
-pub(super) fn share(wanted: &TermSet, found: &TermSet, stats: &TermStats) -> f64 {
+pub(crate) fn share(wanted: &TermSet, found: &TermSet, stats: &TermStats) -> f64 {
     let weight = |term: &String| {
         // Half of all pairs of characters straddle two words, and are rare for no reason.
         let is_pair = term.chars().count() == 2 && term.starts_with(is_unspaced);

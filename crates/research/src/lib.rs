@@ -6,22 +6,22 @@
 mod builtin;
 pub mod compute;
 mod derivation;
-mod leads;
+mod disambiguation;
+mod focus;
 mod model;
-mod namesakes;
 mod port;
+mod preview;
+mod query_expansion;
 mod retrieve;
-mod scout;
-mod standing;
+mod source_priority;
 
 use std::sync::Arc;
 
 use chrono::NaiveDate;
-use inquiro_core::Notice;
-use inquiro_core::privacy::Label;
-use inquiro_core::report::Commission;
-use inquiro_core::request::JobRequest;
-use inquiro_core::step::{Assignment, Outcome, Research, Work};
+use inquiro_evidence::{Label, Notice};
+use inquiro_report::ReportSpec;
+use inquiro_workflow::request::JobRequest;
+use inquiro_workflow::step::{Assignment, Outcome, Research, Work};
 
 pub use builtin::Builtin;
 pub use model::ModelAnalyst;
@@ -29,9 +29,9 @@ pub use port::{Call, CallError, Port, Reply, Target};
 
 /// What every step of a job knows.
 #[derive(Clone)]
-pub struct Brief {
+pub struct JobContext {
     pub request: Arc<JobRequest>,
-    pub commission: Commission,
+    pub report_spec: ReportSpec,
     /// The day on which the job was accepted, so that a replay at midnight asks the same.
     pub today: NaiveDate,
     pub collections: Vec<String>,
@@ -44,7 +44,7 @@ pub struct Brief {
     pub label: Option<Label>,
 }
 
-impl Brief {
+impl JobContext {
     fn collections(&self) -> &[String] {
         if self.label == Some(Label::Public) { &[] } else { &self.collections }
     }
@@ -65,7 +65,7 @@ impl Brief {
 
     /// The encoders know only English, and read at most a few hundred tokens.
     fn can_encode(&self, question: &str) -> bool {
-        self.has_encoders && question.len() < 600 && inquiro_core::text::is_english(question)
+        self.has_encoders && question.len() < 600 && inquiro_text::is_english(question)
     }
 
     fn uses_web(&self) -> bool {
@@ -78,7 +78,7 @@ pub trait Analyst: Send + Sync {
     fn name(&self) -> &'static str;
 
     /// An error means that the job cannot go on. Anything less is part of the outcome.
-    async fn run(&self, work: Work, brief: &Brief, port: &dyn Port) -> Result<Outcome, Notice>;
+    async fn run(&self, work: Work, job: &JobContext, port: &dyn Port) -> Result<Outcome, Notice>;
 }
 
 /// One product of a subtask, and the question that asks for it.
@@ -108,7 +108,7 @@ impl<'a> Inquiry<'a> {
 }
 
 /// Notes a source as read, behind those already noted.
-fn note_source(research: &mut Research, source: &inquiro_core::evidence::Source) {
+fn note_source(research: &mut Research, source: &inquiro_evidence::Source) {
     const MAX_SOURCES: usize = 12;
     if research.sources.len() < MAX_SOURCES && research.sources.iter().all(|known| known.hash != source.hash)
     {

@@ -1,14 +1,13 @@
 //! The one way out. Behind it the engine reserves budget, opens the span, and stores the result.
 
-use inquiro_core::Notice;
-use inquiro_core::budget::Role;
-use inquiro_core::evidence::Source;
-use inquiro_core::job::Halt;
-use inquiro_core::step::CutShort;
-use inquiro_models::encoders::Marked;
-use inquiro_models::{ChatReply, ChatRequest};
+use inquiro_encoders::Marked;
+use inquiro_evidence::{Notice, Source};
+use inquiro_llm::{ChatReply, ChatRequest};
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::Hit;
+use inquiro_workflow::budget::Role;
+use inquiro_workflow::job::Halt;
+use inquiro_workflow::step::CutShort;
 use serde::{Deserialize, Serialize};
 
 #[async_trait::async_trait]

@@ -1,24 +1,24 @@
 //! At depth `deep` the planner first sees what one search for the whole question finds.
 
-use inquiro_core::depth::Depth;
-use inquiro_core::plan::question::subject;
-use inquiro_core::request::Approval;
-use inquiro_core::step::Assignment;
 use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::Query;
+use inquiro_workflow::depth::Depth;
+use inquiro_workflow::plan::question::subject;
+use inquiro_workflow::request::Approval;
+use inquiro_workflow::step::Assignment;
 
 use crate::retrieve::search_once;
-use crate::{Brief, Port};
+use crate::{JobContext, Port};
 
 const SOURCES: usize = 8;
 
 /// The best passage of each leading source. Planning goes on without them if the search fails.
-pub(crate) async fn scout(brief: &Brief, port: &dyn Port) -> Vec<Passage> {
+pub(crate) async fn preview(job: &JobContext, port: &dyn Port) -> Vec<Passage> {
     // Nothing is researched before a plan that needs approval has it.
-    if brief.request.depth != Depth::Deep || brief.request.approval != Approval::None {
+    if job.request.depth != Depth::Deep || job.request.approval != Approval::None {
         return vec![];
     }
-    let matter = &brief.commission.matter;
+    let matter = &job.report_spec.matter;
     let query = Query {
         text: subject(matter),
         hints: matter.clone(),
@@ -26,6 +26,6 @@ pub(crate) async fn scout(brief: &Brief, port: &dyn Port) -> Vec<Passage> {
         limit: SOURCES,
         per_source: 1,
     };
-    let found = search_once(&Assignment::default(), brief, port, &query).await;
+    let found = search_once(&Assignment::default(), job, port, &query).await;
     found.into_iter().flat_map(|found| found.ranked.passages).map(|(passage, _)| passage).collect()
 }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeMap;
 
-use inquiro_core::names::names;
-use inquiro_core::text::term_set;
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::Hit;
+use inquiro_text::names::names;
+use inquiro_text::term_set;
 
 const PASSAGES_SCANNED: usize = 6;
 const MAX_NAMES: usize = 2;
@@ -25,9 +25,9 @@ pub(crate) fn follow_up(ranked: &Ranked, query: &Query) -> Option<Query> {
     }
     let mut shared: Vec<(String, usize)> = counts.into_iter().filter(|(_, count)| *count > 1).collect();
     shared.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let leads: Vec<String> = shared.into_iter().take(MAX_NAMES).map(|(name, _)| name).collect();
-    (!leads.is_empty())
-        .then(|| Query { text: format!("{} {}", query.text, leads.join(" ")), ..query.clone() })
+    let query_expansion: Vec<String> = shared.into_iter().take(MAX_NAMES).map(|(name, _)| name).collect();
+    (!query_expansion.is_empty())
+        .then(|| Query { text: format!("{} {}", query.text, query_expansion.join(" ")), ..query.clone() })
 }
 
 /// The unread pages that the best passages link to, by how well the link's sentence fits the search.

@@ -1,17 +1,16 @@
 //! One search over all of a job's sources, ending in one ranking of passages.
 
 use futures::future::{OptionFuture, join, join_all};
+use inquiro_evidence::Label;
+use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::{Hit, fuse};
+use inquiro_workflow::depth::Depth;
+use inquiro_workflow::plan::Tool;
+use inquiro_workflow::step::Assignment;
 
-use inquiro_core::depth::Depth;
-use inquiro_core::plan::Tool;
-use inquiro_core::privacy::Label;
-use inquiro_core::step::Assignment;
-use inquiro_sources::passage::Passage;
-
-use crate::namesakes::keep_subject;
-use crate::{Brief, Call, CallError, Port, Reply, Target, leads, standing};
+use crate::disambiguation::keep_subject;
+use crate::{Call, CallError, JobContext, Port, Reply, Target, query_expansion, source_priority};
 
 const PASSAGES_RERANKED: usize = 10;
 
@@ -24,17 +23,19 @@ pub(crate) struct Retrieved {
 /// One search, and at depth `deep` the leads and links that it turns up. A lead that fails loses nothing else.
 pub(crate) async fn retrieve(
     assignment: &Assignment,
-    brief: &Brief,
+    job: &JobContext,
     port: &dyn Port,
     query: &Query,
 ) -> Result<Retrieved, CallError> {
-    let mut found = search_once(assignment, brief, port, query).await?;
-    if brief.request.depth == Depth::Deep && assignment.spec.may_use(Tool::Search) {
-        let lead = leads::follow_up(&found.ranked, query);
-        let links =
-            if brief.label == Some(Label::Private) { vec![] } else { leads::links(&found.ranked, query) };
-        let by_name =
-            OptionFuture::from(lead.as_ref().map(|lead| search_once(assignment, brief, port, lead)));
+    let mut found = search_once(assignment, job, port, query).await?;
+    if job.request.depth == Depth::Deep && assignment.spec.may_use(Tool::Search) {
+        let lead = query_expansion::follow_up(&found.ranked, query);
+        let links = if job.label == Some(Label::Private) {
+            vec![]
+        } else {
+            query_expansion::links(&found.ranked, query)
+        };
+        let by_name = OptionFuture::from(lead.as_ref().map(|lead| search_once(assignment, job, port, lead)));
         let read = |hit| port.passages(Call::Read(Target::Page(hit), query.clone()));
         let (by_name, by_link) = join(by_name, join_all(links.into_iter().map(read))).await;
         let further =
@@ -44,21 +45,21 @@ pub(crate) async fn retrieve(
         found.ranked = Ranked { stats, ..Ranked::merge(rankings, query) };
         narrow(&mut found.ranked, assignment, port).await?;
     }
-    standing::prefer(&mut found.ranked, &assignment.question);
+    source_priority::prefer(&mut found.ranked, &assignment.question);
     Ok(found)
 }
 
 /// Fails only when no source could be searched. A source that fails beside others leaves a warning.
 pub(crate) async fn search_once(
     assignment: &Assignment,
-    brief: &Brief,
+    job: &JobContext,
     port: &dyn Port,
     query: &Query,
 ) -> Result<Retrieved, CallError> {
     let in_collection =
         |name: &String| port.passages(Call::SearchCollection { name: name.clone(), query: query.clone() });
-    let on_web = OptionFuture::from(brief.uses_web().then(|| search_web(brief, port, query)));
-    let (stored, web) = join(join_all(brief.collections().iter().map(in_collection)), on_web).await;
+    let on_web = OptionFuture::from(job.uses_web().then(|| search_web(job, port, query)));
+    let (stored, web) = join(join_all(job.collections().iter().map(in_collection)), on_web).await;
     let (web, web_failure) = web
         .map(|web| web.map_or_else(|error| (Err(error), None), |found| (Ok(found.ranked), found.failure)))
         .unzip();
@@ -82,10 +83,10 @@ pub(crate) fn as_text(passage: &Passage) -> String {
 }
 
 /// Keeps the best few passages, in the reranker's order and with its scores. False if it cannot be used.
-pub(crate) async fn rerank(ranked: &mut Ranked, question: &str, brief: &Brief, port: &dyn Port) -> bool {
+pub(crate) async fn rerank(ranked: &mut Ranked, question: &str, job: &JobContext, port: &dyn Port) -> bool {
     let texts: Vec<String> =
         ranked.passages.iter().take(PASSAGES_RERANKED).map(|(passage, _)| as_text(passage)).collect();
-    if texts.is_empty() || !brief.can_encode(question) {
+    if texts.is_empty() || !job.can_encode(question) {
         return false;
     }
     let Ok(Reply::Scores(scores)) = port.call(Call::Rerank { question: question.into(), texts }).await else {
@@ -98,16 +99,16 @@ pub(crate) async fn rerank(ranked: &mut Ranked, question: &str, brief: &Brief, p
 }
 
 /// Asks every provider at once, and reads the best pages of their fused results and those that the request names.
-async fn search_web(brief: &Brief, port: &dyn Port, query: &Query) -> Result<Retrieved, CallError> {
-    let named = brief.urls().iter().map(|url| Hit { url: url.clone(), ..Hit::default() });
-    let searches = join_all(brief.providers().iter().map(|provider| port.hits(provider, &query.text))).await;
+async fn search_web(job: &JobContext, port: &dyn Port, query: &Query) -> Result<Retrieved, CallError> {
+    let named = job.urls().iter().map(|url| Hit { url: url.clone(), ..Hit::default() });
+    let searches = join_all(job.providers().iter().map(|provider| port.hits(provider, &query.text))).await;
     let (lists, failure) = match sort_out(searches.into_iter(), port) {
-        Err(error) if !brief.urls().is_empty() => (vec![], Some(error)),
+        Err(error) if !job.urls().is_empty() => (vec![], Some(error)),
         sorted => sorted?,
     };
-    let mut found = fuse(lists).into_iter().filter(|hit| !brief.urls().contains(&hit.url));
+    let mut found = fuse(lists).into_iter().filter(|hit| !job.urls().contains(&hit.url));
     let read = |hit| port.passages(Call::Read(Target::Page(hit), query.clone()));
-    let wanted = brief.request.depth.pick([3, 4, 8]);
+    let wanted = job.request.depth.pick([3, 4, 8]);
     let mut reads = join_all(named.chain(found.by_ref().take(wanted)).map(read)).await;
     // The next results take the place of pages that could not be read.
     let is_whole = |ranked: &Ranked| !ranked.passages.iter().any(|(passage, _)| passage.source.is_snippet);

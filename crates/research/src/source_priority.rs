@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::evidence::Source;
-use inquiro_core::names::names;
-use inquiro_core::plan::wanted::Wanted;
-use inquiro_core::text::pattern;
+use inquiro_evidence::Source;
 use inquiro_sources::rank::Ranked;
+use inquiro_text::names::names;
+use inquiro_text::pattern;
+use inquiro_workflow::plan::wanted::Wanted;
 use regex::Regex;
 
 const PRIMARY_BONUS: f64 = 0.2;

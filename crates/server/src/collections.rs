@@ -3,9 +3,9 @@
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use inquiro_core::Timestamp;
-use inquiro_core::request::check_name;
 use inquiro_store::collections as stored;
+use inquiro_workflow::Timestamp;
+use inquiro_workflow::limits::check_name;
 use serde::Serialize;
 use utoipa::ToSchema;
 

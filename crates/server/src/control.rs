@@ -3,7 +3,7 @@
 use axum::Json;
 use axum::extract::State;
 use axum::http::StatusCode;
-use inquiro_core::job::Event;
+use inquiro_workflow::job::Event;
 use uuid::Uuid;
 
 use crate::access::Tenant;

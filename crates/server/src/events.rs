@@ -9,8 +9,8 @@ use axum::http::header::ACCEPT;
 use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use futures::{Stream, StreamExt, stream};
-use inquiro_core::job::LoggedEvent;
 use inquiro_store::signals::{Interest, Watch};
+use inquiro_workflow::job::LoggedEvent;
 use uuid::Uuid;
 
 use crate::access::Tenant;

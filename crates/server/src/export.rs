@@ -1,21 +1,14 @@
-//! A report as a file to hand on. Each format is drawn from one [`Document`].
-
-mod document;
-mod docx;
-mod html;
+//! A report's exports as HTTP replies.
 
 use axum::http::StatusCode;
 use axum::http::header::{CONTENT_DISPOSITION, CONTENT_SECURITY_POLICY, CONTENT_TYPE};
 use axum::response::{IntoResponse, Response};
-use inquiro_core::report::Report;
+use inquiro_report::Report;
+use inquiro_report::export::{Document, docx, html};
 use uuid::Uuid;
-
-pub use document::citation_marks;
-pub use html::STYLE_SOURCE;
 
 use crate::plans::text;
 use crate::problem::Problem;
-use document::Document;
 
 const DOCX: &str = "application/vnd.openxmlformats-officedocument.wordprocessingml.document";
 

@@ -9,13 +9,15 @@ use axum::http::header::LOCATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
 use futures::FutureExt;
-use inquiro_core::budget::{Budget, Usage};
-use inquiro_core::coverage::StopReason;
-use inquiro_core::job::{Phase, Status};
-use inquiro_core::request::{JobRequest, Strategy};
-use inquiro_core::{Notice, Timestamp};
-use inquiro_engine::Envelope;
+use inquiro_engine::SubmitOptions;
+use inquiro_evidence::Notice;
+use inquiro_report::StopReason;
 use inquiro_store::reads::{JobFilter, Summary};
+use inquiro_workflow::Timestamp;
+use inquiro_workflow::budget::{Budget, Usage};
+use inquiro_workflow::job::{Phase, Status};
+use inquiro_workflow::plan::Strategy;
+use inquiro_workflow::request::JobRequest;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::{IntoParams, ToSchema};
@@ -88,7 +90,7 @@ struct JobUsage {
 impl Job {
     fn of(summary: Summary, api: &Api) -> Self {
         let Summary { id, query, batch, metadata, mut state, setup } = summary;
-        state.warnings.extend(api.engine.hold.reason().filter(|_| state.status == Status::Queued));
+        state.warnings.extend(api.engine.circuit_breaker.reason().filter(|_| state.status == Status::Queued));
         let trace_id = inquiro_engine::trace_id(&setup.traceparent).to_owned();
         Self {
             id,
@@ -135,9 +137,9 @@ pub async fn current(api: &Api, tenant: &str, id: Uuid) -> Result<Json<Job>, Pro
     Ok(Json(Job::of(summary(api, tenant, id).await?, api)))
 }
 
-pub fn envelope(headers: &HeaderMap) -> Envelope<'_> {
+pub fn submit_options(headers: &HeaderMap) -> SubmitOptions<'_> {
     let key = headers.get("idempotency-key").map(|key| key.as_bytes()).filter(|key| !key.is_empty());
-    Envelope::new(headers.get("traceparent").and_then(|value| value.to_str().ok()), key)
+    SubmitOptions::new(headers.get("traceparent").and_then(|value| value.to_str().ok()), key)
 }
 
 pub fn accepted(summary: Summary, api: &Api) -> Response {
@@ -159,7 +161,7 @@ pub async fn create_job(
     Fields(request): Fields<JobRequest>,
 ) -> Result<Response, Problem> {
     request.sources().refuse_empty_lists()?;
-    Ok(accepted(api.engine.submit(&tenant, request, envelope(&headers)).await?, &api))
+    Ok(accepted(api.engine.submit(&tenant, request, submit_options(&headers)).await?, &api))
 }
 
 #[derive(Deserialize, IntoParams)]

@@ -68,7 +68,7 @@ type Shared = State<Arc<Api>>;
         Enums in replies are open: expect new values."
     ),
     paths(documents::get_document, documents::get_original, documents::delete_document),
-    components(schemas(Problem, inquiro_core::job::Status, plans::PlanFormat, results::ReportFormat))
+    components(schemas(Problem, inquiro_workflow::job::Status, plans::PlanFormat, results::ReportFormat))
 )]
 struct Spec;
 

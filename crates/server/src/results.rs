@@ -6,11 +6,11 @@ use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use inquiro_core::Notice;
-use inquiro_core::calc::Calculation;
-use inquiro_core::coverage::Iteration;
-use inquiro_core::job::{Job, Subtask};
-use inquiro_core::report::{Quotation, Report, SourceInfo};
+use inquiro_evidence::Notice;
+use inquiro_evidence::calc::Calculation;
+use inquiro_report::{Quotation, Report, SourceInfo};
+use inquiro_workflow::coverage::Iteration;
+use inquiro_workflow::job::{Job, Subtask};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 

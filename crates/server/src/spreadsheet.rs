@@ -2,9 +2,9 @@
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 
-use inquiro_core::report::Report;
-use inquiro_core::text::unique_name;
+use inquiro_report::Report;
 use inquiro_store::batches::BatchRow;
+use inquiro_text::unique_name;
 use serde_json::Value;
 use uuid::Uuid;
 

@@ -4,9 +4,9 @@ use axum::Json;
 use axum::extract::{Path, State};
 use axum::http::HeaderMap;
 use axum::response::Response;
-use inquiro_core::diff::Diff;
-use inquiro_core::job::{Event, Rerun};
-use inquiro_core::plan::PlanInput;
+use inquiro_workflow::diff::Diff;
+use inquiro_workflow::job::{Event, Rerun};
+use inquiro_workflow::plan::PlanInput;
 use serde::Deserialize;
 use utoipa::ToSchema;
 use uuid::Uuid;
@@ -123,7 +123,7 @@ pub async fn rerun_job(
     headers: HeaderMap,
     Fields(rerun): Fields<Rerun>,
 ) -> Result<Response, Problem> {
-    Ok(jobs::accepted(api.engine.rerun(&tenant, id, rerun, jobs::envelope(&headers)).await?, &api))
+    Ok(jobs::accepted(api.engine.rerun(&tenant, id, rerun, jobs::submit_options(&headers)).await?, &api))
 }
 
 /// Compare two jobs

@@ -6,9 +6,9 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY
 use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use inquiro_report::export::html::{STYLE, STYLE_SOURCE};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
-use crate::export::STYLE_SOURCE;
 use crate::plans::text;
 use crate::problem::Problem;
 
@@ -18,7 +18,7 @@ macro_rules! assets {
 
 const ASSETS: &[(&str, &str)] = assets!(
     "actions.js" "api.js" "ask.js" "base.css" "bundles.js" "collections.js" "compare.js" "coverage.js" "dom.js" "files.js" "graph.js"
-    "icon.svg" "job.css" "job.js" "jobs.js" "layout.js" "main.js" "parts.js" "plan-editor.js" "report.css" "report.js"
+    "icon.svg" "job.css" "job.js" "jobs.js" "layout.js" "main.js" "parts.js" "plan-editor.js" "report.js"
     "sign-in.js" "source.js" "spend.js" "subtask.js" "timeline.js" "watch.js" "words.js"
 );
 
@@ -33,14 +33,14 @@ pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
 }
 
 async fn asset(Path(name): Path<String>) -> Result<Response, Problem> {
-    let (_, body) =
-        ASSETS.iter().find(|(own, _)| *own == name).ok_or_else(|| Problem::not_found("such file"))?;
+    let mut assets = ASSETS.iter().copied().chain([("report.css", STYLE)]);
+    let (_, body) = assets.find(|(own, _)| *own == name).ok_or_else(|| Problem::not_found("such file"))?;
     let media_type = match name.rsplit('.').next() {
         Some("js") => "text/javascript",
         Some("css") => "text/css",
         _ => "image/svg+xml",
     };
-    Ok(text(media_type, (*body).into()))
+    Ok(text(media_type, body.into()))
 }
 
 async fn confine(response: Response) -> Response {

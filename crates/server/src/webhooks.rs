@@ -2,8 +2,8 @@
 
 use axum::Json;
 use axum::extract::{Query, State};
-use inquiro_core::Timestamp;
 use inquiro_store::webhooks as stored;
+use inquiro_workflow::Timestamp;
 use serde::Serialize;
 use utoipa::ToSchema;
 

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use inquiro_core::evidence::Source;
-use inquiro_core::measure::Row;
-use inquiro_core::text::{readable, sentences, shorten, terms};
 use inquiro_documents::{Block, BlockKind, Content, Table, cells};
+use inquiro_evidence::{Row, Source};
+use inquiro_text::{readable, sentences, shorten, terms};
 use serde::{Deserialize, Serialize};
 
 use crate::passage::{Kind, Passage, Sentence};
@@ -289,7 +288,7 @@ fn row_pieces(text: &str, line: Range<usize>, row: usize) -> Vec<Piece> {
 
 #[cfg(test)]
 mod tests {
-    use inquiro_core::evidence::Source;
+    use inquiro_evidence::Source;
 
     use super::*;
 

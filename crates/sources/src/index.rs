@@ -5,9 +5,9 @@ use std::fs::{self, File};
 use std::panic::catch_unwind;
 use std::path::{Path, PathBuf};
 
-use inquiro_core::evidence::Source;
-use inquiro_core::text::terms;
 use inquiro_documents::{Content, Table};
+use inquiro_evidence::Source;
+use inquiro_text::terms;
 use serde::de::DeserializeOwned;
 use tantivy::collector::{DocSetCollector, TopDocs};
 use tantivy::query::{
@@ -42,7 +42,7 @@ pub enum IndexError {
 
 /// Names one version of one document by all that the index stores about it.
 pub fn key_of(source: &Source) -> u64 {
-    let digest = inquiro_core::digest(serde_json::json!(source).to_string());
+    let digest = inquiro_evidence::digest(serde_json::json!(source).to_string());
     u64::from_str_radix(&digest[..16], 16).unwrap_or_default()
 }
 

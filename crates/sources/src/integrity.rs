@@ -5,7 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
-use inquiro_core::digest;
+use inquiro_evidence::digest;
 use tantivy::Index;
 
 const META: &str = "meta.json";

@@ -2,8 +2,7 @@
 
 use std::ops::{Range, RangeInclusive};
 
-use inquiro_core::evidence::{Source, Span};
-use inquiro_core::measure::Row;
+use inquiro_evidence::{Row, Source, Span};
 use serde::{Deserialize, Serialize};
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]

@@ -2,10 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use inquiro_core::evidence::Source;
-use inquiro_core::measure::Row;
-use inquiro_core::text::terms;
 use inquiro_documents::{Content, Link};
+use inquiro_evidence::{Row, Source};
+use inquiro_text::terms;
 use serde::{Deserialize, Serialize};
 
 use crate::chunk::{Chunk, MAX_LABEL_TERMS, chunks, label_term};

@@ -1,7 +1,7 @@
 //! Accepting a job.
 
-use inquiro_core::Notice;
-use inquiro_core::job::Job;
+use inquiro_evidence::Notice;
+use inquiro_workflow::job::Job;
 use serde_json::json;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};

@@ -1,7 +1,7 @@
 //! Reading the jobs of a batch together. A job that has been retried counts only for what it spent.
 
-use inquiro_core::budget::Usage;
-use inquiro_core::job::Status;
+use inquiro_workflow::budget::Usage;
+use inquiro_workflow::job::Status;
 use serde_json::Value;
 use sqlx::types::Json;
 use uuid::Uuid;
@@ -22,7 +22,7 @@ pub struct BatchRow {
     pub status: String,
     pub metadata: Option<Value>,
     pub error: Option<String>,
-    pub report: Option<Json<inquiro_core::report::Report>>,
+    pub report: Option<Json<inquiro_report::Report>>,
 }
 
 impl Store {

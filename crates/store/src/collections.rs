@@ -1,7 +1,7 @@
 //! Collections and their versions.
 
 use chrono::{DateTime, Utc};
-use inquiro_core::evidence::Source;
+use inquiro_evidence::Source;
 use sqlx::PgConnection;
 use uuid::Uuid;
 

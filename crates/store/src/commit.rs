@@ -1,6 +1,5 @@
 //! Storing a job's step. The steps of all the jobs that are ready at one moment go in one statement and one fsync.
 
-use inquiro_core::job::{Changes, Job};
 use sqlx::{PgConnection, PgExecutor, PgPool};
 use tokio::sync::{mpsc, oneshot};
 use tokio::task::JoinSet;
@@ -9,6 +8,7 @@ use uuid::Uuid;
 
 use crate::queue::{LEASE, Lease};
 use crate::step::{self, Step};
+pub use crate::step::{Commit, StoredCall};
 use crate::{Result, Store};
 
 /// While one statement waits for the disk, the next can be at work.
@@ -18,30 +18,7 @@ const GROUP_BYTES: usize = 512 << 10;
 /// Matching rows to their jobs takes time with the square of this.
 const GROUP_STEPS: usize = 64;
 
-#[derive(Debug, Clone, sqlx::FromRow)]
-pub struct StoredCall {
-    pub step: String,
-    pub key: String,
-    pub result: String,
-}
-
-#[derive(Clone, Copy)]
-pub struct Commit<'a> {
-    pub job: &'a Job,
-    pub changes: &'a Changes,
-    pub calls: &'a [StoredCall],
-    pub commands_done: i32,
-    /// A step or a paid call has ended, which clears the job of its earlier crashes.
-    pub has_progress: bool,
-    /// Otherwise the job loses its message, and gets a new one when it can go on.
-    pub keeps_lease: bool,
-}
-
-impl<'a> Commit<'a> {
-    pub fn of(job: &'a Job, changes: &'a Changes, commands_done: i32) -> Self {
-        Self { job, changes, calls: &[], commands_done, has_progress: false, keeps_lease: false }
-    }
-
+impl Commit<'_> {
     /// For a caller that holds the job's row lock. False if `epoch` is no longer the job's.
     pub(crate) async fn write(self, executor: impl PgExecutor<'_>, id: Uuid, epoch: i64) -> Result<bool> {
         Ok(!write(executor, &[Step::of(self, id, epoch)?]).await?.is_empty())

@@ -1,8 +1,7 @@
 //! Reading and removing a collection's documents.
 
-use inquiro_core::digest;
-use inquiro_core::evidence::Source;
 use inquiro_documents::Metadata;
+use inquiro_evidence::{Source, digest};
 
 use crate::collections::{lock_collection, raise_version};
 use crate::texts::Text;

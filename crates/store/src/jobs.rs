@@ -2,9 +2,9 @@
 
 use std::collections::BTreeMap;
 
-use inquiro_core::Notice;
-use inquiro_core::budget::Budget;
-use inquiro_core::job::{Event, Job, State};
+use inquiro_evidence::Notice;
+use inquiro_workflow::budget::Budget;
+use inquiro_workflow::job::{Event, Job, State};
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
@@ -83,7 +83,7 @@ impl Store {
 
     /// Takes a job away from its worker, if it has one, and changes it. `change` also gets the commands that
     /// the worker had not yet applied. None if there is no such job.
-    pub async fn seize(
+    pub async fn lock_and_update(
         &self,
         tenant: Option<&str>,
         id: Uuid,

@@ -1,7 +1,7 @@
 //! API keys. Only their digests are stored.
 
 use chrono::{DateTime, Utc};
-use inquiro_core::digest;
+use inquiro_evidence::digest;
 use uuid::Uuid;
 
 use crate::{Result, Store};

@@ -2,8 +2,7 @@
 
 use std::time::Duration;
 
-use inquiro_core::digest;
-use inquiro_core::evidence::Source;
+use inquiro_evidence::{Source, digest};
 use serde_json::Value;
 use sqlx::types::Json;
 use uuid::Uuid;

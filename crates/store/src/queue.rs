@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use inquiro_core::job::Suspicion;
+use inquiro_workflow::job::Suspicion;
 use serde_json::json;
 use sqlx::{AssertSqlSafe, PgPool};
 use uuid::Uuid;
@@ -202,7 +202,7 @@ impl Store {
     }
 
     /// The current epoch of each of these jobs, and whether commands wait for it.
-    pub async fn standing(&self, jobs: &[Uuid]) -> Result<Vec<(Uuid, i64, bool)>> {
+    pub async fn lease_states(&self, jobs: &[Uuid]) -> Result<Vec<(Uuid, i64, bool)>> {
         let statement = "select id, epoch, commands_sent > commands_done from jobs where id = any ($1)";
         Ok(sqlx::query_as(statement).bind(jobs).fetch_all(&self.lease_pool).await?)
     }

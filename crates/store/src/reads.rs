@@ -1,8 +1,8 @@
 //! Reading jobs for the API. Every statement names the tenant.
 
-use inquiro_core::evidence::Source;
-use inquiro_core::job::{LoggedEvent, PlanVersion, State, Status};
-use inquiro_core::report::Report;
+use inquiro_evidence::Source;
+use inquiro_report::Report;
+use inquiro_workflow::job::{LoggedEvent, PlanVersion, State, Status};
 use serde_json::Value;
 use sqlx::QueryBuilder;
 use sqlx::types::Json;

@@ -4,7 +4,7 @@ use std::collections::{HashMap, HashSet};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
-use inquiro_core::job::Status;
+use inquiro_workflow::job::Status;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sqlx::PgPool;

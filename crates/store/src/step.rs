@@ -3,8 +3,9 @@
 use std::collections::BTreeMap;
 use std::sync::atomic::{AtomicI64, Ordering};
 
-use inquiro_core::evidence::Source;
-use inquiro_core::webhook::announcements;
+use inquiro_evidence::Source;
+use inquiro_workflow::announcement::announcements;
+use inquiro_workflow::job::{Changes, Job};
 use serde::Serialize;
 use sqlx::postgres::PgArguments;
 use sqlx::query::QueryScalar;
@@ -12,7 +13,6 @@ use sqlx::{AssertSqlSafe, FromRow, Postgres};
 use uuid::Uuid;
 
 use crate::Result;
-use crate::commit::Commit;
 
 /// Orders the writes of one epoch, which all come from one process.
 static WRITES: AtomicI64 = AtomicI64::new(0);
@@ -25,6 +25,31 @@ macro_rules! parts {
 
 /// Postgres opens the table and indexes of every part in a statement, even one with no rows to write.
 const PARTS: &[(&str, &str)] = parts!("new" "subtask" "dropped_subtask" "plan_version" "source" "iteration" "event" "webhook" "call" "spent_calls");
+
+#[derive(Debug, Clone, sqlx::FromRow)]
+pub struct StoredCall {
+    pub step: String,
+    pub key: String,
+    pub result: String,
+}
+
+#[derive(Clone, Copy)]
+pub struct Commit<'a> {
+    pub job: &'a Job,
+    pub changes: &'a Changes,
+    pub calls: &'a [StoredCall],
+    pub commands_done: i32,
+    /// A step or a paid call has ended, which clears the job of its earlier crashes.
+    pub has_progress: bool,
+    /// Otherwise the job loses its message, and gets a new one when it can go on.
+    pub keeps_lease: bool,
+}
+
+impl<'a> Commit<'a> {
+    pub fn of(job: &'a Job, changes: &'a Changes, commands_done: i32) -> Self {
+        Self { job, changes, calls: &[], commands_done, has_progress: false, keeps_lease: false }
+    }
+}
 
 /// What changes in the job's own row.
 #[derive(sqlx::Type)]

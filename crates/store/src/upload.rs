@@ -1,8 +1,7 @@
 //! Storing an upload: a few documents at a time, and all in one transaction.
 
-use inquiro_core::digest;
-use inquiro_core::evidence::Source;
 use inquiro_documents::{Document, Layout};
+use inquiro_evidence::{Source, digest};
 use serde_json::json;
 use sqlx::types::Json;
 use sqlx::{Connection, Postgres, Transaction};

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use regex::Regex;
 use unicode_normalization::UnicodeNormalization;
 
-use crate::text::normalize;
+use crate::normalize;
 
 const SMALL: [&str; 20] = [
     "zero",
@@ -45,7 +45,7 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     let times_ten = r" ?(?:[×x*·]|\\times|\\cdot) ?\{?10";
     let exponent = r"⁻?[⁰¹²³⁴-⁹]+|\}?\^[{(]?[-−]?[0-9]+[})]?";
     let number = format!("({digits})(?:(?<times_ten>{times_ten})?(?<exponent>{exponent}))?");
-    crate::text::pattern(&format!(r"(?i)(?:{number}|\b(?<words>{compound}|{words})\b)(?<scale>{scale})?"))
+    crate::pattern(&format!(r"(?i)(?:{number}|\b(?<words>{compound}|{words})\b)(?<scale>{scale})?"))
 });
 static MONTH: LazyLock<Regex> = LazyLock::new(|| {
     let names = "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?\
@@ -107,7 +107,7 @@ impl Stated {
     }
 
     /// Also accepts a figure at the scale that its table gives it.
-    pub(crate) fn add_scaled(&mut self, value: f64, scale: f64) {
+    pub fn add_scaled(&mut self, value: f64, scale: f64) {
         self.values.push(value * scale);
         self.scales.extend(Some(scale).filter(|scale| !self.scales.contains(scale)));
     }
@@ -126,7 +126,7 @@ impl Stated {
     pub fn missing_from(&self, claim: &str) -> Vec<String> {
         let claim = normalize(claim);
         // In English "1,250" is not also one and a quarter.
-        let readings = if crate::text::has_english_words(&claim) { 1 } else { usize::MAX };
+        let readings = if crate::has_english_words(&claim) { 1 } else { usize::MAX };
         let is_stated = |figure: &Figure| {
             if let Some(power) = figure.power {
                 return self.has(power * figure.scale);
@@ -147,7 +147,7 @@ impl Stated {
 
 /// A number in digits, read the English way.
 #[derive(Debug, Clone, PartialEq)]
-pub(crate) struct Amount {
+pub struct Amount {
     pub written: String,
     value: f64,
     pub scale: f64,
@@ -163,7 +163,7 @@ impl Amount {
     }
 }
 
-pub(crate) fn amounts(text: &str) -> Vec<Amount> {
+pub fn amounts(text: &str) -> Vec<Amount> {
     let amount =
         |Figure { written, values, scale, .. }| Some(Amount { value: *values.first()?, written, scale });
     figures(text)
@@ -185,7 +185,7 @@ pub fn first_value(text: &str) -> Option<f64> {
     Some(if is_negative { -value } else { value })
 }
 
-pub(crate) fn is_same(a: f64, b: f64) -> bool {
+pub fn is_same(a: f64, b: f64) -> bool {
     (a - b).abs() <= a.abs() * 1e-14
 }
 

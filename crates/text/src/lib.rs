@@ -1,13 +1,19 @@
-//! Small rules about text that every layer must agree on.
+//! Reads plain text into terms, sentences, figures and names, in the one way that every layer must agree on.
+//!
+//! Internal to inquiro, with no stable API. Its functions are pure, and know no source or job.
 
+pub mod figures;
 mod inline;
+pub mod names;
 mod raised;
+mod retry_after;
 mod sentences;
 mod stop_words;
 mod terms;
 
 pub use inline::readable;
 pub use raised::{is_superscript, normalize, subscript, superscript};
+pub use retry_after::retry_after;
 pub use sentences::sentences;
 pub use stop_words::{has_english_words, is_english, is_stop_word};
 pub use terms::{TermSet, is_unspaced, similarity, term_set, terms};

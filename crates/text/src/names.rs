@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use crate::text::{is_english, is_stop_word, term_set, terms};
+use crate::{is_english, is_stop_word, term_set, terms};
 
 /// Words that open sentences without being names. There is no dictionary, so any other must be in the evidence.
 const OPENERS: &str = "according additionally although altogether among based compared consequently despite finally \
@@ -58,6 +58,15 @@ pub fn missing_from(claim: &str, evidence: &str) -> Vec<String> {
         !(is_known(found.as_str()) || is_opener || is_in(CALENDAR) || ADJECTIVE_ENDINGS.iter().any(is_place))
     };
     CAPITALISED.find_iter(claim).filter(is_missing).map(|found| found.as_str().to_owned()).collect()
+}
+
+/// The first name in a request, which may be nothing but that name and a description of it.
+pub fn subject_name(query: &str) -> Option<String> {
+    const COMMANDS: &str =
+        "research profile describe find give tell get look list summarise summarize extract fill please";
+    let (first, rest) = query.trim().split_once(' ').unwrap_or((query, ""));
+    let is_command = COMMANDS.split(' ').any(|command| first.eq_ignore_ascii_case(command));
+    names(&format!("of {}", if is_command { rest } else { query })).into_iter().next()
 }
 
 #[cfg(test)]

@@ -1,13 +1,8 @@
-//! What a job's `webhook_url` is told, and how often it is tried.
-
-use std::time::Duration;
+//! What a job's `webhook_url` is told.
 
 use serde_json::json;
 
 use crate::job::{Job, LoggedEvent};
-
-/// Nearly two days in all.
-const RETRY_SECONDS: [u64; 8] = [5, 60, 300, 1800, 7200, 18_000, 36_000, 86_400];
 
 pub struct Announcement<'a> {
     pub seq: u32,
@@ -34,9 +29,4 @@ pub fn announcements<'a>(id: &str, job: &'a Job, events: &'a [LoggedEvent]) -> V
     };
     let is_announced = |kind: &str| LoggedEvent::ENDINGS.contains(&kind) || kind == "job.awaiting_approval";
     events.iter().filter(|event| is_announced(&event.kind)).map(announce).collect()
-}
-
-/// The wait after so many failed attempts, or None when it is time to give up.
-pub fn retry_after(attempts: usize) -> Option<Duration> {
-    RETRY_SECONDS.get(attempts.saturating_sub(1)).copied().map(Duration::from_secs)
 }

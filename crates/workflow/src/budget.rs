@@ -3,11 +3,9 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use inquiro_evidence::{Notice, require};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-
-use crate::Notice;
-use crate::request::require;
 
 const DEFAULT_TOKENS: u64 = 1_000_000;
 const MAX_SECONDS: f64 = 365.0 * 86_400.0;

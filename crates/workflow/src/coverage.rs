@@ -1,43 +1,12 @@
 //! How much of the question is answered, and whether to go on. The model advises; these rules decide.
 
+use inquiro_report::{Confidence, Gap, StopReason};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 const LOW_FIRST_PASS: f64 = 0.5;
 const THIN_SYNTHESIS_CHARS: usize = 500;
 const THIN_SYNTHESIS_COVERAGE: f64 = 0.7;
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Confidence {
-    Low,
-    Medium,
-    High,
-}
-
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum StopReason {
-    CoverageMet,
-    MaxIterations,
-    BudgetExhausted,
-    NoNewQueries,
-    FinishedEarly,
-}
-
-impl StopReason {
-    pub fn in_words(self) -> &'static str {
-        match self {
-            Self::CoverageMet => "the coverage target was met",
-            Self::MaxIterations => "the limit on iterations was reached",
-            Self::BudgetExhausted => "the budget was spent",
-            Self::NoNewQueries => "there was nothing new to search for",
-            Self::FinishedEarly => "it was asked to finish early",
-        }
-    }
-}
 
 /// The guardrails, in the order in which they win.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
@@ -52,17 +21,6 @@ pub enum Rule {
     CriticalGaps,
     BelowTarget,
     ThinSynthesis,
-}
-
-/// Something that the job should have found, and has not.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
-pub struct Gap {
-    /// Why it is open, such as `unanswered`, `search_failed` or `missing_input`.
-    pub code: String,
-    pub message: String,
-    /// The name that a gap subtask's `target_gap` refers to.
-    pub requirement: String,
-    pub critical: bool,
 }
 
 /// What the evaluator model made of the synthesis.

@@ -1,12 +1,12 @@
 //! What differs between two jobs, in their plans and in their claims.
 
+use inquiro_report::{Claim, Report};
+use inquiro_text::{similarity, term_set};
 use serde::Serialize;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 use crate::job::{Job, Subtask};
-use crate::report::{Claim, Report};
-use crate::text::{similarity, term_set};
 
 /// How alike two claims must be to count as one that changed.
 const REWORDED: f64 = 0.4;

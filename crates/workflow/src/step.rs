@@ -2,17 +2,15 @@
 //!
 //! A step's input never depends on timing, so a step that is run again after a crash makes the same calls.
 
+use inquiro_evidence::{Finding, Label, Notice, Source};
+use inquiro_report::{Draft, Topic};
+use inquiro_text::term_set;
 use serde_json::Value;
 
-use crate::Notice;
 use crate::budget::Purpose;
 use crate::coverage::Advice;
 use crate::depth::Quota;
-use crate::evidence::{Finding, Source};
 use crate::plan::{Grid, SubtaskSpec};
-use crate::privacy::Label;
-use crate::report::Draft;
-use crate::text::term_set;
 
 #[derive(Debug, Clone)]
 pub struct Step {
@@ -196,29 +194,6 @@ pub fn as_text(value: &Value) -> String {
             .collect::<Vec<_>>()
             .join(", "),
         other => other.to_string(),
-    }
-}
-
-/// A question of the plan, and the verified findings that answer it.
-#[derive(Debug, Clone, Default)]
-pub struct Topic {
-    pub question: String,
-    /// The section that the plan means it for, such as an aspect of a comparison.
-    pub heading: Option<String>,
-    pub findings: Vec<Finding>,
-}
-
-impl Topic {
-    pub fn clone_empty(&self) -> Self {
-        Self { question: self.question.clone(), heading: self.heading.clone(), findings: vec![] }
-    }
-
-    /// Adds one of its findings to a selection of topics.
-    pub fn add_to(&self, topics: &mut Vec<Self>, finding: &Finding) {
-        match topics.last_mut() {
-            Some(last) if last.question == self.question => last.findings.push(finding.clone()),
-            _ => topics.push(Self { findings: vec![finding.clone()], ..self.clone_empty() }),
-        }
     }
 }
 

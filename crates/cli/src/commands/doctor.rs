@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
-use inquiro_core::text::error_chain;
 use inquiro_documents::OcrError;
-use inquiro_engine::outside::{Model, Outside};
+use inquiro_engine::clients::{Clients, Model};
 use inquiro_sources::web::{Filter, Provider};
+use inquiro_text::error_chain;
 
 use crate::node::open_store;
 use crate::settings::Settings;
@@ -25,18 +25,18 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
         ))
     };
     show("database", check_database(settings).await)?;
-    match wiring::outside(settings) {
+    match wiring::clients(settings) {
         Err(error) => show("settings", Err(error.to_string()))?,
-        Ok(outside) => {
-            if outside.models.all().is_empty() {
+        Ok(clients) => {
+            if clients.models.all().is_empty() {
                 show("model", Ok("none, so the builtin analyst runs".into()))?;
             }
-            for model in outside.models.all() {
+            for model in clients.models.all() {
                 show("model", check_model(model).await)?;
             }
             show(
                 "encoders",
-                match &outside.encoders {
+                match &clients.encoders {
                     None => Ok("off".into()),
                     Some(encoders) if encoders.pending_download().is_some() => {
                         Ok("they are downloaded on first use".into())
@@ -46,8 +46,8 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
                     }),
                 },
             )?;
-            for provider in providers_in_use(settings, &outside) {
-                show(&format!("search with {provider}"), check_search(&outside, provider).await)?;
+            for provider in providers_in_use(settings, &clients) {
+                show(&format!("search with {provider}"), check_search(&clients, provider).await)?;
             }
         }
     }
@@ -106,17 +106,17 @@ async fn check_model(model: &Model) -> Finding {
 }
 
 /// The defaults, and any other that the settings mention.
-fn providers_in_use(settings: &Settings, outside: &Outside) -> Vec<Provider> {
+fn providers_in_use(settings: &Settings, clients: &Clients) -> Vec<Provider> {
     let is_used = |provider: &Provider| {
-        outside.web.defaults().contains(provider)
+        clients.web.defaults().contains(provider)
             || settings.named(&format!("{provider}_url")).is_some()
             || settings.key(&provider.key_variable()).is_some()
     };
-    outside.web.providers.keys().copied().filter(is_used).collect()
+    clients.web.providers.keys().copied().filter(is_used).collect()
 }
 
-async fn check_search(outside: &Outside, provider: Provider) -> Finding {
-    match outside.web.providers[&provider].client.search("lighthouse", &Filter::default()).await {
+async fn check_search(clients: &Clients, provider: Provider) -> Finding {
+    match clients.web.providers[&provider].client.search("lighthouse", &Filter::default()).await {
         Ok(hits) => Ok(format!("results for a test query: {}", hits.len())),
         Err(error) => {
             Err(format!("{error}. Its address is set by INQUIRO_{}_URL", provider.to_string().to_uppercase()))

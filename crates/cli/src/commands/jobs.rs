@@ -1,6 +1,6 @@
 use std::path::PathBuf;
 
-use inquiro_core::text::shorten;
+use inquiro_text::shorten;
 use reqwest::Method;
 use serde_json::json;
 use uuid::Uuid;

@@ -4,8 +4,8 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Context;
-use inquiro_core::request::check_name;
 use inquiro_store::Store;
+use inquiro_workflow::limits::check_name;
 
 use crate::bad_usage;
 use crate::node::open_store;

@@ -3,9 +3,9 @@
 use std::collections::HashMap;
 use std::sync::Arc;
 
-use inquiro_core::text::error_chain;
 use inquiro_server::mcp::{Call, Rest, serve_stdio};
 use inquiro_store::queue::Intake;
+use inquiro_text::error_chain;
 use tokio::sync::mpsc::{UnboundedSender, unbounded_channel};
 use uuid::Uuid;
 

@@ -2,7 +2,8 @@
 
 use std::path::{Path, PathBuf};
 
-use inquiro_core::request::{JobRequest, Limits};
+use inquiro_workflow::limits::Limits;
+use inquiro_workflow::request::JobRequest;
 use reqwest::Method;
 use serde_json::{Value, json};
 

@@ -74,7 +74,7 @@ impl Folder {
 
     /// The collection in which `ask --docs` keeps this folder.
     pub fn own_collection(&self) -> String {
-        format!("{}-{}", inquiro_core::text::shorten(&self.name, 60), self.origin)
+        format!("{}-{}", inquiro_text::shorten(&self.name, 60), self.origin)
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::path::Path;
 
-use inquiro_core::digest;
+use inquiro_evidence::digest;
 
 use super::Folder;
 

@@ -3,8 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::path::Path;
 
-use inquiro_core::digest;
-use inquiro_core::evidence::warning;
+use inquiro_evidence::{digest, warning};
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
 use serde_json::Value;

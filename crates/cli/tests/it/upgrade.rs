@@ -241,7 +241,7 @@ async fn archive_goes_on(site: &Site, api: &Service) {
     assert_eq!(stored["warnings"][0]["code"] == "old_parser", is_old);
     // As if the folder were where it was when the fixture was made.
     let folder = site.path().join("files").canonicalize().unwrap();
-    let origin = &inquiro_core::digest(folder.as_os_str().as_encoded_bytes())[..12];
+    let origin = &inquiro_evidence::digest(folder.as_os_str().as_encoded_bytes())[..12];
     site.database()
         .execute(&format!("update documents set origin = '{origin}' where origin is not null"))
         .await;

@@ -2,7 +2,7 @@
 
 use anydoc::model::MarkerKind;
 use dom_query::{Document as Page, NodeRef};
-use inquiro_core::text::{one_line, subscript, superscript};
+use inquiro_text::{one_line, subscript, superscript};
 
 pub(super) fn write_out(page: &Page) {
     let replace = |selector: &str, text_of: &dyn Fn(&NodeRef) -> Option<String>| {

@@ -8,13 +8,14 @@ use std::collections::HashMap;
 
 use dom_query::Document as Page;
 use encoding_rs::Encoding;
-use inquiro_core::text::{one_line, shorten};
+use inquiro_text::{one_line, shorten};
 
 use crate::builder::Builder;
 use crate::document::{Document, Link};
 use crate::error::{DocumentError, Result};
 use crate::{front, text};
 use tables::Tables;
+
 pub(crate) use whole::whole;
 
 const MAX_LINKS: usize = 200;

@@ -4,7 +4,7 @@
 use std::sync::LazyLock;
 
 use dom_query::{Document as Page, Selection};
-use inquiro_core::text::{one_line, pattern};
+use inquiro_text::{one_line, pattern};
 use regex::Regex;
 
 use crate::builder::Builder;

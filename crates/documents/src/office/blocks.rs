@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use anydoc::Format;
 use anydoc::model::{Block, CellSlot, Document, Inline, List, Table, TableKind, checkbox_text};
-use inquiro_core::text::pattern;
+use inquiro_text::pattern;
 use regex::Regex;
 
 use super::raised;

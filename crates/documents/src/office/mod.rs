@@ -9,8 +9,7 @@ mod xls;
 use std::sync::{Mutex, PoisonError};
 
 use anydoc::{ConvertError, Format};
-use inquiro_core::Notice;
-use inquiro_core::evidence::warning;
+use inquiro_evidence::{Notice, warning};
 
 use crate::archive;
 use crate::document::Document;

@@ -7,7 +7,7 @@ use std::io::{Cursor, Write};
 use std::sync::LazyLock;
 
 use anydoc::Format;
-use inquiro_core::text::{one_line, pattern};
+use inquiro_text::{one_line, pattern};
 use regex::Regex;
 use roxmltree::{Document as Xml, Node, ParsingOptions};
 use zip::write::SimpleFileOptions;

@@ -1,6 +1,6 @@
 //! The parser drops the style of raised and lowered text, so that text goes through it between marks.
 
-use inquiro_core::text::{subscript, superscript};
+use inquiro_text::{subscript, superscript};
 
 pub(super) const RAISED: char = '\u{f8f0}';
 pub(super) const LOWERED: char = '\u{f8f1}';

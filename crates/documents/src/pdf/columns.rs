@@ -58,7 +58,7 @@ fn band_from(lines: &[Line], first: usize) -> Option<(Range<usize>, f32)> {
 
 fn is_wordy(text: &str, words: usize) -> bool {
     text.split(' ').count() >= words
-        || text.chars().filter(|c| inquiro_core::text::is_unspaced(*c)).count() >= 2 * words
+        || text.chars().filter(|c| inquiro_text::is_unspaced(*c)).count() >= 2 * words
 }
 
 /// What one line has on one side of the gutter.

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use inquiro_core::text::{one_line, pattern};
+use inquiro_text::{one_line, pattern};
 use pdfboss_output::{BBox, Block, Cell};
 use pdfboss_text::{ReadingOrder, Rect, Ruling};
 use regex::Regex;

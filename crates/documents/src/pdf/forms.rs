@@ -44,7 +44,7 @@ impl Fields {
             else {
                 continue;
             };
-            let (turn, value) = (page.rotate.rem_euclid(360), inquiro_core::text::one_line(value));
+            let (turn, value) = (page.rotate.rem_euclid(360), inquiro_text::one_line(value));
             let area = upright_box(area, turn);
             if runs.iter().any(|run| run.is_in(&area) && value.contains(&run.text)) {
                 continue;

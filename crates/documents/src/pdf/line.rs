@@ -35,7 +35,7 @@ pub(super) fn lines<'a>(runs: impl Iterator<Item = &'a Run>) -> Vec<Line<'a>> {
 pub(super) fn text_of(runs: &[&Run]) -> String {
     if runs.iter().any(|run| is_right_to_left(&run.text)) {
         let spans: Vec<_> = runs.iter().map(|run| run.to_span()).collect();
-        return inquiro_core::text::one_line(&pdfboss_output::layout(&spans, ReadingOrder::Content));
+        return inquiro_text::one_line(&pdfboss_output::layout(&spans, ReadingOrder::Content));
     }
     let mut text = String::new();
     for (at, run) in runs.iter().enumerate() {

@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use inquiro_core::text::{is_superscript, is_unspaced, pattern};
+use inquiro_text::{is_superscript, is_unspaced, pattern};
 use regex::Regex;
 
 use super::flow::{Item, TextLine};

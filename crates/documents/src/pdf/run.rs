@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::text::{pattern, subscript, superscript};
+use inquiro_text::{pattern, subscript, superscript};
 use pdfboss_text::{ArtifactKind, Point, Rect, TextSpan};
 use regex::Regex;
 

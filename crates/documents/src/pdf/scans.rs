@@ -3,8 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::{Duration, Instant};
 
-use inquiro_core::Notice;
-use inquiro_core::evidence::warning;
+use inquiro_evidence::{Notice, warning};
 use pdfboss_core::{Document, Page};
 use pdfboss_render::{GlyphPainting, RenderOptions, SubstituteSource};
 use pdfboss_text::{FontCache, Rect};

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::text::{pattern, term_set};
+use inquiro_text::{pattern, term_set};
 use regex::Regex;
 
 use super::prose::{Block, Paragraph};

@@ -4,16 +4,16 @@ use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
-use inquiro_core::Notice;
-use inquiro_core::budget::{Cost, Price, Role, Usage};
-use inquiro_core::text::estimate_tokens;
-use inquiro_models::{ChatError, ChatErrorKind, ChatModel, ChatReply, ChatRequest, Provider};
+use inquiro_evidence::Notice;
+use inquiro_llm::{ChatError, ChatErrorKind, ChatModel, ChatReply, ChatRequest, Provider};
 use inquiro_research::{CallError, Reply};
+use inquiro_text::estimate_tokens;
+use inquiro_workflow::budget::{Cost, Price, Role, Usage};
 use tracing::{Instrument, info_span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
-use super::limiter::{Limiter, Setback};
-use super::{Down, Made};
+use super::limiter::{Limiter, RetryKind};
+use super::{CallOutcome, Down};
 use crate::trace;
 
 /// The longest pause that a call waits out. With a fallback at hand it is less patient.
@@ -55,9 +55,12 @@ impl Models {
         }
     }
 
-    pub(super) async fn chat(&self, role: Role, request: &ChatRequest) -> Made {
+    pub(super) async fn chat(&self, role: Role, request: &ChatRequest) -> CallOutcome {
         let Some(model) = self.by_role.get(&role) else {
-            return Made::dropped(CallError::Failed(Notice::new("no_model", "no model is configured")));
+            return CallOutcome::dropped(CallError::Failed(Notice::new(
+                "no_model",
+                "no model is configured",
+            )));
         };
         let Some(fallback) = self.fallback.as_ref().filter(|fallback| !Arc::ptr_eq(fallback, model)) else {
             return model.call(role, request, PATIENCE).await;
@@ -97,7 +100,7 @@ impl Model {
         ChatRequest { system, user: "Ready?".into(), schema_name: "probe", schema, max_output_tokens: 32 }
     }
 
-    async fn call(&self, role: Role, request: &ChatRequest, patience: Duration) -> Made {
+    async fn call(&self, role: Role, request: &ChatRequest, patience: Duration) -> CallOutcome {
         let info = self.client.info();
         let span = info_span!(
             "chat",
@@ -111,19 +114,22 @@ impl Model {
             gen_ai.agent.name = %role,
             server.address = info.base_url.host_str(),
         );
-        let setback = |error: &ChatError| match error.kind {
-            ChatErrorKind::RateLimited(wait) => Setback::RateLimited(wait),
-            ChatErrorKind::Unavailable => Setback::Transient,
+        let retry_kind = |error: &ChatError| match error.kind {
+            ChatErrorKind::RateLimited(wait) => RetryKind::RateLimited(wait),
+            ChatErrorKind::Unavailable => RetryKind::Transient,
             // With `NoReply` another try needs a reservation of its own, so it is the job's to make.
-            _ => Setback::Final,
+            _ => RetryKind::Final,
         };
-        let result =
-            self.limiter.run(patience, || self.client.chat(request), setback).instrument(span.clone()).await;
+        let result = self
+            .limiter
+            .run(patience, || self.client.chat(request), retry_kind)
+            .instrument(span.clone())
+            .await;
         let paused = || ChatError {
             kind: ChatErrorKind::RateLimited(None),
             message: "it asked for a long pause".into(),
         };
-        let made = match result.unwrap_or_else(|| Err(paused())) {
+        let outcome = match result.unwrap_or_else(|| Err(paused())) {
             Ok(reply) => self.answered(request, reply),
             Err(error) => {
                 let is_fatal = matches!(error.kind, ChatErrorKind::KeyRefused | ChatErrorKind::NoCredit);
@@ -133,16 +139,16 @@ impl Model {
                 let billed = is_unanswered.then(|| self.price.unwrap_or_default().of(most_usage(request)));
                 let error = self.explain(&error);
                 let provider_errors = vec![(info.provider.to_string(), error.notice().code)];
-                Made {
+                CallOutcome {
                     is_fatal,
                     down: is_down.then_some(Down::Model),
                     is_unanswered,
                     provider_errors,
-                    ..Made::new(Err(error), billed.unwrap_or_default())
+                    ..CallOutcome::new(Err(error), billed.unwrap_or_default())
                 }
             }
         };
-        match (&made.result, made.usage) {
+        match (&outcome.result, outcome.usage) {
             (Err(error), _) => trace::mark_failed(&span, &error.notice().code),
             (Ok(_), usage) => {
                 let usage = usage.unwrap_or_default();
@@ -150,24 +156,24 @@ impl Model {
                 span.set_attribute("gen_ai.usage.output_tokens", usage.output_tokens as i64);
             }
         }
-        made
+        outcome
     }
 
-    fn answered(&self, request: &ChatRequest, reply: ChatReply) -> Made {
+    fn answered(&self, request: &ChatRequest, reply: ChatReply) -> CallOutcome {
         let (info, estimate) = (self.client.info(), prompt_tokens(request));
         let input_tokens = reply.input_tokens.filter(|tokens| *tokens > 0).unwrap_or(estimate);
         let output_tokens = reply.output_tokens.unwrap_or_else(|| estimate_tokens(&reply.text));
         let usage = Usage { input_tokens, output_tokens, model_calls: 1, ..Usage::default() };
-        let mut made = Made::new(Ok(Reply::Chat(reply)), self.price.unwrap_or_default().of(usage));
+        let mut outcome = CallOutcome::new(Ok(Reply::Chat(reply)), self.price.unwrap_or_default().of(usage));
         // Ollama's own API is told not to cut, and leaves cached tokens out of its count.
         if info.provider != Provider::Ollama && estimate > 3000 && input_tokens < estimate / 3 {
             let message = format!(
                 "{} seems to cut long prompts; lower INQUIRO_MODEL_CONTEXT to its real window",
                 info.label()
             );
-            made.warnings.push(Notice::new("prompt_cut", message));
+            outcome.warnings.push(Notice::new("prompt_cut", message));
         }
-        made
+        outcome
     }
 
     pub fn explain(&self, error: &ChatError) -> CallError {

@@ -4,16 +4,16 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use futures::future::try_join_all;
-use inquiro_core::Notice;
-use inquiro_core::budget::Usage;
-use inquiro_core::text::error_chain;
-use inquiro_models::encoders::{self, EncoderError, Encoders};
+use inquiro_encoders::{EncoderError, Encoders};
+use inquiro_evidence::Notice;
 use inquiro_research::{CallError, Reply};
+use inquiro_text::error_chain;
+use inquiro_workflow::budget::Usage;
 use tokio::sync::{OnceCell, Semaphore};
 use tracing::{Instrument, info_span};
 use url::Url;
 
-use super::Made;
+use super::CallOutcome;
 
 pub struct LocalEncoders {
     folder: PathBuf,
@@ -34,14 +34,14 @@ impl LocalEncoders {
     pub fn pending_download(&self) -> Option<&Url> {
         self.hub
             .as_ref()
-            .filter(|_| !self.loaded.initialized() && !encoders::is_downloaded(&self.folder))
+            .filter(|_| !self.loaded.initialized() && !inquiro_encoders::is_downloaded(&self.folder))
             .map(|(_, url)| url)
     }
 
     pub async fn get(&self) -> Result<Arc<Encoders>, Notice> {
         let load = async {
             if let Some((http, hub)) = &self.hub {
-                encoders::download(http, hub, &self.folder).await?;
+                inquiro_encoders::download(http, hub, &self.folder).await?;
             }
             let folder = self.folder.clone();
             tokio::task::spawn_blocking(move || Encoders::load(&folder).map(Arc::new)).await?
@@ -49,14 +49,14 @@ impl LocalEncoders {
         self.loaded.get_or_init(async || load.await.map_err(unavailable)).await.clone()
     }
 
-    pub(super) async fn rerank(&self, question: String, texts: Vec<String>) -> Made {
+    pub(super) async fn rerank(&self, question: String, texts: Vec<String>) -> CallOutcome {
         let scores = self.each(question, texts, Encoders::relevance).instrument(info_span!("rerank"));
-        made(scores.await.map(Reply::Scores))
+        outcome(scores.await.map(Reply::Scores))
     }
 
-    pub(super) async fn mark(&self, question: String, texts: Vec<String>) -> Made {
+    pub(super) async fn mark(&self, question: String, texts: Vec<String>) -> CallOutcome {
         let answers = self.each(question, texts, Encoders::mark).instrument(info_span!("extract answer"));
-        made(answers.await.map(Reply::Marked))
+        outcome(answers.await.map(Reply::Marked))
     }
 
     async fn each<T: Send + 'static>(
@@ -84,7 +84,7 @@ fn unavailable(error: EncoderError) -> Notice {
     )
 }
 
-fn made(result: Result<Reply, Notice>) -> Made {
+fn outcome(result: Result<Reply, Notice>) -> CallOutcome {
     let warnings = result.as_ref().err().cloned().into_iter().collect();
-    Made { warnings, ..Made::new(result.map_err(CallError::Unusable), Usage::default()) }
+    CallOutcome { warnings, ..CallOutcome::new(result.map_err(CallError::Unusable), Usage::default()) }
 }

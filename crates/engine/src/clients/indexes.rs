@@ -4,9 +4,7 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::{Arc, Mutex};
 
-use inquiro_core::Notice;
-use inquiro_core::evidence::Source;
-use inquiro_core::request::JobRequest;
+use inquiro_evidence::{Notice, Source};
 use inquiro_sources::index::{self, Earlier, IndexError, Snapshot, Update};
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::Filter;
@@ -14,31 +12,32 @@ use inquiro_store::Store;
 use inquiro_store::collections::CatalogEntry;
 use inquiro_store::jobs::Pin;
 use inquiro_store::texts::Text;
+use inquiro_workflow::request::JobRequest;
 use tracing::{Instrument, info_span};
 use uuid::Uuid;
 
 use super::{Scope, blocking, internal};
-use crate::driver::patiently;
-use crate::tenure::locked;
+use crate::lease::locked;
+use crate::retry::retry_transient;
 
 const TEXTS_PER_FETCH: usize = 100;
 const BYTES_PER_FETCH: usize = 8 << 20;
 
-type Slot = Arc<tokio::sync::Mutex<Option<Arc<Shelf>>>>;
+type Slot = Arc<tokio::sync::Mutex<Option<Arc<OpenIndex>>>>;
 
-pub struct Library {
+pub struct Indexes {
     folder: PathBuf,
-    shelves: Mutex<HashMap<Uuid, Slot>>,
+    open: Mutex<HashMap<Uuid, Slot>>,
 }
 
 /// One collection's index, good for every pinned version up to `version`.
-struct Shelf {
+struct OpenIndex {
     version: i64,
     entries: Vec<(u64, CatalogEntry)>,
     snapshot: Snapshot,
 }
 
-impl Shelf {
+impl OpenIndex {
     fn search(&self, version: i64, request: &JobRequest, query: &Query) -> Result<Ranked, IndexError> {
         let is_visible = |entry: &CatalogEntry| {
             (entry.added..entry.removed.unwrap_or(i64::MAX)).contains(&version)
@@ -54,9 +53,9 @@ impl Shelf {
     }
 }
 
-impl Library {
+impl Indexes {
     pub fn new(folder: PathBuf) -> Self {
-        Self { folder, shelves: Mutex::default() }
+        Self { folder, open: Mutex::default() }
     }
 
     pub(super) async fn search(
@@ -68,17 +67,17 @@ impl Library {
     ) -> Result<Ranked, Notice> {
         let span = info_span!("search", otel.name = format!("search {name}"), gen_ai.data_source.id = name);
         let pin = scope.pins.iter().find(|pin| pin.name == name).ok_or_else(|| gone(name))?;
-        let attempt = async |damaged: Option<&Arc<Shelf>>| {
-            let shelf = self.shelf(store, &scope.tenant, pin, damaged).await?;
+        let attempt = async |damaged: Option<&Arc<OpenIndex>>| {
+            let open_index = self.open_index(store, &scope.tenant, pin, damaged).await?;
             let (own, version, request, query) =
-                (shelf.clone(), pin.version, scope.request.clone(), query.clone());
+                (open_index.clone(), pin.version, scope.request.clone(), query.clone());
             let found = blocking(move || own.search(version, &request, &query)).await;
-            Ok::<_, Notice>((shelf, found.and_then(|found| found.map_err(internal))))
+            Ok::<_, Notice>((open_index, found.and_then(|found| found.map_err(internal))))
         };
         let search = async {
             match attempt(None).await? {
                 (_, Ok(found)) => Ok(found),
-                (shelf, Err(_)) => attempt(Some(&shelf)).await?.1,
+                (open_index, Err(_)) => attempt(Some(&open_index)).await?.1,
             }
         };
         search.instrument(span).await
@@ -94,17 +93,17 @@ impl Library {
             let marker = folder.join("purges");
             let Some((_, tenant, purges)) = existing.iter().find(|(own, ..)| *own == id) else {
                 let _idle = slot.lock().await;
-                locked(&self.shelves).remove(&id);
+                locked(&self.open).remove(&id);
                 let _ = tokio::fs::remove_dir_all(folder).await;
                 continue;
             };
             if tokio::fs::read_to_string(&marker).await.unwrap_or("0".into()) != purges.to_string() {
-                let mut shelf = slot.lock().await;
+                let mut open_index = slot.lock().await;
                 if let Ok(fresh) = self
                     .catch_up(store, tenant, &Pin { id, name: String::new(), version: 0 }, Earlier::Unknown)
                     .await
                 {
-                    *shelf = Some(Arc::new(fresh));
+                    *open_index = Some(Arc::new(fresh));
                     let _ = tokio::fs::write(marker, purges.to_string()).await;
                 }
             }
@@ -112,29 +111,31 @@ impl Library {
     }
 
     fn slot(&self, collection: Uuid) -> Slot {
-        locked(&self.shelves).entry(collection).or_default().clone()
+        locked(&self.open).entry(collection).or_default().clone()
     }
 
     /// `damaged` is one whose search failed. It is built anew, unless another search has seen to that.
-    async fn shelf(
+    async fn open_index(
         &self,
         store: &Store,
         tenant: &str,
         pin: &Pin,
-        damaged: Option<&Arc<Shelf>>,
-    ) -> Result<Arc<Shelf>, Notice> {
+        damaged: Option<&Arc<OpenIndex>>,
+    ) -> Result<Arc<OpenIndex>, Notice> {
         let slot = self.slot(pin.id);
         let mut slot = slot.lock().await;
         let earlier = match slot.as_ref() {
-            Some(shelf) if damaged.is_some_and(|damaged| Arc::ptr_eq(damaged, shelf)) => Earlier::Damaged,
-            Some(shelf) if shelf.version >= pin.version && shelf.snapshot.is_intact() => {
-                return Ok(shelf.clone());
+            Some(open_index) if damaged.is_some_and(|damaged| Arc::ptr_eq(damaged, open_index)) => {
+                Earlier::Damaged
             }
-            Some(shelf) => Earlier::Searched(shelf.snapshot.clone()),
+            Some(open_index) if open_index.version >= pin.version && open_index.snapshot.is_intact() => {
+                return Ok(open_index.clone());
+            }
+            Some(open_index) => Earlier::Searched(open_index.snapshot.clone()),
             None => Earlier::Unknown,
         };
-        let shelf = self.catch_up(store, tenant, pin, earlier).instrument(info_span!("index")).await?;
-        Ok(slot.insert(Arc::new(shelf)).clone())
+        let open_index = self.catch_up(store, tenant, pin, earlier).instrument(info_span!("index")).await?;
+        Ok(slot.insert(Arc::new(open_index)).clone())
     }
 
     async fn catch_up(
@@ -143,12 +144,14 @@ impl Library {
         tenant: &str,
         pin: &Pin,
         earlier: Earlier,
-    ) -> Result<Shelf, Notice> {
+    ) -> Result<OpenIndex, Notice> {
         let folder = self.folder.join(pin.id.to_string());
         let mut update = blocking(move || Update::begin(&folder, earlier)).await?.map_err(internal)?;
         // Read under the index's lock, or a process with an older list could undo a newer one's work.
-        let (version, catalog) =
-            patiently(|| store.catalog(pin.id)).await.map_err(internal)?.ok_or_else(|| gone(&pin.name))?;
+        let (version, catalog) = retry_transient(|| store.catalog(pin.id))
+            .await
+            .map_err(internal)?
+            .ok_or_else(|| gone(&pin.name))?;
         let entries: Vec<(u64, CatalogEntry)> =
             catalog.into_iter().map(|entry| (index::key_of(&entry.source), entry)).collect();
         let missing: Vec<&Source> =
@@ -160,7 +163,7 @@ impl Library {
             let batch = &missing[done..missing.len().min(done + TEXTS_PER_FETCH)];
             let hashes: Vec<&str> = batch.iter().map(|source| source.hash.as_str()).collect();
             let texts =
-                patiently(|| store.texts(tenant, &hashes, BYTES_PER_FETCH)).await.map_err(internal)?;
+                retry_transient(|| store.texts(tenant, &hashes, BYTES_PER_FETCH)).await.map_err(internal)?;
             // Those that did not fit are asked for again. A first one that is missing has been erased.
             let fetched = batch.iter().take_while(|source| texts.contains_key(&source.hash));
             let sources: Vec<Source> = fetched.copied().cloned().collect();
@@ -177,7 +180,7 @@ impl Library {
         }
         let wanted = entries.iter().map(|(key, _)| *key).collect();
         let snapshot = blocking(move || update.finish(&wanted)).await?.map_err(internal)?;
-        Ok(Shelf { version, entries, snapshot })
+        Ok(OpenIndex { version, entries, snapshot })
     }
 }
 
@@ -192,7 +195,7 @@ pub(super) async fn read(
     query: Query,
 ) -> Result<Ranked, Notice> {
     let (span, hashes) = (info_span!("read", source.id = source.id()), [source.hash.as_str()]);
-    let texts = patiently(|| store.texts(&scope.tenant, &hashes, BYTES_PER_FETCH))
+    let texts = retry_transient(|| store.texts(&scope.tenant, &hashes, BYTES_PER_FETCH))
         .instrument(span.clone())
         .await
         .map_err(internal)?;

@@ -4,15 +4,16 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
-use inquiro_core::pace::Pace;
 use tokio::sync::{Notify, Semaphore};
 use tokio::time::{Instant, sleep, timeout};
+
+use crate::pace::Pace;
 
 /// A call that has been refused this often is not going to get through.
 const MAX_REFUSALS: usize = 30;
 
 /// What an error means for the next try.
-pub(super) enum Setback {
+pub(super) enum RetryKind {
     RateLimited(Option<Duration>),
     Transient,
     Final,
@@ -44,7 +45,7 @@ impl Limiter {
         &self,
         patience: Duration,
         call: impl Fn() -> F,
-        setback: impl Fn(&E) -> Setback,
+        retry_kind: impl Fn(&E) -> RetryKind,
     ) -> Option<Result<T, E>> {
         let mut pauses = ExponentialBuilder::new()
             .with_min_delay(Duration::from_millis(400))
@@ -56,15 +57,15 @@ impl Limiter {
             let slot = self.slots.acquire().await;
             let turn = self.turn(patience).await?;
             let result = call().await;
-            let setback = result.as_ref().err().map_or(Setback::Final, &setback);
-            if let Setback::RateLimited(wait) = setback {
+            let retry_kind = result.as_ref().err().map_or(RetryKind::Final, &retry_kind);
+            if let RetryKind::RateLimited(wait) = retry_kind {
                 self.pace().refused(self.since.elapsed(), wait);
                 refusals += 1;
             }
             drop((turn, slot));
-            match setback {
-                Setback::RateLimited(_) if refusals < MAX_REFUSALS => {}
-                Setback::Transient if let Some(pause) = pauses.next() => sleep(pause).await,
+            match retry_kind {
+                RetryKind::RateLimited(_) if refusals < MAX_REFUSALS => {}
+                RetryKind::Transient if let Some(pause) = pauses.next() => sleep(pause).await,
                 _ => return Some(result),
             }
         }

@@ -2,7 +2,7 @@
 
 mod chat;
 mod encoders;
-mod library;
+mod indexes;
 mod limiter;
 mod pages;
 mod web;
@@ -10,28 +10,28 @@ mod web;
 use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use inquiro_core::Notice;
-use inquiro_core::budget::{Cost, Role, Usage};
-use inquiro_core::request::JobRequest;
-use inquiro_core::text::error_chain;
 use inquiro_documents::Extractor;
+use inquiro_evidence::Notice;
 use inquiro_research::{Call, CallError, Reply, Target};
 use inquiro_sources::web::Filter;
 use inquiro_store::jobs::Pin;
 use inquiro_store::pages::Page;
+use inquiro_text::error_chain;
+use inquiro_workflow::budget::{Cost, Role, Usage};
+use inquiro_workflow::request::JobRequest;
+
+use crate::Engine;
 
 pub use chat::{Model, Models};
 pub use encoders::LocalEncoders;
-pub use library::Library;
+pub use indexes::Indexes;
 pub use limiter::Limiter;
 pub use pages::Pages;
 pub use web::{Search, Web};
 
-use crate::Engine;
-
-pub struct Outside {
+pub struct Clients {
     pub models: Models,
-    pub library: Library,
+    pub indexes: Indexes,
     pub web: Web,
     pub pages: Pages,
     pub encoders: Option<LocalEncoders>,
@@ -53,7 +53,7 @@ impl Scope {
 }
 
 /// The end of a call.
-pub(crate) struct Made {
+pub(crate) struct CallOutcome {
     pub result: Result<Reply, CallError>,
     /// None when the call was dropped, so that its cost is not known.
     pub usage: Option<Usage>,
@@ -73,7 +73,7 @@ pub(crate) enum Down {
     Search(String),
 }
 
-impl Made {
+impl CallOutcome {
     fn new(result: Result<Reply, CallError>, usage: Usage) -> Self {
         Self {
             result,
@@ -91,7 +91,7 @@ impl Made {
     }
 }
 
-impl Outside {
+impl Clients {
     /// The web providers that a request gets, if this node can serve it at all.
     pub fn providers_for(&self, request: &JobRequest) -> Result<Vec<String>, Notice> {
         let providers = self.web.providers_for(request)?;
@@ -172,13 +172,13 @@ pub(crate) fn is_free_to_repeat(call: &Call) -> bool {
 }
 
 /// All but a model call are boxed, or the long wait for a model would carry room for the largest of them.
-pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> Made {
-    let (outside, store) = (&engine.outside, &engine.store);
+pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutcome {
+    let (clients, store) = (&engine.clients, &engine.store);
     let (result, searches) = match call {
-        Call::Rerank { question, texts } if let Some(encoders) = &outside.encoders => {
+        Call::Rerank { question, texts } if let Some(encoders) = &clients.encoders => {
             return Box::pin(encoders.rerank(question, texts)).await;
         }
-        Call::Mark { question, texts } if let Some(encoders) = &outside.encoders => {
+        Call::Mark { question, texts } if let Some(encoders) = &clients.encoders => {
             return Box::pin(encoders.mark(question, texts)).await;
         }
         Call::Rerank { .. } | Call::Mark { .. } => {
@@ -187,23 +187,26 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> Made {
         Call::Keep(source, text) => {
             let page = Page { source, text: text.into(), links: serde_json::json!([]) };
             let kept = Box::pin(pages::keep(engine, scope, page, None)).await;
-            return Made::new(kept.map(|_| Reply::Kept).map_err(CallError::Failed), Usage::default());
+            return CallOutcome::new(kept.map(|_| Reply::Kept).map_err(CallError::Failed), Usage::default());
         }
-        Call::Chat(role, request) => return outside.models.chat(role, &request).await,
+        Call::Chat(role, request) => return clients.models.chat(role, &request).await,
         Call::SearchWeb { provider, query } => {
-            return Box::pin(outside.web.search(&provider, &query, scope.filter())).await;
+            return Box::pin(clients.web.search(&provider, &query, scope.filter())).await;
         }
         Call::Read(Target::Page(hit), query) => {
             return Box::pin(pages::read(engine, scope, hit, query)).await;
         }
         Call::SearchCollection { name, query } => {
-            (Box::pin(outside.library.search(store, scope, &name, query)).await, 1)
+            (Box::pin(clients.indexes.search(store, scope, &name, query)).await, 1)
         }
         Call::Read(Target::Stored(source), query) => {
-            (Box::pin(library::read(store, scope, source, query)).await, 0)
+            (Box::pin(indexes::read(store, scope, source, query)).await, 0)
         }
     };
-    Made::new(result.map(Reply::Passages).map_err(CallError::Failed), Usage { searches, ..Usage::default() })
+    CallOutcome::new(
+        result.map(Reply::Passages).map_err(CallError::Failed),
+        Usage { searches, ..Usage::default() },
+    )
 }
 
 /// Keeps work that needs the CPU or the disk off the async threads.

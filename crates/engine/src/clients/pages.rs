@@ -4,20 +4,19 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
-use inquiro_core::Notice;
-use inquiro_core::budget::Usage;
-use inquiro_core::evidence::Source;
-use inquiro_core::text::shorten;
 use inquiro_documents::{Document, Link, Origin};
+use inquiro_evidence::{Notice, Source};
 use inquiro_research::{CallError, Reply};
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::{Fetcher, Filter, Hit, WebError};
 use inquiro_store::pages::Page;
+use inquiro_text::shorten;
+use inquiro_workflow::budget::Usage;
 use serde_json::json;
 use tracing::{Instrument, info_span};
 
-use super::{Made, Scope, internal, library};
-use crate::driver::patiently;
+use super::{CallOutcome, Scope, indexes, internal};
+use crate::retry::retry_transient;
 use crate::{Engine, trace};
 
 /// For how long a page that failed is not asked for again, so that each subtask does not wait for it anew.
@@ -49,7 +48,7 @@ impl Pages {
 }
 
 /// A page that cannot be read leaves a warning, and its search snippet stands in if it has one.
-pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query) -> Made {
+pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query) -> CallOutcome {
     let host = url::Url::parse(&hit.url).ok().and_then(|url| url.host_str().map(str::to_owned));
     let span = info_span!("fetch", otel.kind = "client", server.address = host);
     let mut warnings = Vec::new();
@@ -74,7 +73,7 @@ pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query)
         if !scope.filter().admits(source.url.as_deref().unwrap_or_default(), source.published) {
             return Ok(Ranked::default());
         }
-        let mut ranked = library::rank(source, text, query).await?;
+        let mut ranked = indexes::rank(source, text, query).await?;
         let is_shown =
             |link: &Link| ranked.passages.iter().any(|(passage, _)| passage.text.contains(&link.text));
         let links = serde_json::from_value::<Vec<Link>>(links).unwrap_or_default().into_iter();
@@ -83,7 +82,10 @@ pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query)
         Ok(ranked)
     };
     let result = work.instrument(span.clone()).await;
-    Made { warnings, ..Made::new(result.map(Reply::Passages).map_err(CallError::Failed), Usage::default()) }
+    CallOutcome {
+        warnings,
+        ..CallOutcome::new(result.map(Reply::Passages).map_err(CallError::Failed), Usage::default())
+    }
 }
 
 async fn cached_or_fetched(
@@ -91,15 +93,16 @@ async fn cached_or_fetched(
     scope: &Scope,
     hit: &Hit,
 ) -> Result<Result<Page, WebError>, Notice> {
-    let (pages, store, filter) = (&engine.outside.pages, &engine.store, scope.filter());
+    let (pages, store, filter) = (&engine.clients.pages, &engine.store, scope.filter());
     // What a filter refuses is no failure for a job with another filter.
     let attempt = pages.attempt(format!(
         "{:?}",
         (&scope.tenant, &hit.url, filter.included_domains(), filter.excluded_domains())
     ));
     let mut failure = attempt.lock().await;
-    if let Some(page) =
-        patiently(|| store.cached_page(&scope.tenant, &hit.url, pages.cache_time)).await.map_err(internal)?
+    if let Some(page) = retry_transient(|| store.cached_page(&scope.tenant, &hit.url, pages.cache_time))
+        .await
+        .map_err(internal)?
     {
         return keep(engine, scope, page, None).await.map(Ok);
     }
@@ -134,30 +137,30 @@ pub(super) async fn keep(
     page: Page,
     fetched_from: Option<&str>,
 ) -> Result<Page, Notice> {
-    patiently(|| engine.store.keep_page(&scope.tenant, scope.job, &page, fetched_from))
+    retry_transient(|| engine.store.keep_page(&scope.tenant, scope.job, &page, fetched_from))
         .await
         .map_err(internal)?;
     Ok(page)
 }
 
 async fn fetch(engine: &Engine, hit: &Hit, filter: Filter<'_>) -> Result<(String, Document), WebError> {
-    let outside = &engine.outside;
-    if outside.web.is_offline {
+    let clients = &engine.clients;
+    if clients.web.is_offline {
         return Err(WebError::permanent("INQUIRO_OFFLINE is set"));
     }
     if hit.is_wiki_page {
-        let wikipedia = outside.web.named("wikipedia").map_err(WebError::permanent)?;
+        let wikipedia = clients.web.named("wikipedia").map_err(WebError::permanent)?;
         return Ok((
             hit.url.clone(),
             wikipedia.limited(|| wikipedia.client.read_wiki_page(&hit.title)).await?,
         ));
     }
-    let mut page = outside.pages.fetcher.fetch(&hit.url, &filter).await?;
+    let mut page = clients.pages.fetcher.fetch(&hit.url, &filter).await?;
     let mut origin = Origin::of_page(&page.url, &page.content_type).map_err(WebError::permanent)?;
     if !hit.title.is_empty() {
         origin.name = hit.title.clone();
     }
-    let document = outside
+    let document = clients
         .extractor
         .read_fetched(origin, std::mem::take(&mut page.bytes))
         .await

@@ -3,15 +3,15 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use inquiro_core::Notice;
-use inquiro_core::budget::{Price, Usage};
-use inquiro_core::request::JobRequest;
+use inquiro_evidence::Notice;
 use inquiro_research::{CallError, Reply};
 use inquiro_sources::web::{Filter, Hit, Provider, Searcher, WebError, WebErrorKind};
+use inquiro_workflow::budget::{Price, Usage};
+use inquiro_workflow::request::JobRequest;
 use tracing::{Instrument, info_span};
 
-use super::limiter::{Limiter, Setback};
-use super::{Down, Made};
+use super::limiter::{Limiter, RetryKind};
+use super::{CallOutcome, Down};
 use crate::trace;
 
 /// Past this, a search fails and the job's other sources stand in.
@@ -76,24 +76,24 @@ impl Web {
         })
     }
 
-    pub(super) async fn search(&self, provider: &str, query: &str, filter: Filter<'_>) -> Made {
+    pub(super) async fn search(&self, provider: &str, query: &str, filter: Filter<'_>) -> CallOutcome {
         let search = match self.named(provider) {
             Ok(search) => search,
-            Err(error) => return Made::new(Err(CallError::Failed(error)), Usage::default()),
+            Err(error) => return CallOutcome::new(Err(CallError::Failed(error)), Usage::default()),
         };
         let span = info_span!("search", otel.name = format!("search {provider}"), otel.kind = "client");
         match search.hits(query, filter).instrument(span.clone()).await {
-            Ok(hits) => Made::new(Ok(Reply::Hits(hits)), search.usage()),
+            Ok(hits) => CallOutcome::new(Ok(Reply::Hits(hits)), search.usage()),
             Err(error) => {
                 trace::mark_failed(&span, "search_failed");
                 let notice =
                     Notice::new("search_failed", format!("the search of {provider} failed: {error}"));
                 let is_unanswered = error.kind == WebErrorKind::TimedOut;
-                Made {
+                CallOutcome {
                     is_unanswered,
                     down: (error.kind != WebErrorKind::Permanent).then(|| Down::Search(provider.into())),
                     provider_errors: vec![(provider.into(), notice.code.clone())],
-                    ..Made::new(
+                    ..CallOutcome::new(
                         Err(CallError::Failed(notice)),
                         if is_unanswered { search.usage() } else { Usage::default() },
                     )
@@ -121,13 +121,13 @@ impl Search {
         &self,
         call: impl Fn() -> F,
     ) -> Result<T, WebError> {
-        let setback = |error: &WebError| match error.kind {
-            WebErrorKind::RateLimited(wait) => Setback::RateLimited(wait),
-            WebErrorKind::Transient => Setback::Transient,
-            WebErrorKind::TimedOut if !self.client.provider.needs_key() => Setback::Transient,
-            WebErrorKind::TimedOut | WebErrorKind::Permanent => Setback::Final,
+        let retry_kind = |error: &WebError| match error.kind {
+            WebErrorKind::RateLimited(wait) => RetryKind::RateLimited(wait),
+            WebErrorKind::Transient => RetryKind::Transient,
+            WebErrorKind::TimedOut if !self.client.provider.needs_key() => RetryKind::Transient,
+            WebErrorKind::TimedOut | WebErrorKind::Permanent => RetryKind::Final,
         };
-        let result = self.limiter.run(PATIENCE, call, setback).await;
+        let result = self.limiter.run(PATIENCE, call, retry_kind).await;
         let message = "it is rate limited, and asked for a long pause".into();
         result.unwrap_or(Err(WebError { kind: WebErrorKind::RateLimited(None), message }))
     }

@@ -2,10 +2,10 @@
 
 use std::collections::BTreeSet;
 
+use inquiro_text::names::subject_name;
+
 use super::Measure;
-use crate::Notice;
-use crate::evidence::Finding;
-use crate::plan::question::subject_name;
+use crate::{Finding, Notice};
 
 /// How measures of one quantity differ, as in "different currencies (EUR, USD)".
 pub fn differences(measures: &[&Measure]) -> Option<String> {

@@ -6,14 +6,14 @@ mod row;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
+use inquiro_text::figures::amounts;
+use inquiro_text::pattern;
 use regex::Regex;
 
-pub use compare::{caveat, differences};
-pub use row::{Row, qualify};
+use crate::Finding;
 
-use crate::evidence::Finding;
-use crate::figures::amounts;
-use crate::text::pattern;
+pub use compare::{caveat, differences};
+pub use row::qualify;
 
 /// Each with the ways of writing it. The longer sign comes first where one holds another.
 const CURRENCIES: [(&str, &str); 14] = [

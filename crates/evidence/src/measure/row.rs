@@ -1,15 +1,13 @@
-//! A table's row with its header and caption, which say what its figures mean.
+//! What the figures in a table's row mean, by its header and caption.
 
 use std::sync::LazyLock;
 
+use inquiro_text::figures::{Amount, amounts, is_same};
+use inquiro_text::{pattern, term_set};
 use regex::Regex;
-use serde::{Deserialize, Serialize};
 
 use super::{CURRENCY, DEFINITION, Measure, UNIT, periods};
-use crate::Notice;
-use crate::evidence::Span;
-use crate::figures::{Amount, amounts, is_same};
-use crate::text::{pattern, term_set, terms};
+use crate::{Notice, Row, Span};
 
 static SCALES: LazyLock<[(&str, f64, Regex); 3]> = LazyLock::new(|| {
     let short = |letters: &str| {
@@ -42,37 +40,7 @@ fn is_date(cell: &str) -> bool {
     DATE.is_match(cell)
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
-pub struct Row {
-    pub caption: String,
-    /// Each value under its column's name, which may be empty.
-    pub cells: Vec<(String, String)>,
-}
-
 impl Row {
-    /// Stands between a row's label and those that it is indented under.
-    pub const GROUP_MARK: &str = " › ";
-
-    /// The terms by which a question names a row: not those of its group, of a note's mark or of an abbreviation.
-    pub fn label_terms(label: &str) -> Vec<String> {
-        static ASIDE: LazyLock<Regex> = LazyLock::new(|| pattern(r"\([^()]*\)"));
-        terms(
-            &ASIDE
-                .replace_all(label.rsplit(Self::GROUP_MARK).next().unwrap_or_default(), " ")
-                .replace('%', " percent "),
-        )
-    }
-
-    /// The row as a line that can stand alone.
-    pub fn text(&self) -> String {
-        let cell = |(name, value): &(String, String)| match name.as_str() {
-            "" => value.clone(),
-            name => format!("{name}: {value}"),
-        };
-        let cells = self.cells.iter().map(cell).collect::<Vec<_>>().join("; ");
-        if self.caption.is_empty() { cells } else { format!("{} — {cells}", self.caption) }
-    }
-
     fn measure(&self, (name, value): &(String, String)) -> Measure {
         let is_label = |(name, value): &&(String, String)| {
             (is_date(value) || amounts(value).iter().all(Amount::is_year)) && !ORIGIN.is_match(name)
@@ -170,7 +138,7 @@ pub fn qualify(claim: &str, spans: &[Span]) -> Result<String, Notice> {
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::evidence::check_claim;
+    use crate::check_claim;
 
     fn row(caption: &str, cells: &[(&str, &str)]) -> [Span; 1] {
         let cells = cells.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();

@@ -2,9 +2,10 @@
 
 use std::ops::Range;
 
-use inquiro_core::report::{Citation, ClaimKind, Report, SourceInfo};
-use inquiro_core::text::one_line;
+use inquiro_text::one_line;
 use pulldown_cmark::{BrokenLink, Event, HeadingLevel, Options, Parser, Tag, TagEnd};
+
+use crate::{Citation, ClaimKind, Report, SourceInfo};
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct Style {

@@ -18,7 +18,7 @@ const BULLETS: usize = 2;
 const TEXT_WIDTH: usize = 8500;
 const INDENT: i32 = 480;
 
-pub(super) fn render(document: &Document) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
+pub fn render(document: &Document) -> Result<Vec<u8>, Box<dyn std::error::Error>> {
     let mut docx = with_styles().add_paragraph(paragraph("Title", &document.title));
     for section in &document.sections {
         if !section.heading.is_empty() {

@@ -8,17 +8,18 @@ use sha2::{Digest, Sha256};
 
 use super::document::{Block, Cited, Document, Inline, Part, Section, claims, passage, plain};
 
-const STYLE: &str = include_str!("../../web/src/report.css");
+/// The pages use it too.
+pub const STYLE: &str = include_str!("report.css");
 
 /// How a content security policy names the export's style, and no other.
 pub static STYLE_SOURCE: LazyLock<String> =
     LazyLock::new(|| format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(STYLE))));
 
-pub(super) fn policy() -> String {
+pub fn policy() -> String {
     format!("default-src 'none'; style-src {}; base-uri 'none'; form-action 'none'", *STYLE_SOURCE)
 }
 
-pub(super) fn render(document: &Document) -> String {
+pub fn render(document: &Document) -> String {
     let page = html! {
         (DOCTYPE)
         html {

@@ -4,17 +4,17 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 
 use futures::future::{join_all, try_join_all};
-use inquiro_core::evidence::Source;
-use inquiro_core::request::Strategy;
-use inquiro_core::text::{TermSet, pattern, term_set};
+use inquiro_evidence::Source;
 use inquiro_sources::rank::{Query, Ranked, TermStats, openings};
+use inquiro_text::{TermSet, pattern, term_set};
+use inquiro_workflow::plan::Strategy;
 use regex::Regex;
 
 use super::excerpt::{Excerpt, best_distinct, placing, readable_excerpts};
 use super::facets::{WHOLE, content};
-use super::focus::Focus;
 use super::survey::leading_sources;
-use crate::{Brief, Call, CallError, Inquiry, Port, Target};
+use crate::focus::Focus;
+use crate::{Call, CallError, Inquiry, JobContext, Port, Target};
 
 const CANDIDATES: usize = 12;
 /// The share of the whole request that the best source must deal with, or there is none on the subject.
@@ -58,14 +58,14 @@ struct Candidate {
 pub(super) async fn research(
     inquiry: &Inquiry<'_>,
     found: &Ranked,
-    brief: &Brief,
+    job: &JobContext,
     port: &dyn Port,
 ) -> Result<Vec<Excerpt>, CallError> {
-    let matter = &brief.commission.matter;
-    let is_whole = inquiry.question == WHOLE || inquiry.question == brief.request.query;
+    let matter = &job.report_spec.matter;
+    let is_whole = inquiry.question == WHOLE || inquiry.question == job.request.query;
     let mut whole = content(matter).join(" ");
     let facet = if is_whole { whole.clone() } else { content(&inquiry.question).join(" ") };
-    let search = async |text: &str, hints: &str| in_collections(text, hints, matter, brief, port).await;
+    let search = async |text: &str, hints: &str| in_collections(text, hints, matter, job, port).await;
     let theme = theme(&search(&whole, "").await, &whole);
     whole = format!("{theme} {whole}");
     let further = [search(&facet, &theme).await, search(&whole, "").await];
@@ -94,7 +94,7 @@ pub(super) async fn research(
         stats,
     };
 
-    let depth = brief.request.depth;
+    let depth = job.request.depth;
     let (max_sources, per_source) =
         depth.pick(if is_whole { [(4, 2), (6, 2), (10, 2)] } else { [(1, 2), (2, 4), (4, 6)] });
     let offers = ask.rank(readings, is_whole).into_iter().map(|candidate| ask.quotable(&candidate, is_whole));
@@ -108,10 +108,10 @@ pub(super) async fn research(
 
 /// A facet such as "its drawbacks" names nothing, so its own search is not enough. Only collections are searched
 /// further, since that costs nothing.
-async fn in_collections(text: &str, hints: &str, weigh: &str, brief: &Brief, port: &dyn Port) -> Ranked {
+async fn in_collections(text: &str, hints: &str, weigh: &str, job: &JobContext, port: &dyn Port) -> Ranked {
     let query =
         Query { text: text.into(), hints: hints.into(), weigh: weigh.into(), limit: 100, per_source: 4 };
-    let names = brief.collections().iter().filter(|_| brief.request.strategy != Strategy::Direct);
+    let names = job.collections().iter().filter(|_| job.request.strategy != Strategy::Direct);
     let search =
         |name: &String| port.passages(Call::SearchCollection { name: name.clone(), query: query.clone() });
     Ranked::merge(join_all(names.map(search)).await.into_iter().flatten().collect(), &query)

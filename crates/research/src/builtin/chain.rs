@@ -1,12 +1,12 @@
 //! Follows names from passage to passage, for a question that no one passage answers.
 
 use futures::future::try_join_all;
-use inquiro_core::names::names;
-use inquiro_core::text::{TermSet, term_set, terms};
 use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::{Query, Ranked, TermStats};
+use inquiro_text::names::names;
+use inquiro_text::{TermSet, term_set, terms};
 
-use super::focus::Focus;
+use crate::focus::Focus;
 use crate::{Call, CallError, Port};
 
 const SEEDS: usize = 5;
@@ -53,13 +53,13 @@ fn words(passage: &Passage) -> TermSet {
     term_set(&format!("{}. {}. {}", passage.source.title, passage.section, passage.text))
 }
 
-struct Trail<'a> {
+struct ChainScorer<'a> {
     focus: &'a Focus,
     asked: Vec<String>,
     stats: &'a TermStats,
 }
 
-impl Trail<'_> {
+impl ChainScorer<'_> {
     fn chain(&self, passages: Vec<Passage>, covered: TermSet, ties: f64, is_firm: bool) -> Chain {
         let score = self.focus.coverage(&covered, self.stats) + ties;
         Chain { passages, covered, is_firm, ties, score }
@@ -114,7 +114,7 @@ pub(super) async fn follow(
     collections: &[String],
     port: &dyn Port,
 ) -> Result<Vec<Chain>, CallError> {
-    let trail = Trail { focus, asked: terms(&focus.words), stats: &seeds.stats };
+    let scorer = ChainScorer { focus, asked: terms(&focus.words), stats: &seeds.stats };
     let share = |ranked: &Ranked, score: f64| {
         score / ranked.passages.first().map_or(1.0, |(_, top)| top.max(f64::MIN_POSITIVE))
     };
@@ -123,7 +123,7 @@ pub(super) async fn follow(
         .passages
         .iter()
         .take(12)
-        .map(|(passage, score)| trail.start(passage, share(seeds, *score)))
+        .map(|(passage, score)| scorer.start(passage, share(seeds, *score)))
         .collect();
     by_score(&mut all);
     let mut beam: Vec<Chain> = all.iter().take(SEEDS).cloned().collect();
@@ -157,7 +157,7 @@ pub(super) async fn follow(
                 .chain(seeds.passages.iter().take(8))
                 .filter(|(next, _)| is_unused(next));
             longer.extend(candidates.filter_map(|(next, score)| {
-                trail.extend(chain, next, share(&found, *score).min(1.0), &found.stats)
+                scorer.extend(chain, next, share(&found, *score).min(1.0), &found.stats)
             }));
         }
         by_score(&mut longer);

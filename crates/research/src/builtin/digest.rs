@@ -1,25 +1,24 @@
 //! The report of `builtin`: quotations under headings, each said once, cut to length and put in order.
 
 use chrono::NaiveDate;
-use inquiro_core::conflict::repeats;
-use inquiro_core::evidence::{Finding, Source};
-use inquiro_core::plan::wanted::Wanted;
-use inquiro_core::report::outline::{Chapter, arrange};
-use inquiro_core::report::{Draft, DraftClaim, Section};
-use inquiro_core::step::Topic;
-use inquiro_core::text::{TermSet, count_words, term_set};
+use inquiro_evidence::conflict::repeats;
+use inquiro_evidence::{Finding, Source};
+use inquiro_report::outline::{Chapter, arrange};
+use inquiro_report::{Draft, DraftClaim, Section, Topic};
+use inquiro_text::{TermSet, count_words, term_set};
+use inquiro_workflow::plan::wanted::Wanted;
 
-use crate::Brief;
+use crate::JobContext;
 
 /// A quotation's share of the headings and source names around it.
 const OVERHEAD_WORDS: usize = 4;
 
-pub(super) fn write(topics: &[Topic], conclusion: Option<Box<Finding>>, brief: &Brief) -> Draft {
-    let commission = &brief.commission;
-    let words = commission.words.unwrap_or(brief.request.depth.pick([800, 1600, 4000]));
-    let chapters = arrange(&commission.outline, &select(topics, words), |_, _| None);
-    let is_history = Wanted::by(&commission.matter).0 == Wanted::History;
-    let is_headed = topics.len() > 1 || !commission.outline.is_empty();
+pub(super) fn write(topics: &[Topic], conclusion: Option<Box<Finding>>, job: &JobContext) -> Draft {
+    let report_spec = &job.report_spec;
+    let words = report_spec.words.unwrap_or(job.request.depth.pick([800, 1600, 4000]));
+    let chapters = arrange(&report_spec.outline, &select(topics, words), |_, _| None);
+    let is_history = Wanted::by(&report_spec.matter).0 == Wanted::History;
+    let is_headed = topics.len() > 1 || !report_spec.outline.is_empty();
     let mut sections: Vec<Section> =
         chapters.iter().map(|chapter| section(chapter, is_history, is_headed)).collect();
     // Without the reader a short answer is only a guess, fit to search with but not to print.

@@ -3,15 +3,15 @@
 use std::ops::RangeInclusive;
 use std::sync::LazyLock;
 
-use inquiro_core::conflict::contradict;
-use inquiro_core::evidence::Span;
-use inquiro_core::text::{TermSet, similarity, term_set};
+use inquiro_evidence::Span;
+use inquiro_evidence::conflict::contradict;
 use inquiro_sources::passage::{Kind, Passage};
 use inquiro_sources::rank::TermStats;
+use inquiro_text::{TermSet, similarity, term_set};
 use regex::Regex;
 
-use super::focus::Focus;
 use crate::Inquiry;
+use crate::focus::Focus;
 
 /// The share of a question that an excerpt, with its passage and title, must cover to count as answering it.
 pub(super) const ANSWERS_IT: f64 = 0.62;

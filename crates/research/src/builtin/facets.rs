@@ -2,13 +2,13 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::plan::parts;
-use inquiro_core::plan::wanted::Wanted;
-use inquiro_core::report::Commission;
-use inquiro_core::text::{TermSet, capitalise, count_words, is_stop_word, pattern, term_set, terms};
+use inquiro_report::ReportSpec;
+use inquiro_text::{TermSet, capitalise, count_words, is_stop_word, pattern, term_set, terms};
+use inquiro_workflow::plan::parts;
+use inquiro_workflow::plan::wanted::Wanted;
 use regex::Regex;
 
-use super::focus::FRAME;
+use crate::focus::FRAME;
 
 /// The facet that stands for the request as a whole. It comes last, and so keeps what no other facet has quoted.
 pub(super) const WHOLE: &str = "Other sources on the subject";
@@ -52,16 +52,16 @@ static LEADING_FILLER: LazyLock<Regex> = LazyLock::new(|| {
 });
 
 /// Whether the request asks for a report on several things, rather than one answer.
-pub(super) fn is_long(commission: &Commission) -> bool {
-    let (sentences, words) = (sentences(&commission.matter), count_words(&commission.matter));
+pub(super) fn is_long(report_spec: &ReportSpec) -> bool {
+    let (sentences, words) = (sentences(&report_spec.matter), count_words(&report_spec.matter));
     let is_broad = |sentence: &&str| {
         let (wanted, cue) = Wanted::by(sentence);
         words >= MIN_COMMAND_WORDS && COMMAND.is_match(sentence)
             || words >= MIN_LONG_WORDS && wanted.is_broad() && cue.start == 0 && cue.end > 0
     };
     // In a list of questions, one that is broad does not make the others so.
-    let is_list = parts::listed(&commission.matter).len() >= MIN_LISTED_QUESTIONS;
-    commission.has_form() && Wanted::by(&commission.matter).0.is_broad()
+    let is_list = parts::listed(&report_spec.matter).len() >= MIN_LISTED_QUESTIONS;
+    report_spec.has_form() && Wanted::by(&report_spec.matter).0.is_broad()
         || !is_list && sentences.iter().any(is_broad)
 }
 
@@ -153,7 +153,7 @@ mod tests {
     fn a_long_request_is_read_as_the_things_that_it_asks_about() {
         let request = "I run a museum. Trace the history of harbour lighthouses, covering oil lamps, the Fresnel lens and \
             why keepers were replaced. What problems remain (funding, erosion)? Finish with a verdict.";
-        assert!(is_long(&Commission { matter: request.into(), ..Commission::default() }));
+        assert!(is_long(&ReportSpec { matter: request.into(), ..ReportSpec::default() }));
         let expected = [
             "History of harbour lighthouses",
             "Oil lamps",

@@ -1,15 +1,14 @@
 //! Groups and incremental jobs, by rule.
 
-use inquiro_core::evidence::evidence_text;
-use inquiro_core::plan::direct_subtask;
-use inquiro_core::report::Commission;
-use inquiro_core::request::JobRequest;
-use inquiro_core::step::{Agenda, Assignment, Goal, Research};
-use inquiro_core::text::term_set;
+use inquiro_evidence::evidence_text;
+use inquiro_text::term_set;
+use inquiro_workflow::plan::direct_subtask;
+use inquiro_workflow::request::JobRequest;
+use inquiro_workflow::step::{Agenda, Assignment, Goal, Research};
 
-use super::focus::Focus;
 use super::planner;
 use crate::Inquiry;
+use crate::focus::Focus;
 
 /// The share of a goal's words that its subtasks' evidence must hold.
 const MEETS_THE_GOAL: f64 = 0.5;
@@ -18,7 +17,7 @@ const MEETS_THE_GOAL: f64 = 0.5;
 pub(super) fn choose(agenda: &Agenda) -> Option<Goal> {
     let (at, question) = agenda.open.iter().enumerate().find(|(_, question)| agenda.admits(question))?;
     let request = JobRequest { query: question.clone(), ..JobRequest::default() };
-    let planned = planner::plan(&request, &Commission::of(&request), &[]);
+    let planned = planner::plan(&request, &request.report_spec(), &[]);
     let subtasks = planned.map_or_else(|| vec![direct_subtask(question)], |plan| plan.subtasks);
     Some(Goal { question: question.clone(), answers: vec![at], subtasks })
 }

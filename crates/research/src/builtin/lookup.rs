@@ -1,15 +1,15 @@
 //! Answers a question that asks for one fact: by its words, or with the local encoders where they can help.
 
-use inquiro_core::conflict::contradict;
-use inquiro_core::text::term_set;
+use inquiro_evidence::conflict::contradict;
 use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::{Ranked, TermStats};
+use inquiro_text::term_set;
 
 use super::chain::Chain;
 use super::excerpt::{Excerpt, best_distinct, excerpts};
-use super::focus::Focus;
+use crate::focus::Focus;
 use crate::retrieve::{as_text, rerank};
-use crate::{Brief, Inquiry, Port};
+use crate::{Inquiry, JobContext, Port};
 
 const NEAR_THE_BEST_EXCERPT: f64 = 0.9;
 const PASSAGES_READ: usize = 3;
@@ -23,13 +23,13 @@ const ENOUGH_FOR_A_LINK: f64 = 4.0;
 const CHAIN_ANSWERS_IT: f64 = 0.8;
 
 /// The best excerpt, any that are nearly as good, and any that contradict it.
-pub(super) fn by_words(inquiry: &Inquiry, focus: &Focus, ranked: &Ranked, brief: &Brief) -> Vec<Excerpt> {
+pub(super) fn by_words(inquiry: &Inquiry, focus: &Focus, ranked: &Ranked, job: &JobContext) -> Vec<Excerpt> {
     let top_score = ranked.passages.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE));
     let candidates = ranked.passages.iter().take(20).flat_map(|(passage, score)| {
         let found = excerpts(passage, focus, &ranked.stats, false).into_iter();
         found.map(move |excerpt| Excerpt { score: excerpt.score + 0.5 * score / top_score, ..excerpt })
     });
-    let mut chosen = best_distinct(candidates.collect(), inquiry, &[], brief.request.depth.pick([2, 3, 5]));
+    let mut chosen = best_distinct(candidates.collect(), inquiry, &[], job.request.depth.pick([2, 3, 5]));
     let Some((floor, best)) =
         chosen.first().map(|best| (best.score * NEAR_THE_BEST_EXCERPT, best.core.clone()))
     else {
@@ -51,10 +51,10 @@ pub(super) async fn by_reader(
     inquiry: &Inquiry<'_>,
     focus: &Focus,
     ranked: &mut Ranked,
-    brief: &Brief,
+    job: &JobContext,
     port: &dyn Port,
 ) -> Option<Vec<Excerpt>> {
-    if !focus.has_short_answer() || !rerank(ranked, &inquiry.question, brief, port).await {
+    if !focus.has_short_answer() || !rerank(ranked, &inquiry.question, job, port).await {
         return None;
     }
     let best = ranked.passages.first().map_or(0.0, |(_, relevance)| *relevance);
@@ -103,7 +103,7 @@ fn marked_excerpt(passage: &Passage, bytes: std::ops::Range<usize>) -> Option<Ex
     let at = bytes.start.saturating_sub(text.len() - passage.text.len());
     let index = passage.sentences.iter().position(|sentence| at < sentence.bytes.end)?;
     let answer =
-        Some(inquiro_core::text::readable(answer)).filter(|answer| answer.contains(char::is_alphanumeric))?;
+        Some(inquiro_text::readable(answer)).filter(|answer| answer.contains(char::is_alphanumeric))?;
     passage.sentences[index]
         .kind
         .is_quotable()
@@ -145,10 +145,10 @@ pub(super) async fn mark_along(
     chosen: &mut Vec<Excerpt>,
     inquiry: &Inquiry<'_>,
     focus: &Focus,
-    brief: &Brief,
+    job: &JobContext,
     port: &dyn Port,
 ) {
-    if chosen.is_empty() || !focus.has_short_answer() || !brief.can_encode(&inquiry.question) {
+    if chosen.is_empty() || !focus.has_short_answer() || !job.can_encode(&inquiry.question) {
         return;
     }
     let lines: Vec<String> =

@@ -5,7 +5,6 @@ mod chain;
 mod digest;
 mod excerpt;
 mod facets;
-pub(crate) mod focus;
 mod goals;
 mod lookup;
 mod objections;
@@ -15,12 +14,12 @@ pub(crate) mod rewording;
 mod rows;
 mod survey;
 
-use inquiro_core::Notice;
-use inquiro_core::report::Draft;
-use inquiro_core::step::{Critique, Outcome, Work};
+use inquiro_evidence::Notice;
+use inquiro_report::Draft;
+use inquiro_workflow::step::{Critique, Outcome, Work};
 
-use crate::scout::scout;
-use crate::{Analyst, Brief, Port, compute};
+use crate::preview::preview;
+use crate::{Analyst, JobContext, Port, compute};
 
 pub struct Builtin;
 
@@ -30,13 +29,13 @@ impl Analyst for Builtin {
         "builtin"
     }
 
-    async fn run(&self, work: Work, brief: &Brief, port: &dyn Port) -> Result<Outcome, Notice> {
+    async fn run(&self, work: Work, job: &JobContext, port: &dyn Port) -> Result<Outcome, Notice> {
         Ok(match work {
             Work::Plan(planning) if planning.reason.is_some() => {
-                Outcome::Planned(Some(planner::plan_again(brief, &planning)))
+                Outcome::Planned(Some(planner::plan_again(job, &planning)))
             }
             Work::Plan(_) => {
-                Outcome::Planned(planner::plan(&brief.request, &brief.commission, &scout(brief, port).await))
+                Outcome::Planned(planner::plan(&job.request, &job.report_spec, &preview(job, port).await))
             }
             Work::ChooseGoal(agenda) => Outcome::Chose(goals::choose(&agenda)),
             // It has only lint to go by, and would plan the same again, so a doubt goes to a person.
@@ -47,13 +46,13 @@ impl Analyst for Builtin {
                 return Err(Notice::new("no_script", "it has no `script`, and only a model can write one"));
             }
             Work::Compute { assignment, is_written } => {
-                Outcome::Researched(compute::run(&assignment, is_written, brief, port).await)
+                Outcome::Researched(compute::run(&assignment, is_written, job, port).await)
             }
             Work::Conclude(assignment) => Outcome::Researched(goals::conclude(&assignment)),
             Work::Research(assignment) => {
-                Outcome::Researched(researcher::research(&assignment, brief, port).await)
+                Outcome::Researched(researcher::research(&assignment, job, port).await)
             }
-            Work::Write { topics, conclusion } => Outcome::Written(digest::write(&topics, conclusion, brief)),
+            Work::Write { topics, conclusion } => Outcome::Written(digest::write(&topics, conclusion, job)),
             Work::Evaluate { .. } => Outcome::Evaluated(None),
             Work::ProposeQueries { gaps } => {
                 Outcome::Proposed(gaps.iter().map(|gap| rewording::alternatives(&gap.question)).collect())

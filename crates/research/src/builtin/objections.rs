@@ -3,15 +3,15 @@
 use std::sync::LazyLock;
 
 use futures::future::try_join_all;
-use inquiro_core::evidence::Source;
-use inquiro_core::text::{pattern, term_set};
+use inquiro_evidence::Source;
 use inquiro_sources::rank::{Query, Ranked};
+use inquiro_text::{pattern, term_set};
 use regex::Regex;
 
 use super::excerpt::{ANSWERS_IT, Excerpt, best_distinct, readable_excerpts};
 use super::facets::{content, subject};
-use super::focus::share;
-use crate::{Brief, Call, CallError, Inquiry, Port, Target};
+use crate::focus::share;
+use crate::{Call, CallError, Inquiry, JobContext, Port, Target};
 
 const OBJECTION_WORDS: &str =
     "drawbacks downsides disadvantages criticism limitations objections controversy disputed";
@@ -29,7 +29,7 @@ static OBJECTS: LazyLock<Regex> = LazyLock::new(|| {
 pub(super) async fn research(
     inquiry: &Inquiry<'_>,
     found: &Ranked,
-    brief: &Brief,
+    job: &JobContext,
     port: &dyn Port,
 ) -> Result<Vec<Excerpt>, CallError> {
     let known = &inquiry.assignment.known;
@@ -43,7 +43,7 @@ pub(super) async fn research(
         }
     }
     cited.sort_by(|a, b| b.1.total_cmp(&a.1));
-    let whole = content(&brief.commission.matter).join(" ");
+    let whole = content(&job.report_spec.matter).join(" ");
     let query = Query {
         text: OBJECTION_WORDS.into(),
         hints: String::new(),
@@ -55,7 +55,7 @@ pub(super) async fn research(
         port.passages(Call::Read(Target::Stored((*source).clone()), query.clone()))
     };
     let readings = try_join_all(cited.iter().take(MAX_SOURCES).map(read)).await?;
-    let (subject, whole) = (term_set(&subject(&brief.commission.matter)), term_set(&whole));
+    let (subject, whole) = (term_set(&subject(&job.report_spec.matter)), term_set(&whole));
     // A source that the digest does not cite must show that it is about the same thing.
     let elsewhere = found
         .passages

@@ -2,22 +2,21 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::plan::question::subject;
-use inquiro_core::plan::{
-    self, Boundaries, Grid, MAX_GENERATED_SUBTASKS, PlanStep, SubtaskSpec, parts, template,
-};
-use inquiro_core::report::Commission;
-use inquiro_core::request::{JobRequest, Strategy};
-use inquiro_core::step::{Planning, Proposal};
-use inquiro_core::text::{capitalise, one_line, slug, term_set, unique_name};
+use inquiro_report::ReportSpec;
 use inquiro_sources::passage::Passage;
+use inquiro_text::names::names;
+use inquiro_text::{capitalise, one_line, slug, term_set, unique_name};
+use inquiro_workflow::plan::question::subject;
+use inquiro_workflow::plan::{
+    self, Boundaries, Grid, MAX_GENERATED_SUBTASKS, PlanStep, Strategy, SubtaskSpec, parts, template,
+};
+use inquiro_workflow::request::JobRequest;
+use inquiro_workflow::step::{Planning, Proposal};
 use regex::Regex;
 
-use inquiro_core::names::names;
-
 use super::facets;
-use super::focus::Focus;
-use crate::Brief;
+use crate::JobContext;
+use crate::focus::Focus;
 
 fn pattern(text: &str) -> Regex {
     Regex::new(&format!("(?i){text}")).expect("a fixed pattern")
@@ -54,14 +53,18 @@ static LIST: LazyLock<Regex> = LazyLock::new(|| {
 static THING_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r",? (?:and|or|vs\.?|versus) |, "));
 static WEAK_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r" (?:with|to|against) "));
 
-/// None when the question asks for one thing. `scouted` is what a first search found, if there was one.
-pub(super) fn plan(request: &JobRequest, commission: &Commission, scouted: &[Passage]) -> Option<Proposal> {
-    let query = one_line(&commission.matter);
-    let items = parts::marked(&commission.matter).filter(|items| !items.is_empty());
+/// None when the question asks for one thing. `previewed` is what a first search found, if there was one.
+pub(super) fn plan(
+    request: &JobRequest,
+    report_spec: &ReportSpec,
+    previewed: &[Passage],
+) -> Option<Proposal> {
+    let query = one_line(&report_spec.matter);
+    let items = parts::marked(&report_spec.matter).filter(|items| !items.is_empty());
     let parts: Vec<String> =
         items.unwrap_or(vec![query.clone()]).iter().flat_map(|item| split_questions(item)).collect();
     let bare = |part: &'_ str| part.trim_end_matches(['?', '.', '？']).to_owned();
-    let is_long = facets::is_long(commission);
+    let is_long = facets::is_long(report_spec);
     let is_one_sentence = parts.len() == 1 && !bare(&query).contains(". ");
     if let Some((things, aspects)) = compared(&bare(&query)).filter(|_| is_one_sentence)
         && let Some((grid, subtasks)) = Grid::plan(&things, &aspects, request.depth)
@@ -74,7 +77,7 @@ pub(super) fn plan(request: &JobRequest, commission: &Commission, scouted: &[Pas
         });
     }
     if is_long {
-        return of_facets(request, commission, scouted);
+        return of_facets(request, report_spec, previewed);
     }
     let mut steps: Vec<PlanStep> = Vec::new();
     for part in &parts {
@@ -92,13 +95,13 @@ pub(super) fn plan(request: &JobRequest, commission: &Commission, scouted: &[Pas
 }
 
 /// Rules cannot take advice. A follow-up is planned like any question, and feedback becomes one more thing to look up.
-pub(super) fn plan_again(brief: &Brief, planning: &Planning) -> Proposal {
-    let request = &brief.request;
-    let mut proposal = plan(request, &brief.commission, &[]).unwrap_or_else(|| Proposal {
+pub(super) fn plan_again(job: &JobContext, planning: &Planning) -> Proposal {
+    let request = &job.request;
+    let mut proposal = plan(request, &job.report_spec, &[]).unwrap_or_else(|| Proposal {
         subtasks: vec![plan::direct_subtask(&request.query)],
         ..Proposal::default()
     });
-    for (number, feedback) in (1..).zip(&brief.guidance).filter(|_| !planning.unfinished.is_empty()) {
+    for (number, feedback) in (1..).zip(&job.guidance).filter(|_| !planning.unfinished.is_empty()) {
         let id = unique_name(&format!("feedback_{number}"), |name| {
             proposal.subtasks.iter().any(|other| other.id == name)
         });
@@ -116,19 +119,20 @@ fn complexity(subtasks: usize) -> f64 {
 }
 
 /// Facets overlap by nature, so none is out of another's scope. The digest says each thing once.
-fn of_facets(request: &JobRequest, commission: &Commission, scouted: &[Passage]) -> Option<Proposal> {
+fn of_facets(request: &JobRequest, report_spec: &ReportSpec, previewed: &[Passage]) -> Option<Proposal> {
     let limit = request.depth.pick([5, 8, MAX_GENERATED_SUBTASKS]);
-    let listed = parts::listed(&commission.matter);
-    let facets = match commission.outline.as_slice() {
+    let listed = parts::listed(&report_spec.matter);
+    let facets = match report_spec.outline.as_slice() {
         [] if listed.len() >= limit => listed.into_iter().take(parts::MAX_PARTS).collect(),
-        [] => [facets::facets(&commission.matter, limit - 1), vec![facets::WHOLE.into()]].concat(),
+        [] => [facets::facets(&report_spec.matter, limit - 1), vec![facets::WHOLE.into()]].concat(),
         headings => headings.to_vec(),
     };
     // The words that both the request and the titles of the sources use name its subject best.
-    let titles =
-        term_set(&scouted.iter().map(|passage| passage.source.title.as_str()).collect::<Vec<_>>().join("; "));
-    let mut subject = facets::subject(&commission.matter);
-    for word in facets::content(&commission.matter) {
+    let titles = term_set(
+        &previewed.iter().map(|passage| passage.source.title.as_str()).collect::<Vec<_>>().join("; "),
+    );
+    let mut subject = facets::subject(&report_spec.matter);
+    for word in facets::content(&report_spec.matter) {
         if term_set(word).is_subset(&titles) && term_set(word).is_disjoint(&term_set(&subject)) {
             subject = format!("{subject} {word}");
         }
@@ -146,7 +150,7 @@ fn of_facets(request: &JobRequest, commission: &Commission, scouted: &[Passage])
         };
         subtasks.push(spec.completed());
     }
-    (subtasks.len() > 2 || !commission.outline.is_empty()).then(|| Proposal {
+    (subtasks.len() > 2 || !report_spec.outline.is_empty()).then(|| Proposal {
         complexity: complexity(subtasks.len()),
         subtasks,
         ..Proposal::default()
@@ -247,7 +251,7 @@ mod tests {
 
     fn planned(query: &str) -> Option<Proposal> {
         let request = JobRequest { query: query.into(), ..JobRequest::default() };
-        plan(&request, &Commission::of(&request), &[])
+        plan(&request, &request.report_spec(), &[])
     }
 
     fn products(query: &str) -> Vec<String> {

@@ -1,10 +1,9 @@
 //! Other ways to search for a question that the first search did not answer.
 
-use inquiro_core::text::{is_stop_word, terms};
+use inquiro_text::names::names;
+use inquiro_text::{is_stop_word, terms};
 
-use inquiro_core::names::names;
-
-use super::focus::Focus;
+use crate::focus::Focus;
 
 /// Each is broader than the question: its names alone, its longest words, each name, each half.
 pub(crate) fn alternatives(question: &str) -> Vec<String> {

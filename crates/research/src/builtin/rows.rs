@@ -3,16 +3,16 @@
 use std::cmp::Reverse;
 use std::sync::LazyLock;
 
-use inquiro_core::evidence::Source;
-use inquiro_core::measure::{Row, qualify};
-use inquiro_core::names::names;
-use inquiro_core::text::{TermSet, pattern, term_set};
+use inquiro_evidence::measure::qualify;
+use inquiro_evidence::{Row, Source};
 use inquiro_sources::rank::{Query, Ranked, TermStats};
+use inquiro_text::names::names;
+use inquiro_text::{TermSet, pattern, term_set};
 use regex::Regex;
 
 use super::excerpt::{Excerpt, best_distinct};
-use super::focus::Focus;
 use super::survey::read_each;
+use crate::focus::Focus;
 use crate::{CallError, Inquiry, Port};
 
 const MAX_SOURCES: usize = 3;

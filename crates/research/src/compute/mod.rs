@@ -4,21 +4,18 @@ mod helper;
 mod sandbox;
 mod tools;
 
-use inquiro_core::Notice;
-use inquiro_core::evidence::{Finding, Span, evidence_text};
-use inquiro_core::names;
-use inquiro_core::privacy::Label;
-use inquiro_core::step::{Assignment, Research, as_text};
-use inquiro_core::text::shorten;
+use inquiro_evidence::{Finding, Label, Notice, Span, evidence_text};
+use inquiro_text::{names, shorten};
+use inquiro_workflow::step::{Assignment, Research, as_text};
 use serde_json::{Value, json};
 
-pub use helper::run as run_helper;
+use crate::derivation::derive;
+use crate::{CallError, Inquiry, JobContext, Port};
 use sandbox::Message;
-pub use sandbox::{HELPER_COMMAND, Sandbox, ScriptLimits};
 use tools::{Tools, WebResults};
 
-use crate::derivation::derive;
-use crate::{Brief, CallError, Inquiry, Port};
+pub use helper::run as run_helper;
+pub use sandbox::{HELPER_COMMAND, Sandbox, ScriptLimits};
 
 /// What a script gets as `inputs`. An input that was not found is null.
 pub(crate) fn inputs(assignment: &Assignment) -> Value {
@@ -37,12 +34,12 @@ pub(crate) fn inputs(assignment: &Assignment) -> Value {
 pub(crate) async fn run(
     assignment: &Assignment,
     is_written: bool,
-    brief: &Brief,
+    job: &JobContext,
     port: &dyn Port,
 ) -> Research {
     let mut research = Research::default();
     let outcome = async {
-        let (value, remembered) = execute(assignment, brief, port, &mut research).await?;
+        let (value, remembered) = execute(assignment, job, port, &mut research).await?;
         conclude(assignment, value, remembered, is_written, port, &mut research).await
     };
     if let Err(error) = outcome.await {
@@ -57,28 +54,28 @@ pub(crate) async fn run(
 /// collections, it first runs on the web alone. It then runs again on the collections and on what that run found.
 async fn execute(
     assignment: &Assignment,
-    brief: &Brief,
+    job: &JobContext,
     port: &dyn Port,
     research: &mut Research,
 ) -> Result<(Value, Vec<Span>), CallError> {
-    let mut tools = Tools::new(assignment, brief, port, WebResults::new());
-    let result = execute_once(assignment, brief, &mut tools, research).await;
-    if brief.label != Some(Label::Public) || brief.collections.is_empty() || tools.on_web.is_empty() {
+    let mut tools = Tools::new(assignment, job, port, WebResults::new());
+    let result = execute_once(assignment, job, &mut tools, research).await;
+    if job.label != Some(Label::Public) || job.collections.is_empty() || tools.on_web.is_empty() {
         return result;
     }
     *research = Research::default();
-    let private = Brief { label: Some(Label::Private), ..brief.clone() };
-    execute_once(assignment, brief, &mut Tools::new(assignment, &private, port, tools.on_web), research).await
+    let private = JobContext { label: Some(Label::Private), ..job.clone() };
+    execute_once(assignment, job, &mut Tools::new(assignment, &private, port, tools.on_web), research).await
 }
 
 async fn execute_once(
     assignment: &Assignment,
-    brief: &Brief,
+    job: &JobContext,
     tools: &mut Tools<'_>,
     research: &mut Research,
 ) -> Result<(Value, Vec<Span>), CallError> {
     let script = assignment.spec.script.as_deref().unwrap_or_default();
-    let mut session = brief.scripts.start(script, inputs(assignment)).await.map_err(CallError::Failed)?;
+    let mut session = job.scripts.start(script, inputs(assignment)).await.map_err(CallError::Failed)?;
     loop {
         match session.next().await.map_err(CallError::Failed)? {
             Message::Tool { name, args } => {

@@ -2,24 +2,23 @@
 
 use std::collections::HashMap;
 
-use inquiro_core::evidence::Span;
-use inquiro_core::plan::Tool;
-use inquiro_core::privacy::Label;
-use inquiro_core::step::{Assignment, Research};
-use inquiro_core::text::{one_line, shorten};
+use inquiro_evidence::{Label, Span};
 use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::{Query, Ranked};
+use inquiro_text::{one_line, shorten};
+use inquiro_workflow::plan::Tool;
+use inquiro_workflow::step::{Assignment, Research};
 use serde_json::{Value, json};
 
 use super::sandbox::past_limit;
 use crate::retrieve::search_once;
-use crate::{Brief, Call, CallError, Port, Target, note_source};
+use crate::{Call, CallError, JobContext, Port, Target, note_source};
 
 const PASSAGES_PER_CALL: usize = 5;
 
 pub(super) struct Tools<'a> {
     assignment: &'a Assignment,
-    brief: &'a Brief,
+    job: &'a JobContext,
     port: &'a dyn Port,
     /// A script knows a passage by its place here, so it can name nothing that it was not given.
     passages: Vec<Passage>,
@@ -35,12 +34,17 @@ pub(super) type WebResults = HashMap<String, Result<Ranked, CallError>>;
 type Answer = Result<Result<Value, String>, CallError>;
 
 impl<'a> Tools<'a> {
-    pub fn new(assignment: &'a Assignment, brief: &'a Brief, port: &'a dyn Port, on_web: WebResults) -> Self {
-        Self { assignment, brief, port, passages: vec![], calls: 0, remembered: vec![], on_web }
+    pub fn new(
+        assignment: &'a Assignment,
+        job: &'a JobContext,
+        port: &'a dyn Port,
+        on_web: WebResults,
+    ) -> Self {
+        Self { assignment, job, port, passages: vec![], calls: 0, remembered: vec![], on_web }
     }
 
     pub async fn call(&mut self, name: &str, args: &[Value], research: &mut Research) -> Answer {
-        let limit = self.brief.scripts.limits.tool_calls;
+        let limit = self.job.scripts.limits.tool_calls;
         self.calls += 1;
         if self.calls > limit {
             return Err(CallError::Failed(past_limit(format!("{limit} tool calls"))));
@@ -79,15 +83,15 @@ impl<'a> Tools<'a> {
     }
 
     async fn search(&mut self, query: Query, research: &mut Research) -> Result<Ranked, CallError> {
-        let found = search_once(self.assignment, self.brief, self.port, &query).await;
+        let found = search_once(self.assignment, self.job, self.port, &query).await;
         // A count over a search that failed would be wrong without showing it.
         let found = found.and_then(|found| found.failure.map_or(Ok(found.ranked), Err));
-        match (self.brief.label, self.on_web.get(&query.text)) {
+        match (self.job.label, self.on_web.get(&query.text)) {
             (Some(Label::Public), _) => drop(self.on_web.insert(query.text, found.clone())),
             (Some(Label::Private), Some(on_web)) => {
                 return Ok(Ranked::merge(vec![found?, on_web.clone()?], &query));
             }
-            (Some(Label::Private), None) if !self.brief.providers.is_empty() => {
+            (Some(Label::Private), None) if !self.job.providers.is_empty() => {
                 research.withheld.push(query.text)
             }
             _ => {}

@@ -1,15 +1,14 @@
 //! The step before writing: what follows from the findings taken together. Code does its arithmetic.
 
-use inquiro_core::budget::Role;
-use inquiro_core::calc::calculate;
-use inquiro_core::evidence::Finding;
-use inquiro_core::report::{ClaimKind, Draft, DraftClaim};
-use inquiro_core::step::Topic;
-use inquiro_core::text::{estimate_tokens, shorten};
+use inquiro_evidence::Finding;
+use inquiro_evidence::calc::calculate;
+use inquiro_report::{ClaimKind, Draft, DraftClaim, Topic};
+use inquiro_text::{estimate_tokens, shorten};
+use inquiro_workflow::budget::Role;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{Desk, Form};
+use super::ask::{ReplySchema, RoleContext};
 use super::claims::{cited, clean, short_answer};
 
 const MAX_FINDINGS: usize = 120;
@@ -20,17 +19,17 @@ const RESULT: &str = "{}";
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct AnalysisForm {
-    conclusions: Vec<ConclusionForm>,
-    summary: Vec<ConclusionForm>,
+struct AnalysisReply {
+    conclusions: Vec<ConclusionReply>,
+    summary: Vec<ConclusionReply>,
     answer: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct ConclusionForm {
+struct ConclusionReply {
     findings: Vec<i64>,
-    kind: KindForm,
+    kind: KindReply,
     calc: String,
     assumptions: String,
     text: String,
@@ -38,14 +37,14 @@ struct ConclusionForm {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum KindForm {
+enum KindReply {
     #[default]
     Inference,
     Estimate,
     Judgement,
 }
 
-impl Form for AnalysisForm {
+impl ReplySchema for AnalysisReply {
     const NAME: &'static str = "analysis";
     const ROLE: Role = Role::Writer;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/analyst.txt");
@@ -55,16 +54,16 @@ impl Form for AnalysisForm {
 }
 
 /// A draft with no sections yet. It is empty if the model cannot be used.
-pub(super) async fn analyse(desk: &Desk<'_>, topics: &[Topic]) -> Draft {
+pub(super) async fn analyse(role: &RoleContext<'_>, topics: &[Topic]) -> Draft {
     let mut shown: Vec<&Finding> = Vec::new();
     let prompt = |room: u64| {
         shown = within(topics, room * 2 / 3);
         let listed: String =
             (1..).zip(&shown).map(|(n, finding)| format!("[{n}] {}\n", finding.claim)).collect();
-        format!("Findings:\n{listed}\n{}", desk.commission(room / 3))
+        format!("Findings:\n{listed}\n{}", role.report_spec(room / 3))
     };
-    let Some(form) = desk.or_warn(desk.ask::<AnalysisForm>(prompt).await) else { return Draft::default() };
-    let claims = |forms: Vec<ConclusionForm>, limit: usize| -> Vec<DraftClaim> {
+    let Some(form) = role.or_warn(role.ask::<AnalysisReply>(prompt).await) else { return Draft::default() };
+    let claims = |forms: Vec<ConclusionReply>, limit: usize| -> Vec<DraftClaim> {
         let stated = forms.into_iter().filter(|form| !form.text.trim().is_empty());
         stated.take(limit).map(|form| conclusion(form, &shown)).collect()
     };
@@ -91,12 +90,12 @@ fn within(topics: &[Topic], room: u64) -> Vec<&Finding> {
     kept.into_iter().map(|(_, (_, finding))| finding).collect()
 }
 
-fn conclusion(form: ConclusionForm, findings: &[&Finding]) -> DraftClaim {
+fn conclusion(form: ConclusionReply, findings: &[&Finding]) -> DraftClaim {
     let calculation = calculate(&form.calc.replace(',', "")).ok().filter(|sum| sum.operands.len() > 1);
     let kind = match form.kind {
-        KindForm::Inference => ClaimKind::Inference,
-        KindForm::Estimate => ClaimKind::Estimate,
-        KindForm::Judgement => ClaimKind::Judgement,
+        KindReply::Inference => ClaimKind::Inference,
+        KindReply::Estimate => ClaimKind::Estimate,
+        KindReply::Judgement => ClaimKind::Judgement,
     };
     let text = clean(&form.text);
     let is_whole = calculation.is_some() || !text.contains(RESULT);

@@ -1,15 +1,15 @@
 //! One question to a model: fit the prompt, read the reply, and try again where that can help.
 
-use inquiro_core::Notice;
-use inquiro_core::budget::Role;
-use inquiro_core::text::{estimate_tokens, fit_tokens};
-use inquiro_models::{ChatRequest, reply};
+use inquiro_evidence::Notice;
+use inquiro_llm::{ChatRequest, reply};
+use inquiro_text::{estimate_tokens, fit_tokens};
+use inquiro_workflow::budget::Role;
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use schemars::transform::RecursiveTransform;
 use serde::de::DeserializeOwned;
 
-use crate::{Brief, CallError, Port};
+use crate::{CallError, JobContext, Port};
 
 const MAX_SHRINKS: u32 = 3;
 const LOOP_BYTES: usize = 40;
@@ -19,14 +19,14 @@ const OVERHEAD_TOKENS: u64 = 64;
 const SECOND_TRY: &str = "\n\nYour last reply could not be used. Reply with one short, complete JSON object.";
 
 /// What a role has to work with.
-pub(super) struct Desk<'a> {
-    pub brief: &'a Brief,
+pub(super) struct RoleContext<'a> {
+    pub job: &'a JobContext,
     pub port: &'a dyn Port,
     pub analyst: &'a super::ModelAnalyst,
 }
 
 /// The reply to one kind of prompt.
-pub(super) trait Form: DeserializeOwned + JsonSchema {
+pub(super) trait ReplySchema: DeserializeOwned + JsonSchema {
     const NAME: &'static str;
     const ROLE: Role;
     const INSTRUCTIONS: &'static str;
@@ -35,27 +35,30 @@ pub(super) trait Form: DeserializeOwned + JsonSchema {
     const MAX_ITEMS: &'static [(&'static str, usize)] = &[];
 }
 
-impl Desk<'_> {
+impl RoleContext<'_> {
     /// How many tokens the variable part of a prompt may have.
-    pub fn room<F: Form>(&self) -> u64 {
+    pub fn room<F: ReplySchema>(&self) -> u64 {
         let fixed = estimate_tokens(F::INSTRUCTIONS) + self.output_cap::<F>() + OVERHEAD_TOKENS;
         self.window::<F>().saturating_sub(fixed)
     }
 
-    fn window<F: Form>(&self) -> u64 {
+    fn window<F: ReplySchema>(&self) -> u64 {
         self.analyst.windows.get(&F::ROLE).copied().unwrap_or_default()
     }
 
-    fn output_cap<F: Form>(&self) -> u64 {
+    fn output_cap<F: ReplySchema>(&self) -> u64 {
         (F::OUTPUT_TOKENS + self.analyst.reasoning_tokens).min(self.window::<F>() / 3)
     }
 
     /// `prompt` is given the tokens that it may use, and is called again with fewer if they prove too many.
-    pub async fn ask<F: Form>(&self, prompt: impl FnMut(u64) -> String + Send) -> Result<F, CallError> {
+    pub async fn ask<F: ReplySchema>(
+        &self,
+        prompt: impl FnMut(u64) -> String + Send,
+    ) -> Result<F, CallError> {
         self.ask_for_at_most(F::MAX_ITEMS, prompt).await
     }
 
-    pub async fn ask_for_at_most<F: Form>(
+    pub async fn ask_for_at_most<F: ReplySchema>(
         &self,
         max_items: &[(&'static str, usize)],
         mut prompt: impl FnMut(u64) -> String + Send,
@@ -118,9 +121,9 @@ impl Desk<'_> {
     }
 
     /// The same, with how the person wants it written.
-    pub fn commission(&self, room: u64) -> String {
-        let language = self.brief.request.language.as_deref().unwrap_or("that of the question");
-        let instructions = Some(&self.brief.commission.instructions).filter(|words| !words.is_empty());
+    pub fn report_spec(&self, room: u64) -> String {
+        let language = self.job.request.language.as_deref().unwrap_or("that of the question");
+        let instructions = Some(&self.job.report_spec.instructions).filter(|words| !words.is_empty());
         let instructions =
             instructions.map(|words| format!("Instructions: {}\n", fit_tokens(words, room / 4)));
         format!("Language: {language}\n{}{}", instructions.unwrap_or_default(), self.question(room * 2 / 3))
@@ -128,9 +131,9 @@ impl Desk<'_> {
 
     /// The person's question and its context, in at most `room` tokens.
     pub fn question(&self, room: u64) -> String {
-        let request = &self.brief.request;
-        let each = room / 3 / self.brief.context().count().max(1) as u64;
-        let context = self.brief.context().map(|context| format!("Context: {}\n", fit_tokens(context, each)));
+        let request = &self.job.request;
+        let each = room / 3 / self.job.context().count().max(1) as u64;
+        let context = self.job.context().map(|context| format!("Context: {}\n", fit_tokens(context, each)));
         let guidance = self.guidance(room / 4);
         let query = fit_tokens(&request.query, (room * 2 / 3).saturating_sub(estimate_tokens(&guidance)));
         format!("{}{guidance}Question: {query}", context.collect::<String>())
@@ -139,7 +142,7 @@ impl Desk<'_> {
     /// What the person has added since, the latest first.
     pub fn guidance(&self, room: u64) -> String {
         let lines: Vec<String> =
-            self.brief.guidance.iter().rev().map(|words| format!("The person adds: {words}")).collect();
+            self.job.guidance.iter().rev().map(|words| format!("The person adds: {words}")).collect();
         if lines.is_empty() { String::new() } else { format!("{}\n", fit_tokens(&lines.join("\n"), room)) }
     }
 }
@@ -155,7 +158,7 @@ fn unusable(code: &str, role: Role, what: &str) -> CallError {
 
 /// The one style of schema that every vendor takes: inline, closed, all required. Its only bounds are on lists,
 /// and the client drops those where the server may refuse them.
-fn schema<F: Form>(max_items: Vec<(&'static str, usize)>) -> serde_json::Value {
+fn schema<F: ReplySchema>(max_items: Vec<(&'static str, usize)>) -> serde_json::Value {
     let plain = RecursiveTransform(move |schema: &mut schemars::Schema| {
         for (name, most) in &max_items {
             if let Some(list) = schema.get_mut("properties").and_then(|fields| fields.get_mut(name)) {

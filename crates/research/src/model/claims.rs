@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use inquiro_core::evidence::Finding;
-use inquiro_core::report::{ClaimKind, DraftClaim};
-use inquiro_core::text::{pattern, shorten};
+use inquiro_evidence::Finding;
+use inquiro_report::{ClaimKind, DraftClaim};
+use inquiro_text::{pattern, shorten};
 use regex::Regex;
 
 const MAX_ANSWER_WORDS: usize = 12;

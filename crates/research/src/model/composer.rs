@@ -1,16 +1,15 @@
 //! Puts a report together. A short one is one call. A long one is analysed, outlined, and written by section.
 
 use futures::future::{join, join_all};
-use inquiro_core::budget::Role;
-use inquiro_core::depth::Depth;
-use inquiro_core::report::outline::{Chapter, arrange};
-use inquiro_core::report::{Draft, Section};
-use inquiro_core::step::Topic;
-use inquiro_core::text::{count_words, estimate_tokens, shorten};
+use inquiro_report::outline::{Chapter, arrange};
+use inquiro_report::{Draft, Section, Topic};
+use inquiro_text::{count_words, estimate_tokens, shorten};
+use inquiro_workflow::budget::Role;
+use inquiro_workflow::depth::Depth;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{Desk, Form};
+use super::ask::{ReplySchema, RoleContext};
 use super::writer::Part;
 use super::{analysis, checker, reviewer};
 
@@ -21,18 +20,18 @@ const MAX_HEADINGS: usize = 12;
 const WORDS_PER_CELL: usize = 5;
 
 #[derive(Deserialize, JsonSchema)]
-struct OutlineForm {
-    outline: Vec<HeadingForm>,
+struct OutlineReply {
+    outline: Vec<HeadingReply>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct HeadingForm {
+struct HeadingReply {
     heading: String,
     items: Vec<usize>,
 }
 
-impl Form for OutlineForm {
+impl ReplySchema for OutlineReply {
     const NAME: &'static str = "outline";
     const ROLE: Role = Role::Writer;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/outliner.txt");
@@ -46,41 +45,41 @@ fn whole(topics: &[Topic]) -> Part {
 }
 
 /// The draft that the evaluator judges. That of a long report holds its conclusions and its bare findings.
-pub(super) async fn draft(desk: &Desk<'_>, topics: &[Topic]) -> Draft {
-    let (whole, request) = (whole(topics), &desk.brief.request);
-    let is_long = desk.brief.commission.has_form()
+pub(super) async fn draft(role: &RoleContext<'_>, topics: &[Topic]) -> Draft {
+    let (whole, request) = (whole(topics), &role.job.request);
+    let is_long = role.job.report_spec.has_form()
         || topics.iter().any(|topic| topic.heading.is_some())
         || whole.findings().count() > MAX_SHORT_FINDINGS
             && request.depth != Depth::Quick
             && request.output_schema.is_none()
-        || whole.clone().split(desk).len() > 1;
+        || whole.clone().split(role).len() > 1;
     if !is_long {
-        return whole.write(desk).await;
+        return whole.write(role).await;
     }
     Draft {
         sections: Draft::of_topics(topics).sections,
         is_provisional: true,
-        ..analysis::analyse(desk, topics).await
+        ..analysis::analyse(role, topics).await
     }
 }
 
 /// The report as it is delivered, with every claim checked.
 pub(super) async fn finish(
-    desk: &Desk<'_>,
+    role: &RoleContext<'_>,
     draft: Draft,
     topics: &[Topic],
     open_questions: &[String],
 ) -> Draft {
-    let revisions = desk.brief.request.depth.pick([0, 2, 2]);
+    let revisions = role.job.request.depth.pick([0, 2, 2]);
     if !draft.is_provisional {
-        return reviewer::check_and_revise(desk, draft, &whole(topics), open_questions, revisions).await;
+        return reviewer::check_and_revise(role, draft, &whole(topics), open_questions, revisions).await;
     }
-    let frame = checker::check(desk, Draft { sections: vec![], is_provisional: false, ..draft });
-    let (mut report, chapters) = join(frame, outline(desk, topics)).await;
+    let frame = checker::check(role, Draft { sections: vec![], is_provisional: false, ..draft });
+    let (mut report, chapters) = join(frame, outline(role, topics)).await;
     let total: usize = chapters.iter().map(|chapter| chapter.findings().count()).sum();
     let cells = topics.iter().filter(|topic| topic.heading.is_some()).count();
     let taken = count_words(&report.synthesis()) + cells * WORDS_PER_CELL;
-    let words = desk.brief.commission.words.map(|words| words.saturating_sub(taken).max(words / 3));
+    let words = role.job.report_spec.words.map(|words| words.saturating_sub(taken).max(words / 3));
     let parts = chapters.into_iter().flat_map(|chapter| {
         let words = words.map(|words| words * chapter.findings().count() / total.max(1));
         Part {
@@ -88,11 +87,11 @@ pub(super) async fn finish(
             topics: chapter.topics,
             words,
         }
-        .split(desk)
+        .split(role)
     });
     let parts: Vec<Part> = parts.collect();
     let write = async |part: &Part| {
-        reviewer::check_and_revise(desk, part.write(desk).await, part, open_questions, revisions.min(1)).await
+        reviewer::check_and_revise(role, part.write(role).await, part, open_questions, revisions.min(1)).await
     };
     for (part, written) in parts.iter().zip(join_all(parts.iter().map(write)).await) {
         report.removed.extend(written.removed);
@@ -108,8 +107,8 @@ pub(super) async fn finish(
 }
 
 /// The person's headings, or else those of a comparison, or else the model's.
-async fn outline(desk: &Desk<'_>, topics: &[Topic]) -> Vec<Chapter> {
-    let given = &desk.brief.commission.outline;
+async fn outline(role: &RoleContext<'_>, topics: &[Topic]) -> Vec<Chapter> {
+    let given = &role.job.report_spec.outline;
     let planned = topics.iter().filter(|topic| topic.heading.is_some()).count();
     if given.is_empty() && planned * 2 > topics.len() {
         return arrange(&[], topics, |_, _| None);
@@ -129,16 +128,16 @@ async fn outline(desk: &Desk<'_>, topics: &[Topic]) -> Vec<Chapter> {
     }
     let listed: String = (1..).zip(&items).map(|(n, (_, text))| format!("[{n}] {text}\n")).collect();
     let fits =
-        items.len() <= MAX_OUTLINED_ITEMS && estimate_tokens(&listed) <= desk.room::<OutlineForm>() * 2 / 3;
+        items.len() <= MAX_OUTLINED_ITEMS && estimate_tokens(&listed) <= role.room::<OutlineReply>() * 2 / 3;
     let fixed = if given.is_empty() {
         String::new()
     } else {
         format!("Use exactly these headings: {}\n", given.join("; "))
     };
-    let prompt = |room| format!("Items:\n{listed}\n{fixed}{}", desk.commission(room / 4));
+    let prompt = |room| format!("Items:\n{listed}\n{fixed}{}", role.report_spec(room / 4));
     let mut proposed = match fits && items.len() > 1 {
         true => {
-            desk.or_warn(desk.ask::<OutlineForm>(prompt).await).map(|form| form.outline).unwrap_or_default()
+            role.or_warn(role.ask::<OutlineReply>(prompt).await).map(|form| form.outline).unwrap_or_default()
         }
         false => vec![],
     };
@@ -152,7 +151,7 @@ async fn outline(desk: &Desk<'_>, topics: &[Topic]) -> Vec<Chapter> {
     let mut headings = given.clone();
     if given.is_empty() {
         proposed.truncate(MAX_HEADINGS);
-        proposed.iter_mut().for_each(|own| own.heading = checker::plain_heading(desk, &own.heading, &listed));
+        proposed.iter_mut().for_each(|own| own.heading = checker::plain_heading(role, &own.heading, &listed));
         headings.extend(proposed.iter().map(|own| own.heading.clone()));
     }
     arrange(&headings, topics, |topic, finding| {

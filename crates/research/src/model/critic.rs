@@ -1,22 +1,22 @@
 //! The critic, which reviews a plan that it did not write.
 
-use inquiro_core::Notice;
-use inquiro_core::budget::Role;
-use inquiro_core::step::Critique;
-use inquiro_core::text::{fit_tokens, shorten};
+use inquiro_evidence::Notice;
+use inquiro_text::{fit_tokens, shorten};
+use inquiro_workflow::budget::Role;
+use inquiro_workflow::step::Critique;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{Desk, Form};
+use super::ask::{ReplySchema, RoleContext};
 
 const MAX_OBJECTIONS: usize = 3;
 
 #[derive(Deserialize, JsonSchema)]
-struct CritiqueForm {
+struct CritiqueReply {
     objections: Vec<String>,
 }
 
-impl Form for CritiqueForm {
+impl ReplySchema for CritiqueReply {
     const NAME: &'static str = "critique";
     const ROLE: Role = Role::Critic;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/critic.txt");
@@ -24,17 +24,21 @@ impl Form for CritiqueForm {
     const MAX_ITEMS: &'static [(&'static str, usize)] = &[("objections", MAX_OBJECTIONS)];
 }
 
-pub(super) async fn critique(desk: &Desk<'_>, checklist: &str, warnings: &[Notice]) -> Option<Critique> {
+pub(super) async fn critique(
+    role: &RoleContext<'_>,
+    checklist: &str,
+    warnings: &[Notice],
+) -> Option<Critique> {
     let warnings: String = warnings.iter().map(|warning| format!("A check warns: {warning}\n")).collect();
     let prompt = |room: u64| {
         format!(
             "Plan:\n{}\n{}{}",
             fit_tokens(checklist, room / 2),
             fit_tokens(&warnings, room / 8),
-            desk.question(room / 3)
+            role.question(room / 3)
         )
     };
-    let form: CritiqueForm = desk.or_warn(desk.ask(prompt).await)?;
+    let form: CritiqueReply = role.or_warn(role.ask(prompt).await)?;
     let objections =
         form.objections.iter().map(|objection| shorten(objection, 300)).filter(|words| !words.is_empty());
     Some(Critique { objections: objections.take(MAX_OBJECTIONS).collect() })

@@ -1,20 +1,20 @@
 //! The evaluator, which advises on coverage, and the generator of searches for what is still open.
 
 use futures::future::join_all;
-use inquiro_core::budget::Role;
-use inquiro_core::coverage::{Advice, AdvisedGap};
-use inquiro_core::step::OpenGap;
-use inquiro_core::text::{estimate_tokens, fit_tokens, shorten};
+use inquiro_text::{estimate_tokens, fit_tokens, shorten};
+use inquiro_workflow::budget::Role;
+use inquiro_workflow::coverage::{Advice, AdvisedGap};
+use inquiro_workflow::step::OpenGap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{Desk, Form};
+use super::ask::{ReplySchema, RoleContext};
 use crate::builtin::rewording;
 
 #[derive(Deserialize, JsonSchema)]
-struct CoverageForm {
+struct CoverageReply {
     #[serde(default)]
-    gaps: Vec<GapForm>,
+    gaps: Vec<GapReply>,
     coverage: f64,
     #[serde(default)]
     should_continue: bool,
@@ -22,12 +22,12 @@ struct CoverageForm {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct GapForm {
+struct GapReply {
     question: String,
     critical: bool,
 }
 
-impl Form for CoverageForm {
+impl ReplySchema for CoverageReply {
     const NAME: &'static str = "coverage";
     const ROLE: Role = Role::Evaluator;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/evaluator.txt");
@@ -36,11 +36,11 @@ impl Form for CoverageForm {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct QueriesForm {
+struct QueriesReply {
     queries: Vec<String>,
 }
 
-impl Form for QueriesForm {
+impl ReplySchema for QueriesReply {
     const NAME: &'static str = "queries";
     const ROLE: Role = Role::Planner;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/gaps.txt");
@@ -48,7 +48,11 @@ impl Form for QueriesForm {
     const MAX_ITEMS: &'static [(&'static str, usize)] = &[("queries", 3)];
 }
 
-pub(super) async fn evaluate(desk: &Desk<'_>, synthesis: &str, open_questions: &[String]) -> Option<Advice> {
+pub(super) async fn evaluate(
+    role: &RoleContext<'_>,
+    synthesis: &str,
+    open_questions: &[String],
+) -> Option<Advice> {
     let open: String =
         open_questions.iter().take(5).map(|q| format!("Known to be open: {}\n", shorten(q, 200))).collect();
     let prompt = |room: u64| {
@@ -56,10 +60,10 @@ pub(super) async fn evaluate(desk: &Desk<'_>, synthesis: &str, open_questions: &
             "Report:\n{}\n\n{}{}",
             condense(synthesis, room * 2 / 3),
             fit_tokens(&open, room / 10),
-            desk.question(room / 5)
+            role.question(room / 5)
         )
     };
-    let form: CoverageForm = desk.or_warn(desk.ask(prompt).await)?;
+    let form: CoverageReply = role.or_warn(role.ask(prompt).await)?;
     let gaps = form
         .gaps
         .into_iter()
@@ -82,7 +86,7 @@ fn condense(synthesis: &str, room: u64) -> String {
     synthesis.lines().map(|line| fit_tokens(line, each.saturating_sub(1))).collect::<Vec<_>>().join("\n")
 }
 
-pub(super) async fn propose_queries(desk: &Desk<'_>, gaps: &[OpenGap]) -> Vec<Vec<String>> {
+pub(super) async fn propose_queries(role: &RoleContext<'_>, gaps: &[OpenGap]) -> Vec<Vec<String>> {
     let propose = async |gap: &OpenGap| {
         // Nothing has been tried for a gap that the evaluator has just named, so its own words come first.
         if gap.tried.is_empty() {
@@ -93,7 +97,7 @@ pub(super) async fn propose_queries(desk: &Desk<'_>, gaps: &[OpenGap]) -> Vec<Ve
         let tried: String =
             gap.tried.iter().map(|query| format!("Tried: {}\n", shorten(query, 200))).collect();
         let prompt = |room| format!("{}Question: {}", fit_tokens(&tried, room / 2), gap.question);
-        match desk.or_warn(desk.ask::<QueriesForm>(prompt).await) {
+        match role.or_warn(role.ask::<QueriesReply>(prompt).await) {
             Some(form) => form.queries.iter().map(|query| shorten(query, 400)).collect(),
             None => rewording::alternatives(&gap.question),
         }

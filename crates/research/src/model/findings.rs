@@ -3,14 +3,13 @@
 use std::borrow::Cow;
 use std::sync::LazyLock;
 
-use inquiro_core::Notice;
-use inquiro_core::calc::Calculation;
-use inquiro_core::conflict::contradict;
-use inquiro_core::evidence::{self, Finding, Span};
-use inquiro_core::measure::qualify;
-use inquiro_core::names::names;
-use inquiro_core::plan::wanted::check_answer;
-use inquiro_core::text::{pattern, shorten, term_set};
+use inquiro_evidence::calc::Calculation;
+use inquiro_evidence::conflict::contradict;
+use inquiro_evidence::measure::qualify;
+use inquiro_evidence::{Finding, Notice, Span};
+use inquiro_text::names::names;
+use inquiro_text::{pattern, shorten, term_set};
+use inquiro_workflow::plan::wanted::check_answer;
 use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -20,7 +19,7 @@ use crate::Inquiry;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub(super) struct FindingForm {
+pub(super) struct FindingReply {
     sentences: Vec<i64>,
     answer: String,
     pub claim: String,
@@ -28,7 +27,7 @@ pub(super) struct FindingForm {
 
 /// `derived` is the record of the calculations, for a claim that rests on nothing but the question's own figures.
 pub(super) fn check(
-    form: &FindingForm,
+    form: &FindingReply,
     inquiry: &Inquiry,
     reading: &Reading,
     made: &[Calculation],
@@ -39,7 +38,7 @@ pub(super) fn check(
     let cited = reading.spans(&form.sentences);
     let mut spans = cited.clone().unwrap_or_default();
     let mut calculations = Vec::new();
-    let stands_alone = made.is_empty() && evidence::check_claim(&claim, &spans, &[]).is_ok();
+    let stands_alone = made.is_empty() && inquiro_evidence::check_claim(&claim, &spans, &[]).is_ok();
     let has_lists = assignment.inputs.iter().any(|input| input.value.is_array());
     if cited.is_some() && !stands_alone && (has_lists || !spans.is_empty() || !made.is_empty()) {
         spans.extend(derived.filter(|_| form.sentences.is_empty()).cloned());
@@ -51,11 +50,11 @@ pub(super) fn check(
                 .flat_map(|input| &input.findings)
                 .flat_map(|finding| finding.spans.clone()),
         );
-        calculations = evidence::grounded_calculations(made, &spans, question);
+        calculations = inquiro_evidence::grounded_calculations(made, &spans, question);
     }
     let checked = match cited {
         Some(_) => check_answer(question, &claim, &form.answer)
-            .and_then(|()| evidence::check_claim(&claim, &spans, &calculations)),
+            .and_then(|()| inquiro_evidence::check_claim(&claim, &spans, &calculations)),
         None => Err(Notice::new("no_evidence", "it cites a sentence that does not exist")),
     };
     let in_scope = checked.and_then(|()| assignment.spec.boundaries.check(question, &claim));
@@ -66,7 +65,7 @@ pub(super) fn check(
     Finding {
         subtask: assignment.spec.id.clone(),
         requirement: (*product).to_owned(),
-        answer: evidence::grounded_answer(&form.answer, &spans, &calculations),
+        answer: inquiro_evidence::grounded_answer(&form.answer, &spans, &calculations),
         claim,
         spans,
         calculations,
@@ -86,7 +85,7 @@ pub(super) fn in_its_sources_words(rejected: &Finding, inquiry: &Inquiry) -> Opt
         rejected.spans.iter().find(|span| is_padded && answer.is_subset(&term_set(&span.as_read())))?;
     // The name check is also what keeps out a sentence about someone else.
     let (mut subjects, said) =
-        (names(&inquiry.question), term_set(&evidence::evidence_text(std::slice::from_ref(span))));
+        (names(&inquiry.question), term_set(&inquiro_evidence::evidence_text(std::slice::from_ref(span))));
     subjects.retain(|name| name.contains(char::is_alphabetic));
     if !subjects.is_empty() && !subjects.iter().any(|name| term_set(name).is_subset(&said)) {
         return None;

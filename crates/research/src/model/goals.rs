@@ -1,31 +1,29 @@
 //! Sub-goals: choosing the next one of an incremental job, and checking a group against its own.
 
-use inquiro_core::Notice;
-use inquiro_core::budget::Role;
-use inquiro_core::evidence::{self, Finding};
-use inquiro_core::plan::wanted::check_answer;
-use inquiro_core::plan::{self, PlanStep, direct_subtask};
-use inquiro_core::report::DraftClaim;
-use inquiro_core::request::Strategy;
-use inquiro_core::step::{Agenda, Assignment, Goal, Research};
-use inquiro_core::text::{estimate_tokens, fit_tokens, shorten};
+use inquiro_evidence::{Finding, Notice};
+use inquiro_report::DraftClaim;
+use inquiro_text::{estimate_tokens, fit_tokens, shorten};
+use inquiro_workflow::budget::Role;
+use inquiro_workflow::plan::wanted::check_answer;
+use inquiro_workflow::plan::{self, PlanStep, Strategy, direct_subtask};
+use inquiro_workflow::step::{Agenda, Assignment, Goal, Research};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{Desk, Form};
+use super::ask::{ReplySchema, RoleContext};
 use super::claims::{cited, clean};
-use super::planner::{MAX_REPAIRS, StepForm};
+use super::planner::{MAX_REPAIRS, StepReply};
 use super::verifier;
 use crate::{CallError, Inquiry};
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct GoalForm {
+struct GoalReply {
     goal: String,
-    steps: Vec<StepForm>,
+    steps: Vec<StepReply>,
 }
 
-impl Form for GoalForm {
+impl ReplySchema for GoalReply {
     const NAME: &'static str = "goal";
     const ROLE: Role = Role::Planner;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/goal.txt");
@@ -35,14 +33,14 @@ impl Form for GoalForm {
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct MetForm {
+struct MetReply {
     met: bool,
     findings: Vec<i64>,
     answer: String,
     claim: String,
 }
 
-impl Form for MetForm {
+impl ReplySchema for MetReply {
     const NAME: &'static str = "goal_check";
     const ROLE: Role = Role::Evaluator;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/goal_check.txt");
@@ -51,7 +49,7 @@ impl Form for MetForm {
 }
 
 /// None when the model sees nothing more to try, or cannot give a valid plan.
-pub(super) async fn choose(desk: &Desk<'_>, agenda: &Agenda) -> Result<Option<Goal>, Notice> {
+pub(super) async fn choose(role: &RoleContext<'_>, agenda: &Agenda) -> Result<Option<Goal>, Notice> {
     let open: String = agenda.open.iter().map(|question| format!("- {}\n", shorten(question, 400))).collect();
     let mut objections: String = agenda.objection.iter().map(|objection| format!("{objection}\n")).collect();
     for _ in 0..=MAX_REPAIRS {
@@ -62,11 +60,11 @@ pub(super) async fn choose(desk: &Desk<'_>, agenda: &Agenda) -> Result<Option<Go
                 fit_tokens(&agenda.checklist, room / 2)
             };
             let (open, objections) = (fit_tokens(&open, room / 5), fit_tokens(&objections, room / 10));
-            format!("So far:\n{done}\nOpen:\n{open}{objections}{}", desk.question(room / 6))
+            format!("So far:\n{done}\nOpen:\n{open}{objections}{}", role.question(room / 6))
         };
-        let form = match desk.ask::<GoalForm>(prompt).await {
+        let form = match role.ask::<GoalReply>(prompt).await {
             Err(CallError::Failed(error)) => return Err(error),
-            result => desk.or_warn(result),
+            result => role.or_warn(result),
         };
         let Some(form) = form.filter(|form| !form.goal.trim().is_empty()) else { return Ok(None) };
         let question = shorten(&form.goal, 400);
@@ -74,7 +72,7 @@ pub(super) async fn choose(desk: &Desk<'_>, agenda: &Agenda) -> Result<Option<Go
         let planned = match steps.as_slice() {
             [] => Ok(vec![direct_subtask(&question)]),
             steps => plan::check_length(steps)
-                .and_then(|()| plan::derive_subtasks(steps, &desk.brief.request.query, Strategy::Dag)),
+                .and_then(|()| plan::derive_subtasks(steps, &role.job.request.query, Strategy::Dag)),
         };
         let fault = match planned {
             Ok(subtasks) if agenda.admits(&question) => {
@@ -87,14 +85,14 @@ pub(super) async fn choose(desk: &Desk<'_>, agenda: &Agenda) -> Result<Option<Go
         objections +=
             &format!("The sub-goal \"{question}\" was rejected, because {fault}. Choose another.\n");
     }
-    desk.port.warn(Notice::new("plan_fallback", "the planner gave no acceptable sub-goal in three tries"));
+    role.port.warn(Notice::new("plan_fallback", "the planner gave no acceptable sub-goal in three tries"));
     Ok(None)
 }
 
-pub(super) async fn conclude(desk: &Desk<'_>, assignment: &Assignment) -> Research {
+pub(super) async fn conclude(role: &RoleContext<'_>, assignment: &Assignment) -> Research {
     let mut research = Research::default();
     for inquiry in Inquiry::all(assignment).filter(|_| !assignment.known.is_empty()) {
-        match check(desk, &inquiry).await {
+        match check(role, &inquiry).await {
             Ok(Some(finding)) => {
                 let value = finding.answer.clone().unwrap_or(finding.claim.clone());
                 research.outputs.extend(finding.is_verified().then(|| (inquiry.product.to_owned(), value)));
@@ -108,7 +106,7 @@ pub(super) async fn conclude(desk: &Desk<'_>, assignment: &Assignment) -> Resear
 }
 
 /// The model's word that the goal is met counts only with a claim that passes a finding's checks.
-async fn check(desk: &Desk<'_>, inquiry: &Inquiry<'_>) -> Result<Option<Finding>, CallError> {
+async fn check(role: &RoleContext<'_>, inquiry: &Inquiry<'_>) -> Result<Option<Finding>, CallError> {
     let mut shown: Vec<&Finding> = Vec::new();
     let prompt = |room: u64| {
         let mut used = 0;
@@ -122,7 +120,7 @@ async fn check(desk: &Desk<'_>, inquiry: &Inquiry<'_>) -> Result<Option<Finding>
             (1..).zip(&shown).map(|(n, finding)| format!("[{n}] {}\n", finding.claim)).collect();
         format!("Findings:\n{listed}\nQuestion: {}", fit_tokens(&inquiry.question, room / 4))
     };
-    let form: MetForm = desk.ask(prompt).await?;
+    let form: MetReply = role.ask(prompt).await?;
     if !form.met {
         return Ok(None);
     }
@@ -131,9 +129,9 @@ async fn check(desk: &Desk<'_>, inquiry: &Inquiry<'_>) -> Result<Option<Finding>
     let mut finding = Finding {
         subtask: inquiry.assignment.spec.id.clone(),
         requirement: inquiry.product.into(),
-        answer: evidence::grounded_answer(&form.answer, &spans, &calculations),
+        answer: inquiro_evidence::grounded_answer(&form.answer, &spans, &calculations),
         rejection: check_answer(&inquiry.question, &claim, &form.answer)
-            .and_then(|()| evidence::check_claim(&claim, &spans, &calculations))
+            .and_then(|()| inquiro_evidence::check_claim(&claim, &spans, &calculations))
             .err(),
         claim,
         spans,
@@ -141,7 +139,7 @@ async fn check(desk: &Desk<'_>, inquiry: &Inquiry<'_>) -> Result<Option<Finding>
         ..Finding::default()
     };
     if finding.is_verified() {
-        finding.rejection = verifier::verify_finding(desk, &inquiry.question, &finding).await?.err();
+        finding.rejection = verifier::verify_finding(role, &inquiry.question, &finding).await?.err();
     }
     Ok(Some(finding))
 }

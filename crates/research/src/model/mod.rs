@@ -19,12 +19,12 @@ mod writer;
 
 use std::collections::HashMap;
 
-use inquiro_core::Notice;
-use inquiro_core::budget::Role;
-use inquiro_core::step::{Outcome, Work};
+use inquiro_evidence::Notice;
+use inquiro_workflow::budget::Role;
+use inquiro_workflow::step::{Outcome, Work};
 
-use crate::{Analyst, Brief, Port, compute};
-use ask::Desk;
+use crate::{Analyst, JobContext, Port, compute};
+use ask::RoleContext;
 
 pub struct ModelAnalyst {
     /// The context window of each role's model, in tokens.
@@ -39,27 +39,27 @@ impl Analyst for ModelAnalyst {
         "model"
     }
 
-    async fn run(&self, work: Work, brief: &Brief, port: &dyn Port) -> Result<Outcome, Notice> {
-        let desk = &Desk { brief, port, analyst: self };
+    async fn run(&self, work: Work, job: &JobContext, port: &dyn Port) -> Result<Outcome, Notice> {
+        let role = &RoleContext { job, port, analyst: self };
         Ok(match work {
-            Work::Plan(planning) => Outcome::Planned(planner::plan(desk, &planning).await?),
-            Work::ChooseGoal(agenda) => Outcome::Chose(goals::choose(desk, &agenda).await?),
+            Work::Plan(planning) => Outcome::Planned(planner::plan(role, &planning).await?),
+            Work::ChooseGoal(agenda) => Outcome::Chose(goals::choose(role, &agenda).await?),
             Work::Critique { checklist, warnings } => {
-                Outcome::Critiqued(critic::critique(desk, &checklist, &warnings).await)
+                Outcome::Critiqued(critic::critique(role, &checklist, &warnings).await)
             }
-            Work::WriteScript(assignment) => programmer::write(desk, &assignment).await,
+            Work::WriteScript(assignment) => programmer::write(role, &assignment).await,
             Work::Compute { assignment, is_written } => {
-                Outcome::Researched(compute::run(&assignment, is_written, brief, port).await)
+                Outcome::Researched(compute::run(&assignment, is_written, job, port).await)
             }
-            Work::Conclude(assignment) => Outcome::Researched(goals::conclude(desk, &assignment).await),
-            Work::Research(assignment) => Outcome::Researched(researcher::research(desk, &assignment).await),
-            Work::Write { topics, .. } => Outcome::Written(composer::draft(desk, &topics).await),
+            Work::Conclude(assignment) => Outcome::Researched(goals::conclude(role, &assignment).await),
+            Work::Research(assignment) => Outcome::Researched(researcher::research(role, &assignment).await),
+            Work::Write { topics, .. } => Outcome::Written(composer::draft(role, &topics).await),
             Work::Evaluate { synthesis, open_questions } => {
-                Outcome::Evaluated(evaluator::evaluate(desk, &synthesis, &open_questions).await)
+                Outcome::Evaluated(evaluator::evaluate(role, &synthesis, &open_questions).await)
             }
-            Work::ProposeQueries { gaps } => Outcome::Proposed(evaluator::propose_queries(desk, &gaps).await),
+            Work::ProposeQueries { gaps } => Outcome::Proposed(evaluator::propose_queries(role, &gaps).await),
             Work::Check { draft, topics, open_questions } => {
-                Outcome::Checked(composer::finish(desk, draft, &topics, &open_questions).await)
+                Outcome::Checked(composer::finish(role, draft, &topics, &open_questions).await)
             }
         })
     }

@@ -1,8 +1,8 @@
 //! Passages as a model sees them: sources by letter and sentences by number. It selects; code cuts the quote.
 
-use inquiro_core::evidence::{Source, Span};
-use inquiro_core::text::estimate_tokens;
+use inquiro_evidence::{Source, Span};
 use inquiro_sources::passage::{Kind, Passage};
+use inquiro_text::estimate_tokens;
 
 #[derive(Default)]
 pub(super) struct Reading<'a> {

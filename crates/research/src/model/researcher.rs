@@ -1,19 +1,19 @@
 //! A subtask's bounded loop over `search`, `read` and `calc`. Code makes the first search.
 
 use futures::future::join_all;
-use inquiro_core::budget::Role;
-use inquiro_core::calc::{Calculation, calculate};
-use inquiro_core::evidence::{Finding, Source, Span, grounded_calculations, independent_sources};
-use inquiro_core::plan::Tool;
-use inquiro_core::step::{Assignment, Research};
-use inquiro_core::text::{estimate_tokens, fit_tokens, one_line, shorten, term_set};
+use inquiro_evidence::calc::{Calculation, calculate};
+use inquiro_evidence::{Finding, Source, Span, grounded_calculations, independent_sources};
 use inquiro_sources::passage::Passage;
 use inquiro_sources::rank::{Query, Ranked};
+use inquiro_text::{estimate_tokens, fit_tokens, one_line, shorten, term_set};
+use inquiro_workflow::budget::Role;
+use inquiro_workflow::plan::Tool;
+use inquiro_workflow::step::{Assignment, Research};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{Desk, Form};
-use super::findings::{self, FindingForm};
+use super::ask::{ReplySchema, RoleContext};
+use super::findings::{self, FindingReply};
 use super::reading::Reading;
 use super::verifier;
 use crate::derivation::derive;
@@ -28,8 +28,8 @@ const MAX_SCOPES_SHOWN: usize = 4;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct TurnForm {
-    findings: Vec<FindingForm>,
+struct TurnReply {
+    findings: Vec<FindingReply>,
     action: Action,
     argument: String,
 }
@@ -45,18 +45,18 @@ enum Action {
     Replan,
 }
 
-impl Form for TurnForm {
+impl ReplySchema for TurnReply {
     const NAME: &'static str = "research";
     const ROLE: Role = Role::Researcher;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/researcher.txt");
     const OUTPUT_TOKENS: u64 = 700;
 }
 
-pub(super) async fn research(desk: &Desk<'_>, assignment: &Assignment) -> Research {
+pub(super) async fn research(role: &RoleContext<'_>, assignment: &Assignment) -> Research {
     let mut research = Research::default();
     for inquiry in Inquiry::all(assignment) {
         let mut researcher = Researcher {
-            desk,
+            role,
             inquiry: &inquiry,
             research: &mut research,
             passages: vec![],
@@ -80,7 +80,7 @@ pub(super) async fn research(desk: &Desk<'_>, assignment: &Assignment) -> Resear
             .for_each(|source| note_source(&mut research, source));
         if let Some(failure) = failure {
             research.cut_short = Some(failure.cut_short());
-            desk.or_warn::<()>(Err(failure));
+            role.or_warn::<()>(Err(failure));
         }
     }
     research
@@ -91,7 +91,7 @@ fn verified<'a>(research: &'a Research, inquiry: &'a Inquiry) -> impl Iterator<I
 }
 
 struct Researcher<'a> {
-    desk: &'a Desk<'a>,
+    role: &'a RoleContext<'a>,
     inquiry: &'a Inquiry<'a>,
     research: &'a mut Research,
     /// What the next turn shows.
@@ -135,7 +135,7 @@ impl Researcher<'_> {
                 () => assignment.quota.findings + 1,
             };
             let max_items = [("findings", findings), ("sentences", MAX_SENTENCES_PER_FINDING)];
-            let turn: TurnForm = self.desk.ask_for_at_most(&max_items, prompt).await?;
+            let turn: TurnReply = self.role.ask_for_at_most(&max_items, prompt).await?;
             let before = self.found().count();
             let had_rejections = self.record(turn.findings, &reading).await?;
             let quota = self.inquiry.assignment.quota;
@@ -215,13 +215,17 @@ impl Researcher<'_> {
             format!(
                 "\n{}\n{}Question: {question}",
                 fit_tokens(&notes, room / 4),
-                self.desk.guidance(room / 12)
+                self.role.guidance(room / 12)
             ),
         )
     }
 
     /// Checks each proposed finding, by code and then by the verifier. True if any was rejected.
-    async fn record(&mut self, proposed: Vec<FindingForm>, reading: &Reading<'_>) -> Result<bool, CallError> {
+    async fn record(
+        &mut self,
+        proposed: Vec<FindingReply>,
+        reading: &Reading<'_>,
+    ) -> Result<bool, CallError> {
         let mut findings: Vec<Finding> = Vec::new();
         let derived = self.derivation(!proposed.is_empty()).await?;
         let most = if self.inquiry.assignment.is_list { usize::MAX } else { MAX_FINDINGS_PER_TURN };
@@ -256,7 +260,7 @@ impl Researcher<'_> {
         }
         let verify = async |finding: &Finding| match &finding.rejection {
             Some(rejection) => Ok(Err(rejection.clone())),
-            None => verifier::verify_finding(self.desk, &self.inquiry.question, finding).await,
+            None => verifier::verify_finding(self.role, &self.inquiry.question, finding).await,
         };
         let verdicts = join_all(findings.iter().map(verify)).await;
         let (mut had_rejections, mut failure) = (false, None);
@@ -288,7 +292,7 @@ impl Researcher<'_> {
             return Ok(None);
         }
         let result = format!("{} {}", shorten(question, 500), sums.join("; "));
-        derive(&assignment.spec.id, "Calculated by code from the figures given.", &result, self.desk.port)
+        derive(&assignment.spec.id, "Calculated by code from the figures given.", &result, self.role.port)
             .await
             .map(Some)
     }
@@ -309,7 +313,7 @@ impl Researcher<'_> {
         self.research.queries.push(shorten(text, 1000));
         self.notes.push(format!("Search tried: {}", shorten(text, 200)));
         let retrieved =
-            retrieve(self.inquiry.assignment, self.desk.brief, self.desk.port, &self.query(text, 3)).await?;
+            retrieve(self.inquiry.assignment, self.role.job, self.role.port, &self.query(text, 3)).await?;
         self.failure = retrieved.failure.or(self.failure.take());
         Ok(self.show(retrieved.ranked).await)
     }
@@ -318,7 +322,7 @@ impl Researcher<'_> {
         let Some(source) = source else { return Ok(false) };
         self.notes.push(format!("Read further: {}", source.title));
         let call = Call::Read(Target::Stored(source.clone()), self.query(&self.inquiry.question, 24));
-        Ok(self.show(self.desk.port.passages(call).await?).await)
+        Ok(self.show(self.role.port.passages(call).await?).await)
     }
 
     fn calc(&mut self, expression: &str) -> bool {
@@ -339,8 +343,8 @@ impl Researcher<'_> {
     async fn show(&mut self, mut ranked: Ranked) -> bool {
         ranked.passages.retain(|(passage, _)| !self.seen.iter().any(|seen| seen.is_same_as(passage)));
         self.unseen = ranked.clone();
-        let is_reranked = rerank(&mut ranked, &self.inquiry.question, self.desk.brief, self.desk.port).await;
-        let wanted = self.desk.brief.request.depth.pick(if is_reranked { [2, 3, 6] } else { [3, 4, 8] });
+        let is_reranked = rerank(&mut ranked, &self.inquiry.question, self.role.job, self.role.port).await;
+        let wanted = self.role.job.request.depth.pick(if is_reranked { [2, 3, 6] } else { [3, 4, 8] });
         let fresh: Vec<Passage> =
             ranked.passages.into_iter().take(wanted).map(|(passage, _)| passage).collect();
         if fresh.is_empty() {

@@ -1,23 +1,23 @@
 //! Reflection from evidence: a reviewer sees what the checks found, and the writer tries again.
 
-use inquiro_core::budget::Role;
-use inquiro_core::report::{Draft, DraftClaim};
-use inquiro_core::text::{count_words, fit_tokens, shorten, similarity, term_set};
+use inquiro_report::{Draft, DraftClaim};
+use inquiro_text::{count_words, fit_tokens, shorten, similarity, term_set};
+use inquiro_workflow::budget::Role;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{Desk, Form};
+use super::ask::{ReplySchema, RoleContext};
 use super::checker;
 use super::writer::Part;
 
 const REPEATS: f64 = 0.8;
 
 #[derive(Deserialize, JsonSchema)]
-struct ReviewForm {
+struct ReviewReply {
     advice: Vec<String>,
 }
 
-impl Form for ReviewForm {
+impl ReplySchema for ReviewReply {
     const NAME: &'static str = "review";
     const ROLE: Role = Role::Evaluator;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/reviewer.txt");
@@ -27,13 +27,13 @@ impl Form for ReviewForm {
 
 /// The checked draft, or a revision of it that has fewer faults.
 pub(super) async fn check_and_revise(
-    desk: &Desk<'_>,
+    role: &RoleContext<'_>,
     draft: Draft,
     part: &Part,
     open_questions: &[String],
     revisions: usize,
 ) -> Draft {
-    let mut best = checker::check(desk, draft).await;
+    let mut best = checker::check(role, draft).await;
     for _ in 0..revisions {
         let found = faults(&best, part);
         if found.is_empty() {
@@ -45,16 +45,16 @@ pub(super) async fn check_and_revise(
             let (draft, found) = (best.synthesis(), found.join("\n"));
             let parts =
                 [fit_tokens(&draft, room / 2), fit_tokens(&found, room / 4), fit_tokens(&gaps, room / 10)];
-            format!("Draft:\n{}\n\nFaults:\n{}\n{}{}", parts[0], parts[1], parts[2], desk.question(room / 10))
+            format!("Draft:\n{}\n\nFaults:\n{}\n{}{}", parts[0], parts[1], parts[2], role.question(room / 10))
         };
         let Some(review) =
-            desk.or_warn(desk.ask::<ReviewForm>(prompt).await).filter(|review| !review.advice.is_empty())
+            role.or_warn(role.ask::<ReviewReply>(prompt).await).filter(|review| !review.advice.is_empty())
         else {
             break;
         };
         let advice: Vec<String> = review.advice.iter().take(3).map(|line| shorten(line, 300)).collect();
-        let Some(revision) = part.write_heeding(desk, &advice).await else { break };
-        let revision = checker::check(desk, revision).await;
+        let Some(revision) = part.write_heeding(role, &advice).await else { break };
+        let revision = checker::check(role, revision).await;
         if faults(&revision, part).len() >= found.len()
             || (best.answer.is_some() && revision.answer.is_none())
         {

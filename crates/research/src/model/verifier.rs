@@ -1,26 +1,25 @@
 //! The verifier sees a question, a claim and its evidence, and nothing else.
 
-use inquiro_core::Notice;
-use inquiro_core::budget::Role;
-use inquiro_core::calc::Calculation;
-use inquiro_core::evidence::{Finding, Span};
-use inquiro_core::text::fit_tokens;
+use inquiro_evidence::calc::Calculation;
+use inquiro_evidence::{Finding, Notice, Span};
+use inquiro_text::fit_tokens;
+use inquiro_workflow::budget::Role;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{Desk, Form};
+use super::ask::{ReplySchema, RoleContext};
 use crate::CallError;
 
 /// The outer error says that no verdict could be had; the inner one is a rejection.
 pub(super) type Verdict = Result<Result<(), Notice>, CallError>;
 
 #[derive(Deserialize, JsonSchema)]
-struct VerdictForm {
+struct VerdictReply {
     supported: bool,
     relevant: bool,
 }
 
-impl Form for VerdictForm {
+impl ReplySchema for VerdictReply {
     const NAME: &'static str = "verdict";
     const ROLE: Role = Role::Verifier;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/verifier.txt");
@@ -28,11 +27,11 @@ impl Form for VerdictForm {
 }
 
 #[derive(Deserialize, JsonSchema)]
-struct ReasoningForm {
+struct ReasoningReply {
     follows: bool,
 }
 
-impl Form for ReasoningForm {
+impl ReplySchema for ReasoningReply {
     const NAME: &'static str = "reasoning";
     const ROLE: Role = Role::Verifier;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/reasoning.txt");
@@ -47,9 +46,9 @@ pub(super) fn evidence_lines(spans: &[Span], calculations: &[Calculation]) -> St
 }
 
 /// A finding counts once it is supported and answers its question.
-pub(super) async fn verify_finding(desk: &Desk<'_>, question: &str, finding: &Finding) -> Verdict {
+pub(super) async fn verify_finding(role: &RoleContext<'_>, question: &str, finding: &Finding) -> Verdict {
     let evidence = evidence_lines(&finding.spans, &finding.calculations);
-    let verdict = judge(desk, question, &finding.claim, &evidence).await?;
+    let verdict = judge(role, question, &finding.claim, &evidence).await?;
     Ok(require_support(&verdict).and(match verdict.relevant {
         true => Ok(()),
         false => Err(Notice::new("not_an_answer", "it does not answer the question")),
@@ -57,32 +56,32 @@ pub(super) async fn verify_finding(desk: &Desk<'_>, question: &str, finding: &Fi
 }
 
 /// A report's fact may be background, so it need only be supported.
-pub(super) async fn verify_fact(desk: &Desk<'_>, claim: &str, evidence: &str) -> Verdict {
-    Ok(require_support(&judge(desk, &desk.brief.request.query, claim, evidence).await?))
+pub(super) async fn verify_fact(role: &RoleContext<'_>, claim: &str, evidence: &str) -> Verdict {
+    Ok(require_support(&judge(role, &role.job.request.query, claim, evidence).await?))
 }
 
-pub(super) async fn verify_conclusion(desk: &Desk<'_>, conclusion: &str, premises: &str) -> Verdict {
+pub(super) async fn verify_conclusion(role: &RoleContext<'_>, conclusion: &str, premises: &str) -> Verdict {
     let prompt = |room| format!("Premises:\n{}\nConclusion: {conclusion}", fit_tokens(premises, room / 2));
-    Ok(match desk.ask::<ReasoningForm>(prompt).await?.follows {
+    Ok(match role.ask::<ReasoningReply>(prompt).await?.follows {
         true => Ok(()),
         false => Err(Notice::new("does_not_follow", "it does not follow from its evidence")),
     })
 }
 
 async fn judge(
-    desk: &Desk<'_>,
+    role: &RoleContext<'_>,
     question: &str,
     claim: &str,
     evidence: &str,
-) -> Result<VerdictForm, CallError> {
-    desk.ask(|room| {
+) -> Result<VerdictReply, CallError> {
+    role.ask(|room| {
         let (evidence, question) = (fit_tokens(evidence, room / 2), fit_tokens(question, room / 6));
         format!("Evidence:\n{evidence}\nClaim: {claim}\nQuestion: {question}")
     })
     .await
 }
 
-fn require_support(verdict: &VerdictForm) -> Result<(), Notice> {
+fn require_support(verdict: &VerdictReply) -> Result<(), Notice> {
     verdict
         .supported
         .then_some(())

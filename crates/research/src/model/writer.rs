@@ -1,14 +1,13 @@
 //! The writer cannot search or read. It gets findings, and returns claims that cite them by number.
 
-use inquiro_core::budget::Role;
-use inquiro_core::evidence::Finding;
-use inquiro_core::report::{ClaimKind, Draft, DraftClaim, Section};
-use inquiro_core::step::Topic;
-use inquiro_core::text::{estimate_tokens, shorten};
+use inquiro_evidence::Finding;
+use inquiro_report::{ClaimKind, Draft, DraftClaim, Section, Topic};
+use inquiro_text::{estimate_tokens, shorten};
+use inquiro_workflow::budget::Role;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{Desk, Form};
+use super::ask::{ReplySchema, RoleContext};
 use super::claims::{cited, clean, short_answer};
 
 /// More than this would not fit in the reply, however large the window.
@@ -18,38 +17,38 @@ const MAX_CLAIMS_PER_CALL: usize = 40;
 const MAX_CLAIMS_WITHOUT_HEADINGS: usize = 3;
 
 #[derive(Deserialize, JsonSchema)]
-struct ReportForm {
-    sections: Vec<SectionForm>,
+struct ReportReply {
+    sections: Vec<SectionReply>,
     #[serde(default)]
     answer: String,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct SectionForm {
+struct SectionReply {
     heading: String,
-    claims: Vec<ClaimForm>,
+    claims: Vec<ClaimReply>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-struct ClaimForm {
+struct ClaimReply {
     text: String,
     findings: Vec<i64>,
-    kind: KindForm,
+    kind: KindReply,
 }
 
 /// An estimate needs its assumptions, so only the analysis makes one.
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "snake_case")]
-enum KindForm {
+enum KindReply {
     #[default]
     Fact,
     Inference,
     Judgement,
 }
 
-impl Form for ReportForm {
+impl ReplySchema for ReportReply {
     const NAME: &'static str = "report";
     const ROLE: Role = Role::Writer;
     const INSTRUCTIONS: &'static str = include_str!("../../prompts/writer.txt");
@@ -71,8 +70,8 @@ impl Part {
     }
 
     /// Parts that each fit in one call, prompt and reply.
-    pub fn split(self, desk: &Desk) -> Vec<Self> {
-        let (room, total) = (desk.room::<ReportForm>() / 2, self.findings().count().max(1));
+    pub fn split(self, role: &RoleContext) -> Vec<Self> {
+        let (room, total) = (role.room::<ReportReply>() / 2, self.findings().count().max(1));
         let calls =
             self.words.unwrap_or(0).div_ceil(MAX_WORDS_PER_CALL).max(total.div_ceil(MAX_FINDINGS_PER_CALL));
         let (mut parts, mut tokens, mut count) = (vec![Vec::<Topic>::new()], 0, 0);
@@ -101,11 +100,11 @@ impl Part {
     }
 
     /// A part that the model cannot write is shown as its findings stand.
-    pub async fn write(&self, desk: &Desk<'_>) -> Draft {
-        self.write_heeding(desk, &[]).await.unwrap_or_else(|| Draft::of_topics(&self.topics))
+    pub async fn write(&self, role: &RoleContext<'_>) -> Draft {
+        self.write_heeding(role, &[]).await.unwrap_or_else(|| Draft::of_topics(&self.topics))
     }
 
-    pub async fn write_heeding(&self, desk: &Desk<'_>, advice: &[String]) -> Option<Draft> {
+    pub async fn write_heeding(&self, role: &RoleContext<'_>, advice: &[String]) -> Option<Draft> {
         let findings: Vec<&Finding> = self.findings().collect();
         let prompt = |room: u64| {
             // A length needs more to write from than the claims alone.
@@ -119,14 +118,14 @@ impl Part {
             lines.extend(self.words.map(|words| {
                 format!("Length of this text: about {words} words, or fewer if the findings say less")
             }));
-            format!("{}\n{}", lines.join("\n"), desk.commission(room / 4))
+            format!("{}\n{}", lines.join("\n"), role.report_spec(room / 4))
         };
         let sections = if self.heading.is_some() { 1 } else { findings.len().div_ceil(2) };
         let claims = (findings.len() + 1).max(self.words.unwrap_or(0) / 20).min(MAX_CLAIMS_PER_CALL);
         let max_items = [("sections", sections), ("claims", claims), ("findings", findings.len())];
-        let form = desk.or_warn(desk.ask_for_at_most::<ReportForm>(&max_items, prompt).await)?;
+        let form = role.or_warn(role.ask_for_at_most::<ReportReply>(&max_items, prompt).await)?;
         let mut allowance = MAX_CLAIMS_PER_CALL;
-        let section = |section: SectionForm| {
+        let section = |section: SectionReply| {
             let claims =
                 section.claims.into_iter().filter(|claim| !claim.text.trim().is_empty()).take(allowance);
             let claims: Vec<DraftClaim> = claims.map(|claim| link(claim, &findings)).collect();
@@ -151,7 +150,7 @@ impl Part {
                 let quotes = finding
                     .spans
                     .iter()
-                    .map(inquiro_core::evidence::Span::as_read)
+                    .map(inquiro_evidence::Span::as_read)
                     .filter(|quote| with_quotes && *quote != finding.claim);
                 listed.extend(quotes.map(|quote| format!("    Its source says: {quote}\n")));
             }
@@ -160,11 +159,11 @@ impl Part {
     }
 }
 
-fn link(claim: ClaimForm, findings: &[&Finding]) -> DraftClaim {
+fn link(claim: ClaimReply, findings: &[&Finding]) -> DraftClaim {
     let kind = match claim.kind {
-        KindForm::Fact => ClaimKind::Fact,
-        KindForm::Inference => ClaimKind::Inference,
-        KindForm::Judgement => ClaimKind::Judgement,
+        KindReply::Fact => ClaimKind::Fact,
+        KindReply::Inference => ClaimKind::Inference,
+        KindReply::Judgement => ClaimKind::Judgement,
     };
     DraftClaim {
         text: clean(&claim.text),

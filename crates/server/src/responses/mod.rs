@@ -16,8 +16,8 @@ use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
 use futures::{StreamExt, stream};
-use inquiro_core::job::{self, LoggedEvent};
 use inquiro_engine::CommandError;
+use inquiro_workflow::job::{self, LoggedEvent};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
@@ -143,8 +143,8 @@ async fn create(
     }
     // OpenAI's SDKs count their own repeats in this header, and send no idempotency key.
     let is_repeat = headers.get("x-stainless-retry-count").is_some_and(|count| count != "0");
-    let envelope = jobs::envelope(&headers).echoing(create.echo()).repeatable(is_repeat);
-    let job = api.engine.submit(&tenant, request, envelope).await?;
+    let submit_options = jobs::submit_options(&headers).echoing(create.echo()).repeatable(is_repeat);
+    let job = api.engine.submit(&tenant, request, submit_options).await?;
     let viewer = Viewer::new(api, tenant, job.id, &headers);
     let transcript = Transcript::of(&job, &viewer.origin);
     let response = match (create.stream, create.background) {

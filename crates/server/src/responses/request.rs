@@ -1,8 +1,8 @@
 //! From a request for a response to a request for a job. Fields that only tune a model are ignored.
 
-use inquiro_core::depth::Depth;
-use inquiro_core::report::{Report, ReportOptions};
-use inquiro_core::request::{JobRequest, Sources};
+use inquiro_report::{Report, ReportOptions};
+use inquiro_workflow::depth::Depth;
+use inquiro_workflow::request::{JobRequest, Sources};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -107,7 +107,7 @@ impl Create {
                 }
                 "code_interpreter" => {}
                 kind if kind.starts_with("web_search") => {
-                    sources.web = Some(api.engine.outside.providers_for(&JobRequest::default())?);
+                    sources.web = Some(api.engine.clients.providers_for(&JobRequest::default())?);
                     sources.share_with_web = tool["share_with_web"] == true;
                     sources.include_domains = strings(&tool["filters"]["allowed_domains"]);
                 }

@@ -1,11 +1,10 @@
 //! A job's history, told as a response and as the stream of events that builds it.
 
-use inquiro_core::job::{LoggedEvent, State, Status};
-use inquiro_core::report::Report;
+use inquiro_report::Report;
+use inquiro_report::export::citation_marks;
 use inquiro_store::reads::Summary;
+use inquiro_workflow::job::{LoggedEvent, State, Status};
 use serde_json::{Value, json};
-
-use crate::export::citation_marks;
 
 pub struct Transcript {
     pub response: Value,

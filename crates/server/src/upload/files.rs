@@ -5,10 +5,10 @@ use std::collections::HashMap;
 use axum::extract::multipart::MultipartError;
 use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::StatusCode;
-use inquiro_core::text::one_line;
-use inquiro_core::{Notice, digest};
 use inquiro_documents::{Entry, File, Origin, Spool};
+use inquiro_evidence::{Notice, digest};
 use inquiro_store::upload::NewDocument;
+use inquiro_text::one_line;
 
 use super::{BATCH, FailedFile, Target, Upload, new_document, no_documents};
 use crate::problem::Problem;
@@ -124,7 +124,7 @@ async fn read(
         files.push(File::new(id.clone(), Origin::of_file(&id), bytes, &spool).await);
     }
     drop(form);
-    let mut read = target.api.engine.outside.extractor.read_all(files, &spool).await;
+    let mut read = target.api.engine.clients.extractor.read_all(files, &spool).await;
     let mut entry_ids = Ids::default();
     read.iter_mut().flatten().for_each(|entry| entry.id = entry_ids.unique(&entry.id));
     Ok(names

@@ -3,10 +3,10 @@
 use std::ops::Range;
 use std::sync::Arc;
 
-use inquiro_core::digest;
-use inquiro_core::text::shorten;
 use inquiro_documents::{Document, Metadata};
+use inquiro_evidence::digest;
 use inquiro_store::upload::NewDocument;
+use inquiro_text::shorten;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};

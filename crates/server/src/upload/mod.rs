@@ -7,9 +7,8 @@ use axum::Json;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
-use inquiro_core::Notice;
-use inquiro_core::evidence::Source;
 use inquiro_documents::Document;
+use inquiro_evidence::{Notice, Source};
 use inquiro_store::upload::{self as stored, NewDocument};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -50,7 +49,7 @@ struct FailedFile {
 
 impl FailedFile {
     fn new(id: &str, code: &str, cause: impl std::fmt::Display) -> Self {
-        let name = inquiro_core::text::shorten(id, 500);
+        let name = inquiro_text::shorten(id, 500);
         Self { id: id.into(), reason: Notice::new(code, format!("{name}: {cause}")) }
     }
 }

@@ -59,9 +59,7 @@ impl WebError {
     fn of_status(response: &reqwest::Response) -> Self {
         let header = response.headers().get("retry-after").and_then(|value| value.to_str().ok());
         let kind = match response.status().as_u16() {
-            429 => {
-                WebErrorKind::RateLimited(inquiro_core::pace::retry_after(None, header, SystemTime::now()))
-            }
+            429 => WebErrorKind::RateLimited(inquiro_text::retry_after(None, header, SystemTime::now())),
             408 | 500.. => WebErrorKind::Transient,
             _ => WebErrorKind::Permanent,
         };

@@ -4,8 +4,8 @@ use std::collections::BTreeMap;
 use std::sync::LazyLock;
 use std::time::Duration;
 
-use inquiro_core::plan::question;
-use inquiro_core::text::{one_line, shorten};
+use inquiro_text::{one_line, shorten};
+use inquiro_workflow::plan::question;
 use regex::Regex;
 use serde_json::Value;
 

@@ -1,8 +1,8 @@
 //! Which pages a job may use, and one list of results from several.
 
 use chrono::NaiveDate;
-use inquiro_core::Notice;
-use inquiro_core::request::Sources;
+use inquiro_evidence::Notice;
+use inquiro_workflow::request::Sources;
 use url::Url;
 
 use super::Hit;

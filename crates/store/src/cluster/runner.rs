@@ -55,7 +55,7 @@ impl Runner {
         let output = self.output(program, arguments).map_err(|error| failed(error.to_string()))?;
         match output.status.success() {
             true => Ok(()),
-            false => Err(failed(inquiro_core::text::one_line(&String::from_utf8_lossy(&output.stderr)))),
+            false => Err(failed(inquiro_text::one_line(&String::from_utf8_lossy(&output.stderr)))),
         }
     }
 

@@ -1,14 +1,14 @@
 //! Plans that must be accepted before they run: by a person, or by a critic when the stakes are low.
 
+use inquiro_evidence::Notice;
+use inquiro_text::{one_line, shorten};
 use serde_json::json;
 
 use super::state::Obstacle;
 use super::{Job, Stage, Status, Subtask, SubtaskStatus};
-use crate::Notice;
 use crate::plan::{SubtaskKind, SubtaskSpec, Tool};
 use crate::request::Approval;
 use crate::step::{Critique, Step};
-use crate::text::{one_line, shorten};
 
 const MAX_RETURNS: u32 = 2;
 const LOW_STAKES_SUBTASKS: usize = 8;
@@ -176,7 +176,7 @@ impl Job {
 
 pub fn check_guidance(guidance: &str) -> Result<(), Notice> {
     let is_valid = (1..=MAX_GUIDANCE_CHARS).contains(&one_line(guidance).chars().count());
-    crate::request::require(is_valid, || {
+    inquiro_evidence::require(is_valid, || {
         format!("guidance, feedback and answers must be 1 to {MAX_GUIDANCE_CHARS} characters")
     })
 }

@@ -1,15 +1,13 @@
 //! What a subtask is given to work with. None of it depends on how far its neighbours have got.
 
+use inquiro_evidence::{Finding, Label, independent_sources};
+use inquiro_text::term_set;
 use serde_json::Value;
 
 use super::requirements::MIN_SOURCES;
 use super::{Job, Subtask};
-use crate::evidence::{Finding, independent_sources};
-use crate::plan::{SubtaskKind, nesting};
-use crate::privacy::Label;
-use crate::request::Strategy;
+use crate::plan::{Strategy, SubtaskKind, nesting};
 use crate::step::{Assignment, Input, Step, StepId, Work, as_text};
-use crate::text::term_set;
 
 impl Job {
     /// A product as a script gets it.

@@ -2,12 +2,13 @@
 
 use std::time::Duration;
 
+use inquiro_evidence::Notice;
 use serde::{Deserialize, Serialize};
 
 use super::{Job, Status};
+use crate::Timestamp;
 use crate::budget::{Admission, Cost, Purpose, Role, Usage};
 use crate::step::StepId;
-use crate::{Notice, Timestamp};
 
 /// Why the job allows no more calls for some purpose.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]

@@ -1,12 +1,12 @@
 //! At depth `deep`, a job looks once for evidence against what its first draft concludes.
 
+use inquiro_evidence::Notice;
+use inquiro_text::shorten;
+
 use super::{Job, Stage, Subtask, SubtaskStatus};
-use crate::Notice;
 use crate::depth::Depth;
 use crate::plan::{Priority, SubtaskSpec, question, template};
-use crate::report::Commission;
 use crate::step::Step;
-use crate::text::shorten;
 
 pub(super) const HEADING: &str = "Evidence against";
 
@@ -20,7 +20,7 @@ impl Job {
         if !is_due {
             return Ok(self.enter(Stage::Evaluating));
         }
-        let (draft, subject) = (&self.draft, Commission::of(&self.request).matter);
+        let (draft, subject) = (&self.draft, self.request.report_spec().matter);
         let conclusion = match (&draft.answer, draft.claims().next()) {
             (Some(answer), _) => format!("{} {}", shorten(&subject, 300), answer.text),
             (None, Some(first)) if !draft.is_quotations => first.text.clone(),

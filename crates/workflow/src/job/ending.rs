@@ -1,12 +1,11 @@
 //! The ways a job ends. Every stop delivers a report from the evidence so far.
 
+use inquiro_evidence::{Notice, Source};
+use inquiro_report::{Confidence, Draft, JobSummary, StopReason};
 use serde_json::json;
 
 use super::{Job, Stage, Status, SubtaskStatus};
-use crate::Notice;
-use crate::coverage::{Confidence, Rule, StopReason};
-use crate::evidence::Source;
-use crate::report::{self, Circumstances, Commission, Draft};
+use crate::coverage::Rule;
 use crate::step::Step;
 
 const MAX_UNCITED_SOURCES: usize = 30;
@@ -31,7 +30,7 @@ impl Job {
         draft.drop_restatements();
         draft.restore_uncited(&self.topics());
         draft.drop_repeats();
-        let commission = Commission::of(&self.request);
+        let report_spec = self.request.report_spec();
         let last = self.iterations.last();
         let mut unread: Vec<&Notice> =
             self.state.warnings.iter().filter(|w| w.code == Notice::PAGE_UNREADABLE).collect();
@@ -43,7 +42,7 @@ impl Job {
         };
         // A short answer would pick a side.
         draft.answer.take_if(|_| !disagreements.is_empty());
-        let mut circumstances = Circumstances {
+        let mut circumstances = JobSummary {
             query: &self.request.query,
             analyst: &self.state.analyst,
             coverage: self.state.coverage.unwrap_or(0.0),
@@ -55,7 +54,7 @@ impl Job {
             gaps: self.gaps(&self.requirements()),
             read: self.sources_read(),
             unread,
-            table: self.table(commission.wants_table),
+            table: self.table(report_spec.wants_table),
             notes: self
                 .plan
                 .notes
@@ -65,10 +64,10 @@ impl Job {
                 .chain(self.omission_note())
                 .collect(),
             findings: self.verified_findings().count(),
-            commission,
+            report_spec,
         };
         circumstances.gaps.sort_by_key(|gap| !gap.critical);
-        self.changes.report = Some(report::assemble(draft, circumstances));
+        self.changes.report = Some(inquiro_report::assemble(draft, circumstances));
         self.end(Status::Completed)
     }
 

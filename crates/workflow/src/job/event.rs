@@ -3,16 +3,17 @@
 use std::collections::BTreeSet;
 use std::time::Duration;
 
+use inquiro_evidence::Notice;
+use inquiro_report::Report;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
 use super::{PlanInfo, Subtask};
+use crate::Timestamp;
 use crate::coverage::Iteration;
 use crate::plan::PlanInput;
-use crate::report::Report;
 use crate::step::{CutShort, Outcome, Research, StepId};
-use crate::{Notice, Timestamp};
 
 #[derive(Debug, Clone)]
 #[expect(clippy::large_enum_variant, reason = "an event is handled at once, never kept")]

@@ -1,17 +1,15 @@
 //! Groups and `for_each` subtasks. When one is ready it adds its children to the same graph and waits for them.
 //! When it is ready again, a group is checked against its goal and a `for_each` gathers its results.
 
+use inquiro_evidence::{Finding, Label, Notice};
+use inquiro_text::{shorten, unique_name};
 use serde_json::{Value, json};
 
 use super::schedule::unanswered;
 use super::state::PublicResult;
 use super::{Job, Subtask, SubtaskStatus};
-use crate::Notice;
-use crate::evidence::Finding;
 use crate::plan::{SubtaskKind, SubtaskSpec, nesting};
-use crate::privacy::Label;
 use crate::step::as_text;
-use crate::text::{shorten, unique_name};
 
 /// Lists within lists multiply, so there is also a limit on the whole.
 const MAX_SUBTASKS: usize = 5000;

@@ -2,18 +2,17 @@
 
 use std::collections::HashSet;
 
+use inquiro_evidence::{Label, Notice};
+use inquiro_report::StopReason;
+use inquiro_text::{TermSet, similarity, slug, term_set};
 use serde_json::json;
 
 use super::requirements::{MIN_SOURCES, Requirement};
 use super::state::NamedGap;
 use super::{Job, Run, Stage, SubtaskStatus};
-use crate::Notice;
-use crate::coverage::{self, Advice, Situation, StopReason};
-use crate::plan::{self, Priority, SubtaskKind, SubtaskSpec, template};
-use crate::privacy::Label;
-use crate::request::Strategy;
+use crate::coverage::{self, Advice, Situation};
+use crate::plan::{self, Priority, Strategy, SubtaskKind, SubtaskSpec, template};
 use crate::step::{OpenGap, Step};
-use crate::text::{TermSet, similarity, slug, term_set};
 
 const MAX_GAP_SUBTASKS: usize = 3;
 /// More gaps than subtasks are offered, since some will have no new query.

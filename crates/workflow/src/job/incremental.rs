@@ -1,13 +1,13 @@
 //! `strategy: incremental`: each iteration plans one sub-goal as a group and runs it. Code checks the objective.
 
+use inquiro_evidence::{Label, Notice};
+use inquiro_report::StopReason;
+use inquiro_text::{similarity, slug, term_set};
+
 use super::state::NamedGap;
 use super::{Job, Stage, SubtaskStatus};
-use crate::Notice;
-use crate::coverage::StopReason;
 use crate::plan::{SubtaskKind, SubtaskSpec, template};
-use crate::privacy::Label;
 use crate::step::{Agenda, Goal, Step};
-use crate::text::{similarity, slug, term_set};
 
 /// A sub-goal that has failed this often is not run again.
 const MAX_TRIES: usize = 2;

@@ -28,8 +28,16 @@ mod waiting;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
+use inquiro_evidence::Notice;
+use inquiro_report::Draft;
 use serde::Deserialize;
 use serde_json::{Value, json};
+
+use crate::Timestamp;
+use crate::coverage::Iteration;
+use crate::plan::{Graph, Strategy};
+use crate::request::{Approval, JobRequest};
+use crate::step::{Outcome, Step, StepId, Work};
 
 pub use approval::check_guidance;
 pub use calls::Halt;
@@ -38,13 +46,6 @@ pub use rerun::Rerun;
 pub use reuse::Reusable;
 pub use state::{Phase, PlanInfo, Run, Stage, State, Status, Subtask, SubtaskStatus};
 pub use waiting::Suspicion;
-
-use crate::coverage::Iteration;
-use crate::plan::Graph;
-use crate::report::Draft;
-use crate::request::{Approval, JobRequest, Strategy};
-use crate::step::{Outcome, Step, StepId, Work};
-use crate::{Notice, Timestamp};
 
 const MAX_WARNINGS: usize = 50;
 

@@ -1,16 +1,13 @@
 //! How a job gets its subtasks: from the person, from the planner, or as one direct question.
 
+use inquiro_evidence::{Label, Notice};
+use inquiro_report::output::{self, Field};
+use inquiro_text::{slug, term_set, unique_name};
 use serde_json::json;
 
 use super::{Job, PlanVersion, Run, Stage, Subtask, SubtaskStatus};
-use crate::Notice;
-use crate::output::{self, Field};
-use crate::plan::{self, Priority, SubtaskSpec, parts, question, template};
-use crate::privacy::Label;
-use crate::report::Commission;
-use crate::request::Strategy;
+use crate::plan::{self, Priority, Strategy, SubtaskSpec, parts, question, template};
 use crate::step::{Proposal, Step, as_text};
-use crate::text::{slug, term_set, unique_name};
 
 pub(super) const FOLLOW_UP: &str =
     "The question follows up on earlier research. Plan only what that has not found.";
@@ -40,7 +37,7 @@ impl Job {
             ),
             (None, Strategy::Direct) => self.adopt(None, "The request asks for one look-up."),
             (None, Strategy::Auto)
-                if question::is_one_step(&request.query) && !Commission::of(&request).has_form() =>
+                if question::is_one_step(&request.query) && !request.report_spec().has_form() =>
             {
                 self.plan.may_escalate = true;
                 self.adopt(None, "The question needs one look-up.")
@@ -72,7 +69,7 @@ impl Job {
 
     /// A planner may not drop one of the questions that the request lists.
     fn with_every_part(&self, proposal: Option<Proposal>) -> Option<Proposal> {
-        let mut listed = parts::listed(&Commission::of(&self.request).matter);
+        let mut listed = parts::listed(&self.request.report_spec().matter);
         let done = || self.subtasks.iter().filter(|subtask| subtask.status == SubtaskStatus::Done);
         listed.retain(|part| done().all(|subtask| term_set(&subtask.spec.description) != term_set(part)));
         if listed.is_empty() {
@@ -149,7 +146,8 @@ impl Job {
     }
 
     fn subject_of_fields(&self) -> String {
-        question::subject_name(&self.request.query).unwrap_or(question::subject(&self.request.query))
+        inquiro_text::names::subject_name(&self.request.query)
+            .unwrap_or(question::subject(&self.request.query))
     }
 
     /// Whether it asks for a field in the words that `add_fields` gives it, and not in a person's own.

@@ -5,13 +5,12 @@
 
 use std::mem::take;
 
+use inquiro_evidence::{Finding, Label};
 use serde_json::Value;
 
 use super::state::PublicResult;
 use super::{Job, Subtask};
-use crate::evidence::Finding;
 use crate::plan::{SubtaskKind, SubtaskSpec, template};
-use crate::privacy::Label;
 use crate::step::{CutShort, Research, StepId};
 
 impl Job {

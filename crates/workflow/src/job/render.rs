@@ -1,8 +1,9 @@
 //! The plan as a checklist, for people and models alike, and as a Mermaid diagram.
 
+use inquiro_text::shorten;
+
 use super::{Job, PlanView, Subtask, SubtaskStatus};
 use crate::plan::{SubtaskSpec, template};
-use crate::text::shorten;
 
 const MAX_LABEL_CHARS: usize = 200;
 const MAX_INPUTS_SHOWN: usize = 8;

@@ -3,20 +3,18 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
+use inquiro_evidence::{Finding, Label, Notice, independent_sources, merged, without_repeats};
+use inquiro_report::{Gap, Topic};
+use inquiro_text::{capitalise, shorten, term_set};
 use serde_json::Value;
 
 use super::schedule::{MISSING_INPUT, unanswered};
 use super::{Job, Subtask, challenge};
-use crate::Notice;
-use crate::coverage::Gap;
 use crate::depth::{Depth, Quota};
-use crate::evidence::{Finding, independent_sources, merged, without_repeats};
 use crate::plan::wanted::needs_several_findings;
-use crate::plan::{SubtaskKind, template};
-use crate::privacy::{self, Label};
-use crate::request::Strategy;
-use crate::step::{Topic, as_text};
-use crate::text::{capitalise, shorten, term_set};
+use crate::plan::{Strategy, SubtaskKind, template};
+use crate::privacy;
+use crate::step::as_text;
 
 pub(super) const MIN_SOURCES: &str = "min_sources";
 const LEFT_OUT: &str = "left_out";

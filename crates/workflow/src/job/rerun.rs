@@ -2,16 +2,17 @@
 
 use std::time::Duration;
 
+use inquiro_evidence::{Label, Notice};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
 use super::planning::FOLLOW_UP;
 use super::state::Obstacle;
 use super::{Job, Subtask};
-use crate::plan::PlanInput;
-use crate::privacy::Label;
-use crate::request::{JobRequest, Limits, Strategy};
-use crate::{Notice, Timestamp};
+use crate::Timestamp;
+use crate::limits::Limits;
+use crate::plan::{PlanInput, Strategy};
+use crate::request::JobRequest;
 
 /// With no field given, the plan runs as it was, and only what failed, was skipped or is out of date is done again.
 #[derive(Debug, Clone, Default, Deserialize, ToSchema)]

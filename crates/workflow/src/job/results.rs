@@ -1,11 +1,12 @@
 //! What the verified findings add up to, beyond their claims: conflicts, a conclusion, and the output's fields.
 
+use inquiro_evidence::Finding;
+use inquiro_evidence::conflict::disagree;
+use inquiro_report::output::{self, FieldStatus};
+use inquiro_report::{Disagreement, FilledField, TableData};
+
 use super::{Job, SubtaskStatus};
-use crate::conflict::disagree;
-use crate::evidence::Finding;
-use crate::output::{self, FieldStatus};
-use crate::report::{Disagreement, FilledField, Material};
-use crate::request::Strategy;
+use crate::plan::Strategy;
 
 impl Job {
     pub(super) fn findings_for(&self, name: &str) -> Vec<&Finding> {
@@ -64,13 +65,13 @@ impl Job {
     }
 
     /// A comparison always has a table. Another job that is asked for one gets each question's main finding.
-    pub(super) fn table(&self, is_wanted: bool) -> Option<Material<'_>> {
+    pub(super) fn table(&self, is_wanted: bool) -> Option<TableData<'_>> {
         self.verified_findings().next()?;
         if let Some(grid) = &self.plan.grid {
             let cells =
                 |products: &Vec<String>| products.iter().map(|name| self.findings_for(name)).collect();
             let rows = grid.entities.iter().cloned().zip(grid.products.iter().map(cells)).collect();
-            return Some(Material { columns: grid.aspects.clone(), rows, is_comparison: true });
+            return Some(TableData { columns: grid.aspects.clone(), rows, is_comparison: true });
         }
         let row = |requirement: super::requirements::Requirement| {
             let all = self.findings_for(&requirement.name);
@@ -80,11 +81,11 @@ impl Job {
                     && best.is_some_and(|best| disagree(&requirement.question, best, other))
             };
             let shown = best.into_iter().chain(all.iter().copied().filter(is_rival));
-            (crate::text::shorten(&requirement.question, 120), vec![shown.collect()])
+            (inquiro_text::shorten(&requirement.question, 120), vec![shown.collect()])
         };
         let asked =
             || self.requirements().into_iter().filter(|one| self.attempts(&one.name).next().is_some());
-        is_wanted.then(|| Material {
+        is_wanted.then(|| TableData {
             columns: vec!["Main finding".into()],
             rows: asked().map(row).collect(),
             is_comparison: false,

@@ -4,15 +4,15 @@
 
 use std::time::Duration;
 
+use inquiro_evidence::{Finding, Label, Span, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::state::PublicResult;
 use super::{Job, Run, Subtask};
-use crate::evidence::{Finding, Span};
+use crate::Timestamp;
 use crate::plan::{SubtaskKind, SubtaskSpec};
-use crate::privacy::{Label, PRIVATE_QUERY};
-use crate::{Timestamp, digest};
+use crate::privacy::PRIVATE_QUERY;
 
 /// A finished subtask of an earlier job.
 #[derive(Debug, Clone, Serialize, Deserialize)]

@@ -2,16 +2,15 @@
 
 use std::collections::HashSet;
 
+use inquiro_evidence::{Label, Notice};
+use inquiro_text::{shorten, unique_name};
+
 use super::approval::needs_more;
 use super::state::Obstacle;
 use super::{Job, PlanInfo, Stage, Status, Subtask, SubtaskStatus};
-use crate::Notice;
 use crate::depth::Depth;
-use crate::plan::{PlanInput, SubtaskSpec, edit, nesting};
-use crate::privacy::Label;
-use crate::request::Strategy;
+use crate::plan::{PlanInput, Strategy, SubtaskSpec, edit, nesting};
 use crate::step::{Planning, Proposal, Step};
-use crate::text::{shorten, unique_name};
 
 impl Subtask {
     /// It is part of the plan that a person edits, and not one that the job makes from that plan.

@@ -2,14 +2,14 @@
 
 use std::cmp::Reverse;
 
+use inquiro_evidence::Notice;
+use inquiro_text::shorten;
 use serde_json::json;
 
 use super::{Job, Stage, Subtask, SubtaskStatus};
-use crate::plan::{SubtaskKind, template};
-use crate::request::Strategy;
+use crate::plan::{Strategy, SubtaskKind, template};
+use crate::privacy;
 use crate::step::{CutShort, Research, Step};
-use crate::text::shorten;
-use crate::{Notice, privacy};
 
 pub(super) const MISSING_INPUT: &str = "missing_input";
 

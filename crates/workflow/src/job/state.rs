@@ -3,17 +3,16 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use inquiro_evidence::{Finding, Label, Notice, Source};
+use inquiro_report::StopReason;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use crate::Timestamp;
 use crate::budget::{Ledger, Usage};
-use crate::coverage::StopReason;
-use crate::evidence::{Finding, Source};
-use crate::plan::{Grid, SubtaskSpec};
-use crate::privacy::Label;
-use crate::request::{JobRequest, Strategy};
-use crate::{Notice, Timestamp};
+use crate::plan::{Grid, Strategy, SubtaskSpec};
+use crate::request::JobRequest;
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]

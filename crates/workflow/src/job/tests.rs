@@ -3,12 +3,13 @@
 use std::collections::HashSet;
 
 use fastrand::Rng;
+use inquiro_evidence::{Finding, Span};
 
 use super::*;
 use crate::coverage::{Advice, AdvisedGap};
-use crate::evidence::{Finding, Span};
+use crate::limits::Limits;
 use crate::plan::{PlanInput, PlanStep, SubtaskKind, SubtaskSpec, derive_subtasks, template};
-use crate::request::{Limits, Objective};
+use crate::request::Objective;
 use crate::step::{Assignment, Critique, CutShort, Proposal, Research};
 
 fn random_request(rng: &mut Rng) -> JobRequest {

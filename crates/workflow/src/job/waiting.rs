@@ -2,10 +2,10 @@
 
 use std::time::Duration;
 
+use inquiro_evidence::Notice;
 use serde_json::json;
 
 use super::{Job, Status};
-use crate::Notice;
 
 const OUTAGE_WAIT_SECONDS: (u64, u64) = (2, 60);
 

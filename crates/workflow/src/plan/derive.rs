@@ -2,20 +2,21 @@
 
 use std::sync::LazyLock;
 
+use inquiro_evidence::Notice;
+use inquiro_text::{shorten, slug, unique_name};
 use regex::{Captures, Regex};
 
 use super::{Boundaries, Graph, SubtaskKind, SubtaskSpec, question, template};
-use crate::Notice;
-use crate::request::Strategy;
-use crate::text::{self, shorten, slug, unique_name};
+use crate::plan::Strategy;
 
 pub const MAX_GENERATED_SUBTASKS: usize = 12;
 const DIRECT_ID: &str = "answer";
 
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\B#([0-9]+)\b").expect("a fixed pattern"));
 
-static FOR_EACH: LazyLock<Regex> =
-    LazyLock::new(|| text::pattern(r"(?i)^for each (?:[\w ]{1,40} )?\{(?<list>\w+)\}[,:]? (?<asked>.+)$"));
+static FOR_EACH: LazyLock<Regex> = LazyLock::new(|| {
+    inquiro_text::pattern(r"(?i)^for each (?:[\w ]{1,40} )?\{(?<list>\w+)\}[,:]? (?<asked>.+)$")
+});
 
 #[derive(Debug, Clone, PartialEq)]
 pub struct PlanStep {
@@ -64,15 +65,15 @@ pub fn derive_subtasks(
     for ((step, name), scope) in steps.iter().zip(&names).zip(&scopes) {
         let mut out_of_scope: Vec<String> = scopes.iter().filter(|other| *other != scope).cloned().collect();
         out_of_scope.dedup();
-        let linked = link_references(&text::one_line(&step.question), &names, query);
+        let linked = link_references(&inquiro_text::one_line(&step.question), &names, query);
         let (for_each, asked) = match FOR_EACH.captures(&linked) {
             Some(found) => (
                 Some(found["list"].to_owned()),
-                text::capitalise(&found["asked"].replace("{{item}}", "{item}")),
+                inquiro_text::capitalise(&found["asked"].replace("{{item}}", "{item}")),
             ),
             None => (None, linked),
         };
-        let computed = asked.strip_prefix("Compute:").map(|rest| text::capitalise(rest.trim()));
+        let computed = asked.strip_prefix("Compute:").map(|rest| inquiro_text::capitalise(rest.trim()));
         let spec = SubtaskSpec {
             id: name.clone(),
             kind: if computed.is_some() { SubtaskKind::Compute } else { SubtaskKind::Research },
@@ -91,7 +92,7 @@ pub fn derive_subtasks(
 
 fn scope_of(step: &PlanStep, name: &str) -> String {
     let scope = shorten(&REFERENCE.replace_all(&step.scope.replace('_', " "), ""), 120);
-    if text::terms(&scope).is_empty() { name.replace('_', " ") } else { scope }
+    if inquiro_text::terms(&scope).is_empty() { name.replace('_', " ") } else { scope }
 }
 
 /// `#2` becomes the second product's placeholder. One that the person wrote, as in "a #1 hit", stays text.

@@ -1,7 +1,8 @@
 //! What was derived from a question must follow it when a person changes that question.
 
+use inquiro_text::term_set;
+
 use super::{SubtaskSpec, question, template};
-use crate::text::term_set;
 
 /// Where a subtask asks something new, resets each field that the person left as it was.
 /// `written` are the scripts that a model wrote.

@@ -2,13 +2,13 @@
 
 use std::collections::{HashMap, HashSet};
 
+use inquiro_evidence::Notice;
 use petgraph::Direction::{Incoming, Outgoing};
 use petgraph::algo::{astar, kosaraju_scc, toposort};
 use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::{SubtaskKind, SubtaskSpec};
-use crate::Notice;
-use crate::request::check_name;
+use crate::limits::check_name;
 
 /// An acyclic graph over subtasks, which it knows by their position in the plan.
 #[derive(Debug, Clone, Default)]

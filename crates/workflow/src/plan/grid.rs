@@ -1,10 +1,10 @@
 //! A comparison as a plan: one subtask for each aspect of each entity.
 
+use inquiro_text::{shorten, slug, term_set, unique_name};
 use serde::{Deserialize, Serialize};
 
 use super::{Boundaries, SubtaskSpec, template};
 use crate::depth::Depth;
-use crate::text::{shorten, slug, term_set, unique_name};
 
 const MAX_ASPECTS: usize = 12;
 const MAX_RIVALS_OUT_OF_SCOPE: usize = 8;

@@ -1,12 +1,13 @@
 //! A plan from a person. A job's plan can be sent back as it is: what describes its run is ignored.
 
+use inquiro_evidence::Notice;
 use serde::{Deserialize, Deserializer, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::{Graph, SubtaskKind, SubtaskSpec, nesting};
-use crate::Notice;
-use crate::request::{Limits, Strategy};
+use crate::limits::Limits;
+use crate::plan::Strategy;
 
 const OF_A_PLANS_RUN: &str = "version mode complexity overlap warnings questions reason";
 const OF_A_SUBTASKS_RUN: &str = "waits_for wave status iteration question answer outputs queries reason usage started_at finished_at parent is_reused";

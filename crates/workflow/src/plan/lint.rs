@@ -1,6 +1,7 @@
+use inquiro_evidence::Notice;
+use inquiro_text::{TermSet, similarity, term_set};
+
 use super::{MAX_GENERATED_SUBTASKS, SubtaskSpec};
-use crate::Notice;
-use crate::text::{TermSet, similarity, term_set};
 
 const MAX_WARNINGS: usize = 20;
 const NEARLY_THE_SAME: f64 = 0.9;

@@ -2,11 +2,11 @@
 
 use std::sync::LazyLock;
 
+use inquiro_text::names::names;
+use inquiro_text::{capitalise, one_line, pattern};
 use regex::Regex;
 
 use super::{MAX_GENERATED_SUBTASKS, PlanStep};
-use crate::names::names;
-use crate::text::{capitalise, one_line, pattern};
 
 static ASKS_WHY: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)(?:^|[.?,] |\band )(why [^?.,;]{8,200})"));
 static SEEKS_REASON: LazyLock<Regex> = LazyLock::new(|| {

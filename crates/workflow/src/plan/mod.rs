@@ -25,6 +25,19 @@ pub use lint::lint;
 pub use mend::mend_steps;
 pub use scope::Boundaries;
 
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
+#[serde(rename_all = "snake_case")]
+#[strum(serialize_all = "snake_case")]
+pub enum Strategy {
+    #[default]
+    Auto,
+    Direct,
+    Sequential,
+    Parallel,
+    Dag,
+    Incremental,
+}
+
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]

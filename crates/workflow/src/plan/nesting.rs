@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
+use inquiro_evidence::Notice;
+
 use super::{Graph, SubtaskKind, SubtaskSpec, template};
-use crate::Notice;
 
 /// What a `for_each` subtask calls the item that it runs for. The list's own name means the same there.
 pub const ITEM: &str = "item";
@@ -135,8 +136,9 @@ mod tests {
     use serde_json::{Value, json};
 
     use super::*;
+    use crate::limits::Limits;
     use crate::plan::PlanInput;
-    use crate::request::{Limits, Strategy};
+    use crate::plan::Strategy;
 
     fn check(subtasks: Value) -> Result<(), String> {
         let plan: PlanInput =

@@ -2,10 +2,9 @@
 
 use std::sync::LazyLock;
 
+use inquiro_text::names::names;
+use inquiro_text::{TermSet, one_line, pattern, term_set};
 use regex::Regex;
-
-use crate::names::names;
-use crate::text::{TermSet, one_line, pattern, term_set};
 
 /// Further parts get no subtask, and are named as gaps.
 pub const MAX_PARTS: usize = 100;

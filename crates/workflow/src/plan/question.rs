@@ -1,13 +1,10 @@
 //! What code can tell about a question from its wording alone.
 
-use crate::names::names;
-use crate::text::{is_stop_word, shorten, terms};
+use inquiro_text::{is_stop_word, shorten, terms};
 
 const MAX_ONE_STEP_WORDS: usize = 14;
 const OPENERS: [&str; 11] =
     ["who", "what", "when", "where", "which", "is", "was", "are", "does", "did", "in"];
-const COMMANDS: &str =
-    "research profile describe find give tell get look list summarise summarize extract fill please";
 const SIGNS_OF_MORE: &str = "and or vs versus than compare compared differ difference differences both same \
     that who whom whose which where when why each";
 
@@ -37,13 +34,6 @@ pub fn subject(question: &str) -> String {
     let words = words.filter(|word| !is_stop_word(&word.to_lowercase()) && !terms(word).is_empty());
     let subject = words.collect::<Vec<_>>().join(" ");
     shorten(if subject.is_empty() { question } else { &subject }, 100)
-}
-
-/// The first name in a request, which may be nothing but that name and a description of it.
-pub fn subject_name(query: &str) -> Option<String> {
-    let (first, rest) = query.trim().split_once(' ').unwrap_or((query, ""));
-    let is_command = COMMANDS.split(' ').any(|command| first.eq_ignore_ascii_case(command));
-    names(&format!("of {}", if is_command { rest } else { query })).into_iter().next()
 }
 
 #[cfg(test)]

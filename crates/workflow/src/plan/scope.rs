@@ -1,8 +1,7 @@
+use inquiro_evidence::Notice;
+use inquiro_text::{TermSet, term_set, terms};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-
-use crate::Notice;
-use crate::text::{TermSet, term_set, terms};
 
 /// What a subtask should and should not look into.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -3,10 +3,9 @@
 use std::ops::Range;
 use std::sync::LazyLock;
 
+use inquiro_evidence::Notice;
+use inquiro_text::{is_english, pattern};
 use regex::Regex;
-
-use crate::Notice;
-use crate::text::{is_english, pattern};
 
 static ASKS: LazyLock<[(Wanted, Regex); 7]> = LazyLock::new(|| {
     [

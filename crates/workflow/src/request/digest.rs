@@ -24,7 +24,7 @@ impl JobRequest {
         }
         drop_unset(&mut fields);
         fields.sort_all_objects();
-        crate::digest(fields.to_string())
+        inquiro_evidence::digest(fields.to_string())
     }
 }
 

@@ -5,24 +5,24 @@ mod sources;
 
 use std::sync::LazyLock;
 
+use inquiro_evidence::{Notice, require};
+use inquiro_report::{ReportOptions, ReportSpec};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
-pub use sources::Sources;
-
-use crate::Notice;
 use crate::budget::Budget;
 use crate::depth::Depth;
-use crate::plan::PlanInput;
-use crate::report::ReportOptions;
+use crate::limits::{Limits, check_name};
+use crate::plan::{PlanInput, Strategy};
+
+pub use sources::Sources;
 
 /// Each key is a column of a batch's export.
 const MAX_METADATA_KEYS: usize = 200;
 /// A stored request is read back inside other values, and the JSON parser stops at 128 levels.
 const MAX_NESTING: usize = 64;
 const MAX_LIST_ITEMS: usize = 100;
-const MAX_NAME_CHARS: usize = 100;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -74,19 +74,6 @@ pub struct JobRequest {
     pub plan: Option<PlanInput>,
 }
 
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
-#[serde(rename_all = "snake_case")]
-#[strum(serialize_all = "snake_case")]
-pub enum Strategy {
-    #[default]
-    Auto,
-    Direct,
-    Sequential,
-    Parallel,
-    Dag,
-    Incremental,
-}
-
 /// Who must accept a plan before it runs.
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -105,27 +92,6 @@ pub struct Objective {
     pub must_answer: Vec<String>,
     /// The number of different sources that the evidence must come from.
     pub min_sources: u32,
-}
-
-/// The limits that a request is checked against.
-#[derive(Debug, Clone, Copy)]
-pub struct Limits {
-    pub query_chars: usize,
-    pub subtasks: usize,
-    pub iterations: u32,
-    /// Groups within groups.
-    pub nesting: usize,
-}
-
-impl Limits {
-    pub const NONE: Self =
-        Self { query_chars: usize::MAX, subtasks: usize::MAX, iterations: u32::MAX, nesting: usize::MAX };
-}
-
-impl Default for Limits {
-    fn default() -> Self {
-        Self { query_chars: 20_000, subtasks: 500, iterations: 10, nesting: 2 }
-    }
 }
 
 fn nesting(value: &Value) -> usize {
@@ -159,6 +125,10 @@ impl JobRequest {
         self.sources.as_ref().unwrap_or(&NONE)
     }
 
+    pub fn report_spec(&self) -> ReportSpec {
+        ReportSpec::new(&self.query, &self.report)
+    }
+
     pub fn reads_private_text(&self) -> bool {
         !self.sources().collections().is_empty() || self.private_context.is_some()
     }
@@ -178,7 +148,7 @@ impl JobRequest {
         let questions =
             || self.objective.must_answer.iter().map(|question| ("objective.must_answer", question));
         for (field, text) in [("query", &self.query)].into_iter().chain(questions()) {
-            require(!crate::text::one_line(text).is_empty(), || format!("`{field}` is empty"))?;
+            require(!inquiro_text::one_line(text).is_empty(), || format!("`{field}` is empty"))?;
             require(text.chars().count() <= max_chars, || {
                 format!("`{field}` is longer than the limit of {max_chars} characters")
             })?;
@@ -198,7 +168,7 @@ impl JobRequest {
         }
         self.budget.validate()?;
         self.report.validate()?;
-        self.output_schema.as_ref().map(crate::output::fields).transpose()?;
+        self.output_schema.as_ref().map(inquiro_report::output::fields).transpose()?;
         self.sources.as_ref().map_or(Ok(()), Sources::validate)?;
         require(self.strategy != Strategy::Incremental || self.output_schema.is_none(), || {
             "strategy `incremental` contradicts `output_schema`, whose fields are the plan".into()
@@ -209,17 +179,6 @@ impl JobRequest {
             format!("the request is nested deeper than the limit of {MAX_NESTING} levels")
         })
     }
-}
-
-/// Checks a name that a person chose, such as a collection's or a subtask's.
-pub fn check_name(what: &str, name: &str) -> Result<(), Notice> {
-    let is_valid =
-        !name.trim().is_empty() && name.chars().count() <= MAX_NAME_CHARS && !name.contains(char::is_control);
-    require(is_valid, || format!("{what} must be 1 to {MAX_NAME_CHARS} characters on one line"))
-}
-
-pub(crate) fn require(holds: bool, message: impl FnOnce() -> String) -> Result<(), Notice> {
-    if holds { Ok(()) } else { Err(Notice::new("invalid_request", message())) }
 }
 
 #[cfg(test)]

@@ -1,11 +1,11 @@
 //! Where a job looks.
 
 use chrono::NaiveDate;
+use inquiro_evidence::{Notice, require};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
-use super::{MAX_LIST_ITEMS, require};
-use crate::Notice;
+use super::MAX_LIST_ITEMS;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]

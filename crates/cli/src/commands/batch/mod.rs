@@ -7,8 +7,8 @@ use std::io::{IsTerminal, Write};
 use std::path::PathBuf;
 use std::time::Duration;
 
-use inquiro_core::request::JobRequest;
 use inquiro_store::queue::Intake;
+use inquiro_workflow::request::JobRequest;
 use reqwest::Method;
 use serde_json::json;
 

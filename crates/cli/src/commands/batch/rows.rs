@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::LazyLock;
 
-use inquiro_core::text::{pattern, unique_name};
+use inquiro_text::{pattern, unique_name};
 use regex::{Captures, Regex};
 use serde_json::{Map, Value};
 

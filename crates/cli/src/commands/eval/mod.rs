@@ -66,7 +66,7 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
     let corpus = arguments.corpus.as_deref().map(read_text).transpose().map_err(bad_usage)?;
     let collection = corpus
         .as_ref()
-        .map(|text| format!("eval-{}", &inquiro_core::digest(text)[..12]))
+        .map(|text| format!("eval-{}", &inquiro_evidence::digest(text)[..12]))
         .or(arguments.collection.clone());
     if let Some(name) = &collection {
         template["sources"] = json!({"collections": [name]});
@@ -85,7 +85,7 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
         let mut outcomes = Vec::new();
         for (question, request) in done {
             let outcome = &results.done[question.key()];
-            if outcome.request != inquiro_core::digest(request.to_string()) {
+            if outcome.request != inquiro_evidence::digest(request.to_string()) {
                 return Err(bad_usage("the results file is of a run with other options; give another, and compare with --baseline"));
             }
             outcomes.push(outcome.clone());
@@ -192,7 +192,7 @@ async fn ask(
             .push(field(&source, "text").chars().take(end).skip(start).eq(field(citation, "quote").chars()));
     }
     Ok(Outcome {
-        request: inquiro_core::digest(request.to_string()),
+        request: inquiro_evidence::digest(request.to_string()),
         models: job["models"].clone(),
         seconds,
         exact_quotes,

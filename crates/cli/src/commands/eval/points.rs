@@ -1,6 +1,6 @@
 //! Measures for long reports: the points that one makes, and how much of it repeats itself.
 
-use inquiro_core::text::{TermSet, similarity, term_set, terms};
+use inquiro_text::{TermSet, similarity, term_set, terms};
 use serde::Deserialize;
 use unicode_segmentation::UnicodeSegmentation;
 

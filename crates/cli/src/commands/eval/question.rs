@@ -1,4 +1,4 @@
-use inquiro_core::plan::template;
+use inquiro_workflow::plan::template;
 use serde::Deserialize;
 use serde_json::{Value, json};
 

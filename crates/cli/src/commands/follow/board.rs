@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use console::{Term, style, truncate_str};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
-use inquiro_core::text::{capitalise, one_line};
+use inquiro_text::{capitalise, one_line};
 use serde_json::Value;
 
 use crate::client::{Client, field};

@@ -5,9 +5,9 @@ mod board;
 use std::time::Duration;
 
 use anyhow::bail;
-use inquiro_core::job::LoggedEvent;
-use inquiro_core::text::{counted, shorten};
 use inquiro_store::queue::Intake;
+use inquiro_text::{counted, shorten};
+use inquiro_workflow::job::LoggedEvent;
 use reqwest::header::ACCEPT;
 use serde_json::Value;
 use uuid::Uuid;

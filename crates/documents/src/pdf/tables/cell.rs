@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 use std::sync::LazyLock;
 
-use inquiro_core::text::pattern;
+use inquiro_text::pattern;
 use regex::Regex;
 
 use super::super::line::{Line, text_of};

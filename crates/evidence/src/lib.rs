@@ -1,0 +1,20 @@
+//! Decides what a source can be cited for.
+//!
+//! Internal to inquiro, with no stable API. A quote is always a span of a stored text, and no check here calls a model.
+
+pub mod calc;
+mod checks;
+pub mod conflict;
+mod finding;
+mod label;
+pub mod measure;
+mod notice;
+mod row;
+mod source;
+
+pub use checks::{check_claim, check_with_given, evidence_text, grounded_answer, grounded_calculations};
+pub use finding::{Finding, independent_sources, merged, without_repeats};
+pub use label::Label;
+pub use notice::{Notice, require};
+pub use row::Row;
+pub use source::{Source, Span, digest, warning};

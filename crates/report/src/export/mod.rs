@@ -1,0 +1,7 @@
+//! A report as a file to hand on. Each format is drawn from one [`Document`].
+
+mod document;
+pub mod docx;
+pub mod html;
+
+pub use document::{Document, citation_marks};
