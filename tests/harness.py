@@ -2,15 +2,15 @@
 
 import json
 import os
-import re
 import signal
-import socket
 import subprocess
 import threading
 import time
 import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+
+from stub import Prompt, free_port
 
 ROOT = Path(__file__).resolve().parent.parent
 BINARY = str(Path(os.environ.get("BINARY", ROOT / "target/debug/inquiro")).resolve())
@@ -25,11 +25,6 @@ def eventually(probe, seconds=60):
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.05)
     return found
-
-
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
 
 
 class Mock:
@@ -59,48 +54,18 @@ class Mock:
 
 
 class Model(Mock):
-    """Answers "What is the THING?" from "The THING is VALUE.". `replies` overrides it, form by form."""
+    """The stub model. It holds back research on the questions that have any of the words in `held`."""
 
     def __init__(self):
         super().__init__(self.answer)
         self.replies, self.held, self.prompts = {}, set(), []
 
     def answer(self, _path, _headers, body):
-        request = json.loads(body)
-        form, prompt = request["response_format"]["json_schema"]["name"], request["messages"][-1]["content"]
-        question = prompt.rsplit("Question: ", 1)[-1].split("\n")[0]
-        numbered = [(int(n), text) for n, text in re.findall(r"^\[(\d+)\] (.*)$", prompt, re.MULTILINE)]
-        self.prompts.append(prompt)
-        while form == "research" and any(words in question for words in self.held.copy()):
+        prompt = Prompt(body)
+        self.prompts.append(prompt.text)
+        while prompt.form == "research" and any(words in prompt.question for words in self.held.copy()):
             time.sleep(0.02)
-        reply = self.replies[form](question, numbered) if form in self.replies else careful(form, question, numbered)
-        choice = {"message": {"content": json.dumps(reply)}, "finish_reason": "stop"}
-        return 200, {"choices": [choice], "usage": {"prompt_tokens": len(prompt) // 4, "completion_tokens": 40}}
-
-
-def steps(*things):
-    planned = [{"question": f"What is the {thing}?", "product": thing.split()[0], "scope": thing} for thing in things]
-    return lambda *_: {"steps": planned, "complexity": 0.5}
-
-
-def careful(form, question, numbered):
-    opening = f"The {question.removeprefix('What is the ').removesuffix('?')} is "
-    found = [(n, text) for n, text in numbered if text.startswith(opening)]
-    findings = [{"sentences": [n], "claim": text, "answer": text[len(opening) : -1]} for n, text in found]
-    claims = [{"text": text, "findings": [n], "kind": "fact"} for n, text in numbered]
-    return {
-        "plan": steps("tower", "keeper of #1")(),
-        "research": {"findings": findings, "action": "finish"},
-        "verdict": {"supported": True, "relevant": True},
-        "reasoning": {"follows": True},
-        "report": {"sections": [{"heading": "Findings", "claims": claims}], "answer": ""},
-        "coverage": {"gaps": [], "coverage": 1},
-        "clarify": {"ask": []},
-        "outline": {"outline": []},
-        "review": {"advice": []},
-        "queries": {"queries": [f"{question} again"]},
-        "rewrite": {"text": ""},
-    }.get(form, {})
+        return 200, prompt.completion(self.replies)
 
 
 class Service:

@@ -4,7 +4,8 @@ import subprocess
 import urllib.error
 
 import pytest
-from harness import eventually, free_port
+from harness import eventually
+from stub import free_port
 
 USUAL = "proxy_http_version 1.1; proxy_set_header X-Forwarded-For $proxy_add_x_forwarded_for;"
 

@@ -14,6 +14,8 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+from stub import free_port
+
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE = ROOT / "target/release"
 ROUNDS = 5
@@ -31,11 +33,6 @@ def percentile(values: list[float], share: float) -> float:
 def spread(values: list[float]) -> list[float]:
     """The median, the least and the most."""
     return [round(value, 2) for value in [statistics.median(values), min(values), max(values)]]
-
-
-def free_port() -> int:
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return int(listener.getsockname()[1])
 
 
 def cpu_seconds(pid: int) -> float:

@@ -12,33 +12,19 @@ from contextlib import suppress
 from typing import Any
 from urllib.parse import parse_qs, urlsplit
 
+from stub import Numbered, Prompt, plan, thing_in
+
 SITES = 16
 FILLER = "<p>Ships have passed this coast for centuries, and its records are kept in the town by the harbour.</p>" * 6
 DIAMOND = ["tower", "keeper of #1", "height of #1", "colour of #1", "home of #2 by #3 and #4"]
-
-
-def thing_in(question: str) -> str:
-    return question.removeprefix("What is the ").removesuffix("?")
 
 
 def fact(thing: str) -> str:
     return f"The {thing} is Mark{zlib.crc32(thing.encode()) % 997}."
 
 
-def reply_to(form: str, prompt: str) -> Any:
-    question = prompt.rsplit("Question: ", 1)[-1].split("\n")[0]
-    numbered = [(int(number), text) for number, text in re.findall(r"^\[(\d+)\] (.*)$", prompt, re.MULTILINE)]
-    if form == "plan":
-        things = [thing_in(question)] if question.startswith("What is") else DIAMOND
-        return {
-            "steps": [{"question": f"What is the {own}?", "product": own.split()[0], "scope": own} for own in things]
-        }
-    if form == "research":
-        found = [(number, text) for number, text in numbered if text == fact(thing_in(question))][:1]
-        return {"findings": [{"sentences": [n], "claim": text, "answer": text.split()[-1][:-1]} for n, text in found]}
-    if form == "report":
-        return {"sections": [{"heading": "Findings", "claims": [{"text": t, "findings": [n]} for n, t in numbered]}]}
-    return {"supported": True, "relevant": True, "coverage": 1, "outline": []}
+def planned(question: str, _: Numbered) -> Any:
+    return plan(*([thing_in(question)] if question.startswith("What is") else DIAMOND))
 
 
 class StandIns:
@@ -55,15 +41,9 @@ class StandIns:
     def answer(self, path: str, body: bytes) -> tuple[str, str]:
         query = parse_qs(urlsplit(path).query).get("q", [""])[0]
         if path.startswith("/v1/"):
-            request = json.loads(body)
-            form, size = (
-                request["response_format"]["json_schema"]["name"],
-                sum(len(m["content"]) for m in request["messages"]),
-            )
-            self.prompts.append((form, size // 4))
-            text = json.dumps(reply_to(form, request["messages"][-1]["content"]))
-            usage = {"prompt_tokens": size // 4, "completion_tokens": len(text) // 4}
-            return "application/json", json.dumps({"choices": [{"message": {"content": text}}], "usage": usage})
+            prompt = Prompt(body)
+            self.prompts.append((prompt.form, prompt.tokens))
+            return "application/json", json.dumps(prompt.completion({"plan": planned}))
         if path.startswith("/search"):
             first = zlib.crc32(query.encode())
             urls = [f"{self.urls[(first + n) % SITES]}/page?{urlsplit(path).query}" for n in range(4)]
