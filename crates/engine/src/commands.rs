@@ -1,7 +1,7 @@
 //! What a person can do to a job, or to a batch of them.
 
 use futures::{StreamExt, TryStreamExt, stream};
-use inquiro_evidence::{Notice, digest};
+use inquiro_evidence::{Code, Notice, digest};
 use inquiro_store::StoreError;
 use inquiro_store::accept::{Acceptance, Idempotency, NewJob};
 use inquiro_store::jobs::{Command, Setup};
@@ -296,9 +296,10 @@ impl Engine {
 }
 
 fn refused(refusal: Notice) -> CommandError {
-    if refusal.code.starts_with("invalid_") {
-        CommandError::Invalid(refusal)
-    } else {
-        CommandError::Conflict(refusal)
+    match refusal.known_code() {
+        Some(Code::JobEnded | Code::WrongStatus | Code::StaleVersion | Code::SubtaskStarted) => {
+            CommandError::Conflict(refusal)
+        }
+        _ => CommandError::Invalid(refusal),
     }
 }

@@ -3,9 +3,8 @@
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
-use inquiro_evidence::{Label, Notice};
+use inquiro_evidence::{Code, Label, Notice};
 use inquiro_research::{Call, CallError, Target};
-use inquiro_workflow::privacy::PRIVATE_QUERY;
 use inquiro_workflow::request::JobRequest;
 
 pub(crate) struct Guard {
@@ -39,7 +38,7 @@ impl Guard {
             }
             () => return Ok(()),
         };
-        Err(CallError::Failed(Notice::new(PRIVATE_QUERY, refusal)))
+        Err(CallError::Failed(Notice::of(Code::PrivateQuery, refusal)))
     }
 }
 

@@ -4,7 +4,7 @@ use inquiro_text::figures::Stated;
 use inquiro_text::names;
 
 use crate::calc::Calculation;
-use crate::{Notice, Row, Span, measure};
+use crate::{Code, Notice, Row, Span, measure};
 
 /// Operands that arithmetic needs and no source has to state: halves, percentages, units of time.
 const PLAIN_CONSTANTS: [f64; 11] = [0.5, 1.0, 2.0, 7.0, 10.0, 12.0, 24.0, 60.0, 100.0, 365.0, 1000.0];
@@ -32,13 +32,13 @@ pub fn check_with_given(
     let mut stated = stated_by(spans, given);
     calculations.iter().for_each(|calculation| stated.add_calculated(calculation.value));
     let lacks = [
-        ("unsupported_figure", stated.missing_from(claim)),
-        ("unsupported_figure", measure::foreign_currencies(claim, &format!("{evidence}{given}"))),
-        ("unsupported_name", names::missing_from(&measure::without_currencies(claim), &evidence)),
+        (Code::UnsupportedFigure, stated.missing_from(claim)),
+        (Code::UnsupportedFigure, measure::foreign_currencies(claim, &format!("{evidence}{given}"))),
+        (Code::UnsupportedName, names::missing_from(&measure::without_currencies(claim), &evidence)),
     ];
     match lacks.into_iter().find(|(_, missing)| !missing.is_empty()) {
         Some((code, missing)) => {
-            Err(Notice::new(code, format!("its evidence does not state {}", missing.join(", "))))
+            Err(Notice::of(code, format!("its evidence does not state {}", missing.join(", "))))
         }
         None => Ok(()),
     }

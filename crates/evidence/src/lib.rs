@@ -15,6 +15,6 @@ mod source;
 pub use checks::{check_claim, check_with_given, evidence_text, grounded_answer, grounded_calculations};
 pub use finding::{Finding, independent_sources, merged, without_repeats};
 pub use label::Label;
-pub use notice::{Notice, require};
+pub use notice::{Code, Notice, require};
 pub use row::Row;
 pub use source::{Source, Span, digest, warning};

@@ -11,9 +11,37 @@ pub struct Notice {
     pub message: String,
 }
 
+/// The codes that the program itself acts on. Any other is only passed on to a person or a client.
+#[derive(Debug, Clone, Copy, PartialEq, strum::EnumString, strum::IntoStaticStr)]
+#[strum(serialize_all = "snake_case")]
+pub enum Code {
+    // Why a claim is rejected.
+    UnsupportedFigure,
+    UnsupportedName,
+    // Why a subtask has no answer.
+    Unanswered,
+    MissingInput,
+    LeftOut,
+    PrivateQuery,
+    PageUnreadable,
+    ScriptFailed,
+    ScriptLimit,
+    ScriptUnsupported,
+    // Why a job is in no state for a command.
+    JobEnded,
+    WrongStatus,
+    StaleVersion,
+    SubtaskStarted,
+}
+
 impl Notice {
-    /// Reports list the warnings that have this code.
-    pub const PAGE_UNREADABLE: &str = "page_unreadable";
+    pub fn of(code: Code, message: impl AsRef<str>) -> Self {
+        Self::new(code.into(), message)
+    }
+
+    pub fn known_code(&self) -> Option<Code> {
+        self.code.parse().ok()
+    }
 
     /// Messages quote what other programs sent, so they are cut to one bounded line.
     pub fn new(code: &str, message: impl AsRef<str>) -> Self {

@@ -3,7 +3,7 @@
 use inquiro_evidence::calc::Calculation;
 use inquiro_evidence::conflict::repeats;
 use inquiro_evidence::measure::{self, Measure};
-use inquiro_evidence::{Finding, Notice, Span};
+use inquiro_evidence::{Code, Finding, Notice, Span};
 use inquiro_text::{names, term_set};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -103,8 +103,8 @@ impl DraftClaim {
         let given = format!("{question}\n{}", self.assumptions);
         if let Some(own) = &self.calculation {
             if !inquiro_evidence::grounded_calculations(&calculations, &spans, &given).contains(own) {
-                return Err(Notice::new(
-                    "unsupported_figure",
+                return Err(Notice::of(
+                    Code::UnsupportedFigure,
                     "it calculates with a number that its evidence lacks",
                 ));
             }
@@ -120,8 +120,8 @@ impl DraftClaim {
             &format!("{question}\n{}", inquiro_evidence::evidence_text(&spans)),
         );
         if !strangers.is_empty() {
-            return Err(Notice::new(
-                "unsupported_name",
+            return Err(Notice::of(
+                Code::UnsupportedName,
                 format!("its evidence does not state {}", strangers.join(", ")),
             ));
         }

@@ -6,6 +6,7 @@ use axum::body::{Body, Bytes, to_bytes};
 use axum::extract::{FromRequest, FromRequestParts, RawPathParams, Request};
 use axum::http::StatusCode;
 use axum::http::request::Parts;
+use http_body_util::LengthLimitError;
 use serde::Deserialize;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -49,8 +50,8 @@ impl<T: DeserializeOwned> FromRequest<Arc<Api>> for Fields<T> {
 
 /// A body that declares a length past the limit is refused earlier. This catches one that is sent in chunks.
 pub async fn read_text(body: Body, what: &str, limit: usize) -> Result<String, Problem> {
-    let bytes: Bytes = to_bytes(body, limit).await.map_err(|error| match error.to_string() {
-        cause if cause.contains("length limit") => Problem::too_large(what, limit),
+    let bytes: Bytes = to_bytes(body, limit).await.map_err(|error| match error.into_inner() {
+        cause if cause.is::<LengthLimitError>() => Problem::too_large(what, limit),
         cause => Problem::new(
             StatusCode::BAD_REQUEST,
             "broken_body",

@@ -10,7 +10,7 @@ pub mod diff;
 pub mod job;
 pub mod limits;
 pub mod plan;
-pub mod privacy;
+mod privacy;
 pub mod request;
 pub mod step;
 mod time;

@@ -1,9 +1,7 @@
 //! What may be sent to the web by a job that also reads private text.
 
-use inquiro_evidence::Notice;
+use inquiro_evidence::{Code, Notice};
 use inquiro_text::shorten;
-
-pub const PRIVATE_QUERY: &str = "private_query";
 
 /// Shows the searches that would have been sent.
 pub fn withheld(queries: &[String]) -> Notice {
@@ -16,5 +14,5 @@ pub fn withheld(queries: &[String]) -> Notice {
         "the web was not searched for {}{more}, which was made from your documents; to allow that, set `share_with_web`",
         shown.join(", ")
     );
-    Notice::new(PRIVATE_QUERY, message)
+    Notice::of(Code::PrivateQuery, message)
 }

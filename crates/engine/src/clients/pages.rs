@@ -5,7 +5,7 @@ use std::sync::{Arc, Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use inquiro_documents::{Document, Link, Origin};
-use inquiro_evidence::{Notice, Source};
+use inquiro_evidence::{Code, Notice, Source};
 use inquiro_research::{CallError, Reply};
 use inquiro_sources::rank::{Query, Ranked};
 use inquiro_sources::web::{Fetcher, Filter, Hit, WebError};
@@ -56,9 +56,9 @@ pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query)
         let Page { source, text, links } = match cached_or_fetched(engine, scope, &hit).await? {
             Ok(page) => page,
             Err(error) => {
-                trace::mark_failed(&span, Notice::PAGE_UNREADABLE);
-                let warning = Notice::new(
-                    Notice::PAGE_UNREADABLE,
+                trace::mark_failed(&span, Code::PageUnreadable.into());
+                let warning = Notice::of(
+                    Code::PageUnreadable,
                     format!("{} could not be read: {error}", shorten(&hit.url, 300)),
                 );
                 let snippet = Document::of_text(&hit.snippet, Some(&hit.title), &hit.url)

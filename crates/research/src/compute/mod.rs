@@ -4,7 +4,7 @@ mod helper;
 mod sandbox;
 mod tools;
 
-use inquiro_evidence::{Finding, Label, Notice, Span, evidence_text};
+use inquiro_evidence::{Code, Finding, Label, Notice, Span, evidence_text};
 use inquiro_text::{names, shorten};
 use inquiro_workflow::step::{Assignment, Research, as_text};
 use serde_json::{Value, json};
@@ -43,7 +43,10 @@ pub(crate) async fn run(
         conclude(assignment, value, remembered, is_written, port, &mut research).await
     };
     if let Err(error) = outcome.await {
-        let is_scripts_fault = error.notice().code.starts_with("script_");
+        let is_scripts_fault = matches!(
+            error.notice().known_code(),
+            Some(Code::ScriptFailed | Code::ScriptLimit | Code::ScriptUnsupported)
+        );
         research.obstacle = (is_written && is_scripts_fault).then(|| error.notice().message);
         research.cut_short = Some(error.cut_short());
     }
@@ -85,8 +88,8 @@ async fn execute_once(
                 return Ok((value, std::mem::take(&mut tools.remembered)));
             }
             _ => {
-                return Err(CallError::Failed(Notice::new(
-                    "script_failed",
+                return Err(CallError::Failed(Notice::of(
+                    Code::ScriptFailed,
                     "the script's last expression has no value",
                 )));
             }
@@ -123,7 +126,7 @@ async fn conclude(
                 "the script's result names {}, which nothing that it remembered states",
                 strangers.join(", ")
             );
-            return Err(CallError::Failed(Notice::new("script_unsupported", message)));
+            return Err(CallError::Failed(Notice::of(Code::ScriptUnsupported, message)));
         }
         let claim = format!("{}: {text}", shorten(inquiry.question.trim_end_matches(['?', '.', ':']), 500));
         let record = format!("Script:\n\n{script}\n\nInputs: {given}\n\nResult: {own}");

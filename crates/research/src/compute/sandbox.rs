@@ -4,7 +4,7 @@ use std::os::unix::process::ExitStatusExt;
 use std::path::PathBuf;
 use std::process::Stdio;
 
-use inquiro_evidence::Notice;
+use inquiro_evidence::{Code, Notice};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
@@ -54,7 +54,7 @@ pub(super) struct Session<'a> {
 }
 
 pub(super) fn past_limit(limit: impl std::fmt::Display) -> Notice {
-    Notice::new("script_limit", format!("the script went past its limit of {limit}"))
+    Notice::of(Code::ScriptLimit, format!("the script went past its limit of {limit}"))
 }
 
 impl Sandbox {
@@ -111,7 +111,7 @@ impl Session<'_> {
             Ok(Message::Failed(cause)) if cause.contains("out of memory") => Err(memory()),
             Ok(Message::Failed(cause)) if cause.contains("call stack") => Err(past_limit("nested calls")),
             Ok(Message::Failed(cause)) => {
-                Err(Notice::new("script_failed", format!("the script failed: {cause}")))
+                Err(Notice::of(Code::ScriptFailed, format!("the script failed: {cause}")))
             }
             Ok(message) => Ok(message),
             Err(_) => Err(past_limit(format!(

@@ -6,7 +6,7 @@ use std::sync::LazyLock;
 use inquiro_evidence::calc::Calculation;
 use inquiro_evidence::conflict::contradict;
 use inquiro_evidence::measure::qualify;
-use inquiro_evidence::{Finding, Notice, Span};
+use inquiro_evidence::{Code, Finding, Notice, Span};
 use inquiro_text::names::names;
 use inquiro_text::{pattern, shorten, term_set};
 use inquiro_workflow::plan::wanted::check_answer;
@@ -79,8 +79,8 @@ pub(super) fn check(
 pub(super) fn in_its_sources_words(rejected: &Finding, inquiry: &Inquiry) -> Option<Finding> {
     let reason = rejected.rejection.as_ref()?;
     let answer = term_set(rejected.answer.as_ref()?);
-    let is_padded =
-        reason.code.starts_with("unsupported_") && !answer.is_subset(&term_set(&inquiry.question));
+    let is_padded = matches!(reason.known_code(), Some(Code::UnsupportedFigure | Code::UnsupportedName))
+        && !answer.is_subset(&term_set(&inquiry.question));
     let span =
         rejected.spans.iter().find(|span| is_padded && answer.is_subset(&term_set(&span.as_read())))?;
     // The name check is also what keeps out a sentence about someone else.

@@ -1,6 +1,6 @@
 //! Plans that must be accepted before they run: by a person, or by a critic when the stakes are low.
 
-use inquiro_evidence::Notice;
+use inquiro_evidence::{Code, Notice};
 use inquiro_text::{one_line, shorten};
 use serde_json::json;
 
@@ -111,7 +111,7 @@ impl Job {
         let current = self.plan.version;
         match version.filter(|version| *version != current) {
             Some(stale) => {
-                Err(Notice::new("stale_version", format!("the plan is at version {current}, not {stale}")))
+                Err(Notice::of(Code::StaleVersion, format!("the plan is at version {current}, not {stale}")))
             }
             None => Ok(()),
         }

@@ -1,6 +1,6 @@
 //! At depth `deep`, a job looks once for evidence against what its first draft concludes.
 
-use inquiro_evidence::Notice;
+use inquiro_evidence::{Code, Notice};
 use inquiro_text::shorten;
 
 use super::{Job, Stage, Subtask, SubtaskStatus};
@@ -52,8 +52,8 @@ impl Job {
     pub(super) fn challenge_note(&self) -> Option<Notice> {
         let challenge = self.subtasks.iter().find(|subtask| self.is_challenge(subtask))?;
         let reason = challenge.run.reason.as_ref().filter(|_| challenge.status != SubtaskStatus::Done)?;
-        Some(match reason.code.as_str() {
-            "unanswered" => {
+        Some(match reason.known_code() {
+            Some(Code::Unanswered) => {
                 Notice::new("no_counter_evidence", "A search for evidence against the conclusion found none.")
             }
             _ => Notice::new(

@@ -1,6 +1,6 @@
 //! The ways a job ends. Every stop delivers a report from the evidence so far.
 
-use inquiro_evidence::{Notice, Source};
+use inquiro_evidence::{Code, Notice, Source};
 use inquiro_report::{Confidence, Draft, JobSummary, StopReason};
 use serde_json::json;
 
@@ -33,7 +33,7 @@ impl Job {
         let report_spec = self.request.report_spec();
         let last = self.iterations.last();
         let mut unread: Vec<&Notice> =
-            self.state.warnings.iter().filter(|w| w.code == Notice::PAGE_UNREADABLE).collect();
+            self.state.warnings.iter().filter(|w| w.known_code() == Some(Code::PageUnreadable)).collect();
         unread.sort_by_key(|warning| &warning.message);
         let disagreements = self.disagreements();
         let confidence = match last.map_or(Confidence::Low, |last| last.confidence) {
@@ -100,7 +100,7 @@ impl Job {
     pub(super) fn end(&mut self, status: Status) -> Vec<Step> {
         for position in 0..self.subtasks.len() {
             if !self.subtasks[position].status.has_ended() {
-                let reason = Notice::new("job_ended", format!("the job ended first, as {status}"));
+                let reason = Notice::of(Code::JobEnded, format!("the job ended first, as {status}"));
                 self.end_subtask(position, SubtaskStatus::Skipped, Some(reason));
             }
         }

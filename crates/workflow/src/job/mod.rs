@@ -28,7 +28,7 @@ mod waiting;
 use std::collections::BTreeSet;
 use std::sync::Arc;
 
-use inquiro_evidence::Notice;
+use inquiro_evidence::{Code, Notice};
 use inquiro_report::Draft;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -118,8 +118,8 @@ impl Job {
     /// Applies `event`, and returns the steps to start. An event that makes no sense now is an error.
     pub fn apply(&mut self, event: Event, now: Timestamp) -> Result<Vec<Step>, Notice> {
         if self.state.status.has_ended() {
-            return Err(Notice::new(
-                "job_ended",
+            return Err(Notice::of(
+                Code::JobEnded,
                 format!("the job has already ended as {}", self.state.status),
             ));
         }

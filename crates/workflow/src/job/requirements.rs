@@ -3,12 +3,12 @@
 use std::cell::LazyCell;
 use std::collections::HashSet;
 
-use inquiro_evidence::{Finding, Label, Notice, independent_sources, merged, without_repeats};
+use inquiro_evidence::{Code, Finding, Label, Notice, independent_sources, merged, without_repeats};
 use inquiro_report::{Gap, Topic};
 use inquiro_text::{capitalise, shorten, term_set};
 use serde_json::Value;
 
-use super::schedule::{MISSING_INPUT, unanswered};
+use super::schedule::unanswered;
 use super::{Job, Subtask, challenge};
 use crate::depth::{Depth, Quota};
 use crate::plan::wanted::needs_several_findings;
@@ -17,7 +17,6 @@ use crate::privacy;
 use crate::step::as_text;
 
 pub(super) const MIN_SOURCES: &str = "min_sources";
-const LEFT_OUT: &str = "left_out";
 
 pub(super) struct Requirement {
     pub name: String,
@@ -36,7 +35,7 @@ impl Requirement {
     pub fn is_root_cause(&self) -> bool {
         self.shortfall
             .as_ref()
-            .is_some_and(|reason| ![MISSING_INPUT, LEFT_OUT].contains(&reason.code.as_str()))
+            .is_some_and(|reason| !matches!(reason.known_code(), Some(Code::MissingInput | Code::LeftOut)))
     }
 
     pub fn gap(&self) -> Option<Gap> {
@@ -139,11 +138,11 @@ impl Job {
         }));
         requirements.extend(self.source_requirement());
         requirements.extend((1..).zip(self.left_out()).map(|(number, question)| Requirement {
-            name: format!("{LEFT_OUT}_{number}"),
+            name: format!("left_out_{number}"),
             question,
             is_critical: false,
             counts: true,
-            shortfall: Some(Notice::new(LEFT_OUT, "the plan had no room for it")),
+            shortfall: Some(Notice::of(Code::LeftOut, "the plan had no room for it")),
             label: Label::Private,
         }));
         if requirements.iter().all(|requirement| requirement.shortfall.is_some()) {

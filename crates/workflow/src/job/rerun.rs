@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use inquiro_evidence::{Label, Notice};
+use inquiro_evidence::{Code, Label, Notice};
 use serde::Deserialize;
 use utoipa::ToSchema;
 
@@ -39,8 +39,8 @@ impl Job {
         now: Timestamp,
     ) -> Result<Self, Notice> {
         if !self.state.status.has_ended() {
-            return Err(Notice::new(
-                "wrong_status",
+            return Err(Notice::of(
+                Code::WrongStatus,
                 format!("the job is {}; it can be run again once it has ended", self.state.status),
             ));
         }

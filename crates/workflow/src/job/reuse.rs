@@ -4,7 +4,7 @@
 
 use std::time::Duration;
 
-use inquiro_evidence::{Finding, Label, Span, digest};
+use inquiro_evidence::{Code, Finding, Label, Notice, Span, digest};
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
@@ -12,7 +12,6 @@ use super::state::PublicResult;
 use super::{Job, Run, Subtask};
 use crate::Timestamp;
 use crate::plan::{SubtaskKind, SubtaskSpec};
-use crate::privacy::PRIVATE_QUERY;
 
 /// A finished subtask of an earlier job.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -41,8 +40,8 @@ impl Job {
                 .any(|own| own.spec.produces.iter().any(|name| subtask.spec.produces.contains(name)))
         };
         let is_kept = |subtask: &&Subtask| {
-            let reason = subtask.run.reason.as_ref().map(|reason| reason.code.as_str());
-            let ran_its_course = matches!(reason, None | Some("unanswered" | PRIVATE_QUERY))
+            let reason = subtask.run.reason.as_ref().map(Notice::known_code);
+            let ran_its_course = matches!(reason, None | Some(Some(Code::Unanswered | Code::PrivateQuery)))
                 && subtask.run.public.as_ref().is_none_or(|public| public.failure.is_none());
             ran_its_course
                 && !subtask.run.fingerprint.is_empty()

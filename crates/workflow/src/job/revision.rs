@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use inquiro_evidence::{Label, Notice};
+use inquiro_evidence::{Code, Label, Notice};
 use inquiro_text::{shorten, unique_name};
 
 use super::approval::needs_more;
@@ -162,7 +162,7 @@ impl Job {
         if let Some(lost) = started.find(|subtask| !specs.contains(&subtask.spec)) {
             let message =
                 format!("subtask `{}` has started, so it cannot be changed or removed", lost.spec.id);
-            return Err(Notice::new("subtask_started", message));
+            return Err(Notice::of(Code::SubtaskStarted, message));
         }
         let has_new_work = specs.iter().any(|spec| self.subtasks.iter().all(|subtask| subtask.spec != *spec));
         if has_new_work && self.iterations.last().is_some_and(|last| last.iteration == self.state.iteration) {

@@ -2,7 +2,7 @@
 
 use std::cmp::Reverse;
 
-use inquiro_evidence::Notice;
+use inquiro_evidence::{Code, Notice};
 use inquiro_text::shorten;
 use serde_json::json;
 
@@ -11,10 +11,8 @@ use crate::plan::{Strategy, SubtaskKind, template};
 use crate::privacy;
 use crate::step::{CutShort, Research, Step};
 
-pub(super) const MISSING_INPUT: &str = "missing_input";
-
 pub(super) fn unanswered() -> Notice {
-    Notice::new("unanswered", "no passage that was found answers it")
+    Notice::of(Code::Unanswered, "no passage that was found answers it")
 }
 
 fn impossible(words: impl AsRef<str>) -> Notice {
@@ -29,7 +27,7 @@ impl Subtask {
     }
 
     pub(super) fn lacked_input(&self) -> bool {
-        self.run.reason.as_ref().is_some_and(|reason| reason.code == MISSING_INPUT)
+        self.run.reason.as_ref().is_some_and(|reason| reason.known_code() == Some(Code::MissingInput))
     }
 }
 
@@ -118,7 +116,7 @@ impl Job {
                 || subtask.spec.for_each.as_ref().is_some_and(|list| missing.contains(list))
                 || template::names(&subtask.spec.description).any(|name| missing.iter().any(|m| m == name)));
         is_hopeless.then(|| {
-            Notice::new(MISSING_INPUT, format!("it needs {}, which was not found", missing.join(", ")))
+            Notice::of(Code::MissingInput, format!("it needs {}, which was not found", missing.join(", ")))
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use inquiro_evidence::Notice;
+use inquiro_evidence::{Code, Notice};
 use serde_json::json;
 
 use super::{Job, Status};
@@ -78,7 +78,7 @@ impl Job {
     pub(super) fn require_status(&self, allowed: &[Status], action: &str) -> Result<(), Notice> {
         let status = self.state.status;
         let refusal =
-            || Notice::new("wrong_status", format!("the job is {status}, so it cannot be {action}"));
+            || Notice::of(Code::WrongStatus, format!("the job is {status}, so it cannot be {action}"));
         allowed.contains(&status).then_some(()).ok_or_else(refusal)
     }
 }
