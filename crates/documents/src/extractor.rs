@@ -5,12 +5,12 @@ use std::collections::HashSet;
 use std::io;
 use std::path::PathBuf;
 use std::process::Stdio;
-use std::sync::{Mutex, PoisonError};
 use std::time::{Duration, Instant};
 
 use futures::{StreamExt, stream};
 use inquiro_evidence::{Notice, digest, warning};
 use inquiro_text::shorten;
+use parking_lot::Mutex;
 use tokio::io::{AsyncBufReadExt, AsyncReadExt, AsyncWriteExt, BufReader};
 use tokio::process::{Child, ChildStdin, ChildStdout};
 use tokio::sync::Semaphore;
@@ -179,7 +179,7 @@ impl Extractor {
         file: &Spooled,
         unpacking: &mut Unpacking<'_>,
     ) -> Result<Option<(Spooled, Spooled)>> {
-        let idle = || self.idle.lock().unwrap_or_else(PoisonError::into_inner);
+        let idle = || self.idle.lock();
         let kept = idle()
             .pop()
             .and_then(|mut helper| matches!(helper.process.try_wait(), Ok(None)).then_some(helper));
@@ -187,7 +187,7 @@ impl Extractor {
             |error| DocumentError::Aborted(format!("needs a helper process, which failed: {error}"));
         let mut helper = kept.map_or_else(|| self.start_helper(), Ok).map_err(cannot_start)?;
         let (start, bytes) = (Instant::now(), file.read().await.map_err(no_room)?);
-        let limits = unpacking.left.lock().unwrap_or_else(PoisonError::into_inner).clone();
+        let limits = unpacking.left.lock().clone();
         let seconds = if origin.format == Format::Rst { RST_SECONDS } else { limits.parse_seconds };
         let request = Request { origin: origin.clone(), limits, bytes: bytes.len(), mark: digest(&bytes) };
         helper.send(&request, bytes).await.map_err(crashed)?;
@@ -273,7 +273,7 @@ struct Unpacking<'a> {
 
 impl Unpacking<'_> {
     fn add(&mut self, name: &str, format: Option<Format>, bytes: Result<Spooled>) -> Result<()> {
-        let mut left = self.left.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut left = self.left.lock();
         let size = bytes.as_ref().map_or(0, |bytes| bytes.len as u64);
         left.admit(1, size)?;
         left.members -= 1;

@@ -3,7 +3,7 @@
 //! The worker holds it open only while its last look at the queue left nothing waiting, so a job that comes this way
 //! overtakes none that has waited for longer than a notification takes.
 
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use inquiro_store::StoreError;
@@ -11,11 +11,11 @@ use inquiro_store::accept::{Acceptance, NewJob};
 use inquiro_store::jobs::Loaded;
 use inquiro_store::queue::Lease;
 use inquiro_workflow::job::Job;
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::time::Instant;
 
 use crate::Engine;
-use crate::lease::locked;
 
 #[derive(Default)]
 pub struct DirectStart(Mutex<Option<WorkerInbox>>);
@@ -38,11 +38,11 @@ pub(crate) struct ClaimedJob {
 
 impl DirectStart {
     pub(crate) fn set_inbox(&self, inbox: Option<WorkerInbox>) {
-        *locked(&self.0) = inbox;
+        *self.0.lock() = inbox;
     }
 
     fn free_slot(&self) -> Option<(OwnedSemaphorePermit, mpsc::UnboundedSender<ClaimedJob>)> {
-        let WorkerInbox { slots, claimed_jobs } = locked(&self.0).clone()?;
+        let WorkerInbox { slots, claimed_jobs } = self.0.lock().clone()?;
         Some((slots.try_acquire_owned().ok()?, claimed_jobs))
     }
 }

@@ -1,11 +1,11 @@
 //! A worker's hold on one job, as its driver and its calls see it.
 
 use std::future::poll_fn;
-use std::sync::{Mutex, MutexGuard, PoisonError};
 use std::task::Poll;
 
 use inquiro_store::queue::{LEASE, Lease};
 use inquiro_store::signals::POLL;
+use parking_lot::Mutex;
 use tokio::sync::{Notify, OwnedSemaphorePermit};
 use tokio::time::Instant;
 
@@ -31,18 +31,18 @@ impl HeldLease {
 
     /// Another worker may be about to take the job. Once true it stays true.
     pub fn has_lapsed(&self) -> bool {
-        locked(&self.renewed).elapsed() > LEASE - POLL
+        self.renewed.lock().elapsed() > LEASE - POLL
     }
 
     pub fn renewed_at(&self, sent: Instant) {
-        let mut renewed = locked(&self.renewed);
+        let mut renewed = self.renewed.lock();
         if renewed.elapsed() <= LEASE - POLL {
             *renewed = sent.max(*renewed);
         }
     }
 
     pub fn clear_of_suspicion(&self) {
-        locked(&self.suspects_place).take();
+        self.suspects_place.lock().take();
     }
 
     /// `work` stops where it is once the tenure has lapsed, so that a process that was frozen starts no call
@@ -51,8 +51,4 @@ impl HeldLease {
         tokio::pin!(work);
         poll_fn(|context| if self.has_lapsed() { Poll::Pending } else { work.as_mut().poll(context) }).await
     }
-}
-
-pub(crate) fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }

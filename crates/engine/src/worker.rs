@@ -1,7 +1,7 @@
 //! One reader for the process: it claims as many jobs as it has free slots, and keeps their leases.
 
 use std::collections::HashMap;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 use std::time::Duration;
 
 use inquiro_evidence::Notice;
@@ -10,6 +10,7 @@ use inquiro_store::queue::{Intake, Lease};
 use inquiro_store::signals::POLL;
 use inquiro_text::error_chain;
 use inquiro_workflow::job::{Event, Suspicion};
+use parking_lot::Mutex;
 use tokio::sync::{OwnedSemaphorePermit, Semaphore, mpsc};
 use tokio::task::{AbortHandle, Id, JoinError, JoinSet};
 use tokio::time::{Instant, timeout};
@@ -19,7 +20,7 @@ use uuid::Uuid;
 use crate::Engine;
 use crate::direct_start::{ClaimedJob, WorkerInbox};
 use crate::driver::Driver;
-use crate::lease::{HeldLease, locked};
+use crate::lease::HeldLease;
 use crate::retry::retry_transient;
 
 const RENEW_EVERY: Duration = Duration::from_secs(2);
@@ -60,7 +61,7 @@ impl Engine {
         worker.engine.direct_start.set_inbox(None);
         claimed_jobs.close();
         drivers.shutdown().await;
-        let mut leases = [worker.leases(), std::mem::take(&mut locked(&worker.dropped))].concat();
+        let mut leases = [worker.leases(), std::mem::take(&mut worker.dropped.lock())].concat();
         while let Some(claimed_job) = claimed_jobs.recv().await {
             leases.push(claimed_job.lease);
         }
@@ -170,7 +171,7 @@ impl Worker {
             }
             Driver::run(engine, own, loaded).await
         });
-        locked(&self.held).insert(task.id(), (held_lease, task));
+        self.held.lock().insert(task.id(), (held_lease, task));
     }
 
     /// A driver that panicked, or whose commit can never succeed, would do the same on every worker.
@@ -181,10 +182,10 @@ impl Worker {
             }
             Err(error) => (error.id(), error.is_panic().then(|| "the job's driver panicked".to_owned())),
         };
-        let Some((held_lease, _)) = locked(&self.held).remove(&task) else { return };
+        let Some((held_lease, _)) = self.held.lock().remove(&task) else { return };
         held_lease.clear_of_suspicion();
         if held_lease.has_lapsed() {
-            locked(&self.dropped).push(held_lease.lease);
+            self.dropped.lock().push(held_lease.lease);
         }
         if let Some(fault) = fault
             && let Err(error) =
@@ -210,7 +211,8 @@ impl Worker {
         loop {
             // Twice a second, so that a cancel whose notification was lost still takes under one.
             let _ = timeout(POLL / 2, self.engine.store.signals.control.notified()).await;
-            locked(&self.held)
+            self.held
+                .lock()
                 .values()
                 .filter(|(held_lease, _)| held_lease.has_lapsed())
                 .for_each(|(_, task)| task.abort());
@@ -226,9 +228,9 @@ impl Worker {
 
     /// Stops the jobs that are no longer ours, and wakes those that have commands.
     async fn check_leases(&self, renew_at: Option<Instant>) -> Result<(), StoreError> {
-        let (store, leases, dropped) = (&self.engine.store, self.leases(), locked(&self.dropped).clone());
+        let (store, leases, dropped) = (&self.engine.store, self.leases(), self.dropped.lock().clone());
         store.release(&dropped, Duration::ZERO).await?;
-        locked(&self.dropped).drain(..dropped.len());
+        self.dropped.lock().drain(..dropped.len());
         if leases.is_empty() {
             return Ok(());
         }
@@ -241,7 +243,7 @@ impl Worker {
         let found = store.lease_states(&jobs).await?;
         lease_states
             .extend(found.into_iter().map(|(job, epoch, has_commands)| (job, Some((epoch, has_commands)))));
-        for (held_lease, task) in locked(&self.held).values() {
+        for (held_lease, task) in self.held.lock().values() {
             match lease_states.get(&held_lease.lease.job) {
                 Some(Some((epoch, has_commands))) if *epoch == held_lease.lease.epoch => {
                     renew_at.into_iter().for_each(|sent| held_lease.renewed_at(sent));
@@ -259,7 +261,7 @@ impl Worker {
     }
 
     fn leases(&self) -> Vec<Lease> {
-        locked(&self.held).values().map(|(held_lease, _)| held_lease.lease).collect()
+        self.held.lock().values().map(|(held_lease, _)| held_lease.lease).collect()
     }
 }
 

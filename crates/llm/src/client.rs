@@ -1,7 +1,6 @@
 //! One client for every provider. It learns what a server refuses, and stops sending it.
 
-use std::sync::{Mutex, PoisonError};
-
+use parking_lot::Mutex;
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
@@ -104,7 +103,7 @@ impl ChatModel for HttpModel {
 
     async fn chat(&self, request: &ChatRequest) -> Result<ChatReply, ChatError> {
         let request = &self.acceptable(request);
-        let known = *self.dialect.lock().unwrap_or_else(PoisonError::into_inner);
+        let known = *self.dialect.lock();
         let (mut dialect, mut attempts) = (known, 1);
         loop {
             let result = self.attempt(request, dialect).await;
@@ -121,7 +120,7 @@ impl ChatModel for HttpModel {
                 _ => {
                     // Kept only once it has worked, so that a stray error cannot cost every later call its schema.
                     if result.is_ok() && dialect != known {
-                        *self.dialect.lock().unwrap_or_else(PoisonError::into_inner) = dialect;
+                        *self.dialect.lock() = dialect;
                     }
                     return result;
                 }

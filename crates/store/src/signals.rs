@@ -1,10 +1,11 @@
 //! Wake-ups through LISTEN and NOTIFY. They are hints: whoever waits also looks again every second.
 
 use std::collections::{HashMap, HashSet};
-use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
+use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
 use inquiro_workflow::job::Status;
+use parking_lot::Mutex;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 use sqlx::PgPool;
@@ -49,7 +50,7 @@ pub struct Signals {
 impl Signals {
     /// Start watching before reading the job, so that no change falls in between.
     pub fn watch(self: &Arc<Self>, job: Uuid, interest: Interest) -> Watch {
-        let receiver = locked(&self.watchers).entry((job, interest)).or_default().subscribe();
+        let receiver = self.watchers.lock().entry((job, interest)).or_default().subscribe();
         Watch { signals: self.clone(), key: (job, interest), receiver }
     }
 
@@ -59,7 +60,7 @@ impl Signals {
             [Interest::AnyEvent].into_iter().chain((!status.is_active()).then_some(Interest::Rest));
         let topics: Vec<Topic> = interests.map(|interest| (job, interest)).collect();
         self.wake(&topics);
-        locked(&self.untold).extend(topics);
+        self.untold.lock().extend(topics);
         self.has_untold.notify_one();
     }
 
@@ -73,7 +74,7 @@ impl Signals {
     }
 
     fn take_untold(&self, sender: &str) -> Vec<String> {
-        let topics = Vec::from_iter(std::mem::take(&mut *locked(&self.untold)));
+        let topics = Vec::from_iter(std::mem::take(&mut *self.untold.lock()));
         topics.chunks(CHANGES_PER_NOTIFICATION).map(|some| json!((sender, some)).to_string()).collect()
     }
 
@@ -99,7 +100,7 @@ impl Signals {
         listener.eager_reconnect(false);
         listener.listen_all(["inquiro_queue", "inquiro_control", "inquiro_jobs", "inquiro_erased"]).await?;
         self.queue.notify_one();
-        locked(&self.watchers).values().for_each(|watchers| watchers.send_replace(()));
+        self.watchers.lock().values().for_each(|watchers| watchers.send_replace(()));
         while let Some(notification) = listener.try_recv().await? {
             match notification.channel() {
                 "inquiro_queue" if notification.payload() == *THIS_PROCESS => {}
@@ -113,7 +114,7 @@ impl Signals {
     }
 
     fn wake(&self, topics: &[Topic]) {
-        let watchers = locked(&self.watchers);
+        let watchers = self.watchers.lock();
         topics.iter().filter_map(|topic| watchers.get(topic)).for_each(|own| own.send_replace(()));
     }
 }
@@ -123,10 +124,6 @@ impl Store {
     pub async fn exchange_signals(&self) {
         tokio::join!(self.signals.hear_others(&self.pool), self.signals.tell_others(&self.lease_pool));
     }
-}
-
-fn locked<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
-    mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 pub struct Watch {
@@ -144,7 +141,7 @@ impl Watch {
 
 impl Drop for Watch {
     fn drop(&mut self) {
-        let mut watchers = locked(&self.signals.watchers);
+        let mut watchers = self.signals.watchers.lock();
         if watchers.get(&self.key).is_some_and(|sender| sender.receiver_count() == 1) {
             watchers.remove(&self.key);
         }

@@ -6,10 +6,9 @@ mod raised;
 mod rtf;
 mod xls;
 
-use std::sync::{Mutex, PoisonError};
-
 use anydoc::{ConvertError, Format};
 use inquiro_evidence::{Notice, warning};
+use parking_lot::Mutex;
 
 use crate::archive;
 use crate::document::Document;
@@ -68,7 +67,7 @@ struct Skipped(Mutex<Vec<Notice>>);
 
 impl Skipped {
     fn take(&self) -> Vec<Notice> {
-        std::mem::take(&mut self.0.lock().unwrap_or_else(PoisonError::into_inner))
+        std::mem::take(&mut self.0.lock())
     }
 }
 
@@ -83,7 +82,7 @@ impl log::Log for Skipped {
             message.starts_with("skipping") && !message.contains("image") || message.contains("partial");
         if self.enabled(record.metadata()) && is_loss {
             let notice = Notice::new(warning::PARTLY_READ, format!("a part of it is damaged: {message}"));
-            self.0.lock().unwrap_or_else(PoisonError::into_inner).push(notice);
+            self.0.lock().push(notice);
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
-use std::sync::{Arc, Mutex};
+use std::sync::Arc;
 
 use inquiro_evidence::{Notice, Source};
 use inquiro_sources::index::{self, Earlier, IndexError, Snapshot, Update};
@@ -13,11 +13,11 @@ use inquiro_store::collections::CatalogEntry;
 use inquiro_store::jobs::Pin;
 use inquiro_store::texts::Text;
 use inquiro_workflow::request::JobRequest;
+use parking_lot::Mutex;
 use tracing::{Instrument, info_span};
 use uuid::Uuid;
 
 use super::{Scope, blocking, internal};
-use crate::lease::locked;
 use crate::retry::retry_transient;
 
 const TEXTS_PER_FETCH: usize = 100;
@@ -93,7 +93,7 @@ impl Indexes {
             let marker = folder.join("purges");
             let Some((_, tenant, purges)) = existing.iter().find(|(own, ..)| *own == id) else {
                 let _idle = slot.lock().await;
-                locked(&self.open).remove(&id);
+                self.open.lock().remove(&id);
                 let _ = tokio::fs::remove_dir_all(folder).await;
                 continue;
             };
@@ -111,7 +111,7 @@ impl Indexes {
     }
 
     fn slot(&self, collection: Uuid) -> Slot {
-        locked(&self.open).entry(collection).or_default().clone()
+        self.open.lock().entry(collection).or_default().clone()
     }
 
     /// `damaged` is one whose search failed. It is built anew, unless another search has seen to that.

@@ -1,7 +1,7 @@
 //! Reading web pages, through a cache that all nodes share.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use inquiro_documents::{Document, Link, Origin};
@@ -12,6 +12,8 @@ use inquiro_sources::web::{Fetcher, Filter, Hit, WebError};
 use inquiro_store::pages::Page;
 use inquiro_text::shorten;
 use inquiro_workflow::budget::Usage;
+use lru::LruCache;
+use parking_lot::Mutex;
 use serde_json::json;
 use tracing::{Instrument, info_span};
 
@@ -22,28 +24,24 @@ use crate::{Engine, trace};
 /// For how long a page that failed is not asked for again, so that each subtask does not wait for it anew.
 const FAILURE_MEMORY: Duration = Duration::from_secs(120);
 
+const REMEMBERED_ATTEMPTS: NonZeroUsize = NonZeroUsize::new(4096).unwrap();
+
 /// Held while a page is fetched, so that subtasks that want it at once fetch it once.
 type Attempt = Arc<tokio::sync::Mutex<Option<(Instant, WebError)>>>;
 
 pub struct Pages {
     pub(crate) fetcher: Fetcher,
     pub(crate) cache_time: Duration,
-    attempts: Mutex<HashMap<String, Attempt>>,
+    attempts: Mutex<LruCache<String, Attempt>>,
 }
 
 impl Pages {
     pub fn new(fetcher: Fetcher, cache_time: Duration) -> Self {
-        Self { fetcher, cache_time, attempts: Mutex::default() }
+        Self { fetcher, cache_time, attempts: Mutex::new(LruCache::new(REMEMBERED_ATTEMPTS)) }
     }
 
     fn attempt(&self, key: String) -> Attempt {
-        let mut attempts = self.attempts.lock().unwrap_or_else(PoisonError::into_inner);
-        attempts.retain(|_, attempt| {
-            let is_recent = |failure: &(Instant, WebError)| failure.0.elapsed() < FAILURE_MEMORY;
-            Arc::strong_count(attempt) > 1
-                || attempt.try_lock().is_ok_and(|failure| failure.as_ref().is_some_and(is_recent))
-        });
-        attempts.entry(key).or_default().clone()
+        self.attempts.lock().get_or_insert(key, Attempt::default).clone()
     }
 }
 

@@ -1,9 +1,11 @@
 //! Fetches a page politely, within caps on size and time, from public addresses only.
 
-use std::collections::HashMap;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::num::NonZeroUsize;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use lru::LruCache;
+use parking_lot::Mutex;
 use reqwest::Response;
 use reqwest::header::{CONTENT_TYPE, LOCATION};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
@@ -16,7 +18,7 @@ use super::{AddressGuard, Filter, WebError, WebErrorKind};
 /// Only a few pages at once may grow past this, which bounds the memory that fetches hold.
 const ORDINARY_PAGE_BYTES: usize = 2 << 20;
 const LARGE_PAGES_AT_ONCE: usize = 4;
-const MAX_REMEMBERED_SITES: usize = 2000;
+const REMEMBERED_SITES: NonZeroUsize = NonZeroUsize::new(2000).unwrap();
 
 #[derive(Clone, Copy)]
 pub struct FetchLimits {
@@ -44,7 +46,7 @@ pub struct Fetcher {
     http: reqwest::Client,
     guard: AddressGuard,
     limits: FetchLimits,
-    sites: Mutex<HashMap<String, Arc<Site>>>,
+    sites: Mutex<LruCache<String, Arc<Site>>>,
     large_pages: Arc<Semaphore>,
 }
 
@@ -64,7 +66,7 @@ impl Fetcher {
             http,
             guard,
             limits,
-            sites: Mutex::default(),
+            sites: Mutex::new(LruCache::new(REMEMBERED_SITES)),
             large_pages: Arc::new(Semaphore::new(LARGE_PAGES_AT_ONCE)),
         })
     }
@@ -187,13 +189,9 @@ impl Fetcher {
     }
 
     fn site(&self, url: &Url) -> Arc<Site> {
-        let mut sites = self.sites.lock().unwrap_or_else(PoisonError::into_inner);
-        if sites.len() >= MAX_REMEMBERED_SITES {
-            sites.retain(|_, site| Arc::strong_count(site) > 1);
-        }
         let new =
             || Arc::new(Site { turns: Semaphore::new(self.limits.per_host), rules: Default::default() });
-        sites.entry(url.origin().ascii_serialization()).or_insert_with(new).clone()
+        self.sites.lock().get_or_insert(url.origin().ascii_serialization(), new).clone()
     }
 }
 
