@@ -19,6 +19,7 @@ const AT_ONCE: usize = 64;
 const ONE_CLAIM: usize = 16;
 const REPLY_TIME: Duration = Duration::from_secs(15);
 const LEASE: Duration = Duration::from_secs(30);
+const BUSY_DELAY: Duration = Duration::from_secs(5);
 
 /// Nearly two days in all.
 const RETRY_SECONDS: [u64; 8] = [5, 60, 300, 1800, 7200, 18_000, 36_000, 86_400];
@@ -65,11 +66,11 @@ impl Engine {
         loop {
             let is_busy =
                 |tenant: &&String| tenants.values().filter(|other| other == tenant).count() >= ONE_CLAIM;
-            let (busy, free) = (tenants.values().filter(is_busy).cloned().collect(), AT_ONCE - sending.len());
-            let claimed =
-                self.store.claim_webhooks(None, busy, free.min(ONE_CLAIM), LEASE).await.unwrap_or_default();
-            let may_have_more = claimed.len() == ONE_CLAIM;
-            for webhook in claimed {
+            let busy: Vec<String> = tenants.values().filter(is_busy).cloned().collect();
+            let count = (AT_ONCE - sending.len()).min(ONE_CLAIM);
+            let claim = self.store.claim_webhooks(None, (&busy, BUSY_DELAY), count, LEASE).await;
+            let may_have_more = claim.as_ref().is_ok_and(|claim| claim.may_have_more);
+            for webhook in claim.into_iter().flat_map(|claim| claim.webhooks) {
                 let (engine, tenant) = (self.clone(), webhook.tenant.clone());
                 tenants.insert(sending.spawn(async move { engine.attempt(webhook).await }).id(), tenant);
             }
@@ -83,11 +84,11 @@ impl Engine {
     /// One attempt at each that is due for this process's queue, for a command that runs no sender.
     pub async fn flush_webhooks(&self) {
         while !self.clients.web.is_offline
-            && let Ok(due) = self.store.claim_webhooks(Some(self.queue), vec![], AT_ONCE, LEASE).await
+            && let Ok(claim) =
+                self.store.claim_webhooks(Some(self.queue), (&[], BUSY_DELAY), AT_ONCE, LEASE).await
         {
-            let is_last = due.len() < AT_ONCE;
-            futures::future::join_all(due.into_iter().map(|webhook| self.attempt(webhook))).await;
-            if is_last {
+            futures::future::join_all(claim.webhooks.into_iter().map(|webhook| self.attempt(webhook))).await;
+            if !claim.may_have_more {
                 break;
             }
         }

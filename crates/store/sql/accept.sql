@@ -10,6 +10,6 @@ with job as (
         $3, $4, $5, $6::json, $7::json, $8, $9, $10, $11, $12
     from unnest($1::step[]) step
     where (select count(*) from jobs where tenant = $3 and finished_at is null) < $14
-    returning id, tenant, message_id, false has_new_plan, 0 subtask_count
+    returning id, tenant, queue, message_id, false has_new_plan, 0 subtask_count
 ) /* parts */
 select message_id, case when message_id is null then pg_notify('inquiro_queue', $13)::text end from job

@@ -11,6 +11,7 @@ pub mod documents;
 mod erase;
 pub mod jobs;
 pub mod keys;
+pub mod messages;
 pub mod pages;
 pub mod queue;
 pub mod reads;
@@ -48,7 +49,7 @@ pub enum StoreError {
     Database(#[from] sqlx::Error),
     #[error("could not migrate the database")]
     Migrate(#[from] sqlx::migrate::MigrateError),
-    #[error("could not set up the job queue")]
+    #[error("could not set up the queues")]
     Queue(#[from] pgmq::PgmqError),
     #[error("a stored job cannot be read: {0}")]
     Unreadable(String),
@@ -104,8 +105,9 @@ impl Store {
             turns: Arc::new(Semaphore::new(TURNS_AT_ONCE)),
             signals: Arc::default(),
         };
+        // First, since a migration may send messages.
+        messages::install(&store.pool).await?;
         sqlx::migrate!("./migrations").run(&mut connection).await?;
-        queue::install(&store.pool).await?;
         connection.close().await?;
         Ok(store)
     }

@@ -1,13 +1,13 @@
-//! The pgmq queue: one message for each job that has been admitted to run. pgmq checks no ownership, so these statements do.
+//! The queues of jobs: one message for each job that has been admitted to run. pgmq checks no ownership, so these statements do.
 
 use std::time::Duration;
 
 use inquiro_workflow::job::Suspicion;
 use serde_json::json;
-use sqlx::{AssertSqlSafe, PgPool};
+use sqlx::AssertSqlSafe;
 use uuid::Uuid;
 
-use crate::{Result, Store};
+use crate::{Result, Store, messages};
 
 /// How long a message stays hidden after it was read or renewed.
 pub const LEASE: Duration = Duration::from_secs(10);
@@ -23,8 +23,8 @@ pub enum Queue {
 impl Queue {
     pub(crate) fn name(self) -> &'static str {
         match self {
-            Self::Shared => "inquiro_shared",
-            Self::Attended => "inquiro_attended",
+            Self::Shared => messages::SHARED_JOBS,
+            Self::Attended => messages::ATTENDED_JOBS,
         }
     }
 }
@@ -76,19 +76,6 @@ impl Lease {
     }
 }
 
-pub(crate) async fn install(pool: &PgPool) -> Result<()> {
-    let last = format!("pgmq.q_{}", Queue::Attended.name());
-    if sqlx::query_scalar("select to_regclass($1) is not null").bind(last).fetch_one(pool).await? {
-        return Ok(());
-    }
-    let pgmq = pgmq::PGMQueueExt::new_with_pool(pool.clone()).await;
-    pgmq.install_sql_from_embedded().await?;
-    for queue in [Queue::Shared, Queue::Attended] {
-        sqlx::query("select pgmq.create($1)").bind(queue.name()).execute(pool).await?;
-    }
-    Ok(())
-}
-
 impl Store {
     /// Takes up to `count` jobs: first those that a worker left, then waiting ones, tenant by tenant.
     pub async fn claim(&self, intake: &Intake, count: usize) -> Result<Claim> {
@@ -126,6 +113,10 @@ impl Store {
             };
             if epoch.is_some() {
                 leases.push(lease);
+                continue;
+            }
+            if job.is_none() {
+                self.archive_message(queue.name(), message).await?;
                 continue;
             }
             // pgmq reads with a newer snapshot than the claim's, so it can return the message of a job that
@@ -190,9 +181,10 @@ impl Store {
                 continue;
             }
             let statement = format!(
-                "update pgmq.q_{0} set vt = clock_timestamp() + make_interval(secs => $3) where msg_id = any (array(
+                "select count(*) from pgmq.set_vt('{0}', array(
                     select msg_id from pgmq.q_{0} q join unnest($1::bigint[], $2::integer[]) own (msg_id, read_ct)
-                    using (msg_id, read_ct) for update of q skip locked))",
+                    using (msg_id, read_ct) for update of q skip locked
+                ), clock_timestamp() + make_interval(secs => $3))",
                 queue.name()
             );
             let statement = sqlx::query(AssertSqlSafe(statement)).bind(messages).bind(read_counts);

@@ -1,10 +1,13 @@
-//! Webhooks that wait to be sent, and the secrets that sign them. `commit.sql` queues them.
+//! Webhooks, and the secrets that sign them. The statement that stores an event also sends its webhook to pgmq.
 
 use std::time::Duration;
 
 use chrono::{DateTime, Utc};
+use serde::Deserialize;
+use serde_json::json;
 use uuid::Uuid;
 
+use crate::messages::{self, WEBHOOKS};
 use crate::queue::Queue;
 use crate::{Result, Store};
 
@@ -21,6 +24,22 @@ pub struct Webhook {
     pub due_at: Option<DateTime<Utc>>,
     pub delivered_at: Option<DateTime<Utc>>,
     pub last_error: Option<String>,
+    /// Set on one that has been claimed.
+    #[sqlx(skip)]
+    message: i64,
+}
+
+/// The message of a webhook.
+#[derive(Deserialize)]
+struct Due {
+    job: Uuid,
+    seq: i32,
+    tenant: String,
+}
+
+pub struct Claim {
+    pub webhooks: Vec<Webhook>,
+    pub may_have_more: bool,
 }
 
 impl Webhook {
@@ -32,26 +51,36 @@ impl Webhook {
 
 impl Store {
     /// Takes webhooks that are due, of one queue's jobs or of all. Those of a node that dies are due again after `lease`.
+    /// A busy tenant's are put off for `busy_delay`, so that they stand before nobody else's.
     pub async fn claim_webhooks(
         &self,
         queue: Option<Queue>,
-        busy_tenants: Vec<String>,
+        (busy_tenants, busy_delay): (&[String], Duration),
         limit: usize,
         lease: Duration,
-    ) -> Result<Vec<Webhook>> {
-        let statement = "with due as materialized (
-                select job_id, seq from webhooks
-                where due_at <= now() and tenant <> all ($4)
-                    and ($1::text is null or exists (select from jobs where id = job_id and queue = $1))
-                order by due_at limit $2 for update skip locked
-            )
-            update webhooks w set attempts = attempts + 1, due_at = now() + make_interval(secs => $3)
-            from due where (w.job_id, w.seq) = (due.job_id, due.seq) returning w.*";
-        let claim = sqlx::query_as(statement)
-            .bind(queue.map(Queue::name))
-            .bind(limit as i64)
-            .bind(lease.as_secs_f64());
-        Ok(claim.bind(busy_tenants).fetch_all(&self.pool).await?)
+    ) -> Result<Claim> {
+        let wanted = queue.map_or(json!({}), |queue| json!({"queue": queue.name()}));
+        let due: Vec<(i64, Due)> = self.read_messages(WEBHOOKS, wanted, limit, lease).await?;
+        let mut claim = Claim { webhooks: vec![], may_have_more: limit > 0 && due.len() == limit };
+        let (mut put_off, mut needless) = (Vec::new(), Vec::new());
+        for (message, Due { job, seq, tenant }) in due {
+            if busy_tenants.contains(&tenant) {
+                put_off.push(message);
+                continue;
+            }
+            let statement =
+                "update webhooks set attempts = attempts + 1, due_at = now() + make_interval(secs => $3)
+                where job_id = $1 and seq = $2 and due_at is not null returning *";
+            let attempt = sqlx::query_as(statement).bind(job).bind(seq).bind(lease.as_secs_f64());
+            match attempt.fetch_optional(&self.pool).await? {
+                Some(webhook) => claim.webhooks.push(Webhook { message, ..webhook }),
+                // Its job has been erased.
+                None => needless.push(message),
+            }
+        }
+        messages::settle(&self.pool, WEBHOOKS, &put_off, Some(busy_delay)).await?;
+        messages::settle(&self.pool, WEBHOOKS, &needless, None).await?;
+        Ok(claim)
     }
 
     /// With no `error` it was delivered. With no `retry` it is not tried again.
@@ -61,12 +90,14 @@ impl Store {
         error: Option<&str>,
         retry: Option<Duration>,
     ) -> Result<()> {
+        let mut transaction = self.pool.begin().await?;
         let statement = "update webhooks set last_error = $3, due_at = now() + make_interval(secs => $4),
                 delivered_at = case when $3::text is null then now() end
             where job_id = $1 and seq = $2 and delivered_at is null";
         let update = sqlx::query(statement).bind(webhook.job_id).bind(webhook.seq).bind(error);
-        update.bind(retry.map(|wait| wait.as_secs_f64())).execute(&self.pool).await?;
-        Ok(())
+        update.bind(retry.map(|wait| wait.as_secs_f64())).execute(&mut *transaction).await?;
+        messages::settle(&mut *transaction, WEBHOOKS, &[webhook.message], retry).await?;
+        Ok(transaction.commit().await?)
     }
 
     pub async fn webhooks(&self, tenant: &str, job: Uuid) -> Result<Vec<Webhook>> {

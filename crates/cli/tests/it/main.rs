@@ -22,6 +22,7 @@ mod nodes;
 mod parts;
 mod planning;
 mod privacy;
+mod queues;
 mod reports;
 mod reruns;
 mod scripts;

@@ -214,6 +214,9 @@ async fn opens_and_finishes(dump: &str, tenants: &Value) {
         );
     }
     if let Some(key) = tenants[ARCHIVE]["key"].as_str() {
+        let retried = "select 1 from webhooks where delivered_at is null and attempts > 1";
+        eventually("the undelivered webhook's next try", async || site.database().rows(retried).await.pop())
+            .await;
         api.key = Some(key.into());
         archive_goes_on(site.set("INQUIRO_URL", &api.url).set("INQUIRO_API_KEY", key), &api).await;
     }

@@ -4,10 +4,10 @@ use std::sync::{Arc, Mutex};
 
 use axum::Router;
 use axum::http::{HeaderMap, StatusCode};
-use inquiro_testkit::{Answer, Mock, Service, Signal, Site, eventually};
+use inquiro_testkit::{Answer, Gate, Mock, Service, Signal, Site, eventually};
 use serde_json::{Value, json};
 
-use crate::{each, lab, lab_with, request, text};
+use crate::{BINARY, each, lab, lab_with, request, text};
 
 type Received = Arc<Mutex<Vec<(String, Value)>>>;
 
@@ -85,4 +85,25 @@ async fn a_webhook_goes_to_no_address_that_a_fetch_may_not_reach() {
     let refused = last_webhook(&lab.service, &id, |own| own["last_error"].is_string()).await;
     assert!(text(&refused["last_error"]).contains("not a public address"), "{refused}");
     assert!(received.lock().unwrap().is_empty());
+}
+
+#[tokio::test]
+async fn one_tenants_slow_receiver_holds_up_no_other_tenants_webhook() {
+    let gate = Gate::default();
+    let held = gate.clone();
+    let slow = Mock::serve(Router::new().fallback(async move || held.pass().await)).await;
+    let (quick, mut site) = (receiver(&[]).await.0, Site::new(BINARY).await);
+    allow_loopback(&mut site);
+    let (mut api, mut last) = (site.serve_as("api").await, String::new());
+    for (tenant, url, count) in [("slow", &slow.url, 80), ("quick", &quick.url, 1)] {
+        api.key = Some(site.succeed(&["keys", "create", "--tenant", tenant]).await.stdout.trim().into());
+        for _ in 0..count {
+            last = api.submit(json!({"query": "Why?", "webhook_url": url})).await;
+            api.post(&format!("/v1/jobs/{last}/cancel"), &json!({})).await.ok();
+        }
+    }
+    let _worker = site.serve_as("worker").await;
+    last_webhook(&api, &last, |own| own["delivered_at"].is_string()).await;
+    let tried = site.database().rows("select 1 from webhooks where tenant = 'slow' and attempts > 0").await;
+    assert!((16..=32).contains(&tried.len()), "{}", tried.len());
 }

@@ -1,0 +1,160 @@
+//! A job's calls, from their reservation to their stored result or to an outage.
+
+use std::panic::AssertUnwindSafe;
+use std::time::Duration;
+
+use futures::FutureExt;
+use inquiro_evidence::Notice;
+use inquiro_research::{Call, CallError};
+use inquiro_store::commit::StoredCall;
+use inquiro_workflow::budget::Purpose;
+use inquiro_workflow::job::{Event, Halt};
+use tokio::time::Instant;
+use tokio_util::sync::CancellationToken;
+use tracing::Instrument;
+
+use super::{Driver, Reservation, sleep_until};
+use crate::clients::{self, CallOutcome, Down};
+use crate::now;
+use crate::port::{Caller, Message};
+
+/// A call that fails at once takes less than this, with its retries.
+const QUICK_FAILURE: Duration = Duration::from_secs(10);
+
+impl Driver {
+    pub(super) fn on_message(&mut self, message: Message) {
+        match message {
+            Message::Warning(warning) => self.job.warn(warning),
+            Message::Call(call, caller) => {
+                let stored = self.replay.get(&(caller.attempt.clone(), caller.key.clone()));
+                match stored.and_then(|result| serde_json::from_str(result).ok()) {
+                    Some(result) => drop(caller.reply.send(result)),
+                    None => self.admit(call, *caller),
+                }
+            }
+        }
+    }
+
+    fn admit(&mut self, call: Box<Call>, caller: Caller) {
+        if self.outage.is_some() {
+            return self.stalled.push(caller);
+        }
+        if self.give_up_on_model.is_cancelled() && matches!(*call, Call::Chat(..)) {
+            return drop(caller.reply.send(Err(model_given_up())));
+        }
+        self.job.tick(now());
+        let reservation = self.engine.clients.worst_case(&call);
+        let Some((_, cost)) = reservation else {
+            // Free calls do no harm when they are repeated, so they wait for no commit.
+            return self.launch(call, caller, None);
+        };
+        match self.job.reserve(caller.step, cost) {
+            Ok(true) if clients::is_free_to_repeat(&call) => self.launch(call, caller, reservation),
+            Ok(true) => {
+                self.needs_commit = true;
+                self.awaiting_commit.push((call, caller, reservation));
+            }
+            Ok(false) => self.awaiting_budget.push((call, caller)),
+            Err(halt) => drop(caller.reply.send(Err(CallError::Halted(halt)))),
+        }
+    }
+
+    pub(super) fn launch(&mut self, call: Box<Call>, caller: Caller, reservation: Reservation) {
+        let (engine, scope, held_lease) = (self.engine.clone(), self.scope.clone(), self.held_lease.clone());
+        let purpose = caller.step.purpose();
+        let out_of_time = self.job.time_left(purpose).map(|left| Instant::now() + left);
+        let stop =
+            if purpose == Purpose::Research { self.stop_research.clone() } else { CancellationToken::new() };
+        let give_up = if matches!(*call, Call::Chat(..)) {
+            self.give_up_on_model.clone()
+        } else {
+            CancellationToken::new()
+        };
+        self.in_flight.spawn(async move {
+            let work = AssertUnwindSafe(Box::pin(clients::make(&engine, &scope, *call)).instrument(caller.span.clone()));
+            let outcome = tokio::select! {
+                biased;
+                () = stop.cancelled() => CallOutcome::dropped(CallError::Halted(Halt::FinishedEarly)),
+                () = give_up.cancelled() => CallOutcome { down: Some(Down::Model), ..CallOutcome::dropped(model_given_up()) },
+                () = sleep_until(out_of_time) => CallOutcome::dropped(CallError::Halted(Halt::BudgetExhausted)),
+                () = sleep_until(caller.deadline) => {
+                    let message = format!("the subtask passed its deadline of {} s", engine.subtask_time.as_secs());
+                    CallOutcome::dropped(CallError::Failed(Notice::new("deadline", message)))
+                }
+                outcome = held_lease.guard(work.catch_unwind()) => {
+                    outcome.unwrap_or_else(|_| CallOutcome::dropped(CallError::Failed(Notice::new("internal_error", "a call panicked"))))
+                }
+            };
+            (caller, reservation, outcome)
+        });
+    }
+
+    pub(super) fn on_call_end(&mut self, (caller, reservation, outcome): (Caller, Reservation, CallOutcome)) {
+        if let Some((role, cost)) = reservation {
+            self.job.settle(caller.step, cost, role, outcome.usage);
+            self.engine.metrics.spent(role, outcome.usage.unwrap_or_default());
+            (self.needs_commit, self.has_progress) = (true, true);
+        }
+        for (provider, code) in outcome.provider_errors {
+            self.engine.metrics.provider_failed(provider, code);
+        }
+        outcome.warnings.into_iter().for_each(|warning| self.job.warn(warning));
+        match &outcome.result {
+            Err(CallError::Failed(error)) if outcome.is_fatal => {
+                let is_first = self.engine.circuit_breaker.trip(error);
+                self.apply(
+                    if is_first { Event::Failed(error.clone()) } else { Event::Postponed(error.clone()) },
+                    None,
+                );
+            }
+            // It is not stored, so that it is tried again if the job is claimed again.
+            Err(CallError::Failed(error)) if let Some(down) = outcome.down => {
+                let is_model = matches!(down, Down::Model);
+                if self.cannot_do_without(down) {
+                    // Calls that hang side by side cost their time once.
+                    let since =
+                        std::mem::replace(&mut self.outage_counted, Instant::now()).max(caller.asked_at);
+                    if outcome.is_unanswered || caller.asked_at.elapsed() > QUICK_FAILURE {
+                        self.job.count_outage(since.elapsed());
+                    }
+                    if self.job.may_wait_out_outage(self.engine.outage_patience) {
+                        self.outage = Some(error.clone());
+                        return self.stalled.push(caller);
+                    }
+                    if is_model && outcome.is_unanswered {
+                        self.give_up_on_model.cancel();
+                        self.outage = None;
+                        self.stalled
+                            .drain(..)
+                            .for_each(|stalled| drop(stalled.reply.send(Err(model_given_up()))));
+                    }
+                }
+            }
+            Err(CallError::Halted(Halt::BudgetExhausted)) => drop(self.job.exhaust_budget()),
+            Err(CallError::Halted(Halt::FinishedEarly)) => {}
+            result => {
+                let result = serde_json::to_string(result).unwrap_or_default();
+                self.unsaved.push(StoredCall { step: caller.attempt, key: caller.key, result });
+            }
+        }
+        let _ = caller.reply.send(outcome.result);
+        for (call, caller) in std::mem::take(&mut self.awaiting_budget) {
+            self.admit(call, caller);
+        }
+    }
+
+    /// A search provider is worth waiting for only when the job has no other source that works.
+    fn cannot_do_without(&mut self, down: Down) -> bool {
+        let Down::Search(provider) = down else { return true };
+        self.searches_down.insert(provider);
+        let sources = self.job.request.sources();
+        self.searches_down.len() == self.context.providers.len()
+            && sources.collections().is_empty()
+            && sources.urls().is_empty()
+    }
+}
+
+fn model_given_up() -> CallError {
+    let message = "the model left calls unanswered for longer than INQUIRO_OUTAGE_SECONDS";
+    CallError::Failed(Notice::new("model_unavailable", message))
+}
