@@ -1,9 +1,10 @@
-"""The README's first screen, as written. `cargo run` starts the binary that is built already, and Jaeger is a mock."""
+"""The README's first screen and the tutorial, as written. `cargo run` starts the binary that is built already, and Jaeger is a mock."""
 
 import json
 import re
 import socket
 import subprocess
+from pathlib import Path
 
 import yaml
 from harness import BINARY, ROOT, Mock
@@ -14,6 +15,18 @@ PAGE = "The Eddystone lighthouse was designed by Henry Winstanley. It was replac
 def wikipedia(path, *_):
     page = {"title": "Eddystone", "extract": PAGE, "snippet": PAGE, "fullurl": "https://example.com/Eddystone"}
     return 200, {"query": {"search": [page], "pages": [page]}}
+
+
+def test_the_tutorial_runs_as_written(site):
+    socket.create_server(("127.0.0.1", 8080)).close()
+    (site.folder / "examples").symlink_to(ROOT / "examples")
+    blocks = re.findall(r"```sh\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    script = f"PATH={json.dumps(str(Path(BINARY).parent))}:$PATH\ntrap 'kill $!; wait' EXIT\n{''.join(blocks)}"
+    variables = site.variables | {"INQUIRO_MODEL": "", "INQUIRO_MODEL_BASE_URL": ""}
+    done = subprocess.run(["bash", "-ec", script], env=variables, cwd=site.folder, capture_output=True, text=True)
+    assert done.returncode == 0, done.stderr
+    assert "62 metres" in done.stdout and "ticket price" in done.stdout.split("## Gaps")[1]
+    assert done.stdout.split()[-1] in ["1", "1.0"] and "Cedar" in (site.folder / "ferries.html").read_text()
 
 
 def test_it_leads_from_nothing_to_a_report_then_to_polling_then_to_a_trace(site):

@@ -1,6 +1,6 @@
-//! The way from accepting a job to running it in the same process, past the queue.
+//! Starts a job in the process that accepts it, with no pass through the queue.
 //!
-//! The worker holds it open only while its last look at the queue left nothing waiting, so a job that comes this way
+//! The worker allows that only while its last look at the queue left nothing waiting, so such a job
 //! overtakes none that has waited for longer than a notification takes.
 
 use std::sync::Arc;

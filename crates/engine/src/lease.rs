@@ -1,4 +1,4 @@
-//! A worker's hold on one job, as its driver and its calls see it.
+//! A worker's lease on one job, as its driver and its calls see it.
 
 use std::future::poll_fn;
 use std::task::Poll;
@@ -45,7 +45,7 @@ impl HeldLease {
         self.suspects_place.lock().take();
     }
 
-    /// `work` stops where it is once the tenure has lapsed, so that a process that was frozen starts no call
+    /// `work` stops where it is once the lease has lapsed, so that a process that was frozen starts no call
     /// on waking. The worker then drops it.
     pub async fn guard<T>(&self, work: impl Future<Output = T>) -> T {
         tokio::pin!(work);

@@ -1,4 +1,4 @@
-//! Claims jobs, runs the state machine's steps, and commits their results.
+//! Runs jobs durably: it claims them, runs the state machine's steps, and commits their results.
 //!
 //! Internal to inquiro, with no stable API. It holds no rule about research.
 
@@ -40,7 +40,7 @@ pub struct Engine {
     pub analyst: Box<dyn Analyst>,
     pub clients: clients::Clients,
     pub circuit_breaker: CircuitBreaker,
-    /// How often a held node asks the model whether it works again.
+    /// How often a node whose circuit breaker has tripped asks the model whether it works again.
     pub probe_interval: Duration,
     pub metrics: Metrics,
     pub limits: Limits,

@@ -136,7 +136,7 @@ impl Worker {
             let place = is_suspect.then(|| self.suspects_place.clone().try_acquire_owned()).transpose();
             match (slots.clone().try_acquire_owned(), place) {
                 (_, Err(_)) => suspects.push(lease),
-                // A job that came through the doorway during the claim has the slot.
+                // A job that started directly during the claim has the slot.
                 (Err(_), _) => surplus.push(lease),
                 (Ok(slot), Ok(place)) => {
                     self.start(ClaimedJob { lease, claimed, slot, loaded: None }, place, drivers)

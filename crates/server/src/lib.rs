@@ -1,4 +1,4 @@
-//! The REST API, and the pages and other protocols that are built on it.
+//! Serves the engine over HTTP: the REST API, with the pages and protocols that are built on it.
 //!
 //! Internal to inquiro, with no stable API: the routes are the contract. There is no SQL here.
 

@@ -1,4 +1,4 @@
-//! Where evidence comes from: passages of documents, ranked, and the web.
+//! Finds passages, in an index or on the web.
 //!
 //! Internal to inquiro, with no stable API. Nothing here calls a chat model.
 

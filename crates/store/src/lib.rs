@@ -1,4 +1,4 @@
-//! All SQL: jobs, the queue, collections, migrations, and the private Postgres cluster.
+//! Keeps everything in Postgres, which it starts if the user has none.
 //!
 //! Internal to inquiro, with no stable API. It guards and persists, and decides nothing.
 

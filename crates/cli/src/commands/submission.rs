@@ -30,7 +30,7 @@ pub struct JobOptions {
     /// The most for a job to spend, in dollars
     #[arg(long, value_name = "N")]
     budget_usd: Option<f64>,
-    /// A plan to run, in JSON or YAML, in place of the decomposer's
+    /// A plan to run, in JSON or YAML, in place of the planner's
     #[arg(long, value_name = "FILE")]
     plan: Option<PathBuf>,
     /// A job request, as for POST /v1/jobs. The other arguments override its fields

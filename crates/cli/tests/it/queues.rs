@@ -13,7 +13,10 @@ async fn an_older_pgmq_is_upgraded_when_a_node_starts() {
         async || site.database().rows("select version from pgmq.__pgmq_migrations order by run_at").await;
     site.succeed(&["keys", "list"]).await;
     assert_eq!(versions().await, [json!({"version": PGMQ_VERSION})]);
-    site.database().execute("update pgmq.__pgmq_migrations set version = '1.12.0'").await;
+    let downgrade = "update pgmq.__pgmq_migrations set version = '1.12.0';
+        drop function pgmq.create_partitioned;
+        alter type pgmq.metrics_result drop attribute default_partition_length";
+    site.database().execute(downgrade).await;
     site.succeed(&["keys", "list"]).await;
     assert_eq!(versions().await.last(), Some(&json!({"version": PGMQ_VERSION})));
 }

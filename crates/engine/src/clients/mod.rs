@@ -1,4 +1,4 @@
-//! The far side of the port: the code that makes each kind of call.
+//! The clients that make each kind of call that comes through the port.
 
 mod chat;
 mod encoders;

@@ -1,4 +1,4 @@
-//! The decomposer.
+//! The planner.
 
 use std::sync::LazyLock;
 
