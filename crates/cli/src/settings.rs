@@ -262,11 +262,12 @@ impl Settings {
         }
     }
 
-    pub fn for_jobs(&self) -> job::Settings {
+    pub fn for_jobs(&self, has_encoders: bool) -> job::Settings {
         job::Settings {
             plan_view: self.plan_view,
             max_items: self.max_for_each_items,
             max_replans: self.max_replans,
+            has_encoders,
         }
     }
 }

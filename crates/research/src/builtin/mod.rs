@@ -26,7 +26,7 @@ pub struct Builtin;
 #[async_trait::async_trait]
 impl Analyst for Builtin {
     fn name(&self) -> &'static str {
-        "builtin"
+        inquiro_workflow::job::BUILTIN
     }
 
     async fn run(&self, work: Work, job: &JobContext, port: &dyn Port) -> Result<Outcome, Notice> {

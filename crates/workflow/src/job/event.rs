@@ -65,11 +65,12 @@ pub struct Settings {
     pub plan_view: PlanView,
     pub max_items: usize,
     pub max_replans: u32,
+    pub has_encoders: bool,
 }
 
 impl Default for Settings {
     fn default() -> Self {
-        Self { plan_view: PlanView::Short, max_items: 100, max_replans: 2 }
+        Self { plan_view: PlanView::Short, max_items: 100, max_replans: 2, has_encoders: false }
     }
 }
 

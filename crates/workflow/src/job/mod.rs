@@ -47,6 +47,8 @@ pub use reuse::Reusable;
 pub use state::{Phase, PlanInfo, Run, Stage, State, Status, Subtask, SubtaskStatus};
 pub use waiting::Suspicion;
 
+/// The name of the analyst that needs no model.
+pub const BUILTIN: &str = "builtin";
 const MAX_WARNINGS: usize = 50;
 
 #[derive(Debug, Clone)]

@@ -9,8 +9,9 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::state::PublicResult;
-use super::{Job, Run, Subtask};
+use super::{BUILTIN, Job, Run, Subtask};
 use crate::Timestamp;
+use crate::plan::question::is_one_step;
 use crate::plan::{SubtaskKind, SubtaskSpec};
 
 /// A finished subtask of an earlier job.
@@ -83,7 +84,10 @@ impl Job {
         let known: Vec<_> = own.known.iter().map(|known| (&known.claim, &known.spans)).collect();
         let cited = (spec.kind == SubtaskKind::Compute).then(|| self.given_evidence(subtask));
         let label = self.request.guards_private_text().then(|| self.label_of(subtask));
-        let role = (own.quota, own.is_link, own.is_list, own.is_cell, own.is_challenge);
+        // Only `builtin` treats a link of a chain differently: it takes no hops, and accepts less from the encoders.
+        let heeds_links =
+            self.state.analyst == BUILTIN && (self.settings.has_encoders || !is_one_step(&own.question));
+        let role = (own.quota, own.is_link && heeds_links, own.is_list, own.is_cell, own.is_challenge);
         let all = json!([definition, own.question, own.objective, inputs, known, cited, label, role]);
         digest(all.to_string())[..24].to_owned()
     }
