@@ -1,4 +1,4 @@
-"""The README's first screen and the tutorial, as written. `cargo run` starts the binary that is built already, and Jaeger is a mock."""
+"""The README's first screen and the tutorial, as written. `cargo run` starts the built binary, and Jaeger is a mock."""
 
 import json
 import re
