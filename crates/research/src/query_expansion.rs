@@ -25,9 +25,9 @@ pub(crate) fn follow_up(ranked: &Ranked, query: &Query) -> Option<Query> {
     }
     let mut shared: Vec<(String, usize)> = counts.into_iter().filter(|(_, count)| *count > 1).collect();
     shared.sort_by_key(|(_, count)| std::cmp::Reverse(*count));
-    let query_expansion: Vec<String> = shared.into_iter().take(MAX_NAMES).map(|(name, _)| name).collect();
-    (!query_expansion.is_empty())
-        .then(|| Query { text: format!("{} {}", query.text, query_expansion.join(" ")), ..query.clone() })
+    let new_names: Vec<String> = shared.into_iter().take(MAX_NAMES).map(|(name, _)| name).collect();
+    (!new_names.is_empty())
+        .then(|| Query { text: format!("{} {}", query.text, new_names.join(" ")), ..query.clone() })
 }
 
 /// The unread pages that the best passages link to, by how well the link's sentence fits the search.

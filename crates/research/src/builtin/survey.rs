@@ -24,7 +24,7 @@ const MIN_SOURCES: usize = 3;
 /// What one source has to offer.
 struct Offer {
     /// How it introduces itself, and for a "why" what it says next.
-    query_expansion: Vec<Excerpt>,
+    introduction: Vec<Excerpt>,
     answers: Vec<Excerpt>,
     is_about_it: bool,
     /// Its title or opening has two of the question's words side by side.
@@ -57,13 +57,13 @@ pub(super) async fn survey(
     offers.retain(|offer| !offer.answers.is_empty());
 
     let mut groups: Vec<Vec<Excerpt>> = Vec::new();
-    for Offer { query_expansion, answers, .. } in choose(offers, is_history).into_iter().take(max_sources) {
+    for Offer { introduction, answers, .. } in choose(offers, is_history).into_iter().take(max_sources) {
         let mut earlier: Vec<&Excerpt> = groups.iter().flatten().collect();
-        let query_expansion = best_distinct(query_expansion, inquiry, &earlier, 2);
-        earlier.extend(&query_expansion);
-        let wanted = depth.pick([1, 2, 3]) + usize::from(groups.is_empty()) - query_expansion.len().min(1);
+        let introduction = best_distinct(introduction, inquiry, &earlier, 2);
+        earlier.extend(&introduction);
+        let wanted = depth.pick([1, 2, 3]) + usize::from(groups.is_empty()) - introduction.len().min(1);
         let mut group = best_distinct(answers, inquiry, &earlier, wanted.max(1));
-        group.extend(query_expansion);
+        group.extend(introduction);
         group.sort_by_key(|excerpt| excerpt.span.start);
         groups.extend((!group.is_empty()).then_some(group));
     }
@@ -102,7 +102,7 @@ impl Offer {
         let is_on_topic =
             |lead: &Excerpt| focus.coverage(&(&lead.terms | &term_set(title)), stats) >= ABOUT_IT;
         Self {
-            query_expansion: openings
+            introduction: openings
                 .iter()
                 .take(wanted)
                 .filter_map(|opening| Excerpt::lead(opening))
@@ -120,7 +120,7 @@ fn keep_to_the_point(offers: &mut [Offer], focus: &Focus, stats: &TermStats) {
     let best = offers.iter().flat_map(|offer| &offer.answers).map(|answer| answer.score).fold(0.0, f64::max);
     for offer in offers {
         offer.answers.retain(|answer| answer.score >= best * NEAR_THE_BEST_EXCERPT);
-        offer.query_expansion.retain(|lead| focus.coverage(&lead.terms, stats) >= ANSWERS_IT);
+        offer.introduction.retain(|lead| focus.coverage(&lead.terms, stats) >= ANSWERS_IT);
     }
 }
 
@@ -131,7 +131,7 @@ fn choose(offers: Vec<Offer>, is_history: bool) -> Vec<Offer> {
     let (mut chosen, passing): (Vec<Offer>, Vec<Offer>) =
         offers.into_iter().partition(|offer| offer.is_about_it && (offer.has_phrase || !needs_phrase));
     let fillers = passing.into_iter().take(MIN_SOURCES.saturating_sub(chosen.len()));
-    chosen.extend(fillers.map(|offer| Offer { query_expansion: vec![], ..offer }));
+    chosen.extend(fillers.map(|offer| Offer { introduction: vec![], ..offer }));
     chosen
 }
 
