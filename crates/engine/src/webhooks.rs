@@ -19,7 +19,6 @@ const AT_ONCE: usize = 64;
 const ONE_CLAIM: usize = 16;
 const REPLY_TIME: Duration = Duration::from_secs(15);
 const LEASE: Duration = Duration::from_secs(30);
-const BUSY_DELAY: Duration = Duration::from_secs(5);
 
 /// Nearly two days in all.
 const RETRY_SECONDS: [u64; 8] = [5, 60, 300, 1800, 7200, 18_000, 36_000, 86_400];
@@ -68,7 +67,7 @@ impl Engine {
                 |tenant: &&String| tenants.values().filter(|other| other == tenant).count() >= ONE_CLAIM;
             let busy: Vec<String> = tenants.values().filter(is_busy).cloned().collect();
             let count = (AT_ONCE - sending.len()).min(ONE_CLAIM);
-            let claim = self.store.claim_webhooks(None, (&busy, BUSY_DELAY), count, LEASE).await;
+            let claim = self.store.claim_webhooks(None, &busy, count, LEASE).await;
             let may_have_more = claim.as_ref().is_ok_and(|claim| claim.may_have_more);
             for webhook in claim.into_iter().flat_map(|claim| claim.webhooks) {
                 let (engine, tenant) = (self.clone(), webhook.tenant.clone());
@@ -84,8 +83,7 @@ impl Engine {
     /// One attempt at each that is due for this process's queue, for a command that runs no sender.
     pub async fn flush_webhooks(&self) {
         while !self.clients.web.is_offline
-            && let Ok(claim) =
-                self.store.claim_webhooks(Some(self.queue), (&[], BUSY_DELAY), AT_ONCE, LEASE).await
+            && let Ok(claim) = self.store.claim_webhooks(Some(self.queue), &[], AT_ONCE, LEASE).await
         {
             futures::future::join_all(claim.webhooks.into_iter().map(|webhook| self.attempt(webhook))).await;
             if !claim.may_have_more {

@@ -11,6 +11,8 @@ use crate::messages::{self, WEBHOOKS};
 use crate::queue::Queue;
 use crate::{Result, Store};
 
+const BUSY_DELAY: Duration = Duration::from_secs(5);
+
 #[derive(sqlx::FromRow)]
 pub struct Webhook {
     pub job_id: Uuid,
@@ -25,7 +27,7 @@ pub struct Webhook {
     pub delivered_at: Option<DateTime<Utc>>,
     pub last_error: Option<String>,
     /// Set on one that has been claimed.
-    #[sqlx(skip)]
+    #[sqlx(default)]
     message: i64,
 }
 
@@ -51,36 +53,37 @@ impl Webhook {
 
 impl Store {
     /// Takes webhooks that are due, of one queue's jobs or of all. Those of a node that dies are due again after `lease`.
-    /// A busy tenant's are put off for `busy_delay`, so that they stand before nobody else's.
+    /// A busy tenant's are put off, so that they stand before nobody else's.
     pub async fn claim_webhooks(
         &self,
         queue: Option<Queue>,
-        (busy_tenants, busy_delay): (&[String], Duration),
+        busy_tenants: &[String],
         limit: usize,
         lease: Duration,
     ) -> Result<Claim> {
         let wanted = queue.map_or(json!({}), |queue| json!({"queue": queue.name()}));
         let due: Vec<(i64, Due)> = self.read_messages(WEBHOOKS, wanted, limit, lease).await?;
-        let mut claim = Claim { webhooks: vec![], may_have_more: limit > 0 && due.len() == limit };
-        let (mut put_off, mut needless) = (Vec::new(), Vec::new());
-        for (message, Due { job, seq, tenant }) in due {
-            if busy_tenants.contains(&tenant) {
-                put_off.push(message);
-                continue;
-            }
-            let statement =
-                "update webhooks set attempts = attempts + 1, due_at = now() + make_interval(secs => $3)
-                where job_id = $1 and seq = $2 and due_at is not null returning *";
-            let attempt = sqlx::query_as(statement).bind(job).bind(seq).bind(lease.as_secs_f64());
-            match attempt.fetch_optional(&self.pool).await? {
-                Some(webhook) => claim.webhooks.push(Webhook { message, ..webhook }),
-                // Its job has been erased.
-                None => needless.push(message),
-            }
+        let may_have_more = limit > 0 && due.len() == limit;
+        let (put_off, due): (Vec<_>, Vec<_>) =
+            due.into_iter().partition(|(_, due)| busy_tenants.contains(&due.tenant));
+        let put_off: Vec<i64> = put_off.into_iter().map(|(message, _)| message).collect();
+        messages::settle(&self.pool, WEBHOOKS, &put_off, Some(BUSY_DELAY)).await?;
+        if due.is_empty() {
+            return Ok(Claim { webhooks: vec![], may_have_more });
         }
-        messages::settle(&self.pool, WEBHOOKS, &put_off, Some(busy_delay)).await?;
-        messages::settle(&self.pool, WEBHOOKS, &needless, None).await?;
-        Ok(claim)
+        let (mut read, (jobs, seqs)): (Vec<i64>, (Vec<Uuid>, Vec<i32>)) =
+            due.into_iter().map(|(message, due)| (message, (due.job, due.seq))).unzip();
+        let statement =
+            "update webhooks w set attempts = attempts + 1, due_at = now() + make_interval(secs => $4)
+            from unnest($1::bigint[], $2::uuid[], $3::integer[]) due (message, job_id, seq)
+            where (w.job_id, w.seq) = (due.job_id, due.seq) and due_at is not null returning w.*, message";
+        let attempts = sqlx::query_as(statement).bind(&read).bind(jobs).bind(seqs).bind(lease.as_secs_f64());
+        let mut webhooks: Vec<Webhook> = attempts.fetch_all(&self.pool).await?;
+        webhooks.sort_by_key(|webhook| webhook.message);
+        // The jobs of the rest have been erased.
+        read.retain(|message| webhooks.iter().all(|webhook| webhook.message != *message));
+        messages::settle(&self.pool, WEBHOOKS, &read, None).await?;
+        Ok(Claim { webhooks, may_have_more })
     }
 
     /// With no `error` it was delivered. With no `retry` it is not tried again.

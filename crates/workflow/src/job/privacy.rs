@@ -29,9 +29,13 @@ impl Job {
     pub(super) fn label_of(&self, subtask: &Subtask) -> Label {
         let is_seen = |name: &&String| {
             let is_named = |text: &String| template::names(text).any(|named| named == *name);
-            subtask.spec.for_each.as_ref() != Some(name) && !self.is_list_of_own_item(subtask, name)
-                || is_named(&subtask.spec.description) && subtask.spec.for_each.is_none()
-                || subtask.spec.query.iter().any(is_named)
+            let spec = &subtask.spec;
+            let is_seen_by_item =
+                spec.for_each.as_ref() == Some(name) || self.is_list_of_own_item(subtask, name);
+            // In a `for_each`, the list's name in the description stands for one item.
+            let is_filled_in_whole =
+                is_named(&spec.description) && spec.for_each.is_none() || spec.query.iter().any(is_named);
+            !is_seen_by_item || is_filled_in_whole
         };
         let inputs = subtask.spec.consumes.iter().filter(is_seen);
         inputs.map(|name| self.label_of_product(name)).fold(subtask.label, Label::max)
