@@ -3,7 +3,8 @@
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
-use inquiro_server::Anonymous;
+use inquiro_engine::Duty;
+use inquiro_server::{Anonymous, Listener};
 use inquiro_store::queue::{Intake, Queue};
 use reqwest::{Method, RequestBuilder, Response, StatusCode};
 use serde_json::Value;
@@ -42,7 +43,7 @@ pub async fn with_service(
     let listener = tokio::net::UnixListener::bind(&socket)?;
     let http = http.unix_socket(socket).tls_certs_only([]).build()?;
     let node = Node::start(settings, Queue::Attended).await?;
-    node.serve(listener, settings, Anonymous::Trusted, false);
+    node.serve(Listener::Unix(listener), settings, Anonymous::Trusted, false);
     let result = run(Client {
         http,
         base: "http://localhost".parse()?,
@@ -131,7 +132,7 @@ impl Client<'_> {
 
     /// Has this process run those jobs, if they are a stand-alone command's, until the guard is dropped.
     pub fn attend(&self, jobs: Intake, slots: usize) -> Option<tokio_util::sync::DropGuard> {
-        self.own.map(|node| node.work(jobs, slots).drop_guard())
+        self.own.map(|node| node.perform(Duty::RunJobs { intake: jobs, slots }).drop_guard())
     }
 }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use anyhow::Context;
-use inquiro_engine::Engine;
-use inquiro_server::{Anonymous, Api, Limits};
+use inquiro_engine::{Duty, Engine};
+use inquiro_server::{Anonymous, Api, Limits, Listener};
 use inquiro_store::Store;
 use inquiro_store::cluster::Cluster;
-use inquiro_store::queue::{Intake, Queue};
+use inquiro_store::queue::Queue;
 use tokio::signal::unix::{Signal, SignalKind, signal};
 use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
@@ -58,21 +58,14 @@ impl Node {
             tasks: TaskTracker::new(),
             _cluster: cluster,
         };
-        let (engine, shutdown) = (node.engine.clone(), node.shutdown.clone());
-        node.tasks.spawn(async move { shutdown.run_until_cancelled(engine.store.exchange_signals()).await });
+        node.perform(Duty::ExchangeSignals);
         Ok(node)
     }
 
-    pub fn serve<L: axum::serve::Listener<Addr: std::fmt::Debug>>(
-        &self,
-        listener: L,
-        settings: &Settings,
-        anonymous: Anonymous,
-        is_probes_only: bool,
-    ) {
+    pub fn serve(&self, listener: Listener, settings: &Settings, anonymous: Anonymous, is_probes_only: bool) {
         let rate =
             NonZeroU32::new(settings.tenant_requests_per_second).filter(|_| anonymous != Anonymous::Trusted);
-        let router = inquiro_server::router(Api {
+        let api = Api {
             engine: self.engine.clone(),
             jaeger_url: settings.jaeger_url.clone(),
             anonymous,
@@ -85,32 +78,14 @@ impl Node {
             ),
             is_probes_only,
             shutdown: self.shutdown.clone(),
-        });
-        self.tasks.spawn(
-            axum::serve(listener, router)
-                .with_graceful_shutdown(self.shutdown.clone().cancelled_owned())
-                .into_future(),
-        );
+        };
+        self.tasks.spawn(inquiro_server::serve(api, listener));
     }
 
-    pub fn sweep(&self, settings: &Settings) {
-        let interval = Duration::from_secs(settings.sweep_seconds.get().into());
-        let retention = settings.retention_days.map(|days| Duration::from_secs_f64(days * 86_400.0));
-        let (engine, shutdown) = (self.engine.clone(), self.shutdown.clone());
-        self.tasks.spawn(async move {
-            shutdown.run_until_cancelled(engine.sweep_every(interval, retention)).await
-        });
-    }
-
-    pub fn send_webhooks(&self) {
-        let (engine, shutdown) = (self.engine.clone(), self.shutdown.clone());
-        self.tasks.spawn(async move { shutdown.run_until_cancelled(engine.send_webhooks()).await });
-    }
-
-    /// The token that it returns stops this worker alone.
-    pub fn work(&self, intake: Intake, slots: usize) -> CancellationToken {
+    /// The token that it returns stops this duty alone.
+    pub fn perform(&self, duty: Duty) -> CancellationToken {
         let stop = self.shutdown.child_token();
-        self.tasks.spawn(self.engine.clone().work(intake, slots, stop.clone()));
+        self.tasks.spawn(self.engine.clone().perform(duty, stop.clone()));
         stop
     }
 

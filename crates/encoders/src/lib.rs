@@ -4,16 +4,17 @@
 //! Both block for tens of milliseconds a passage, so callers keep them off the async threads.
 
 mod download;
+mod layers;
 mod transformer;
+mod weights;
 
 use std::ops::Range;
 use std::path::Path;
 
-use candle_core::{IndexOp, Module};
-use candle_nn::{Linear, linear};
 use serde::{Deserialize, Serialize};
 
 pub use download::{download, is_downloaded};
+use layers::Linear;
 use transformer::Transformer;
 
 const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
@@ -42,24 +43,25 @@ impl Encoders {
     /// `folder` holds each model under its name on Hugging Face.
     pub fn load(folder: &Path) -> Result<Self, EncoderError> {
         let (reranker, weights) = Transformer::load(&folder.join(RERANKER))?;
-        let pooler = linear(reranker.width, reranker.width, weights.pp("bert.pooler.dense"))?;
-        let classifier = linear(reranker.width, 1, weights.pp("classifier"))?;
+        let pooler = Linear::load(&weights, "bert.pooler.dense", reranker.width, reranker.width)?;
+        let classifier = Linear::load(&weights, "classifier", reranker.width, 1)?;
         let (reader, weights) = Transformer::load(&folder.join(READER))?;
-        let boundaries = linear(reader.width, 2, weights.pp("qa_outputs"))?;
+        let boundaries = Linear::load(&weights, "qa_outputs", reader.width, 2)?;
         Ok(Self { reranker, pooler, classifier, reader, boundaries })
     }
 
     /// From about -11 for a passage that has nothing to do with the question, to about 11 for one that answers it.
     pub fn relevance(&self, question: &str, passage: &str) -> Result<f32, EncoderError> {
-        let (_, states) = self.reranker.encode(question, passage, 1)?;
-        let pooled = self.pooler.forward(&states)?.tanh()?;
-        Ok(self.classifier.forward(&pooled)?.i((0, 0))?.to_scalar()?)
+        let (_, states) = self.reranker.encode((question, passage).into(), 1)?;
+        let pooled: Vec<f32> = self.pooler.apply(&states)?.into_iter().map(f32::tanh).collect();
+        Ok(self.classifier.apply(&pooled)?[0])
     }
 
     /// The likeliest answer in `passage`. None only if it has no words.
     pub fn mark(&self, question: &str, passage: &str) -> Result<Option<Marked>, EncoderError> {
-        let (tokens, states) = self.reader.encode(question, passage, usize::MAX)?;
-        let logits: Vec<Vec<f32>> = self.boundaries.forward(&states)?.to_vec2()?;
+        let (tokens, states) = self.reader.encode((question, passage).into(), usize::MAX)?;
+        let logits = self.boundaries.apply(&states)?;
+        let (logits, _) = logits.as_chunks::<2>();
         let sequences = tokens.get_sequence_ids();
         let inside: Vec<usize> = (0..logits.len()).filter(|at| sequences[*at] == Some(1)).collect();
         let spans = inside

@@ -210,7 +210,10 @@ async fn main() -> Result<(), Failure> {
     let engine = Arc::new(engine(database, stub).await?);
     let listener = engine.clone();
     tokio::spawn(async move { listener.store.exchange_signals().await });
-    tokio::spawn(engine.clone().work(Intake::Shared { tenant_cap }, SLOTS, Default::default()));
+    tokio::spawn(engine.clone().perform(
+        inquiro_engine::Duty::RunJobs { intake: Intake::Shared { tenant_cap }, slots: SLOTS },
+        Default::default(),
+    ));
     for line in std::io::stdin().lines() {
         let line = line?;
         let [shape, clients, seconds] = Vec::from_iter(line.split(' '))[..] else {

@@ -9,7 +9,7 @@ use crate::Engine;
 
 impl Engine {
     /// Runs until it is dropped. Every node of a service may do so.
-    pub async fn sweep_every(&self, interval: Duration, retention: Option<Duration>) {
+    pub(crate) async fn sweep_every(&self, interval: Duration, retention: Option<Duration>) {
         loop {
             if let Err(error) = self.sweep(retention).await
                 && !error.is_transient()

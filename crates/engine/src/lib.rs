@@ -8,6 +8,7 @@ pub mod clients;
 mod commands;
 mod direct_start;
 mod driver;
+mod duty;
 mod guard;
 mod lease;
 mod metrics;
@@ -30,6 +31,7 @@ use inquiro_workflow::limits::Limits;
 pub use circuit_breaker::CircuitBreaker;
 pub use commands::{CommandError, SubmitOptions};
 pub use direct_start::DirectStart;
+pub use duty::Duty;
 pub use metrics::Metrics;
 pub use trace::trace_id;
 

@@ -57,7 +57,7 @@ impl Engine {
     }
 
     /// Runs until it is dropped, unless the node is offline. One tenant's slow receiver takes under half of the places, and holds up no other's.
-    pub async fn send_webhooks(self: Arc<Self>) {
+    pub(crate) async fn send_webhooks(self: Arc<Self>) {
         if self.clients.web.is_offline {
             return;
         }

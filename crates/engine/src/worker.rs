@@ -40,7 +40,7 @@ struct Worker {
 
 impl Engine {
     /// Runs up to `slots` jobs at once until `shutdown`, and then hands those that are unfinished to the next worker.
-    pub async fn work(self: Arc<Self>, intake: Intake, slots: usize, shutdown: CancellationToken) {
+    pub(crate) async fn work(self: Arc<Self>, intake: Intake, slots: usize, shutdown: CancellationToken) {
         let (sender, mut claimed_jobs) = mpsc::unbounded_channel();
         let worker = Worker {
             engine: self,

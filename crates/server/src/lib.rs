@@ -31,8 +31,11 @@ use std::time::Duration;
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
 use axum::routing::get;
+use axum::serve::ListenerExt;
 use axum::{Router, middleware};
+use futures::future::BoxFuture;
 use inquiro_engine::Engine;
+use tokio::net::{TcpListener, UnixListener};
 use tokio_util::sync::CancellationToken;
 use tower_http::timeout::RequestBodyTimeoutLayer;
 use url::Url;
@@ -124,7 +127,27 @@ pub fn openapi_yaml() -> String {
     spec.to_yaml().unwrap_or_default()
 }
 
-pub fn router(api: Api) -> Router {
+pub enum Listener {
+    Tcp(TcpListener),
+    Unix(UnixListener),
+}
+
+/// Until the API's shutdown. It is boxed so that it is compiled here, and not with its caller, which is left unoptimised.
+#[inline(never)]
+pub fn serve(api: Api, listener: Listener) -> BoxFuture<'static, std::io::Result<()>> {
+    let (ended, router) = (api.shutdown.clone().cancelled_owned(), router(api));
+    match listener {
+        Listener::Tcp(listener) => {
+            let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+            Box::pin(axum::serve(listener, router).with_graceful_shutdown(ended).into_future())
+        }
+        Listener::Unix(listener) => {
+            Box::pin(axum::serve(listener, router).with_graceful_shutdown(ended).into_future())
+        }
+    }
+}
+
+fn router(api: Api) -> Router {
     let api = Arc::new(api);
     let guard = |routes: Router<Arc<Api>>| {
         routes

@@ -1,8 +1,9 @@
 use std::path::PathBuf;
+use std::time::Duration;
 
 use anyhow::Context;
-use axum::serve::ListenerExt;
-use inquiro_server::Anonymous;
+use inquiro_engine::Duty;
+use inquiro_server::{Anonymous, Listener};
 use inquiro_store::queue::{Intake, Queue};
 use tokio::net::TcpListener;
 
@@ -75,21 +76,22 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
             )));
         }
         let anonymous = if arguments.allow_anonymous { Anonymous::AnyHost } else { Anonymous::Loopback };
-        node.serve(
-            listener.tap_io(|stream| drop(stream.set_nodelay(true))),
-            settings,
-            anonymous,
-            role == Role::Worker,
-        );
+        node.serve(Listener::Tcp(listener), settings, anonymous, role == Role::Worker);
         tracing::info!("listening on http://{address}");
     }
     if role != Role::Api {
         let tenant_cap = settings.tenant_max_running_jobs.map_or(i32::MAX, |cap| cap.get().into());
-        node.work(Intake::Shared { tenant_cap }, settings.max_running_jobs);
-        node.send_webhooks();
+        node.perform(Duty::RunJobs {
+            intake: Intake::Shared { tenant_cap },
+            slots: settings.max_running_jobs,
+        });
+        node.perform(Duty::SendWebhooks);
         tracing::info!("running jobs with the {} analyst", node.engine.analyst.name());
     }
-    node.sweep(settings);
+    node.perform(Duty::Sweep {
+        interval: Duration::from_secs(settings.sweep_seconds.get().into()),
+        retention: settings.retention_days.map(|days| Duration::from_secs_f64(days * 86_400.0)),
+    });
     stop.received().await;
     node.stop().await;
     Ok(())
