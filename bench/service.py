@@ -22,19 +22,22 @@ class Service:
     def get(self, path: str) -> Any:
         return json.load(DIRECT.open(self.url + path))
 
+    def post(self, path: str, body: dict[str, Any]) -> Any:
+        return json.load(DIRECT.open(self.url + path, json.dumps(body).encode()))
+
     def collect(self, name: str, documents: list[dict[str, str]]) -> None:
         DIRECT.open(urllib.request.Request(f"{self.url}/v1/collections/{name}", method="PUT"))
         DIRECT.open(f"{self.url}/v1/collections/{name}/documents", json.dumps(documents).encode())
 
     def research(self, request: dict[str, Any]) -> Any:
-        job = json.load(DIRECT.open(f"{self.url}/v1/jobs", json.dumps(request).encode()))
+        job = self.post("/v1/jobs", request)
         return self.get(f"/v1/jobs/{job['id']}?wait=600")
 
 
 @contextmanager
 def running(binary: str, settings: dict[str, str]) -> Iterator[Service]:
     with tempfile.TemporaryDirectory() as data_dir:
-        variables = {"PATH": os.environ["PATH"], "INQUIRO_DATA_DIR": data_dir, **settings}
+        variables = {"PATH": os.environ["PATH"], "INQUIRO_TENANT_REQUESTS_PER_SECOND": "0", "INQUIRO_DATA_DIR": data_dir, **settings}
         command = [binary, "serve", "--listen", "127.0.0.1:0"]
         with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as process:
             try:

@@ -17,7 +17,9 @@ async def research(transport, mode):
             result = await client.call_tool(name, arguments)
             return result.structured_content or (result.is_error, result.content[0].text)
 
-        assert len((await client.list_tools()).tools) == 6
+        assert len((await client.list_tools()).tools) == 7
+        [hit, *_] = (await call("search", query="Who is the keeper?", collections=["facts"]))["items"]
+        assert "Ilse Varn" in hit["text"] and hit["collection"] == "facts"
         assert await call("list_collections") == {"collections": [{"name": "facts", "documents": 2}]}
         job = {
             "job_id": (await call("start_research", query="Tell me about the tower", collections=["facts"]))["job_id"]

@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use inquiro_research::compute;
 
-use commands::{ask, batch, docs, doctor, eval, jobs, keys, mcp, serve};
+use commands::{ask, batch, docs, doctor, eval, jobs, keys, mcp, search, serve};
 use settings::Settings;
 
 /// Researches a question, and writes a report in which every claim cites a stored passage.
@@ -34,6 +34,8 @@ struct Cli {
 enum Command {
     /// Research a question and print the report
     Ask(ask::Arguments),
+    /// Find passages in your documents
+    Search(search::Arguments),
     /// Run the service
     Serve(serve::Arguments),
     /// Submit, follow and read jobs
@@ -101,6 +103,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     let result = runtime.block_on(async {
         match cli.command {
             Command::Ask(arguments) => ask::run(arguments, &settings).await,
+            Command::Search(arguments) => search::run(arguments, &settings).await,
             Command::Serve(arguments) => serve::run(arguments, &settings).await,
             Command::Jobs(command) => jobs::run(command, &settings).await,
             Command::Batch(command) => batch::run(command, &settings).await,

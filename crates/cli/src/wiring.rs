@@ -6,7 +6,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use inquiro_documents::Extractor;
-use inquiro_encoders::is_downloaded;
+use inquiro_encoders::{READER, RERANKER};
 use inquiro_engine::clients::{Clients, Indexes, Limiter, LocalEncoders, Model, Models, Pages, Search, Web};
 use inquiro_llm::{HttpModel, ModelInfo, Provider as ModelProvider};
 use inquiro_research::compute::{Sandbox, ScriptLimits};
@@ -60,7 +60,7 @@ pub fn clients(settings: &Settings) -> anyhow::Result<Clients> {
         models: models(settings)?,
         indexes: Indexes::new(settings.data_dir()?.join("index")),
         web: web(settings)?,
-        encoders: encoders(settings)?,
+        encoders: encoders(settings)?.map(std::sync::Arc::new),
         pages: Pages::new(
             Fetcher::new(http(settings), guard, limits)?,
             Duration::from_secs(settings.page_cache_seconds.into()),
@@ -80,6 +80,7 @@ fn own_program() -> std::io::Result<PathBuf> {
 }
 
 fn encoders(settings: &Settings) -> anyhow::Result<Option<LocalEncoders>> {
+    let is_downloaded = |folder: &std::path::Path| RERANKER.is_in(folder) && READER.is_in(folder);
     let own_copy = settings.data_dir()?.join("encoders");
     Ok(match settings.encoders.as_str() {
         "off" => None,

@@ -89,6 +89,7 @@ impl Document {
             title: self.title.clone(),
             published: self.published,
             publisher: self.publisher.clone(),
+            status: front::lapsed_status(&self.metadata),
             warnings: self.warnings.clone(),
             ..Source::default()
         }

@@ -102,6 +102,24 @@ pub(crate) fn date(fields: &Fields) -> Option<NaiveDate> {
     fields.iter().filter(|(name, _)| is_date(name)).find_map(|(_, value)| parse(value.as_str()?))
 }
 
+/// The word by which the fields say that a document no longer holds, or never did.
+pub(crate) fn lapsed_status(fields: &Fields) -> Option<String> {
+    static LAPSED: LazyLock<Regex> = LazyLock::new(|| {
+        pattern(
+            r"(?i)^\W*(withdrawn|rejected|super[sc]eded|obsolete|deprecated|retracted|revoked|repealed|rescinded|replaced|expired)\b",
+        )
+    });
+    let field = |wanted: &str| {
+        fields.iter().find(|(name, _)| name.eq_ignore_ascii_case(wanted)).map(|(_, value)| value)
+    };
+    match field("status").and_then(Value::as_str) {
+        Some(status) => Some(LAPSED.captures(status)?[1].to_lowercase()),
+        None => field("superseded_by")
+            .filter(|by| by.as_str().is_none_or(|by| by.contains(char::is_numeric) || by.len() > 4))
+            .map(|_| "superseded".into()),
+    }
+}
+
 pub(crate) fn title(content: &Content, fields: &Fields) -> Option<String> {
     let field = fields.get("title").map(|title| title.as_str().map_or_else(|| title.to_string(), one_line));
     field.filter(|title| !title.is_empty()).or_else(|| first_heading(content))

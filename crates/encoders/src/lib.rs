@@ -1,10 +1,11 @@
-//! Runs two small English encoders on the CPU: one ranks passages, and one marks the answer in a passage.
+//! Runs small English encoders on the CPU: one embeds passages, one ranks them, and one marks the answer in a passage.
 //!
 //! Internal to inquiro, with no stable API.
-//! Both block for tens of milliseconds a passage, so callers keep them off the async threads.
+//! Each blocks for tens of milliseconds a passage, so callers keep them off the async threads.
 
-mod download;
+mod embedder;
 mod layers;
+mod model;
 mod transformer;
 mod weights;
 
@@ -13,12 +14,12 @@ use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 
-pub use download::{download, is_downloaded};
+pub use embedder::Embedder;
 use layers::Linear;
+pub use model::{EMBEDDER, Model, READER, RERANKER};
 use transformer::Transformer;
 
-const RERANKER: &str = "cross-encoder/ms-marco-MiniLM-L6-v2";
-const READER: &str = "deepset/tinyroberta-squad2";
+const MAX_TOKENS: usize = 384;
 const MAX_ANSWER_TOKENS: usize = 20;
 
 pub type EncoderError = Box<dyn std::error::Error + Send + Sync>;
@@ -42,10 +43,10 @@ pub struct Encoders {
 impl Encoders {
     /// `folder` holds each model under its name on Hugging Face.
     pub fn load(folder: &Path) -> Result<Self, EncoderError> {
-        let (reranker, weights) = Transformer::load(&folder.join(RERANKER))?;
+        let (reranker, weights) = Transformer::load(&RERANKER.folder(folder), MAX_TOKENS)?;
         let pooler = Linear::load(&weights, "bert.pooler.dense", reranker.width, reranker.width)?;
         let classifier = Linear::load(&weights, "classifier", reranker.width, 1)?;
-        let (reader, weights) = Transformer::load(&folder.join(READER))?;
+        let (reader, weights) = Transformer::load(&READER.folder(folder), MAX_TOKENS)?;
         let boundaries = Linear::load(&weights, "qa_outputs", reader.width, 2)?;
         Ok(Self { reranker, pooler, classifier, reader, boundaries })
     }

@@ -9,8 +9,6 @@ use crate::EncoderError;
 use crate::layers::{LayerNorm, Linear, attend, gelu};
 use crate::weights::Weights;
 
-const MAX_TOKENS: usize = 384;
-
 #[derive(Deserialize)]
 struct Config {
     model_type: String,
@@ -37,7 +35,7 @@ pub(crate) struct Transformer {
 
 impl Transformer {
     /// Also returns the weights, for the head that goes on top.
-    pub fn load(folder: &Path) -> Result<(Self, Weights), EncoderError> {
+    pub fn load(folder: &Path, max_tokens: usize) -> Result<(Self, Weights), EncoderError> {
         let read = |name: &str| {
             std::fs::read(folder.join(name))
                 .map_err(|error| format!("{}: {error}", folder.join(name).display()))
@@ -46,7 +44,7 @@ impl Transformer {
         let mut tokenizer = Tokenizer::from_bytes(read("tokenizer.json")?)?;
         tokenizer
             .with_padding(None)
-            .with_truncation(Some(TruncationParams { max_length: MAX_TOKENS, ..Default::default() }))?;
+            .with_truncation(Some(TruncationParams { max_length: max_tokens, ..Default::default() }))?;
         let (weights, width) = (Weights::new(read("model.safetensors")?)?, config.hidden_size);
         // A model that was published with no head has no prefix on its names.
         let is_bare = weights.has("embeddings.LayerNorm.weight");

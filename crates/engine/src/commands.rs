@@ -28,6 +28,9 @@ pub enum CommandError {
     Limited(Notice),
     #[error("there is no such job")]
     NotFound,
+    /// Through no fault of the request.
+    #[error(transparent)]
+    Failed(Notice),
     #[error(transparent)]
     Store(#[from] StoreError),
 }
@@ -68,6 +71,7 @@ impl Engine {
         options: SubmitOptions<'_>,
     ) -> Result<Summary, CommandError> {
         request.validate(&self.limits).map_err(CommandError::Invalid)?;
+        Box::pin(self.check_scope(tenant, request.sources())).await?;
         let job = Job::accept(request, self.analyst.name(), now()).map_err(CommandError::Invalid)?;
         Box::pin(self.accept(tenant, job, options)).await
     }

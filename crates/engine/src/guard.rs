@@ -24,7 +24,9 @@ impl Guard {
     pub fn check(&self, call: &Call) -> Result<(), CallError> {
         let (reads_private_text, goes_out) = match call {
             Call::SearchCollection { .. } => (true, false),
-            Call::Read(Target::Stored(source), _) => (source.document_id.is_some(), false),
+            Call::Read(Target::Stored(source), _) | Call::ReadPart { source, .. } => {
+                (source.document_id.is_some(), false)
+            }
             Call::SearchWeb { .. } => (false, true),
             Call::Read(Target::Page(hit), _) => (false, !self.request.sources().urls().contains(&hit.url)),
             Call::Chat(..) | Call::Keep(..) | Call::Rerank { .. } | Call::Mark { .. } => (false, false),
@@ -44,7 +46,7 @@ impl Guard {
 
 #[cfg(test)]
 mod tests {
-    use inquiro_sources::rank::Query;
+    use inquiro_sources::query::Query;
     use inquiro_sources::web::Hit;
     use serde_json::json;
 
@@ -55,8 +57,7 @@ mod tests {
         let request = json!({"query": "Why?", "sources": {"urls": ["https://own.example/"]}});
         let request: Arc<JobRequest> = serde_json::from_value(request).unwrap();
         let guard = Guard::new(request.clone(), Label::Public, true);
-        let query =
-            Query { text: "why".into(), hints: String::new(), weigh: String::new(), limit: 1, per_source: 1 };
+        let query = Query::of_words("why", 1, 1);
         let page =
             |url: &str| Call::Read(Target::Page(Hit { url: url.into(), ..Hit::default() }), query.clone());
         let search = Call::SearchWeb { provider: "brave".into(), query: "why".into() };

@@ -15,6 +15,7 @@ mod metrics;
 mod pace;
 mod port;
 mod retry;
+mod search;
 mod trace;
 mod webhooks;
 mod worker;
@@ -33,6 +34,7 @@ pub use commands::{CommandError, SubmitOptions};
 pub use direct_start::DirectStart;
 pub use duty::Duty;
 pub use metrics::Metrics;
+pub use search::Hit;
 pub use trace::trace_id;
 
 /// What one process has for its jobs, whether it accepts them, runs them, or both.

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use inquiro_text::figures::Stated;
 use inquiro_text::names::names;
+use inquiro_text::question::{Identifier, Period};
 use inquiro_text::{TermSet, similarity, term_set};
 use regex::Regex;
 
@@ -37,7 +38,21 @@ pub fn contradict(a: &str, b: &str) -> bool {
     let shares_subject = !a_names.is_disjoint(&b_words) || !names_differ;
     let is_alike =
         similarity(&(&a_words - &all_names), &(&b_words - &all_names)) >= SAME_STATEMENT && shares_subject;
-    is_alike && (names_differ || figures_differ(a, b) || NEGATION.is_match(a) != NEGATION.is_match(b))
+    // One difference is a disagreement. A second one says that they are about different things.
+    let differences = [names_differ, figures_differ(a, b), NEGATION.is_match(a) != NEGATION.is_match(b)];
+    is_alike && differences.into_iter().filter(|differs| *differs).count() == 1 && !are_about_namesakes(a, b)
+}
+
+/// As "Standard" and "Standard Plus" are, or two numbers of one series.
+fn are_about_namesakes(a: &str, b: &str) -> bool {
+    let extends = |long: &str, short: &str| {
+        let own = names(short);
+        let is_longer =
+            |name: &String| !own.contains(name) && own.iter().any(|own| name.starts_with(&format!("{own} ")));
+        names(long).iter().any(is_longer)
+    };
+    let has_neighbour = Identifier::all_in(a).any(|own| own.is_key && own.is_in(b) == Some(false));
+    has_neighbour || figures_differ(a, b) && (extends(a, b) || extends(b, a))
 }
 
 /// Whether the second sentence adds nothing to the first. Each comes with its terms.
@@ -58,6 +73,21 @@ pub fn disagree(question: &str, a: &Finding, b: &Finding) -> bool {
     let shares_a_source =
         a.spans.iter().any(|own| b.spans.iter().any(|other| own.source.hash == other.source.hash));
     if shares_a_source || ASKS_FOR_SEVERAL.is_match(question) {
+        return false;
+    }
+    let sources =
+        |finding: &Finding| finding.spans.first().map(|span| span.source.clone()).unwrap_or_default();
+    let [(one, a_years), (other, b_years)] =
+        [a, b].map(|own| (sources(own), Period::of(&sources(own).title).years));
+    // Each year's report speaks of its own year, unless the claims name one.
+    let are_other_editions = !a_years.is_empty()
+        && !b_years.is_empty()
+        && a_years.is_disjoint(&b_years)
+        && Period::of(&a.claim).years.is_disjoint(&Period::of(&b.claim).years);
+    if are_other_editions
+        || one.status.is_some() != other.status.is_some()
+        || are_about_namesakes(&a.claim, &b.claim)
+    {
         return false;
     }
     // Figures for other years, or in other units, can both be right.
@@ -101,6 +131,7 @@ mod tests {
         for other in [
             "The Skarn tower was built on 3 May 1871 by Ilse Varn.",
             "The Skarn tower lost its lamp in a storm in 1902.",
+            "The Skarn Point tower was built in 1874 by Ilse Varn.",
             "The Birch tower was built in 1874 by Mara Quill.",
         ] {
             assert!(!contradict(said, other), "{other}");

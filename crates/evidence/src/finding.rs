@@ -18,6 +18,9 @@ pub struct Finding {
     /// A rule picked the answer out of the claim, and no model did.
     #[serde(default)]
     pub is_answer_guessed: bool,
+    /// It gives a figure that the answer would be worked out from, and so meets no requirement by itself.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub is_partial: bool,
     /// How much it adds, for an analyst that must choose among its findings by rule.
     #[serde(default)]
     pub weight: f64,

@@ -20,6 +20,7 @@ pub enum Code {
     UnsupportedName,
     // Why a subtask has no answer.
     Unanswered,
+    NotCalculated,
     MissingInput,
     LeftOut,
     PrivateQuery,

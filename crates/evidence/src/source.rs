@@ -34,6 +34,9 @@ pub struct Source {
     pub published: Option<NaiveDate>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub publisher: Option<String>,
+    /// `withdrawn`, `superseded` or the like, if it says that it no longer holds.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub status: Option<String>,
     /// The page could not be read, so the text is only what a search engine showed of it.
     pub is_snippet: bool,
     /// The text is the record of a script or a calculation that the job itself ran.
@@ -77,10 +80,11 @@ impl Span {
 
     /// The title and heading, which tell what an "it" in the quote refers to.
     pub fn context(&self) -> String {
+        let status = self.source.status.as_ref().map(|status| format!(" ({status})")).unwrap_or_default();
         if self.section.is_empty() || self.section == self.source.title {
-            self.source.title.clone()
+            format!("{}{status}", self.source.title)
         } else {
-            format!("{}, {}", self.source.title, self.section)
+            format!("{}{status}, {}", self.source.title, self.section)
         }
     }
 }

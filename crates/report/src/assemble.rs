@@ -2,13 +2,13 @@
 
 use std::collections::{BTreeMap, HashSet};
 
-use inquiro_evidence::measure;
+use inquiro_evidence::Span;
 
 use crate::numbering::Numbering;
 use crate::output::FieldResult;
 use crate::{
-    Citation, Claim, Conflict, Disagreement, Draft, DraftClaim, FilledField, JobSummary, Report, SourceInfo,
-    markdown,
+    Citation, Claim, Conflict, Disagreement, Draft, DraftClaim, FilledField, JobSummary, Miss, NotFound,
+    Report, SourceInfo, markdown,
 };
 
 pub fn assemble(draft: Draft, mut job: JobSummary) -> Report {
@@ -32,7 +32,7 @@ pub fn assemble(draft: Draft, mut job: JobSummary) -> Report {
         citations: numbering.cite(claim),
         calculations: claim.calculations(),
         assumptions: Some(claim.assumptions.clone()).filter(|words| !words.is_empty()),
-        caveat: measure::caveat(&claim.findings),
+        caveat: claim.caveat(),
     };
     let claims = draft.claims().map(claim).collect();
     let conflict = |one: &Disagreement| Conflict {
@@ -41,6 +41,12 @@ pub fn assemble(draft: Draft, mut job: JobSummary) -> Report {
         citations: numbering.cite_all(&one.findings),
     };
     let conflicts = job.disagreements.iter().map(conflict).collect();
+    let not_found = |miss: &Miss| NotFound {
+        requirement: miss.requirement.clone(),
+        searched: miss.searched.clone(),
+        nearest: numbering.cite_spans(miss.nearest.to_vec()),
+    };
+    let not_found = job.misses.iter().map(not_found).collect();
     let (mut output, mut output_fields) = (serde_json::json!({}), BTreeMap::new());
     for FilledField { field, status, value, findings } in job.fields.iter().flatten() {
         field.place(&mut output, value.clone().unwrap_or_default());
@@ -50,7 +56,11 @@ pub fn assemble(draft: Draft, mut job: JobSummary) -> Report {
         );
     }
     let mut listed = HashSet::new();
-    let sources = numbering.spans.iter().map(|span| &span.source).chain(job.read);
+    // What only came near keeps its place among the sources that were read.
+    let is_nearest = |span: &&Span| job.misses.iter().any(|miss| miss.nearest.contains(span));
+    let (nearest, cited): (Vec<&Span>, Vec<&Span>) = numbering.spans.iter().partition(is_nearest);
+    let sources =
+        cited.iter().map(|span| &span.source).chain(job.read).chain(nearest.iter().map(|span| &span.source));
     Report {
         answer: draft.answer.map(|answer| answer.text),
         markdown,
@@ -64,6 +74,7 @@ pub fn assemble(draft: Draft, mut job: JobSummary) -> Report {
             .map(|(id, span)| Citation { id, quotation: span.into() })
             .collect(),
         gaps: job.gaps,
+        not_found,
         conflicts,
         output: job.fields.map(|_| output),
         output_fields,

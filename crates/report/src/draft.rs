@@ -84,6 +84,17 @@ impl DraftClaim {
         spans
     }
 
+    /// What a reader must know before relying on it.
+    pub fn caveat(&self) -> Option<Notice> {
+        let lapsed = self.spans().into_iter().find_map(|span| span.source.status);
+        let lapsed =
+            lapsed.map(|status| Notice::new("lapsed_source", format!("from a document that is {status}")));
+        match (lapsed, measure::caveat(&self.findings)) {
+            (Some(one), Some(other)) => Some(Notice::new(&one.code, format!("{one}; {other}"))),
+            (one, other) => one.or(other),
+        }
+    }
+
     pub fn calculations(&self) -> Vec<Calculation> {
         self.findings
             .iter()

@@ -27,6 +27,14 @@ impl Disagreement<'_> {
     }
 }
 
+/// A question that was searched for in vain.
+pub struct Miss<'a> {
+    pub requirement: String,
+    pub question: String,
+    pub searched: Vec<String>,
+    pub nearest: &'a [Span],
+}
+
 pub struct FilledField<'a> {
     pub field: Field,
     pub status: FieldStatus,
@@ -42,6 +50,7 @@ pub struct JobSummary<'a> {
     pub is_thin: bool,
     pub stop_reason: StopReason,
     pub gaps: Vec<Gap>,
+    pub misses: Vec<Miss<'a>>,
     pub read: Vec<&'a Source>,
     pub disagreements: Vec<Disagreement<'a>>,
     pub fields: Option<Vec<FilledField<'a>>>,

@@ -19,8 +19,10 @@ mod verdict;
 
 pub use assemble::assemble;
 pub use draft::{ClaimKind, Draft, DraftClaim, RemovedClaim, Section};
-pub use job_summary::{Disagreement, FilledField, JobSummary};
-pub use resource::{Cell, Citation, Claim, Conflict, Quotation, Report, SourceInfo, Table, TableRow};
+pub use job_summary::{Disagreement, FilledField, JobSummary, Miss};
+pub use resource::{
+    Cell, Citation, Claim, Conflict, NotFound, Quotation, Report, SourceInfo, Table, TableRow,
+};
 pub use spec::{ReportOptions, ReportSpec};
 pub use table::TableData;
 pub use topic::Topic;

@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use inquiro_evidence::{Row, Source, Span, measure};
+use inquiro_evidence::{Row, Source, Span};
 use inquiro_text::{pattern, shorten};
 use regex::Regex;
 
@@ -12,6 +12,7 @@ use crate::{ClaimKind, Draft, DraftClaim, JobSummary, Table};
 
 const MAX_HEADING_CHARS: usize = 200;
 const MAX_LISTED_QUOTE_CHARS: usize = 300;
+const MAX_MISSES_SHOWN: usize = 10;
 const CLAIMS_PER_PARAGRAPH: usize = 5;
 
 static MARKS: LazyLock<Regex> = LazyLock::new(|| pattern(r"\[[0-9]+\]"));
@@ -31,8 +32,10 @@ pub(super) fn opening(draft: &Draft, numbering: &mut Numbering) -> Vec<String> {
         ));
     }
     if draft.claims().next().is_none() {
-        blocks
-            .push("No evidence that answers this question was found, so this report makes no claims.".into());
+        blocks.push(
+            "Not found. No evidence that answers this question was found, so this report makes no claims."
+                .into(),
+        );
     }
     blocks.extend(paragraphs(&draft.summary, draft, numbering));
     blocks
@@ -91,10 +94,14 @@ pub(super) fn render(
     for disagreement in &job.disagreements {
         blocks.push(escape(&disagreement.notice().message));
         for finding in &disagreement.findings {
-            let quotes = finding
-                .spans
-                .iter()
-                .map(|span| format!("“{}” ({})", escape(&said(span)), escape(&span.source.title)));
+            let quotes = finding.spans.iter().map(|span| {
+                format!(
+                    "“{}” ({})",
+                    escape(&said(span)),
+                    escape(&span.source.title)
+                        + &imprint(&Source { status: span.source.status.clone(), ..Source::default() })
+                )
+            });
             blocks.push(format!(
                 "> {} {}",
                 quotes.collect::<Vec<_>>().join(" "),
@@ -103,6 +110,7 @@ pub(super) fn render(
         }
     }
     blocks.extend(list("Gaps", job.gaps.iter().map(|gap| &gap.message)));
+    blocks.extend(misses(job, numbering));
     blocks.extend(list("Notes", job.notes.iter().map(|note| &note.message)));
     if !numbering.spans.is_empty() {
         blocks.extend(["## Sources".into(), source_list(&numbering.spans, !draft.is_quotations)]);
@@ -110,6 +118,35 @@ pub(super) fn render(
     blocks.extend(list("Pages that could not be read", job.unread.iter().map(|page| &page.message)));
     blocks.extend(["---".into(), footer(draft, job)]);
     blocks.join("\n\n") + "\n"
+}
+
+fn misses(job: &JobSummary, numbering: &mut Numbering) -> Vec<String> {
+    let mut blocks = Vec::from_iter((!job.misses.is_empty()).then(|| "## What was searched".to_owned()));
+    for miss in job.misses.iter().take(MAX_MISSES_SHOWN) {
+        let quoted = |text: &String| format!("“{}”", escape(&shorten(text, MAX_HEADING_CHARS)));
+        let about = if miss.question == job.query {
+            "Searched".into()
+        } else {
+            format!("For {}, searched", quoted(&miss.question))
+        };
+        let lead =
+            if miss.nearest.is_empty() { "" } else { " These passages came nearest, and are not an answer:" };
+        blocks.push(format!(
+            "{about} for {}.{lead}",
+            miss.searched.iter().map(quoted).collect::<Vec<_>>().join(", ")
+        ));
+        let mut item = |span: &Span| {
+            let page = span.page.map(|page| format!(", p. {page}")).unwrap_or_default();
+            let (place, words) =
+                (escape(&span.context()), escape(&shorten(&span.as_read(), MAX_LISTED_QUOTE_CHARS)));
+            format!("- {place}{page}: “{words}” {}", marks(&numbering.cite_spans(vec![span.clone()])))
+        };
+        blocks.extend(
+            (!miss.nearest.is_empty())
+                .then(|| miss.nearest.iter().map(&mut item).collect::<Vec<_>>().join("\n")),
+        );
+    }
+    blocks
 }
 
 fn list<'a>(heading: &str, items: impl Iterator<Item = &'a String>) -> Vec<String> {
@@ -141,9 +178,7 @@ fn label(claim: &DraftClaim) -> String {
 }
 
 fn caveat(claim: &DraftClaim) -> String {
-    measure::caveat(&claim.findings)
-        .map(|caveat| format!(" *({})*", escape(&caveat.message)))
-        .unwrap_or_default()
+    claim.caveat().map(|caveat| format!(" *({})*", escape(&caveat.message))).unwrap_or_default()
 }
 
 fn said(span: &Span) -> String {
@@ -220,6 +255,7 @@ fn imprint(source: &Source) -> String {
         .iter()
         .map(|name| escape(name))
         .chain(source.published.map(|date| date.to_string()))
+        .chain(source.status.as_deref().map(escape))
         .collect();
     if known.is_empty() { String::new() } else { format!(" ({})", known.join(", ")) }
 }

@@ -19,9 +19,13 @@ impl Numbering {
     }
 
     pub fn cite(&mut self, claim: &DraftClaim) -> Vec<usize> {
+        self.cite_spans(claim.spans())
+    }
+
+    pub fn cite_spans(&mut self, spans: Vec<Span>) -> Vec<usize> {
         let place = |span: &Span| (span.start, span.end, span.source.hash.clone());
         let mut ids = Vec::new();
-        for span in claim.spans() {
+        for span in spans {
             let known =
                 self.spans.iter().position(|other| other.start == span.start && place(other) == place(&span));
             ids.push(known.unwrap_or(self.spans.len()) + 1);

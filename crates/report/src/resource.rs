@@ -25,6 +25,9 @@ pub struct Report {
     /// The cited sources, then others that were read, most useful first.
     pub sources: Vec<SourceInfo>,
     pub gaps: Vec<Gap>,
+    /// For each gap that nothing answers, what was tried.
+    #[serde(default)]
+    pub not_found: Vec<NotFound>,
     pub conflicts: Vec<Conflict>,
     pub removed_claims: Vec<RemovedClaim>,
     /// What else a reader should know, such as why the report is shorter than was asked for.
@@ -54,7 +57,7 @@ pub struct Claim {
     pub calculations: Vec<Calculation>,
     /// What an estimate takes for granted.
     pub assumptions: Option<String>,
-    /// Set when it rests on figures that cannot be compared.
+    /// Set when it rests on figures that cannot be compared, or on a source that no longer holds.
     pub caveat: Option<Notice>,
 }
 
@@ -103,6 +106,9 @@ pub struct SourceInfo {
     pub published: Option<NaiveDate>,
     /// The site's own name for itself, or else its host.
     pub publisher: Option<String>,
+    /// `withdrawn`, `rejected`, `superseded` or the like, if it says that it no longer holds.
+    #[serde(default)]
+    pub status: Option<String>,
     /// The page could not be read, so the text is only what a search engine showed of it.
     pub is_snippet: bool,
     /// The text is the record of a script or a calculation that the job itself ran.
@@ -116,7 +122,16 @@ pub struct SourceInfo {
 impl From<&Source> for SourceInfo {
     fn from(source: &Source) -> Self {
         let Source {
-            title, url, document_id, published, publisher, is_snippet, is_derivation, warnings, ..
+            title,
+            url,
+            document_id,
+            published,
+            publisher,
+            status,
+            is_snippet,
+            is_derivation,
+            warnings,
+            ..
         } = source.clone();
         Self {
             id: source.id().to_owned(),
@@ -125,11 +140,20 @@ impl From<&Source> for SourceInfo {
             document_id,
             published,
             publisher,
+            status,
             is_snippet,
             is_derivation,
             warnings,
         }
     }
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
+pub struct NotFound {
+    pub requirement: String,
+    pub searched: Vec<String>,
+    /// The passages that came closest, as ids in the report's `citations`. They are not an answer.
+    pub nearest: Vec<usize>,
 }
 
 /// Sources that give different answers to one question.

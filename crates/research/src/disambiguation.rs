@@ -2,7 +2,8 @@
 
 use futures::future::try_join_all;
 use inquiro_evidence::Source;
-use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::Ranked;
 use inquiro_text::names::{names, subject_name};
 use inquiro_text::{TermSet, term_set};
 
@@ -28,13 +29,7 @@ pub(crate) async fn keep_subject(
                 .then(|| passage.source.clone()),
         );
     }
-    let query = Query {
-        text: description.into(),
-        hints: String::new(),
-        weigh: String::new(),
-        limit: 0,
-        per_source: 0,
-    };
+    let query = Query::of_words(description, 0, 0);
     let read = |source: &Source| port.passages(Call::Read(Target::Stored(source.clone()), query.clone()));
     let fit = |reading: Ranked| {
         let present: TermSet = reading

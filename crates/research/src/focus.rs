@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use inquiro_sources::rank::TermStats;
 use inquiro_text::names::names;
-use inquiro_text::{TermSet, is_unspaced, pattern, term_set, terms};
+use inquiro_text::question::{Period, Question};
+use inquiro_text::{Language, TermSet, is_unspaced, pattern, term_set, terms, terms_in};
 use inquiro_workflow::plan::wanted::Wanted;
 use regex::Regex;
 
@@ -12,7 +13,10 @@ use regex::Regex;
 const FRAME_WORDS: &str = "explain describe summarise summarize summary overview tell say said give given show list please \
     evolve evolution change history historical extend develop happen work need mean reason purpose main \
     major key important kind type sort way many exactly actually really know known get make use called named \
-    name compare comparison differ difference like research profile find person someone";
+    name compare comparison differ difference like research profile find person someone mention";
+
+/// Two words that are side by side in a question mean the same within this many terms.
+const NEAR_TERMS: usize = 4;
 
 pub(crate) static FRAME: LazyLock<TermSet> = LazyLock::new(|| term_set(FRAME_WORDS));
 
@@ -25,11 +29,47 @@ static UNSPACED_FRAME: LazyLock<Regex> = LazyLock::new(|| {
 static YES_OR_NO: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(is|are|was|were|do|does|did|has|have|can)\b"));
 static DIGIT: LazyLock<Regex> = LazyLock::new(|| pattern("^[0-9]"));
-static DATE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"\b[0-9]{3,4}s?\b|[0-9]{1,2}(st|nd|rd|th)\b|[0-9] (BC|AD|CE)"));
+static DATE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b[0-9]{3,4}s?\b|[0-9]{1,2}(st|nd|rd|th)\b|[0-9] (BC|AD|CE)|\b[0-9]{1,2}(:[0-9]{2}| ?[ap]\.?m\b)",
+    )
+});
+static CALENDAR: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b((Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|January|February|March|April|May|June|July|August|(Septem|Octo|Novem|Decem)ber|noon|midnight|spring|summer|autumn|winter)\b",
+    )
+});
+/// What happens again and again has a time or a condition, and no date.
+static OCCASION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(when(ever)?|once|after|before|until|if|as soon as|within|every|each|daily|weekly|monthly|at [0-9]+|(from|between) [0-9]+)\b",
+    )
+});
+static ASKS_AN_OCCASION: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(when|what time) (?:do|does|is|are|should|can|will|must)\b|^when .*s\W*$"));
+static ASKS_A_PRICE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^how much\b.*\b(costs?|pay|paid|charged?)\b|^what (is|was|are|were) the (\w+ )?(price|fee|fare)s?\b",
+    )
+});
+static PRICE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\p{Sc}|\b[A-Z]{3} ?[0-9]|[0-9] ?[A-Z]{3}\b|(?i)\b(free|no charge|dollars?|euros?|pounds?|cents?|pence|francs?|crowns?|yen|yuan|rupees?|pesos?)\b|\b(costs?|price|fee|fare)\b\D{0,40}\d",
+    )
+});
+static ASKS_A_CAUSE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"\b(why|what (drove|drives|caused|causes|led|explains))\b"));
+static ASKS_A_FIGURE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"^what (is|was|are|were)\b.*\b(amount|number of|rate|ratio|percentage|average|total)\b")
+});
+static ASKS_A_CALCULATION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"\b(ratio|average|margins?|growth|rate|percent(age)?|share of|changed?|increased?|decreased?|drop|rise|fall|compared?|difference|sum)\b|%",
+    )
+});
 static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)[0-9]|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|dozen|hundred|thousand|million|once|twice|daily|weekly|monthly|yearly|every)s?\b",
+        r"(?i)[0-9]|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|dozen|hundred|thousand|million|once|twice|daily|weekly|monthly|yearly|every)s?\b|\b(zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|elf|zwölf|\w+(zehn|zig|hundert|tausend)|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|doce|quince|\w+[ie]nta|veinte|cien\w*|mil|од(ин|н\w+)|дв[аеу]\w*|тр[иеё]\w*|четыр\w+|пят\w+|шест\w+|сем\w+|вос[еь]м\w+|де[вс]ят\w+|сорок|сто|пол\w+|một|hai|ba|bốn|năm|sáu|bảy|tám|chín|mười|하루|이틀|한|두|세|네|다섯)\b|[一二两三四五六七八九十百千万半]",
     )
 });
 static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
@@ -43,17 +83,25 @@ static REASON: LazyLock<Regex> = LazyLock::new(|| {
     )
 });
 
+#[derive(Clone)]
 pub(crate) struct Focus {
+    pub question: Question,
     pub wanted: Wanted,
+    /// That of the passages, in which both they and the question are read.
+    language: Language,
     /// The question's words without its frame, as they were written.
     pub words: String,
     pub terms: TermSet,
     all_terms: TermSet,
     is_yes_or_no: bool,
+    /// In lower case.
+    lower: String,
 }
 
 impl Focus {
     pub fn of(question: &str) -> Self {
+        let read = Question::read(question);
+        let question = &Question::searchable(&read.core);
         let lower = question.trim().to_lowercase();
         let (wanted, cue) = Wanted::by(question);
         // "How tall" and "what year" are met by the kind of answer, not by those words.
@@ -80,7 +128,59 @@ impl Focus {
             all_terms: term_set(question),
             words,
             is_yes_or_no: YES_OR_NO.is_match(&lower),
+            language: Language::English,
+            question: read,
+            lower,
         }
+    }
+
+    /// What is left for a passage in `language` to say, once the period and the words in `met` are seen to.
+    pub fn beyond(&self, met: &[&String], language: Language) -> Self {
+        let rest = met.iter().fold(self.words.clone(), |rest, words| rest.replace(*words, " "));
+        let rest = Period::left_out_of(&rest);
+        let words: Vec<&str> = rest.split(' ').filter(|word| !language.is_minor_word(word)).collect();
+        let mut focus = Self { language, ..self.clone() };
+        let terms = [words.join(" "), self.words.clone()].map(|words| focus.terms_of(&words));
+        focus.terms = terms.into_iter().find(|terms| !terms.is_empty()).unwrap_or_default();
+        focus.all_terms = focus.terms_of(&self.lower);
+        focus
+    }
+
+    pub fn is_english(&self) -> bool {
+        self.language.is_english() && inquiro_text::is_english(&self.lower)
+    }
+
+    pub fn terms_of(&self, text: &str) -> TermSet {
+        terms_in(self.language, text).into_iter().collect()
+    }
+
+    /// Whether the answer may be worked out from several figures, and so stand nowhere.
+    pub fn may_need_calculation(&self) -> bool {
+        let is_arithmetic = ASKS_A_CALCULATION.is_match(&self.lower) && !ASKS_A_CAUSE.is_match(&self.lower);
+        !self.question.definitions.is_empty() || is_arithmetic && !self.question.period.is_empty()
+    }
+
+    /// Whether `text` has enough of the question's words, and has them together, for the match to be no accident.
+    /// Rarity alone would let one odd word stand for the whole question. `context` is what the text stands under.
+    pub fn is_worded_in(&self, text: &str, context: &TermSet) -> bool {
+        let (stated, asked) = (terms_in(self.language, text), &self.terms - context);
+        let missing =
+            asked.iter().filter(|term| !stated.contains(term) && !term.starts_with(is_unspaced)).count();
+        // Code cannot tell a yes from a no, nor a figure from one that it is worked out from.
+        let may_miss =
+            if self.is_yes_or_no || self.may_need_calculation() { 0 } else { self.terms.len() / 3 };
+        let words: Vec<Vec<String>> =
+            self.lower.split(' ').map(|word| terms_in(self.language, word)).collect();
+        let neighbours = words.array_windows().filter_map(|[first, second]| first.last().zip(second.first()));
+        let compounds = neighbours.filter(|(first, second)| {
+            [first, second].iter().all(|own| asked.contains(**own) && stated.contains(own))
+        });
+        let is_together = |(first, second): (&String, &String)| {
+            stated
+                .windows(NEAR_TERMS.min(stated.len()))
+                .any(|near| near.contains(first) && near.contains(second))
+        };
+        missing <= may_miss && compounds.map(is_together).max().unwrap_or(true)
     }
 
     /// The share of the question that `found` covers. Rare words count for much more than common ones.
@@ -101,9 +201,29 @@ impl Focus {
 
     /// Whether `text` holds the kind of thing that was asked for.
     pub fn could_be_answered_by(&self, text: &str) -> bool {
+        // The question's own words and figures answer nothing.
+        let new = text.split(' ').filter(|word| {
+            !self.terms_of(word).iter().any(|term| self.all_terms.contains(term))
+                || word.contains(is_unspaced)
+                || word.contains(['$', '€', '£', ':'])
+        });
+        let new = new.collect::<Vec<_>>().join(" ");
         match self.wanted {
-            Wanted::Quantity => QUANTITY.is_match(text),
-            Wanted::Date => DATE.is_match(text),
+            _ if !self.is_yes_or_no
+                && self.question.phrases.is_empty()
+                && self.terms_of(text).is_subset(&self.all_terms) =>
+            {
+                false
+            }
+            _ if ASKS_A_PRICE.is_match(&self.lower) => PRICE.is_match(text),
+            _ if ASKS_A_FIGURE.is_match(&self.lower) => QUANTITY.is_match(&Period::left_out_of(&new)),
+            Wanted::Quantity => QUANTITY.is_match(&new),
+            Wanted::Date if !self.is_english() => true,
+            Wanted::Date => {
+                DATE.is_match(&new)
+                    || CALENDAR.is_match(&new)
+                    || ASKS_AN_OCCASION.is_match(&self.lower) && OCCASION.is_match(text)
+            }
             Wanted::Name => self.new_names(text).next().is_some() || !text.contains(char::is_uppercase),
             Wanted::Fact | Wanted::Reason | Wanted::History | Wanted::Account => true,
         }
@@ -131,7 +251,7 @@ impl Focus {
         match self.wanted {
             _ if self.is_yes_or_no => None,
             Wanted::Date => figure(&DATE),
-            Wanted::Quantity => figure(&QUANTITY),
+            Wanted::Quantity => figure(&QUANTITY).filter(|_| !sentence.contains(is_unspaced)),
             Wanted::Name | Wanted::Fact => self
                 .new_names(sentence)
                 .next()

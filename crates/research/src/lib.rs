@@ -9,6 +9,7 @@ mod derivation;
 mod disambiguation;
 mod focus;
 mod model;
+mod part;
 mod port;
 mod preview;
 mod query_expansion;

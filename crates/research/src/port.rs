@@ -3,7 +3,8 @@
 use inquiro_encoders::Marked;
 use inquiro_evidence::{Notice, Source};
 use inquiro_llm::{ChatReply, ChatRequest};
-use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::Ranked;
 use inquiro_sources::web::Hit;
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::job::Halt;
@@ -31,6 +32,12 @@ pub enum Call {
     },
     /// The passages of one source that best match a query. Roles never hold whole pages.
     Read(Target, Query),
+    /// The next passages of a section, or of the whole source if that is empty, in order from the code point `from`.
+    ReadPart {
+        source: Source,
+        section: String,
+        from: usize,
+    },
     /// Stores the record of a derivation as one of the job's sources.
     Keep(Source, String),
     /// How well each text answers the question, by the local reranker.

@@ -1,7 +1,7 @@
 //! At depth `deep` the planner first sees what one search for the whole question finds.
 
 use inquiro_sources::passage::Passage;
-use inquiro_sources::rank::Query;
+use inquiro_sources::query::Query;
 use inquiro_workflow::depth::Depth;
 use inquiro_workflow::plan::question::subject;
 use inquiro_workflow::request::Approval;
@@ -19,13 +19,7 @@ pub(crate) async fn preview(job: &JobContext, port: &dyn Port) -> Vec<Passage> {
         return vec![];
     }
     let matter = &job.report_spec.matter;
-    let query = Query {
-        text: subject(matter),
-        hints: matter.clone(),
-        weigh: String::new(),
-        limit: SOURCES,
-        per_source: 1,
-    };
+    let query = Query { hints: matter.clone(), ..Query::of_words(subject(matter), SOURCES, 1) };
     let found = search_once(&Assignment::default(), job, port, &query).await;
     found.into_iter().flat_map(|found| found.ranked.passages).map(|(passage, _)| passage).collect()
 }

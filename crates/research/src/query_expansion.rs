@@ -2,7 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::Ranked;
 use inquiro_sources::web::Hit;
 use inquiro_text::names::names;
 use inquiro_text::term_set;

@@ -2,8 +2,8 @@
 
 use futures::future::{OptionFuture, join, join_all};
 use inquiro_evidence::Label;
-use inquiro_sources::passage::Passage;
-use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::Ranked;
 use inquiro_sources::web::{Hit, fuse};
 use inquiro_workflow::depth::Depth;
 use inquiro_workflow::plan::Tool;
@@ -12,7 +12,7 @@ use inquiro_workflow::step::Assignment;
 use crate::disambiguation::keep_subject;
 use crate::{Call, CallError, JobContext, Port, Reply, Target, query_expansion, source_priority};
 
-const PASSAGES_RERANKED: usize = 10;
+pub(crate) const PASSAGES_RERANKED: usize = 10;
 
 pub(crate) struct Retrieved {
     pub ranked: Ranked,
@@ -77,21 +77,27 @@ async fn narrow(ranked: &mut Ranked, assignment: &Assignment, port: &dyn Port) -
     }
 }
 
-/// A passage as the encoders see it. It ends with the passage's own text.
-pub(crate) fn as_text(passage: &Passage) -> String {
-    format!("{}. {}", passage.span(0..=0).context(), passage.text)
+/// The reranker's score for each text. None if it cannot be used.
+pub(crate) async fn relevance(
+    question: &str,
+    texts: Vec<String>,
+    job: &JobContext,
+    port: &dyn Port,
+) -> Option<Vec<f32>> {
+    if texts.is_empty() || !job.can_encode(question) {
+        return None;
+    }
+    match port.call(Call::Rerank { question: question.into(), texts }).await {
+        Ok(Reply::Scores(scores)) => Some(scores),
+        _ => None,
+    }
 }
 
 /// Keeps the best few passages, in the reranker's order and with its scores. False if it cannot be used.
 pub(crate) async fn rerank(ranked: &mut Ranked, question: &str, job: &JobContext, port: &dyn Port) -> bool {
     let texts: Vec<String> =
-        ranked.passages.iter().take(PASSAGES_RERANKED).map(|(passage, _)| as_text(passage)).collect();
-    if texts.is_empty() || !job.can_encode(question) {
-        return false;
-    }
-    let Ok(Reply::Scores(scores)) = port.call(Call::Rerank { question: question.into(), texts }).await else {
-        return false;
-    };
+        ranked.passages.iter().take(PASSAGES_RERANKED).map(|(passage, _)| passage.with_context()).collect();
+    let Some(scores) = relevance(question, texts, job, port).await else { return false };
     ranked.passages =
         ranked.passages.drain(..).zip(scores).map(|((passage, _), score)| (passage, score.into())).collect();
     ranked.passages.sort_by(|a, b| b.1.total_cmp(&a.1));

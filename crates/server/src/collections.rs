@@ -22,11 +22,23 @@ pub struct Collection {
     /// How many it holds.
     documents: i64,
     created_at: Timestamp,
+    /// Only when one collection is read, and this node has started on its vectors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    embedding: Option<Embedding>,
+}
+
+/// A passage with no vector yet is found by its words.
+#[derive(Serialize, ToSchema)]
+struct Embedding {
+    /// Passages that have their vector.
+    done: usize,
+    total: usize,
 }
 
 impl From<stored::Collection> for Collection {
     fn from(stored::Collection { name, version, documents, created_at }: stored::Collection) -> Self {
-        Self { name, version, documents, created_at: Timestamp(created_at) }
+        Self { name, version, documents, created_at: Timestamp(created_at), embedding: None }
     }
 }
 
@@ -72,7 +84,8 @@ pub async fn get_collection(
     Tenant(tenant): Tenant,
     Path(name): Path<String>,
 ) -> Result<Json<Collection>, Problem> {
-    find(&api, &tenant, &name).await.map(Json)
+    let embedding = api.engine.embedded(&tenant, &name).await?.map(|(done, total)| Embedding { done, total });
+    Ok(Json(Collection { embedding, ..find(&api, &tenant, &name).await? }))
 }
 
 /// Delete a collection

@@ -19,6 +19,7 @@ mod probes;
 mod problem;
 mod responses;
 mod results;
+mod search;
 mod spreadsheet;
 mod steering;
 mod upload;
@@ -102,6 +103,7 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(webhooks::list_webhooks))
         .routes(routes!(webhooks::get_webhook_secret))
         .routes(routes!(webhooks::rotate_webhook_secret))
+        .routes(routes!(search::search))
         .routes(routes!(collections::list_collections))
         .routes(routes!(
             collections::put_collection,

@@ -117,6 +117,7 @@ impl From<CommandError> for Problem {
                 Self::new(StatusCode::TOO_MANY_REQUESTS, &notice.code, notice.message)
             }
             CommandError::NotFound => Self::not_found("such job"),
+            CommandError::Failed(error) => Self::internal(error),
             CommandError::Store(error) => error.into(),
         }
     }

@@ -1,10 +1,11 @@
 //! Cuts a document's blocks into chunks: passages as the index holds them, with no source and no copy of a header.
 
+use std::collections::{BTreeSet, HashMap};
 use std::ops::Range;
 
 use inquiro_documents::{Block, BlockKind, Content, Table, cells};
 use inquiro_evidence::{Row, Source};
-use inquiro_text::{readable, sentences, shorten, terms};
+use inquiro_text::{Language, readable, sentences, shorten, terms_in};
 use serde::{Deserialize, Serialize};
 
 use crate::passage::{Kind, Passage, Sentence};
@@ -18,13 +19,16 @@ pub(crate) const MAX_LABEL_TERMS: usize = 8;
 const MAX_LABEL_CHARS: usize = 200;
 /// Of a table's caption and header, so that a wide header is not indexed again with each row.
 const MAX_CONTEXT_TERMS: usize = 64;
+const MAX_PARENTS: usize = 3;
 
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Chunk {
     section: String,
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    parents: Vec<String>,
     page: Option<u32>,
     pub start: usize,
-    text: String,
+    pub text: String,
     pieces: Vec<Piece>,
     /// Which of the document's blocks is the table that it is part of.
     pub table: Option<usize>,
@@ -67,8 +71,14 @@ impl Chunk {
         &self.section
     }
 
+    /// What it stands under: its headings, and its table's caption.
+    pub fn headings<'a>(&'a self, table: Option<&'a Table>) -> impl Iterator<Item = &'a String> {
+        self.parents.iter().chain([&self.section]).chain(table.map(|table| &table.caption))
+    }
+
     /// The terms that it is found by.
-    pub fn terms(&self, table: Option<&Table>) -> Vec<String> {
+    pub fn terms(&self, language: Language, table: Option<&Table>) -> Vec<String> {
+        let terms = |text: &str| terms_in(language, text);
         let mut found = terms(&self.section);
         found.extend(terms(&self.text));
         if let Some((table, place)) = table.zip(self.pieces.iter().find_map(|piece| piece.place.as_ref())) {
@@ -92,7 +102,7 @@ impl Chunk {
         found
     }
 
-    pub fn passage(&self, source: &Source, table: Option<&Table>) -> Passage {
+    pub fn passage(&self, source: &Source, language: Language, table: Option<&Table>) -> Passage {
         let sentence = |piece: &Piece| Sentence {
             bytes: piece.bytes.clone(),
             kind: piece.kind,
@@ -104,6 +114,9 @@ impl Chunk {
         Passage {
             source: source.clone(),
             section: self.section.clone(),
+            parents: self.parents.clone(),
+            language,
+            fit: None,
             page: self.page,
             start: self.start,
             text: self.text.clone(),
@@ -115,7 +128,9 @@ impl Chunk {
 /// One term for the whole of a row's label, so that a question which has it finds that row before any mention of it.
 pub(crate) fn label_term(terms: &[String]) -> Option<String> {
     let is_words = terms.iter().any(|term| term.contains(char::is_alphabetic));
-    (is_words && terms.len() <= MAX_LABEL_TERMS).then(|| format!("|{}", terms.join("|")))
+    // "Net assets" and "Assets, net" are one label.
+    let in_order = || Vec::from_iter(BTreeSet::from_iter(terms.iter().map(String::as_str))).join("|");
+    (is_words && terms.len() <= MAX_LABEL_TERMS).then(|| format!("|{}", in_order()))
 }
 
 fn groups_of(table: &Table, row: usize) -> impl Iterator<Item = &str> {
@@ -149,6 +164,7 @@ fn row(table: &Table, place: &Place, text: &str) -> Row {
 /// One by one, since a large table has very many.
 pub(crate) fn chunks(content: &Content) -> impl Iterator<Item = Chunk> {
     let (blocks, mut locate, mut heading) = (&content.layout.blocks, content.locator(), None);
+    let parents = parents(blocks);
     let placed = blocks.iter().enumerate().flat_map(move |(at, block)| {
         heading = if matches!(block.kind, BlockKind::Heading(_)) { Some(at) } else { heading };
         let (heading, table) = (heading, matches!(block.kind, BlockKind::Table(_)).then_some(at));
@@ -173,8 +189,25 @@ pub(crate) fn chunks(content: &Content) -> impl Iterator<Item = Chunk> {
             .iter_mut()
             .for_each(|piece| piece.bytes = piece.bytes.start - offset..piece.bytes.end - offset);
         let section = heading.map(|at| content.heading(&blocks[at])).unwrap_or_default();
-        Some(Chunk { section, page, start, text, pieces, table })
+        let parent = |at: &usize| parents.get(at).copied();
+        let above = std::iter::successors(heading.as_ref().and_then(parent), parent).take(MAX_PARENTS);
+        let mut parents: Vec<String> = above.map(|at| content.heading(&blocks[at])).collect();
+        parents.reverse();
+        Some(Chunk { section, parents, page, start, text, pieces, table })
     })
+}
+
+/// For each heading that has one, the heading above it.
+fn parents(blocks: &[Block]) -> HashMap<usize, usize> {
+    let (mut open, mut parents) = (Vec::<(usize, u8)>::new(), HashMap::new());
+    for (at, block) in blocks.iter().enumerate() {
+        if let BlockKind::Heading(level) = block.kind {
+            open.retain(|(_, above)| *above < level);
+            parents.extend(open.last().map(|(parent, _)| (at, *parent)));
+            open.push((at, level));
+        }
+    }
+    parents
 }
 
 fn pieces<'a>(
@@ -294,7 +327,9 @@ mod tests {
 
     fn split(source: &Source, text: &str) -> Vec<Passage> {
         let content = Content::of_markdown(text.into());
-        chunks(&content).map(|chunk| chunk.passage(source, chunk.table_in(&content))).collect()
+        chunks(&content)
+            .map(|chunk| chunk.passage(source, Language::English, chunk.table_in(&content)))
+            .collect()
     }
 
     fn rows_read(text: &str) -> Vec<String> {

@@ -1,10 +1,12 @@
 //! Finds passages, in an index or on the web.
 //!
-//! Internal to inquiro, with no stable API. Nothing here calls a chat model.
+//! Internal to inquiro, with no stable API. Nothing here calls a model.
 
+pub mod hits;
 pub mod index;
-mod integrity;
+pub mod part;
 pub mod passage;
+pub mod query;
 pub mod rank;
 pub mod web;
 

@@ -3,18 +3,58 @@
 use std::ops::{Range, RangeInclusive};
 
 use inquiro_evidence::{Row, Source, Span};
+use inquiro_text::Language;
+use inquiro_text::question::Period;
 use serde::{Deserialize, Serialize};
+
+/// Of a document that is not about what the question names, where others are.
+pub(crate) const OTHER_SUBJECT: f64 = 0.25;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 pub struct Passage {
     pub source: Source,
     pub section: String,
+    /// The headings above that of its section, from the top.
+    #[serde(default, skip_serializing_if = "Vec::is_empty")]
+    pub parents: Vec<String>,
+    #[serde(default, skip_serializing_if = "Language::is_english")]
+    pub language: Language,
+    /// Set by a search of a collection for a question.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub fit: Option<Fit>,
     /// Every sentence starts on it. The last may end on the next.
     pub page: Option<u32>,
     /// Where `text` starts in the source, in code points.
     pub start: usize,
     pub text: String,
     pub sentences: Vec<Sentence>,
+}
+
+/// How a passage and its document meet a question, apart from the passage's words.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Fit {
+    /// What its score was multiplied by: 1 where every constraint is met.
+    pub weight: f64,
+    /// What closeness of meaning added, as a share of the best score.
+    pub meaning: f64,
+    /// The names in the question that the document is about.
+    pub about: Vec<String>,
+    /// One of those names is an organisation, which opens the titles of its documents.
+    pub is_owned: bool,
+    /// The word by which the question names its file.
+    pub file: Option<String>,
+    /// The one that the document covers.
+    pub period: Period,
+}
+
+impl Fit {
+    /// Its weight beside those from other collections, of which one may have what the question names.
+    pub(crate) fn weight_among(&self, others: &[Self]) -> f64 {
+        let named = |fit: &Self| (fit.file.is_some(), fit.about.len());
+        let is_outdone = others.iter().any(|other| named(other) > named(self));
+        if is_outdone { self.weight.min(OTHER_SUBJECT) } else { self.weight }
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -46,6 +86,17 @@ impl Kind {
 impl Passage {
     pub fn sentence(&self, index: usize) -> &str {
         &self.text[self.sentences[index].bytes.clone()]
+    }
+
+    /// Those that it stands under, from the top.
+    pub fn headings(&self) -> String {
+        let all = self.parents.iter().chain([&self.section]).filter(|heading| !heading.is_empty());
+        all.map(String::as_str).collect::<Vec<_>>().join(Row::GROUP_MARK)
+    }
+
+    /// As the encoders read it. It ends with the passage's own text.
+    pub fn with_context(&self) -> String {
+        format!("{}. {}", self.span(0..=0).context(), self.text)
     }
 
     /// The span that covers these sentences. Code cuts it, so it is always verbatim.

@@ -1,60 +1,23 @@
 //! BM25 over passages that are in memory, and the statistics that make rankings from several places comparable.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use inquiro_documents::{Content, Link};
 use inquiro_evidence::{Row, Source};
-use inquiro_text::terms;
+use inquiro_text::{Language, terms_in};
 use serde::{Deserialize, Serialize};
 
-use crate::chunk::{Chunk, MAX_LABEL_TERMS, chunks, label_term};
-use crate::passage::{Kind, Passage};
+use crate::chunk::{Chunk, chunks, label_term};
+use crate::passage::{Fit, Kind, Passage};
+use crate::query::{PAIR_WEIGHT, Query, TITLE_WEIGHT, Terms};
 
-const MAX_QUERY_TERMS: usize = 64;
-/// Of a query, each phrase within this many terms may be the label of a row.
-const MAX_LABELLED_TERMS: usize = 16;
+const HALF_SHARE_RANK: f64 = 10.0;
+/// Against a passage's words, the reranker's first choice counts for this many times the best score.
+const RERANKER_WEIGHT: f64 = 4.0;
 const OPENINGS: usize = 2;
 const SATURATION: f64 = 1.2;
 const LENGTH_WEIGHT: f64 = 0.75;
 const TYPICAL_TERMS: f64 = 60.0;
-pub(crate) const TITLE_WEIGHT: f64 = 0.6;
-pub(crate) const PAIR_WEIGHT: f64 = 0.3;
-
-#[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Query {
-    pub text: String,
-    /// Words that count at half weight, such as a subtask's scope.
-    pub hints: String,
-    /// Words whose rarity is wanted in the statistics, although they are not searched for.
-    pub weigh: String,
-    pub limit: usize,
-    /// So that one long document does not crowd out the rest.
-    pub per_source: usize,
-}
-
-impl Query {
-    pub(crate) fn weighted_terms(&self) -> BTreeMap<String, f64> {
-        let weighted =
-            |text: &str, weight: f64| terms(text).into_iter().take(MAX_QUERY_TERMS).map(move |t| (t, weight));
-        let own: Vec<String> = terms(&self.text).into_iter().take(MAX_LABELLED_TERMS).collect();
-        let phrases = (1..=MAX_LABEL_TERMS).flat_map(|length| own.windows(length));
-        let labels = phrases.filter_map(|phrase| Some((label_term(phrase)?, phrase.len() as f64)));
-        weighted(&self.hints, 0.5).chain(weighted(&self.text, 1.0)).chain(labels).collect()
-    }
-
-    /// Neighbouring terms, which count again where they are neighbours in a passage.
-    pub(crate) fn pairs(&self) -> Vec<[String; 2]> {
-        terms(&self.text)
-            .windows(2)
-            .take(MAX_QUERY_TERMS)
-            .map(|pair| [pair[0].clone(), pair[1].clone()])
-            .collect()
-    }
-
-    pub(crate) fn counted_terms(&self) -> impl Iterator<Item = String> {
-        self.weighted_terms().into_keys().chain(terms(&self.weigh).into_iter().take(MAX_QUERY_TERMS))
-    }
-}
 
 /// In how many of the searched passages each term occurs.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -98,6 +61,11 @@ pub fn openings<'a>(passages: impl Iterator<Item = &'a Passage>) -> Vec<&'a Pass
     prose
 }
 
+/// What a place in one ranking is worth in another, from 1 for the first. Ranks compare where scores do not.
+pub(crate) fn share_at(rank: u32) -> f64 {
+    HALF_SHARE_RANK / (HALF_SHARE_RANK + f64::from(rank))
+}
+
 /// All that BM25 needs of a passage's terms.
 struct Counts {
     length: usize,
@@ -111,8 +79,8 @@ struct Scorer {
 }
 
 impl Scorer {
-    fn new(query: &Query) -> Self {
-        Self { terms: query.weighted_terms().into_iter().collect(), pairs: query.pairs() }
+    fn new(terms: Terms) -> Self {
+        Self { terms: terms.weighted.into_iter().collect(), pairs: terms.pairs.into_iter().collect() }
     }
 
     fn count(&self, body: &[String]) -> Counts {
@@ -149,12 +117,13 @@ impl Scorer {
 impl Ranked {
     /// The best passages of one source. Its openings are always among them.
     pub fn within(source: &Source, content: &Content, query: &Query) -> Self {
-        let (scorer, title) = (Scorer::new(query), terms(&source.title));
-        let mut stats =
-            TermStats { passages: 0, containing: query.counted_terms().map(|term| (term, 0)).collect() };
+        let language = Language::of(&content.text);
+        let (terms, title) = (Terms::of(query, &[language].into()), terms_in(language, &source.title));
+        let containing = terms.counted.iter().map(|term| (term.clone(), 0)).collect();
+        let (scorer, mut stats) = (Scorer::new(terms), TermStats { passages: 0, containing });
         let (mut counted, mut openings) = (Vec::new(), Vec::<Chunk>::new());
         for chunk in chunks(content) {
-            let body = chunk.terms(chunk.table_in(content));
+            let body = chunk.terms(language, chunk.table_in(content));
             stats.passages += 1;
             for (term, count) in &mut stats.containing {
                 *count += u64::from(title.contains(term) || body.contains(term));
@@ -176,9 +145,26 @@ impl Ranked {
         chosen.sort_by(|a, b| b.1.total_cmp(&a.1));
         openings.retain(|opening| chosen.iter().all(|(chunk, _)| chunk.start != opening.start));
         chosen.extend(openings.into_iter().map(|opening| (opening, 0.0)));
-        let passages =
-            chosen.iter().map(|(chunk, score)| (chunk.passage(source, chunk.table_in(content)), *score));
+        let passages = chosen
+            .iter()
+            .map(|(chunk, score)| (chunk.passage(source, language, chunk.table_in(content)), *score));
         Self { passages: passages.collect(), stats, links: vec![] }
+    }
+
+    /// Takes in the reranker's scores for the first passages.
+    pub fn rerank(&mut self, relevance: &[f32]) {
+        let unweighted =
+            |(passage, score): &(Passage, f64)| score / passage.fit.as_ref().map_or(1.0, |fit| fit.weight);
+        let best = self.passages.first().map_or(0.0, unweighted);
+        for ((passage, score), own) in self.passages.iter_mut().zip(relevance) {
+            let gain =
+                RERANKER_WEIGHT * share_at(relevance.iter().filter(|other| *other > own).count() as u32);
+            if let Some(fit) = &mut passage.fit {
+                *score += gain * best * fit.weight;
+                fit.meaning += gain;
+            }
+        }
+        self.passages.sort_by(|a, b| b.1.total_cmp(&a.1));
     }
 
     /// One ranking from several, scored afresh on their joint statistics.
@@ -197,15 +183,24 @@ impl Ranked {
                 }
             }
         }
-        let scorer = Scorer::new(query);
+        let languages: BTreeSet<Language> = passages.iter().map(|(passage, _)| passage.language).collect();
+        let scorer = Scorer::new(Terms::of(query, &languages));
         for (passage, score) in &mut passages {
+            let terms = |text: &str| terms_in(passage.language, text);
             let labels = passage
                 .sentences
                 .iter()
                 .filter_map(|own| label_term(&Row::label_terms(&own.row.as_ref()?.cells.first()?.1)));
             let body =
-                [terms(&passage.section), terms(&passage.with_table_context()), labels.collect()].concat();
+                [terms(&passage.headings()), terms(&passage.with_table_context()), labels.collect()].concat();
             *score = scorer.score(&scorer.count(&body), &terms(&passage.source.title), &stats);
+        }
+        let best = passages.iter().map(|(_, score)| *score).fold(f64::MIN_POSITIVE, f64::max);
+        let fits: Vec<Fit> = passages.iter().filter_map(|(passage, _)| passage.fit.clone()).collect();
+        for (passage, score) in &mut passages {
+            if let Some(fit) = &passage.fit {
+                *score = (*score + fit.meaning * best) * fit.weight_among(&fits);
+            }
         }
         passages.retain(|(_, score)| *score > 0.0);
         passages.sort_by(|a, b| b.1.total_cmp(&a.1));

@@ -1,10 +1,12 @@
 //! Collections and their versions.
 
 use chrono::{DateTime, Utc};
-use inquiro_evidence::Source;
+use inquiro_documents::Metadata;
+use inquiro_evidence::{Source, digest};
 use sqlx::PgConnection;
 use uuid::Uuid;
 
+use crate::jobs::Pin;
 use crate::{Result, Store};
 
 #[derive(sqlx::FromRow)]
@@ -20,6 +22,9 @@ pub struct Collection {
 pub struct CatalogEntry {
     #[sqlx(json)]
     pub source: Source,
+    #[sqlx(json)]
+    pub metadata: Metadata,
+    pub part_of: Option<String>,
     pub added: i64,
     pub removed: Option<i64>,
 }
@@ -51,6 +56,30 @@ impl Store {
         Ok(sqlx::query_as(statement).bind(tenant).bind(from).bind(limit as i64).fetch_all(&self.pool).await?)
     }
 
+    /// Those that exist, as they are now.
+    pub async fn pins(&self, tenant: &str, names: &[String]) -> Result<Vec<Pin>> {
+        let statement =
+            "select name, id, version from collections where tenant = $1 and name = any ($2) order by name";
+        Ok(sqlx::query_as(statement).bind(tenant).bind(names).fetch_all(&self.pool).await?)
+    }
+
+    /// The first of `ids` that is neither a document of these collections nor a file that held some.
+    pub async fn unknown_document(
+        &self,
+        tenant: &str,
+        names: &[String],
+        ids: &[String],
+    ) -> Result<Option<String>> {
+        let statement = "with own as (select id from collections where tenant = $1 and name = any ($2))
+            select id from unnest($3::text[], $4::text[]) wanted (id, hash) where not exists (
+                select from documents where collection_id in (select id from own) and removed is null and id_hash = hash
+            ) and not exists (
+                select from documents where collection_id in (select id from own) and removed is null and part_of_hash = hash
+            ) limit 1";
+        let select = sqlx::query_scalar(statement).bind(tenant).bind(names).bind(ids);
+        Ok(select.bind(ids.iter().map(digest).collect::<Vec<_>>()).fetch_optional(&self.pool).await?)
+    }
+
     /// It is gone from sight at once. A purge erases it when no unfinished job has it pinned.
     pub async fn delete_collection(&self, tenant: &str, name: &str) -> Result<bool> {
         let mut transaction = self.pool.begin().await?;
@@ -75,8 +104,7 @@ impl Store {
     pub async fn catalog(&self, collection: Uuid) -> Result<Option<(i64, Vec<CatalogEntry>)>> {
         let version = sqlx::query_scalar("select version from collections where id = $1").bind(collection);
         let Some(version) = version.fetch_optional(&self.pool).await? else { return Ok(None) };
-        let statement =
-            "select source, added, removed from documents where collection_id = $1 order by added, id_hash";
+        let statement = "select source, metadata, part_of, added, removed from documents where collection_id = $1 order by added, id_hash";
         Ok(Some((version, sqlx::query_as(statement).bind(collection).fetch_all(&self.pool).await?)))
     }
 }

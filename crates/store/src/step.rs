@@ -151,7 +151,15 @@ fn rows(Commit { job, changes, calls, .. }: Commit<'_>, job_id: Uuid) -> Result<
     for subtask in changes.subtasks.iter().map(|position| &job.subtasks[*position]) {
         rows.push(numbered("subtask", subtask.position as u32, encoded(subtask)?));
         let cited = subtask.findings.iter().flat_map(|finding| &finding.spans).map(|span| &span.source);
-        sources.extend(subtask.run.sources.iter().chain(cited).map(|source| (source.id(), source)));
+        sources.extend(
+            subtask
+                .run
+                .sources
+                .iter()
+                .chain(cited)
+                .chain(subtask.run.nearest.iter().map(|span| &span.source))
+                .map(|source| (source.id(), source)),
+        );
     }
     for (id, source) in sources {
         rows.push(named("source", id, &source.hash, encoded(source)?));

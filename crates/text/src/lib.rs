@@ -3,20 +3,25 @@
 //! Internal to inquiro, with no stable API. Its functions are pure, and know no source or job.
 
 pub mod figures;
+mod fold;
 mod inline;
+mod language;
 pub mod names;
+pub mod question;
 mod raised;
 mod retry_after;
 mod sentences;
 mod stop_words;
 mod terms;
 
+pub use self::stop_words::{has_english_words, is_english, is_stop_word};
+pub use fold::{fold, other_accents, plain_words};
 pub use inline::readable;
+pub use language::Language;
 pub use raised::{is_superscript, normalize, subscript, superscript};
 pub use retry_after::retry_after;
 pub use sentences::sentences;
-pub use stop_words::{has_english_words, is_english, is_stop_word};
-pub use terms::{TermSet, is_unspaced, similarity, term_set, terms};
+pub use terms::{TermSet, is_unspaced, similarity, term_set, terms, terms_in};
 
 /// For patterns that are part of the program, and so cannot fail at run time.
 pub fn pattern(text: &str) -> regex::Regex {

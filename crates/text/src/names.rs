@@ -23,6 +23,10 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| {
 });
 static CAPITALISED: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\b\p{Lu}\w+").expect("a fixed pattern"));
 
+pub(crate) fn is_month(word: &str) -> bool {
+    CALENDAR.split(' ').any(|month| month.eq_ignore_ascii_case(word))
+}
+
 fn opens_sentence(before: &str) -> bool {
     before.trim_end().chars().next_back().is_none_or(|c| ".?!:".contains(c))
 }
@@ -55,7 +59,7 @@ pub fn missing_from(claim: &str, evidence: &str) -> Vec<String> {
         let is_place =
             |ending: &&str| word.strip_suffix(ending).is_some_and(|place| place.len() > 3 && is_known(place));
         let is_opener = is_in(OPENERS) && opens_sentence(&claim[..found.start()]);
-        !(is_known(found.as_str()) || is_opener || is_in(CALENDAR) || ADJECTIVE_ENDINGS.iter().any(is_place))
+        !(is_known(found.as_str()) || is_opener || is_month(&word) || ADJECTIVE_ENDINGS.iter().any(is_place))
     };
     CAPITALISED.find_iter(claim).filter(is_missing).map(|found| found.as_str().to_owned()).collect()
 }

@@ -3,19 +3,25 @@
 use std::borrow::Cow;
 use std::collections::BTreeSet;
 
-use rust_stemmers::{Algorithm, Stemmer};
 use unicode_normalization::UnicodeNormalization;
 use unicode_normalization::char::is_combining_mark;
 
-use super::{is_stop_word, is_superscript};
+use crate::fold::fold;
+use crate::language::{Language, without_korean_ending};
+use crate::raised::is_superscript;
 
 pub type TermSet = BTreeSet<String>;
 
 const MAX_TERM_BYTES: usize = 64;
 const MAX_SYMBOL_BYTES: usize = 3;
 
-/// The words of `text` in order: folded, stemmed, and without stop words.
+/// The words of `text` in order: folded, stemmed as English where the script is Latin, and without stop words.
 pub fn terms(text: &str) -> Vec<String> {
+    terms_in(Language::English, text)
+}
+
+/// Two texts can be compared only if both are read in one language.
+pub fn terms_in(language: Language, text: &str) -> Vec<String> {
     let text: Cow<str> =
         if text.is_ascii() { text.into() } else { text.chars().filter_map(searchable).nfkc().collect() };
     let mut terms = Vec::new();
@@ -25,8 +31,8 @@ pub fn terms(text: &str) -> Vec<String> {
         let end = text[at..].find(|c| !kind.continues_with(c)).map_or(text.len(), |length| at + length);
         let (before, run, after) = (&text[..at], &text[at..end], &text[end..]);
         match kind {
-            Kind::Word => terms.extend(word_term(before, run, after)),
-            Kind::Unspaced => push_pairs(run, &mut terms),
+            Kind::Word => push_word(language, [before, run, after], &mut terms),
+            Kind::Unspaced => push_pairs(without_korean_ending(run), &mut terms),
             Kind::Symbol if is_named_symbol(before, run, after) => terms.push(run.to_owned()),
             Kind::Symbol | Kind::Separator => {}
         }
@@ -92,9 +98,27 @@ fn is_named_symbol(before: &str, run: &str, after: &str) -> bool {
     run.len() <= MAX_SYMBOL_BYTES && (stands_alone || in_code && !run.starts_with([',', '/']))
 }
 
-fn word_term(before: &str, word: &str, after: &str) -> Option<String> {
+/// "ERR4012" and "FY2022" are also written with a space or a dash, so they are two terms.
+fn push_word(language: Language, [before, word, after]: [&str; 3], terms: &mut Vec<String>) {
+    let (letters, digits) = word.split_at(word.trim_end_matches(|c: char| c.is_ascii_digit()).len());
+    if letters.len() > 1 && digits.len() > 1 && letters.bytes().all(|byte| byte.is_ascii_alphabetic()) {
+        terms.extend(word_term(language, before, letters, ""));
+        terms.extend(word_term(language, "", digits, after));
+    } else {
+        terms.extend(word_term(language, before, word, after));
+    }
+}
+
+fn word_term(language: Language, before: &str, word: &str, after: &str) -> Option<String> {
     if word.len() > MAX_TERM_BYTES {
         return None;
+    }
+    // Numbers in names are padded to one length, but the zeros after a point or a comma count.
+    if word.len() > 2 && word.bytes().all(|byte| byte.is_ascii_digit()) && !before.ends_with(['.', ',']) {
+        return Some(word.trim_start_matches('0'))
+            .filter(|rest| !rest.is_empty())
+            .or(Some("0"))
+            .map(Into::into);
     }
     let folded = fold(word);
     if let Some(suffix) = ["++", "#"].iter().find(|suffix| word.len() == 1 && after.starts_with(**suffix)) {
@@ -102,41 +126,10 @@ fn word_term(before: &str, word: &str, after: &str) -> Option<String> {
     }
     // "WHO" and "`where`" name things, although "who" and "where" do not.
     let is_name = (word.len() > 1 && word.bytes().all(|b| b.is_ascii_uppercase())) || before.ends_with('`');
-    if folded.is_empty() || is_stop_word(&folded) && !is_name {
+    if folded.is_empty() || language.skips(&folded) && !is_name {
         return None;
     }
-    let algorithm = match folded.chars().next()? {
-        '\u{0370}'..='\u{03ff}' => Algorithm::Greek,
-        '\u{0400}'..='\u{04ff}' => Algorithm::Russian,
-        '\u{0600}'..='\u{06ff}' => Algorithm::Arabic,
-        _ => Algorithm::English,
-    };
-    Some(Stemmer::create(algorithm).stem(&folded).into_owned()).filter(|stem| !stem.is_empty())
-}
-
-/// Lower case without accents, so that a word matches however it was typed.
-fn fold(word: &str) -> String {
-    if word.is_ascii() {
-        return word.to_ascii_lowercase();
-    }
-    let is_accent =
-        |c: &char| matches!(c, '\u{0300}'..='\u{036f}' | '\u{0591}'..='\u{05c7}' | '\u{064b}'..='\u{065f}');
-    let mut folded = String::new();
-    for c in word.to_lowercase().chars() {
-        match c {
-            'ß' => folded.push_str("ss"),
-            'æ' => folded.push_str("ae"),
-            'œ' => folded.push_str("oe"),
-            'ø' => folded.push('o'),
-            'ł' => folded.push('l'),
-            'đ' => folded.push('d'),
-            'ı' => folded.push('i'),
-            // A letter of its own, which the Russian stemmer needs.
-            'й' => folded.push(c),
-            _ => folded.extend(c.nfd().filter(|c| !is_accent(c))),
-        }
-    }
-    folded
+    Some(language.stem(folded)).filter(|stem| !stem.is_empty())
 }
 
 /// Overlapping pairs of characters match words without needing a dictionary.
@@ -175,6 +168,21 @@ mod tests {
         assert_eq!(terms("What is the ? operator?"), ["?", "oper"]);
         assert_eq!(terms("Use `?`, `a`/`b` or C++"), ["use", "?", "a", "b", "c++"]);
         assert_eq!(terms("Who leads the WHO?"), ["lead", "who"]);
+    }
+
+    #[test]
+    fn forms_of_one_word_give_the_same_terms_in_its_language() {
+        for (language, a, b) in [
+            (Language::German, "die Anträge der Häuser", "ein Antrag des Hauses"),
+            (Language::German, "Prüfungen", "Pruefung"),
+            (Language::Spanish, "las instalaciones", "una instalacion"),
+            (Language::Spanish, "se entregan", "entregada"),
+            (Language::English, "회의실은 예약합니다", "회의실을 예약하나요"),
+            (Language::English, "ticket TKT0412", "tickets tkt-412"),
+        ] {
+            assert_eq!(terms_in(language, a), terms_in(language, b), "{a}");
+            assert!(!terms_in(language, a).is_empty());
+        }
     }
 
     #[test]

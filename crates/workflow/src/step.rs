@@ -2,7 +2,7 @@
 //!
 //! A step's input never depends on timing, so a step that is run again after a crash makes the same calls.
 
-use inquiro_evidence::{Finding, Label, Notice, Source};
+use inquiro_evidence::{Finding, Label, Notice, Source, Span};
 use inquiro_report::{Draft, Topic};
 use inquiro_text::term_set;
 use serde_json::Value;
@@ -246,6 +246,8 @@ pub struct Research {
     /// What was read, most useful first.
     pub sources: Vec<Source>,
     pub queries: Vec<String>,
+    /// The best passages for what was not found.
+    pub nearest: Vec<Span>,
     /// Those of a script that were kept from the web.
     pub withheld: Vec<String>,
     pub cut_short: Option<CutShort>,

@@ -7,5 +7,7 @@ mod follow;
 pub mod jobs;
 pub mod keys;
 pub mod mcp;
+mod scope;
+pub mod search;
 pub mod serve;
 mod submission;

@@ -7,6 +7,7 @@ use inquiro_workflow::request::JobRequest;
 use reqwest::Method;
 use serde_json::{Value, json};
 
+use super::scope::{self, ScopeArguments};
 use crate::bad_usage;
 use crate::client::{Client, field};
 use crate::folder::Folder;
@@ -15,12 +16,8 @@ use crate::terminal::note;
 
 #[derive(clap::Args)]
 pub struct JobOptions {
-    /// Research this folder or file instead of the web
-    #[arg(long, value_name = "PATH")]
-    docs: Vec<PathBuf>,
-    /// Research this collection instead of the web
-    #[arg(long, value_name = "NAME")]
-    collection: Vec<String>,
+    #[command(flatten)]
+    scope: ScopeArguments,
     /// In a job with both documents and the web, let searches made from the documents go to the web
     #[arg(long)]
     share_with_web: bool,
@@ -59,16 +56,14 @@ impl Submission {
         // A service elsewhere has limits of its own, and applies them.
         let limits = if settings.url.is_some() { Limits::NONE } else { settings.limits() };
         request.validate(&limits).map_err(bad_usage)?;
-        let folders: Vec<Folder> =
-            options.docs.iter().map(|path| Folder::scan(path)).collect::<Result<_, _>>()?;
-        if !folders.is_empty() || !options.collection.is_empty() {
-            let sources = request.sources.get_or_insert_default();
-            sources.collections = Some(options.collection);
-            if !options.share_with_web {
-                (sources.web, sources.urls) = (None, None);
-            }
-        } else {
-            request.sources().refuse_empty_lists().map_err(bad_usage)?;
+        let (names_sources, mut folders) = (options.scope.names_sources(), vec![]);
+        if options.scope.is_given() {
+            folders = options.scope.apply(request.sources.get_or_insert_default())?;
+        }
+        match request.sources.as_mut().filter(|_| names_sources) {
+            Some(sources) if !options.share_with_web => (sources.web, sources.urls) = (None, None),
+            Some(_) => {}
+            None => request.sources().refuse_empty_lists().map_err(bad_usage)?,
         }
         if options.share_with_web {
             request.sources.get_or_insert_default().share_with_web = true;
@@ -79,13 +74,7 @@ impl Submission {
     /// The request, once its folders have been loaded into their collections.
     pub async fn with_sources(mut self, client: &Client<'_>) -> anyhow::Result<JobRequest> {
         if let Some(sources) = &mut self.request.sources {
-            for name in sources.collections() {
-                client.send(client.get(&["collections", name])).await?;
-            }
-            for folder in &self.folders {
-                folder.sync(client, &folder.own_collection()).await?;
-                sources.collections.get_or_insert_default().push(folder.own_collection());
-            }
+            scope::load(&self.folders, sources, client).await?;
         }
         Ok(self.request)
     }

@@ -4,20 +4,23 @@ use std::collections::{BTreeSet, HashMap};
 use std::path::PathBuf;
 use std::sync::Arc;
 
+use inquiro_encoders::EMBEDDER;
 use inquiro_evidence::{Notice, Source};
-use inquiro_sources::index::{self, Earlier, IndexError, Snapshot, Update};
-use inquiro_sources::rank::{Query, Ranked};
-use inquiro_sources::web::Filter;
+use inquiro_sources::index::{self, Earlier, Update, Vectors};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::Ranked;
 use inquiro_store::Store;
 use inquiro_store::collections::CatalogEntry;
 use inquiro_store::jobs::Pin;
-use inquiro_store::texts::Text;
-use inquiro_workflow::request::JobRequest;
+use inquiro_text::is_english;
+use inquiro_workflow::request::Sources;
 use parking_lot::Mutex;
 use tracing::{Instrument, info_span};
 use uuid::Uuid;
 
-use super::{Scope, blocking, internal};
+use super::encoders::LocalEncoders;
+use super::open_index::OpenIndex;
+use super::{blocking, internal, meaning};
 use crate::retry::retry_transient;
 
 const TEXTS_PER_FETCH: usize = 100;
@@ -30,57 +33,69 @@ pub struct Indexes {
     open: Mutex<HashMap<Uuid, Slot>>,
 }
 
-/// One collection's index, good for every pinned version up to `version`.
-struct OpenIndex {
-    version: i64,
-    entries: Vec<(u64, CatalogEntry)>,
-    snapshot: Snapshot,
-}
-
-impl OpenIndex {
-    fn search(&self, version: i64, request: &JobRequest, query: &Query) -> Result<Ranked, IndexError> {
-        let is_visible = |entry: &CatalogEntry| {
-            (entry.added..entry.removed.unwrap_or(i64::MAX)).contains(&version)
-                && Filter(request.sources.as_ref()).admits_date(entry.source.published)
-        };
-        let mut hidden: BTreeSet<u64> =
-            self.entries.iter().filter(|(_, entry)| !is_visible(entry)).map(|(key, _)| *key).collect();
-        // A document that was removed and then put back has two entries under one key.
-        for (key, _) in self.entries.iter().filter(|(_, entry)| is_visible(entry)) {
-            hidden.remove(key);
-        }
-        self.snapshot.search(query, &Vec::from_iter(hidden))
-    }
-}
-
 impl Indexes {
     pub fn new(folder: PathBuf) -> Self {
         Self { folder, open: Mutex::default() }
     }
 
-    pub(super) async fn search(
+    /// With `encoders`, a question in English is searched by its meaning too.
+    pub(crate) async fn search(
         &self,
         store: &Store,
-        scope: &Scope,
-        name: &str,
-        query: Query,
+        encoders: Option<&Arc<LocalEncoders>>,
+        (tenant, pin): (&str, &Pin),
+        sources: &Sources,
+        query: &Query,
     ) -> Result<Ranked, Notice> {
+        let name = &pin.name;
         let span = info_span!("search", otel.name = format!("search {name}"), gen_ai.data_source.id = name);
-        let pin = scope.pins.iter().find(|pin| pin.name == name).ok_or_else(|| gone(name))?;
+        let encoders = encoders.filter(|_| !query.question.is_empty() && is_english(&query.text));
+        let scope = Arc::new((sources.clone(), query.clone()));
         let attempt = async |damaged: Option<&Arc<OpenIndex>>| {
-            let open_index = self.open_index(store, &scope.tenant, pin, damaged).await?;
-            let (own, version, request, query) =
-                (open_index.clone(), pin.version, scope.request.clone(), query.clone());
-            let found = blocking(move || own.search(version, &request, &query)).await;
+            let (open_index, version) = (self.open_index(store, tenant, pin, damaged).await?, pin.version);
+            let (own, asked) = (open_index.clone(), scope.clone());
+            let wording = move || own.search((version, &asked.0), &asked.1, None, |search| search.wording());
+            // Without the encoders a search still goes by words, and a job warns of them when it needs them.
+            let vector = match encoders {
+                Some(encoders) => meaning::vector(&open_index, encoders, wording).await.unwrap_or_default(),
+                None => None,
+            };
+            let (own, asked) = (open_index.clone(), scope.clone());
+            let found = blocking(move || {
+                own.search((version, &asked.0), &asked.1, vector.as_deref(), |search| search.run())
+            })
+            .await;
             Ok::<_, Notice>((open_index, found.and_then(|found| found.map_err(internal))))
         };
         let search = async {
-            match attempt(None).await? {
-                (_, Ok(found)) => Ok(found),
-                (open_index, Err(_)) => attempt(Some(&open_index)).await?.1,
+            let mut found = match attempt(None).await? {
+                (_, Ok(found)) => found,
+                (open_index, Err(_)) => attempt(Some(&open_index)).await?.1?,
+            };
+            if let Some(encoders) = encoders {
+                meaning::rerank(&mut found, encoders, &query.question).await;
             }
+            Ok(found)
         };
         search.instrument(span).await
+    }
+
+    /// Catches the index up, and starts on its vectors.
+    pub(crate) async fn prepare(
+        &self,
+        store: &Store,
+        encoders: &Arc<LocalEncoders>,
+        tenant: &str,
+        pin: &Pin,
+    ) -> Result<(), Notice> {
+        let Some(embedder) = encoders.embedder().await? else { return Ok(()) };
+        self.open_index(store, tenant, pin, None).await?.embed(encoders, &embedder).await
+    }
+
+    /// How many of its passages have their vector on this node, and how many will. None if that has not been started.
+    pub(crate) fn embedded(&self, pin: &Pin) -> Option<(usize, usize)> {
+        let slot = self.open.lock().get(&pin.id)?.clone();
+        slot.try_lock().ok()?.as_ref().filter(|open_index| open_index.version >= pin.version)?.embedded()
     }
 
     /// Erases from the indexes on this disk what has been erased from the database. What fails is tried again next time.
@@ -92,7 +107,8 @@ impl Indexes {
             let (folder, slot) = (self.folder.join(id.to_string()), self.slot(id));
             let marker = folder.join("purges");
             let Some((_, tenant, purges)) = existing.iter().find(|(own, ..)| *own == id) else {
-                let _idle = slot.lock().await;
+                let idle = slot.lock().await;
+                idle.iter().for_each(|open_index| open_index.embedding.cancel());
                 self.open.lock().remove(&id);
                 let _ = tokio::fs::remove_dir_all(folder).await;
                 continue;
@@ -100,7 +116,13 @@ impl Indexes {
             if tokio::fs::read_to_string(&marker).await.unwrap_or("0".into()) != purges.to_string() {
                 let mut open_index = slot.lock().await;
                 if let Ok(fresh) = self
-                    .catch_up(store, tenant, &Pin { id, name: String::new(), version: 0 }, Earlier::Unknown)
+                    .catch_up(
+                        store,
+                        tenant,
+                        &Pin { id, name: String::new(), version: 0 },
+                        Earlier::Unknown,
+                        open_index.as_deref(),
+                    )
                     .await
                 {
                     *open_index = Some(Arc::new(fresh));
@@ -134,7 +156,10 @@ impl Indexes {
             Some(open_index) => Earlier::Searched(open_index.snapshot.clone()),
             None => Earlier::Unknown,
         };
-        let open_index = self.catch_up(store, tenant, pin, earlier).instrument(info_span!("index")).await?;
+        let open_index = self
+            .catch_up(store, tenant, pin, earlier, slot.as_deref())
+            .instrument(info_span!("index"))
+            .await?;
         Ok(slot.insert(Arc::new(open_index)).clone())
     }
 
@@ -144,8 +169,12 @@ impl Indexes {
         tenant: &str,
         pin: &Pin,
         earlier: Earlier,
+        replaced: Option<&OpenIndex>,
     ) -> Result<OpenIndex, Notice> {
         let folder = self.folder.join(pin.id.to_string());
+        replaced.iter().for_each(|replaced| replaced.embedding.cancel());
+        let vectors = replaced
+            .map_or_else(|| Arc::new(Vectors::new(&folder, EMBEDDER.revision)), |own| own.vectors.clone());
         let mut update = blocking(move || Update::begin(&folder, earlier)).await?.map_err(internal)?;
         // Read under the index's lock, or a process with an older list could undo a newer one's work.
         let (version, catalog) = retry_transient(|| store.catalog(pin.id))
@@ -178,30 +207,15 @@ impl Indexes {
             };
             update = blocking(add).await?.map_err(internal)?;
         }
-        let wanted = entries.iter().map(|(key, _)| *key).collect();
-        let snapshot = blocking(move || update.finish(&wanted)).await?.map_err(internal)?;
-        Ok(OpenIndex { version, entries, snapshot })
+        let wanted: BTreeSet<u64> = entries.iter().map(|(key, _)| *key).collect();
+        let finish = move || {
+            vectors.keep_only(&wanted).map_err(internal)?;
+            Ok(OpenIndex::new(version, entries, update.finish(&wanted).map_err(internal)?, vectors))
+        };
+        blocking(finish).await?
     }
 }
 
-fn gone(name: &str) -> Notice {
+pub(super) fn gone(name: &str) -> Notice {
     Notice::new("search_failed", format!("the collection `{name}` has been deleted"))
-}
-
-pub(super) async fn read(
-    store: &Store,
-    scope: &Scope,
-    source: Source,
-    query: Query,
-) -> Result<Ranked, Notice> {
-    let (span, hashes) = (info_span!("read", source.id = source.id()), [source.hash.as_str()]);
-    let texts = retry_transient(|| store.texts(&scope.tenant, &hashes, BYTES_PER_FETCH))
-        .instrument(span.clone())
-        .await
-        .map_err(internal)?;
-    rank(source, texts.into_values().next().unwrap_or(String::new().into()), query).instrument(span).await
-}
-
-pub(super) async fn rank(source: Source, text: Text, query: Query) -> Result<Ranked, Notice> {
-    blocking(move || Ranked::within(&source, &text.into_content(), &query)).await
 }

@@ -4,7 +4,10 @@ mod chat;
 mod encoders;
 mod indexes;
 mod limiter;
+mod meaning;
+mod open_index;
 mod pages;
+mod texts;
 mod web;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -34,7 +37,7 @@ pub struct Clients {
     pub indexes: Indexes,
     pub web: Web,
     pub pages: Pages,
-    pub encoders: Option<LocalEncoders>,
+    pub encoders: Option<Arc<LocalEncoders>>,
     pub extractor: Extractor,
 }
 
@@ -137,7 +140,7 @@ impl Clients {
             .iter()
             .chain(&request.webhook_url)
             .filter_map(|url| url.parse::<url::Url>().ok());
-        let hub = self.encoders.as_ref().and_then(LocalEncoders::pending_download).cloned();
+        let hub = self.encoders.as_deref().and_then(LocalEncoders::pending_download).cloned();
         let hosts = models
             .chain(searches)
             .chain(pages)
@@ -154,7 +157,11 @@ impl Clients {
     pub(crate) fn worst_case(&self, call: &Call) -> Option<(Role, Cost)> {
         let usd = match call {
             Call::Chat(role, request) => return Some((*role, self.models.worst_case(*role, request))),
-            Call::Read(Target::Stored(_), _) | Call::Keep(..) | Call::Rerank { .. } | Call::Mark { .. } => {
+            Call::Read(Target::Stored(_), _)
+            | Call::ReadPart { .. }
+            | Call::Keep(..)
+            | Call::Rerank { .. }
+            | Call::Mark { .. } => {
                 return None;
             }
             Call::SearchWeb { provider, .. } => {
@@ -197,10 +204,27 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutc
             return Box::pin(pages::read(engine, scope, hit, query)).await;
         }
         Call::SearchCollection { name, query } => {
-            (Box::pin(clients.indexes.search(store, scope, &name, query)).await, 1)
+            let search = async {
+                let pin =
+                    scope.pins.iter().find(|pin| pin.name == name).ok_or_else(|| indexes::gone(&name))?;
+                clients
+                    .indexes
+                    .search(
+                        store,
+                        clients.encoders.as_ref(),
+                        (&scope.tenant, pin),
+                        scope.request.sources(),
+                        &query,
+                    )
+                    .await
+            };
+            (Box::pin(search).await, 1)
         }
         Call::Read(Target::Stored(source), query) => {
-            (Box::pin(indexes::read(store, scope, source, query)).await, 0)
+            (Box::pin(texts::read(store, &scope.tenant, source, query)).await, 0)
+        }
+        Call::ReadPart { source, section, from } => {
+            (Box::pin(texts::read_part(store, &scope.tenant, source, section, from)).await, 0)
         }
     };
     CallOutcome::new(

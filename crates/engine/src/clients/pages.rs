@@ -7,7 +7,8 @@ use std::time::{Duration, Instant};
 use inquiro_documents::{Document, Link, Origin};
 use inquiro_evidence::{Code, Notice, Source};
 use inquiro_research::{CallError, Reply};
-use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::Ranked;
 use inquiro_sources::web::{Fetcher, Filter, Hit, WebError};
 use inquiro_store::pages::Page;
 use inquiro_text::shorten;
@@ -17,7 +18,7 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tracing::{Instrument, info_span};
 
-use super::{CallOutcome, Scope, indexes, internal};
+use super::{CallOutcome, Scope, internal, texts};
 use crate::retry::retry_transient;
 use crate::{Engine, trace};
 
@@ -71,7 +72,7 @@ pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query)
         if !scope.filter().admits(source.url.as_deref().unwrap_or_default(), source.published) {
             return Ok(Ranked::default());
         }
-        let mut ranked = indexes::rank(source, text, query).await?;
+        let mut ranked = texts::rank(source, text, query).await?;
         let is_shown =
             |link: &Link| ranked.passages.iter().any(|(passage, _)| passage.text.contains(&link.text));
         let links = serde_json::from_value::<Vec<Link>>(links).unwrap_or_default().into_iter();

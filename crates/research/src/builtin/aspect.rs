@@ -5,7 +5,9 @@ use std::sync::LazyLock;
 
 use futures::future::{join_all, try_join_all};
 use inquiro_evidence::Source;
-use inquiro_sources::rank::{Query, Ranked, TermStats, openings};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::{Ranked, TermStats, openings};
+use inquiro_text::question::Question;
 use inquiro_text::{TermSet, pattern, term_set};
 use inquiro_workflow::plan::Strategy;
 use regex::Regex;
@@ -75,15 +77,12 @@ pub(super) async fn research(
             sources.extend((!sources.contains(&source)).then_some(source));
         }
     }
+    if let Some(owned) = owners_documents(matter, job, port).await {
+        sources.retain(|source| source.document_id.is_none() || owned.contains(source));
+    }
     let asked = HEADINGS.iter().filter(|(asks, _)| !is_whole && asks.is_match(&inquiry.question));
     let headings = asked.map(|(_, headings)| *headings).collect::<Vec<_>>().join(" ");
-    let query = Query {
-        text: format!("{facet} {headings}"),
-        hints: whole.clone(),
-        weigh: String::new(),
-        limit: 16,
-        per_source: 16,
-    };
+    let query = Query { hints: whole.clone(), ..Query::of_words(format!("{facet} {headings}"), 16, 16) };
     let read = |source: &Source| port.passages(Call::Read(Target::Stored(source.clone()), query.clone()));
     let readings = try_join_all(sources.into_iter().map(read)).await?;
     let stats = if further[1].passages.is_empty() { &found.stats } else { &further[1].stats }.clone();
@@ -108,13 +107,29 @@ pub(super) async fn research(
 
 /// A facet such as "its drawbacks" names nothing, so its own search is not enough. Only collections are searched
 /// further, since that costs nothing.
-async fn in_collections(text: &str, hints: &str, weigh: &str, job: &JobContext, port: &dyn Port) -> Ranked {
-    let query =
-        Query { text: text.into(), hints: hints.into(), weigh: weigh.into(), limit: 100, per_source: 4 };
-    let names = job.collections().iter().filter(|_| job.request.strategy != Strategy::Direct);
+async fn in_collections(text: &str, hints: &str, matter: &str, job: &JobContext, port: &dyn Port) -> Ranked {
+    let query = Query { hints: hints.into(), weigh: matter.into(), ..Query::of_words(text, 100, 4) };
+    if job.request.strategy == Strategy::Direct {
+        Ranked::default()
+    } else {
+        search_collections(&query, job, port).await
+    }
+}
+
+/// A long request has many names, and most are only topics. One that is an organisation with documents of its own
+/// confines the research to those.
+async fn owners_documents(matter: &str, job: &JobContext, port: &dyn Port) -> Option<Vec<Source>> {
+    Question::read(matter).names.first()?;
+    let found = search_collections(&Query::of_question(matter, 100, 1), job, port).await.passages;
+    let owned = found.into_iter().filter(|(passage, _)| passage.fit.as_ref().is_some_and(|fit| fit.is_owned));
+    Some(owned.map(|(passage, _)| passage.source).collect::<Vec<_>>()).filter(|owned| !owned.is_empty())
+}
+
+async fn search_collections(query: &Query, job: &JobContext, port: &dyn Port) -> Ranked {
+    let names = job.collections().iter();
     let search =
         |name: &String| port.passages(Call::SearchCollection { name: name.clone(), query: query.clone() });
-    Ranked::merge(join_all(names.map(search)).await.into_iter().flatten().collect(), &query)
+    Ranked::merge(join_all(names.map(search)).await.into_iter().flatten().collect(), query)
 }
 
 /// The words that the titles of several leading sources share. They are the field's own name for the subject.

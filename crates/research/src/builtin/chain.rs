@@ -2,7 +2,8 @@
 
 use futures::future::try_join_all;
 use inquiro_sources::passage::Passage;
-use inquiro_sources::rank::{Query, Ranked, TermStats};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::{Ranked, TermStats};
 use inquiro_text::names::names;
 use inquiro_text::{TermSet, term_set, terms};
 
@@ -132,13 +133,8 @@ pub(super) async fn follow(
             let open =
                 focus.words.split_whitespace().filter(|word| !term_set(word).is_subset(&chain.covered));
             let hints = chain.passages.last().map(|last| bridges(last, focus).join("; ")).unwrap_or_default();
-            let query = Query {
-                text: open.collect::<Vec<_>>().join(" "),
-                hints,
-                weigh: String::new(),
-                limit: PASSAGES_PER_HOP,
-                per_source: 2,
-            };
+            let query =
+                Query { hints, ..Query::of_words(open.collect::<Vec<_>>().join(" "), PASSAGES_PER_HOP, 2) };
             let in_collection = |name: &String| {
                 port.passages(Call::SearchCollection { name: name.clone(), query: query.clone() })
             };

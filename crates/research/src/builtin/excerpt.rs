@@ -8,6 +8,7 @@ use inquiro_evidence::conflict::contradict;
 use inquiro_sources::passage::{Kind, Passage};
 use inquiro_sources::rank::TermStats;
 use inquiro_text::{TermSet, similarity, term_set};
+use inquiro_workflow::plan::wanted::Wanted;
 use regex::Regex;
 
 use crate::Inquiry;
@@ -51,7 +52,25 @@ pub(super) struct Excerpt {
 
 impl Excerpt {
     pub fn around(passage: &Passage, index: usize, is_broad: bool) -> Self {
-        let range = widen(passage, index, is_broad);
+        Self::of(passage, index, widen(passage, index, is_broad), is_broad)
+    }
+
+    /// The sentence at `index` with the rest of its paragraph, or of its list.
+    pub fn block(passage: &Passage, index: usize) -> Self {
+        let sentences = &passage.sentences;
+        let joins = |at: &usize| {
+            !sentences[*at].starts_block
+                || [at - 1, *at].iter().all(|at| sentences[*at].kind == Kind::ListItem)
+        };
+        let first = (1..=index).rev().find(|at| !joins(at)).unwrap_or(0);
+        let last = (index + 1..sentences.len()).take_while(joins).last().unwrap_or(index);
+        match sentences[index].row {
+            Some(_) => Self::around(passage, index, false),
+            None => Self::of(passage, index, first..=*widen(passage, last, false).end(), false),
+        }
+    }
+
+    fn of(passage: &Passage, index: usize, range: RangeInclusive<usize>, is_broad: bool) -> Self {
         let span = passage.span(range.clone());
         let text = span.as_read();
         let score = -awkwardness(passage, &range, &text, is_broad);
@@ -66,6 +85,12 @@ impl Excerpt {
         }
     }
 
+    /// Its words without a table's caption, which every row of the table shares.
+    pub fn own_words(&self) -> &str {
+        let caption = self.span.row.as_ref().map_or("", |row| row.caption.as_str());
+        self.text.strip_prefix(caption).unwrap_or(&self.text)
+    }
+
     /// The first sentences of a passage, if they can stand alone.
     pub fn lead(passage: &Passage) -> Option<Self> {
         let first = passage.sentences.iter().position(|sentence| sentence.kind == Kind::Prose)?;
@@ -73,33 +98,32 @@ impl Excerpt {
     }
 }
 
-/// The excerpts of `passage` that answer the question, one for each sentence that does.
-pub(super) fn excerpts(passage: &Passage, focus: &Focus, stats: &TermStats, is_broad: bool) -> Vec<Excerpt> {
-    let (title, section) = (term_set(&passage.source.title), term_set(&passage.section));
-    let headings = &title | &section;
+/// The excerpts of `passage` that bear on a broad question, one for each sentence that does.
+pub(super) fn excerpts(passage: &Passage, focus: &Focus, stats: &TermStats) -> Vec<Excerpt> {
+    let headings = term_set(&format!("{}; {}", passage.source.title, passage.section));
     let in_passage = focus.coverage(&(&headings | &term_set(&passage.with_table_context())), stats);
     if in_passage < ANSWERS_IT {
         return vec![];
     }
-    let placing = if is_broad { placing(passage, &focus.terms) } else { 0.0 };
+    let placing = placing(passage, &focus.terms);
     let excerpt = |index: usize| {
-        let excerpt = Excerpt::around(passage, index, is_broad);
-        let core = term_set(&excerpt.core);
-        let alone =
-            if is_broad { focus.coverage(&core, stats) } else { focus.coverage_beyond(&title, &core, stats) };
+        let excerpt = Excerpt::around(passage, index, true);
+        let alone = focus.coverage(&term_set(&excerpt.core), stats);
         let with_headings = focus.coverage(&(&headings | &excerpt.terms), stats);
         let answers = (with_headings + in_passage) / 2.0 >= ANSWERS_IT
-            && (alone > 0.0 || is_broad && index == 0)
-            && (!is_broad || excerpt.score > -TOO_AWKWARD)
+            && (alone > 0.0 || index == 0)
+            && (focus.wanted != Wanted::Account || focus.is_worded_in(excerpt.own_words(), &headings))
+            && excerpt.score > -TOO_AWKWARD
             && focus.could_be_answered_by(&excerpt.core);
         let cue = if focus.is_cued_by(&format!("{} {}", passage.section, excerpt.core)) { 0.25 } else { 0.0 };
         let score = excerpt.score + alone + with_headings + 0.5 * in_passage + cue + placing;
         answers.then_some(Excerpt { score, ..excerpt })
     };
-    (0..passage.sentences.len())
-        .filter(|index| passage.sentences[*index].kind.is_quotable())
-        .filter_map(excerpt)
-        .collect()
+    quotable(passage).filter_map(excerpt).collect()
+}
+
+pub(super) fn quotable(passage: &Passage) -> impl DoubleEndedIterator<Item = usize> {
+    (0..passage.sentences.len()).filter(|index| passage.sentences[*index].kind.is_quotable())
 }
 
 /// A summary is worth more than an aside, unless the aside is what was asked for.
@@ -114,8 +138,9 @@ pub(super) fn placing(passage: &Passage, asked: &TermSet) -> f64 {
 
 /// Every excerpt of `passage` that can stand alone in a digest, scored only by how well it reads.
 pub(super) fn readable_excerpts(passage: &Passage) -> impl Iterator<Item = Excerpt> {
-    let quotable = (0..passage.sentences.len()).filter(|index| passage.sentences[*index].kind.is_quotable());
-    quotable.map(|index| Excerpt::around(passage, index, true)).filter(|excerpt| excerpt.score > -READS_WELL)
+    quotable(passage)
+        .map(|index| Excerpt::around(passage, index, true))
+        .filter(|excerpt| excerpt.score > -READS_WELL)
 }
 
 /// Takes in the sentence before one that leans on it, and for a broad question those that follow a short one.

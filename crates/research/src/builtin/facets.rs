@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use inquiro_report::ReportSpec;
+use inquiro_text::question::Question;
 use inquiro_text::{TermSet, capitalise, count_words, is_stop_word, pattern, term_set, terms};
 use inquiro_workflow::plan::parts;
 use inquiro_workflow::plan::wanted::Wanted;
@@ -53,7 +54,8 @@ static LEADING_FILLER: LazyLock<Regex> = LazyLock::new(|| {
 
 /// Whether the request asks for a report on several things, rather than one answer.
 pub(super) fn is_long(report_spec: &ReportSpec) -> bool {
-    let (sentences, words) = (sentences(&report_spec.matter), count_words(&report_spec.matter));
+    let asked = Question::read(&report_spec.matter).core;
+    let (sentences, words) = (sentences(&asked), count_words(&asked));
     let is_broad = |sentence: &&str| {
         let (wanted, cue) = Wanted::by(sentence);
         words >= MIN_COMMAND_WORDS && COMMAND.is_match(sentence)

@@ -1,17 +1,20 @@
 //! Answers a question that asks for one fact: by its words, or with the local encoders where they can help.
 
 use inquiro_evidence::conflict::contradict;
-use inquiro_sources::passage::Passage;
+use inquiro_sources::passage::{Kind, Passage};
 use inquiro_sources::rank::{Ranked, TermStats};
 use inquiro_text::term_set;
 
 use super::chain::Chain;
-use super::excerpt::{Excerpt, best_distinct, excerpts};
+use super::constraints::Constraints;
+use super::excerpt::{ANSWERS_IT, Excerpt, best_distinct, quotable};
 use crate::focus::Focus;
-use crate::retrieve::{as_text, rerank};
+use crate::retrieve::{PASSAGES_RERANKED, relevance, rerank};
 use crate::{Inquiry, JobContext, Port};
 
-const NEAR_THE_BEST_EXCERPT: f64 = 0.9;
+const PASSAGES_SCANNED: usize = 20;
+/// The reranker's score for a paragraph that it takes for an answer.
+const RELEVANT: f64 = 2.0;
 const PASSAGES_READ: usize = 3;
 const NEAR_THE_BEST_RELEVANCE: f64 = 4.0;
 // The evidence for a marked answer is the reranker's score plus these parts of the reader's margin and of coverage.
@@ -22,39 +25,115 @@ const ENOUGH_FOR_A_LINK: f64 = 4.0;
 /// The share of a question that a chain of passages must cover between them.
 const CHAIN_ANSWERS_IT: f64 = 0.8;
 
-/// The best excerpt, any that are nearly as good, and any that contradict it.
-pub(super) fn by_words(inquiry: &Inquiry, focus: &Focus, ranked: &Ranked, job: &JobContext) -> Vec<Excerpt> {
+/// The best excerpt, and any that contradict it.
+pub(super) fn by_words(inquiry: &Inquiry, constraints: &Constraints, ranked: &Ranked) -> Vec<Excerpt> {
     let top_score = ranked.passages.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE));
-    let candidates = ranked.passages.iter().take(20).flat_map(|(passage, score)| {
-        let found = excerpts(passage, focus, &ranked.stats, false).into_iter();
-        found.map(move |excerpt| Excerpt { score: excerpt.score + 0.5 * score / top_score, ..excerpt })
+    let candidates = ranked.passages.iter().take(PASSAGES_SCANNED).flat_map(|(passage, score)| {
+        let found = answers_in(passage, constraints, &ranked.stats).into_iter();
+        found.map(move |excerpt| Excerpt { score: excerpt.score + score / top_score, ..excerpt })
     });
-    let mut chosen = best_distinct(candidates.collect(), inquiry, &[], job.request.depth.pick([2, 3, 5]));
-    let Some((floor, best)) =
-        chosen.first().map(|best| (best.score * NEAR_THE_BEST_EXCERPT, best.core.clone()))
-    else {
-        return chosen;
-    };
-    chosen.retain(|excerpt| excerpt.score >= floor);
-    // A guessed answer is too rough to call a conflict by, unless the sentences themselves disagree.
-    for excerpt in
-        chosen.iter_mut().filter(|excerpt| excerpt.core == best || contradict(&best, &excerpt.core))
-    {
-        excerpt.answer = focus.short_answer(&excerpt.core, &excerpt.span.source.title);
+    let mut chosen = best_and_rivals(candidates.collect(), inquiry, constraints);
+    for excerpt in &mut chosen {
+        excerpt.answer = constraints.focus.short_answer(&excerpt.core, &excerpt.span.source.title);
         excerpt.is_answer_guessed = true;
     }
     chosen
 }
 
+/// The sentences that, with their headings, say enough of what the title leaves to be said.
+fn answers_in(passage: &Passage, constraints: &Constraints, stats: &TermStats) -> Vec<Excerpt> {
+    let focus = &constraints.focus;
+    let (title, headings) = (focus.terms_of(&passage.source.title), focus.terms_of(&passage.headings()));
+    let coverage = |text: &str| focus.coverage_beyond(&title, &(&headings | &focus.terms_of(text)), stats);
+    let (in_passage, by_headings) = (coverage(&passage.with_table_context()), coverage(""));
+    let answer = |index: usize| {
+        // Under a heading that asks the question, a list is the answer as a whole.
+        let is_listed = by_headings >= ANSWERS_IT && passage.sentences[index].kind == Kind::ListItem;
+        let excerpt =
+            if is_listed { Excerpt::block(passage, index) } else { Excerpt::around(passage, index, false) };
+        let alone = focus.coverage_beyond(&title, &focus.terms_of(&excerpt.core), stats);
+        let with_headings = coverage(&excerpt.text);
+        let answers = (with_headings + in_passage) / 2.0 >= ANSWERS_IT
+            && (alone > 0.0 || by_headings >= ANSWERS_IT && !focus.terms.is_subset(&title))
+            && focus.is_worded_in(excerpt.own_words(), &(&title | &headings))
+            && focus.could_be_answered_by(&excerpt.core)
+            && constraints.admits(passage, &excerpt);
+        answers.then_some(Excerpt { score: excerpt.score + alone + 2.0 * with_headings, ..excerpt })
+    };
+    quotable(passage).filter(|_| in_passage >= ANSWERS_IT).filter_map(answer).collect()
+}
+
+fn best_and_rivals(
+    mut candidates: Vec<Excerpt>,
+    inquiry: &Inquiry,
+    constraints: &Constraints,
+) -> Vec<Excerpt> {
+    constraints.keep_preferred(&mut candidates);
+    let mut chosen = best_distinct(candidates, inquiry, &[], PASSAGES_SCANNED).into_iter();
+    let Some(best) = chosen.next() else { return vec![] };
+    let is_rival =
+        |other: &Excerpt| other.span.source != best.span.source && contradict(&best.core, &other.core);
+    let rivals: Vec<Excerpt> = chosen.filter(is_rival).take(PASSAGES_READ).collect();
+    [best].into_iter().chain(rivals).collect()
+}
+
+/// Drops what only shares the question's words, as far as the reranker can tell.
+pub(super) async fn keep_relevant(
+    chosen: &mut Vec<Excerpt>,
+    focus: &Focus,
+    job: &JobContext,
+    port: &dyn Port,
+) {
+    let texts =
+        chosen.iter().map(|excerpt| format!("{}. {}", excerpt.span.context(), excerpt.text)).collect();
+    if let Some(scores) = relevance(&focus.question.core, texts, job, port).await {
+        let mut scores = scores.into_iter();
+        chosen.retain(|_| scores.next().is_some_and(|score| f64::from(score) >= RELEVANT));
+    }
+}
+
+/// The paragraph that the reranker takes for an answer, although it is worded otherwise than the question.
+pub(super) async fn by_meaning(
+    inquiry: &Inquiry<'_>,
+    constraints: &Constraints,
+    ranked: &Ranked,
+    job: &JobContext,
+    port: &dyn Port,
+) -> Vec<Excerpt> {
+    let (focus, mut blocks) = (&constraints.focus, Vec::<(Excerpt, String)>::new());
+    for (passage, _) in ranked.passages.iter().take(PASSAGES_RERANKED) {
+        let mut own: Vec<Excerpt> = quotable(passage).map(|index| Excerpt::block(passage, index)).collect();
+        own.dedup_by_key(|excerpt| excerpt.span.start);
+        own.retain(|excerpt| {
+            focus.could_be_answered_by(&excerpt.text) && constraints.admits(passage, excerpt)
+        });
+        own.sort_by(|a, b| {
+            focus.coverage(&b.terms, &ranked.stats).total_cmp(&focus.coverage(&a.terms, &ranked.stats))
+        });
+        let with_context =
+            |excerpt: Excerpt| (format!("{}. {}", excerpt.span.context(), excerpt.text), excerpt);
+        blocks.extend(
+            own.into_iter().take(PASSAGES_READ).map(with_context).map(|(text, excerpt)| (excerpt, text)),
+        );
+    }
+    let (blocks, texts): (Vec<Excerpt>, Vec<String>) = blocks.into_iter().unzip();
+    let scores = relevance(&focus.question.core, texts, job, port).await.unwrap_or_default();
+    let scored =
+        blocks.into_iter().zip(scores).map(|(excerpt, score)| Excerpt { score: score.into(), ..excerpt });
+    best_and_rivals(scored.filter(|excerpt| excerpt.score >= RELEVANT).collect(), inquiry, constraints)
+}
+
 /// Reranks the passages, and has the reader mark an answer in the best few. None if the encoders cannot be used.
 pub(super) async fn by_reader(
     inquiry: &Inquiry<'_>,
-    focus: &Focus,
+    constraints: &Constraints,
     ranked: &mut Ranked,
     job: &JobContext,
     port: &dyn Port,
 ) -> Option<Vec<Excerpt>> {
-    if !focus.has_short_answer() || !rerank(ranked, &inquiry.question, job, port).await {
+    let (focus, question) = (&constraints.focus, &constraints.focus.question.core);
+    ranked.passages.retain(|(passage, _)| constraints.admits_source(&passage.source));
+    if !focus.has_short_answer() || !rerank(ranked, question, job, port).await {
         return None;
     }
     let best = ranked.passages.first().map_or(0.0, |(_, relevance)| *relevance);
@@ -65,7 +144,7 @@ pub(super) async fn by_reader(
         .filter(|(_, relevance)| *relevance >= best - NEAR_THE_BEST_RELEVANCE);
     let close: Vec<&(Passage, f64)> = close.collect();
     let marked = port
-        .marked(&inquiry.question, close.iter().map(|(passage, _)| as_text(passage)).collect())
+        .marked(question, close.iter().map(|(passage, _)| passage.with_context()).collect())
         .await
         .ok()?;
     let mut candidates = Vec::new();
@@ -75,30 +154,20 @@ pub(super) async fn by_reader(
         else {
             continue;
         };
-        let coverage = focus.coverage(&term_set(&as_text(passage)), &ranked.stats);
+        let coverage = focus.coverage(&term_set(&passage.with_context()), &ranked.stats);
         excerpt.score =
             relevance + f64::from(marked).clamp(-12.0, 12.0) * MARGIN_WEIGHT + coverage * COVERAGE_WEIGHT;
-        candidates.push(excerpt);
+        candidates.extend(constraints.admits(passage, &excerpt).then_some(excerpt));
     }
     // Declining one link would end the whole chain, so a link needs less than a lone answer does.
     let floor = if inquiry.assignment.is_link { ENOUGH_FOR_A_LINK } else { ENOUGH_ALONE };
     candidates.retain(|excerpt| excerpt.score >= floor);
-    let mut chosen = best_distinct(candidates, inquiry, &[], PASSAGES_READ);
-    let best = chosen.first().map(|best| best.core.clone()).unwrap_or_default();
-    let wanted = inquiry.assignment.quota.findings.max(inquiry.assignment.quota.sources);
-    let mut rank = 0;
-    chosen.retain_mut(|excerpt| {
-        rank += 1;
-        let is_rival = rank > 1 && contradict(&best, &excerpt.core);
-        excerpt.answer.take_if(|_| rank > 1 && !is_rival);
-        rank <= wanted || is_rival
-    });
-    Some(chosen)
+    Some(best_and_rivals(candidates, inquiry, constraints))
 }
 
 /// The sentence that holds `bytes` of the passage's text as the encoders see it, with those bytes as its answer.
 fn marked_excerpt(passage: &Passage, bytes: std::ops::Range<usize>) -> Option<Excerpt> {
-    let text = as_text(passage);
+    let text = passage.with_context();
     let answer = text.get(bytes.clone())?.trim_matches(|c: char| c.is_whitespace() || ",;:\"*".contains(c));
     let at = bytes.start.saturating_sub(text.len() - passage.text.len());
     let index = passage.sentences.iter().position(|sentence| at < sentence.bytes.end)?;
@@ -111,7 +180,23 @@ fn marked_excerpt(passage: &Passage, bytes: std::ops::Range<usize>) -> Option<Ex
 }
 
 /// The most telling sentence of each passage of a chain, if together they cover the question.
-pub(super) fn along(chain: &Chain, focus: &Focus, stats: &TermStats) -> Vec<Excerpt> {
+pub(super) fn along(
+    chain: &Chain,
+    focus: &Focus,
+    constraints: &Constraints,
+    stats: &TermStats,
+) -> Vec<Excerpt> {
+    let is_enough_alone = |passage: &Passage| {
+        let own = constraints.focus.terms_of(&passage.with_context());
+        constraints.focus.terms.is_subset(&own) && focus.question.names.len() < 2
+    };
+    // A chain starts from something that the question names.
+    if focus.question.names.is_empty() && focus.question.phrases.is_empty()
+        || chain.passages.iter().any(is_enough_alone)
+        || !constraints.admits_together(&chain.passages)
+    {
+        return vec![];
+    }
     if chain.passages.len() < 2 || !chain.is_firm || focus.coverage(&chain.covered, stats) < CHAIN_ANSWERS_IT
     {
         return vec![];
@@ -126,9 +211,8 @@ pub(super) fn along(chain: &Chain, focus: &Focus, stats: &TermStats) -> Vec<Exce
             let link = others.intersection(&excerpt.terms).count() as f64 / others.len().max(1) as f64;
             focus.coverage_beyond(&title, &excerpt.terms, stats) + 0.5 * link + 0.1 * excerpt.score
         };
-        let quotable =
-            (0..passage.sentences.len()).rev().filter(|index| passage.sentences[*index].kind.is_quotable());
-        quotable
+        quotable(passage)
+            .rev()
             .map(|index| Excerpt::around(passage, index, false))
             .max_by(|a, b| worth(a).total_cmp(&worth(b)))
     };
@@ -136,7 +220,7 @@ pub(super) fn along(chain: &Chain, focus: &Focus, stats: &TermStats) -> Vec<Exce
     let said: Vec<&str> = chosen.iter().map(|excerpt| excerpt.text.as_str()).collect();
     let said = said.join(" ");
     let is_answered = focus.could_be_answered_by(&said)
-        && focus.coverage(&(&term_set(&said) | &titles), stats) >= super::excerpt::ANSWERS_IT;
+        && focus.coverage(&(&term_set(&said) | &titles), stats) >= ANSWERS_IT;
     if is_answered { chosen } else { vec![] }
 }
 

@@ -2,16 +2,19 @@
 
 mod aspect;
 mod chain;
+mod constraints;
 mod digest;
 mod excerpt;
 mod facets;
 mod goals;
 mod lookup;
+mod nearest;
 mod objections;
 mod planner;
 mod researcher;
 pub(crate) mod rewording;
 mod rows;
+mod summary;
 mod survey;
 
 use inquiro_evidence::Notice;

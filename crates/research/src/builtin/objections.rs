@@ -4,7 +4,8 @@ use std::sync::LazyLock;
 
 use futures::future::try_join_all;
 use inquiro_evidence::Source;
-use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::Ranked;
 use inquiro_text::{pattern, term_set};
 use regex::Regex;
 
@@ -44,13 +45,7 @@ pub(super) async fn research(
     }
     cited.sort_by(|a, b| b.1.total_cmp(&a.1));
     let whole = content(&job.report_spec.matter).join(" ");
-    let query = Query {
-        text: OBJECTION_WORDS.into(),
-        hints: String::new(),
-        weigh: String::new(),
-        limit: 4,
-        per_source: 4,
-    };
+    let query = Query::of_words(OBJECTION_WORDS, 4, 4);
     let read = |(source, _): &(&Source, f64)| {
         port.passages(Call::Read(Target::Stored((*source).clone()), query.clone()))
     };

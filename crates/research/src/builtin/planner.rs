@@ -5,7 +5,8 @@ use std::sync::LazyLock;
 use inquiro_report::ReportSpec;
 use inquiro_sources::passage::Passage;
 use inquiro_text::names::names;
-use inquiro_text::{capitalise, one_line, slug, term_set, unique_name};
+use inquiro_text::question::{Period, Question, Summary};
+use inquiro_text::{capitalise, slug, term_set, unique_name};
 use inquiro_workflow::plan::question::subject;
 use inquiro_workflow::plan::{
     self, Boundaries, Grid, MAX_GENERATED_SUBTASKS, PlanStep, Strategy, SubtaskSpec, parts, template,
@@ -59,7 +60,12 @@ pub(super) fn plan(
     report_spec: &ReportSpec,
     previewed: &[Passage],
 ) -> Option<Proposal> {
-    let query = one_line(&report_spec.matter);
+    let query = Question::read(&report_spec.matter).core;
+    if Summary::asked_by(&query).is_some_and(|summary| summary.is_of_a_text)
+        && request.strategy == Strategy::Auto
+    {
+        return None;
+    }
     let items = parts::marked(&report_spec.matter).filter(|items| !items.is_empty());
     let parts: Vec<String> =
         items.unwrap_or(vec![query.clone()]).iter().flat_map(|item| split_questions(item)).collect();
@@ -188,7 +194,11 @@ fn single(part: &str, first: &str) -> PlanStep {
     let leans_on_first = part != first
         && (parts::POINTS_BACK.is_match(part) || names(part).is_empty() && !part.contains('`'))
         && term_set(part).is_disjoint(&term_set(&topic));
-    let question = if leans_on_first { format!("{part} ({topic})") } else { part.to_owned() };
+    let question = match () {
+        () if leans_on_first => format!("{part} ({topic})"),
+        () if part.contains('`') => part.to_owned(),
+        () => parts::with_subject(part, first),
+    };
     PlanStep { question, product: own.clone(), scope: own }
 }
 
@@ -207,6 +217,14 @@ fn compared(question: &str) -> Option<(Vec<&str>, Vec<&str>)> {
     let found = COMPARISONS.iter().find_map(|comparison| comparison.captures(question))?;
     let mut things = items(found.name("things")?.as_str());
     things.extend(found.name("other").map(|other| other.as_str()));
+    // One thing in two periods, or two parts of one owner's, are on the same pages.
+    let is_a_period = |thing: &&str| term_set(&Period::left_out_of(thing)).is_empty();
+    let has_owner = Question::read(things.first()?).names.iter().any(|name| name.is_owner);
+    if things.iter().any(is_a_period)
+        || has_owner && things[1..].iter().all(|thing| names(&format!("of {thing}")).is_empty())
+    {
+        return None;
+    }
     let aspects = match (found.name("aspects"), found.name("ask")) {
         (Some(aspects), _) => THING_SEPARATOR.split(aspects.as_str()).collect(),
         (None, Some(ask)) => measure_in(ask.as_str()).into_iter().collect(),

@@ -2,12 +2,14 @@
 
 use futures::future::try_join_all;
 use inquiro_evidence::Source;
-use inquiro_sources::rank::{Query, Ranked, TermStats, openings};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::{Ranked, TermStats, openings};
 use inquiro_text::{term_set, terms};
 use inquiro_workflow::depth::Depth;
 use inquiro_workflow::plan::Tool;
 use inquiro_workflow::plan::wanted::Wanted;
 
+use super::constraints::Constraints;
 use super::excerpt::{ANSWERS_IT, Excerpt, best_distinct, excerpts};
 use crate::focus::Focus;
 use crate::{Call, CallError, Inquiry, Port, Target};
@@ -19,7 +21,7 @@ const ABOUT_IT: f64 = 0.3;
 /// Read beyond those wanted, since some will prove to have nothing to quote.
 const SPARE_SOURCES: usize = 4;
 const NEAR_THE_BEST_EXCERPT: f64 = 0.75;
-const MIN_SOURCES: usize = 3;
+const SEVERAL: usize = 3;
 
 /// What one source has to offer.
 struct Offer {
@@ -33,23 +35,18 @@ struct Offer {
 
 pub(super) async fn survey(
     inquiry: &Inquiry<'_>,
-    focus: &Focus,
+    (focus, constraints): (&Focus, &Constraints),
     ranked: &Ranked,
     depth: Depth,
     port: &dyn Port,
 ) -> Result<Vec<Excerpt>, CallError> {
     let is_history = focus.wanted == Wanted::History;
     let max_sources = depth.pick(if is_history { [4, 6, 10] } else { [2, 4, 8] });
-    let query = Query {
-        text: focus.words.clone(),
-        hints: inquiry.question.clone(),
-        weigh: String::new(),
-        limit: 16,
-        per_source: 16,
-    };
-    let sources = leading_sources(ranked, focus, max_sources + SPARE_SOURCES);
+    let query = Query { hints: focus.question.core.clone(), ..Query::of_words(&focus.words, 16, 16) };
+    let mut sources = leading_sources(ranked, focus, max_sources + SPARE_SOURCES);
+    sources.retain(|source| constraints.admits_source(source));
     let readings = read_each(sources, &query, ranked, inquiry, port).await?;
-    let offers = readings.iter().map(|reading| Offer::of(reading, focus, &ranked.stats));
+    let offers = readings.iter().map(|reading| Offer::of(reading, focus, constraints, &ranked.stats));
     let mut offers: Vec<Offer> = offers.collect();
     if focus.wanted == Wanted::Account {
         keep_to_the_point(&mut offers, focus, &ranked.stats);
@@ -92,7 +89,7 @@ pub(super) async fn read_each(
 }
 
 impl Offer {
-    fn of(reading: &Ranked, focus: &Focus, stats: &TermStats) -> Self {
+    fn of(reading: &Ranked, focus: &Focus, constraints: &Constraints, stats: &TermStats) -> Self {
         let passages = || reading.passages.iter().map(|(passage, _)| passage);
         let openings = openings(passages());
         let title = openings.first().map_or("", |first| &first.source.title);
@@ -101,14 +98,19 @@ impl Offer {
         // An introduction earns its place by naming the subject, or by standing under a title that does.
         let is_on_topic =
             |lead: &Excerpt| focus.coverage(&(&lead.terms | &term_set(title)), stats) >= ABOUT_IT;
+        let answers = |passage| {
+            excerpts(passage, &constraints.focus, stats)
+                .into_iter()
+                .filter(move |own| constraints.admits(passage, own))
+        };
         Self {
             introduction: openings
                 .iter()
                 .take(wanted)
-                .filter_map(|opening| Excerpt::lead(opening))
+                .filter_map(|opening| Excerpt::lead(opening).filter(|lead| constraints.admits(opening, lead)))
                 .filter(is_on_topic)
                 .collect(),
-            answers: passages().flat_map(|passage| excerpts(passage, focus, stats, true)).collect(),
+            answers: passages().flat_map(answers).collect(),
             has_phrase: terms(&focus.words).windows(2).any(|pair| head.windows(2).any(|own| own == pair)),
             is_about_it: focus.coverage(&head.into_iter().collect(), stats) >= ABOUT_IT,
         }
@@ -124,15 +126,15 @@ fn keep_to_the_point(offers: &mut [Offer], focus: &Focus, stats: &TermStats) {
     }
 }
 
-/// The sources that are about the subject. Passing mentions only fill in where those are few.
-fn choose(offers: Vec<Offer>, is_history: bool) -> Vec<Offer> {
+/// The sources that are about the subject, or else the one that says the most in passing.
+fn choose(mut offers: Vec<Offer>, is_history: bool) -> Vec<Offer> {
     // Where several sources open with a phrase of the question, it names the thing whose history is wanted.
-    let needs_phrase = is_history && offers.iter().filter(|offer| offer.has_phrase).count() >= MIN_SOURCES;
-    let (mut chosen, passing): (Vec<Offer>, Vec<Offer>) =
-        offers.into_iter().partition(|offer| offer.is_about_it && (offer.has_phrase || !needs_phrase));
-    let fillers = passing.into_iter().take(MIN_SOURCES.saturating_sub(chosen.len()));
-    chosen.extend(fillers.map(|offer| Offer { introduction: vec![], ..offer }));
-    chosen
+    let needs_phrase = is_history && offers.iter().filter(|offer| offer.has_phrase).count() >= SEVERAL;
+    let is_about_it = |offer: &mut Offer| offer.is_about_it && (offer.has_phrase || !needs_phrase);
+    let is_first_about_it = offers.first_mut().is_some_and(is_about_it);
+    let first = (!is_first_about_it && !offers.is_empty())
+        .then(|| Offer { introduction: vec![], ..offers.remove(0) });
+    first.into_iter().chain(offers.extract_if(.., is_about_it)).collect()
 }
 
 /// Each further passage of a source adds half as much as the one before it, and a fitting title adds more.

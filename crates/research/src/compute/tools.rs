@@ -4,7 +4,8 @@ use std::collections::HashMap;
 
 use inquiro_evidence::{Label, Span};
 use inquiro_sources::passage::Passage;
-use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::Ranked;
 use inquiro_text::{one_line, shorten};
 use inquiro_workflow::plan::Tool;
 use inquiro_workflow::step::{Assignment, Research};
@@ -55,11 +56,8 @@ impl<'a> Tools<'a> {
             .and_then(|arg| self.passages.get(arg.as_u64().or(arg["id"].as_u64())? as usize))
             .cloned();
         let query = |text: String, per_source| Query {
-            text,
-            hints: String::new(),
-            weigh: String::new(),
-            limit: PASSAGES_PER_CALL,
-            per_source,
+            question: text.clone(),
+            ..Query::of_words(text, PASSAGES_PER_CALL, per_source)
         };
         let spec = &self.assignment.spec;
         let ranked = match (name, passage) {

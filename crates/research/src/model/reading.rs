@@ -7,6 +7,8 @@ use inquiro_text::estimate_tokens;
 #[derive(Default)]
 pub(super) struct Reading<'a> {
     pub text: String,
+    /// How many are shown to their end.
+    pub whole_passages: usize,
     shown: Vec<&'a Passage>,
     /// For each number from 1: the passage, and the sentence within it.
     sentences: Vec<(usize, usize)>,
@@ -38,6 +40,7 @@ impl<'a> Reading<'a> {
                 reading.sentences.push((reading.shown.len() - 1, index));
                 reading.text += &line;
             }
+            reading.whole_passages += 1;
         }
         reading
     }

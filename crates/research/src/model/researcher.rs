@@ -4,7 +4,8 @@ use futures::future::join_all;
 use inquiro_evidence::calc::{Calculation, calculate};
 use inquiro_evidence::{Finding, Source, Span, grounded_calculations, independent_sources};
 use inquiro_sources::passage::Passage;
-use inquiro_sources::rank::{Query, Ranked};
+use inquiro_sources::query::Query;
+use inquiro_sources::rank::Ranked;
 use inquiro_text::{estimate_tokens, fit_tokens, one_line, shorten, term_set};
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::plan::Tool;
@@ -18,7 +19,7 @@ use super::reading::Reading;
 use super::verifier;
 use crate::derivation::derive;
 use crate::retrieve::{rerank, retrieve};
-use crate::{Call, CallError, Inquiry, Target, note_source};
+use crate::{Call, CallError, Inquiry, Target, note_source, part};
 
 const MAX_TURNS: usize = 6;
 const MAX_FINDINGS_PER_TURN: usize = 6;
@@ -109,6 +110,9 @@ struct Researcher<'a> {
 impl Researcher<'_> {
     async fn run(&mut self) -> Result<(), CallError> {
         let spec = &self.inquiry.assignment.spec;
+        if let Some(passages) = part::read(self.inquiry, self.role.job, self.role.port).await? {
+            return self.read_through(&passages).await;
+        }
         if spec.may_use(Tool::Search) || spec.may_use(Tool::Read) {
             self.search(self.inquiry.first_query()).await?;
         }
@@ -118,24 +122,13 @@ impl Researcher<'_> {
         let mut may_try_again = true;
         for _ in 0..MAX_TURNS {
             let passages = self.passages.clone();
-            let mut reading = Reading::default();
-            let prompt = |room: u64| {
-                let (head, tail) = self.framing(room / 2);
-                reading = Reading::of(
-                    &passages,
-                    room.saturating_sub(estimate_tokens(&head) + estimate_tokens(&tail)),
-                );
-                head + if reading.text.is_empty() { "The search found nothing.\n" } else { &reading.text }
-                    + &tail
-            };
             let assignment = self.inquiry.assignment;
             let findings = match () {
                 () if assignment.is_list => MAX_ITEMS_PER_TURN,
                 () if assignment.is_cell => MAX_FINDINGS_PER_TURN,
                 () => assignment.quota.findings + 1,
             };
-            let max_items = [("findings", findings), ("sentences", MAX_SENTENCES_PER_FINDING)];
-            let turn: TurnReply = self.role.ask_for_at_most(&max_items, prompt).await?;
+            let (turn, reading) = self.turn(&passages, findings).await?;
             let before = self.found().count();
             let had_rejections = self.record(turn.findings, &reading).await?;
             let quota = self.inquiry.assignment.quota;
@@ -163,6 +156,37 @@ impl Researcher<'_> {
             if !(has_news || had_rejections && std::mem::take(&mut may_try_again)) {
                 break;
             }
+        }
+        Ok(())
+    }
+
+    /// Shows as many of the passages as fit, and asks for at most so many findings.
+    async fn turn<'p>(
+        &self,
+        passages: &'p [Passage],
+        findings: usize,
+    ) -> Result<(TurnReply, Reading<'p>), CallError> {
+        let mut reading = Reading::default();
+        let prompt = |room: u64| {
+            let (head, tail) = self.framing(room / 2);
+            reading =
+                Reading::of(passages, room.saturating_sub(estimate_tokens(&head) + estimate_tokens(&tail)));
+            head + if reading.text.is_empty() { "The search found nothing.\n" } else { &reading.text } + &tail
+        };
+        let max_items = [("findings", findings), ("sentences", MAX_SENTENCES_PER_FINDING)];
+        let turn = self.role.ask_for_at_most(&max_items, prompt).await?;
+        Ok((turn, reading))
+    }
+
+    /// For a summary: every passage is shown once, in order, with no search.
+    async fn read_through(&mut self, mut passages: &[Passage]) -> Result<(), CallError> {
+        self.research.queries.push(self.inquiry.question.clone());
+        while !passages.is_empty() {
+            self.notes = vec!["These sentences are the next part of the text. Give its main points.".into()];
+            let (turn, reading) = self.turn(passages, MAX_FINDINGS_PER_TURN).await?;
+            self.record(turn.findings, &reading).await?;
+            self.seen.push(passages[0].clone());
+            passages = &passages[reading.whole_passages.max(1)..];
         }
         Ok(())
     }
@@ -299,7 +323,7 @@ impl Researcher<'_> {
 
     fn query(&self, text: &str, per_source: usize) -> Query {
         let hints = self.inquiry.assignment.spec.boundaries.in_scope.join("; ");
-        Query { text: one_line(text), hints, weigh: String::new(), limit: 24, per_source }
+        Query { hints, ..Query::of_question(&one_line(text), 24, per_source) }
     }
 
     /// False if the search is no new one, or finds nothing that has not been seen.

@@ -80,6 +80,7 @@ pub async fn add_documents(
         json::add(&target, text, media_type.contains("ndjson") || media_type.contains("jsonl")).await?
     };
     api.engine.store.purge_all(Some(&tenant)).await?;
+    api.engine.clone().prepare_search(tenant, name);
     Ok(Json(upload))
 }
 

@@ -2,7 +2,7 @@ import { all, path, request, send } from "./api.js";
 import { h, show } from "./dom.js";
 import { dropZone, upload } from "./files.js";
 import { field, form } from "./parts.js";
-import { counted } from "./words.js";
+import { collectionChecks, scopeFields, scopeOf } from "./scope.js";
 
 /** @param {string} name @param {string} legend @param {[string, string, string][]} options value, title and hint */
 const choice = (name, legend, options, checked = options[0][0]) =>
@@ -22,7 +22,7 @@ function jobRequest(data, collections) {
   return {
     query: text("query"),
     context: text("context") || undefined,
-    sources: usesOwn ? { ...own, share_with_web: data.has("share") } : undefined,
+    sources: usesOwn ? { ...own, ...scopeOf(data), share_with_web: data.has("share") } : undefined,
     depth: /** @type {Schemas["Depth"]} */ (text("depth")),
     approval: data.has("approval") ? "required" : "none",
     budget: { tokens: number("tokens"), usd: number("usd"), seconds: number("minutes", 60) },
@@ -90,9 +90,9 @@ export async function askPage() {
       ["own", "My sources", "Only the files and pages that you pick"],
     ]),
     h("div", { class: "own-sources card" },
-      collections.map(({ name, documents }) => h("label", { class: "check" },
-        h("input", { type: "checkbox", name: "collection", value: name }), name, h("small", {}, counted(documents, "document")))),
+      collectionChecks(collections),
       files.element,
+      scopeFields(),
       field("Pages to read", h("textarea", { name: "urls", rows: 1, placeholder: "One address on each line" })),
       field("Also search with", h("input", { name: "web", placeholder: "Providers by name, such as wikipedia" })),
       h("label", { class: "check" }, h("input", { type: "checkbox", name: "share" }), "Let those providers see searches made from my documents")),

@@ -7,6 +7,7 @@ import { h, show } from "./dom.js";
 import { jobPage } from "./job.js";
 import { jobsPage } from "./jobs.js";
 import { empty, failure, loading, reload } from "./parts.js";
+import { searchPage } from "./search.js";
 import { signIn } from "./sign-in.js";
 
 const THEME = "inquiro.theme";
@@ -17,6 +18,7 @@ const ROUTES = [
   [/^\/jobs(?:\?status=(\w*))?$/, jobsPage],
   [/^\/jobs\/([^/]+)\/compare(?:\/([^/]+))?$/, comparePage],
   [/^\/jobs\/([^/]+)(?:\/(research|report))?(?:\/(\d+))?$/, jobPage],
+  [/^\/search$/, searchPage],
   [/^\/collections$/, collectionsPage],
   [/^\/collections\/(.+)$/, collectionPage],
 ];

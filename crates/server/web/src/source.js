@@ -6,7 +6,7 @@ import { load, outsideLink, overlay } from "./parts.js";
 /** A whole book is slow to lay out, so at first only this many characters on either side are. */
 const CONTEXT_CHARS = 20_000;
 
-/** @param {Reply<"Source">} source @param {Quotation} [span] */
+/** @param {Partial<Reply<"Source">> & {title: string, text: string}} source @param {Pick<Quotation, "start" | "end" | "page">} [span] */
 function sourceView(source, span) {
   // Offsets count code points, which a string's own indexes do not.
   const chars = [...source.text];
@@ -20,7 +20,7 @@ function sourceView(source, span) {
     requestAnimationFrame(() => highlight?.scrollIntoView({ block: "center" }));
   };
   draw(CONTEXT_CHARS);
-  const details = [source.document_id, source.publisher, source.published, span?.page && `Page ${span.page}`,
+  const details = [source.document_id, source.publisher, source.published, source.status, span?.page && `Page ${span.page}`,
     source.is_snippet && "Search snippet only", source.is_derivation && "Worked out by this job"];
   return [
     h("div", { class: "source-head" },
@@ -34,4 +34,11 @@ function sourceView(source, span) {
 export function openSource(job, sourceId, span, title = "Stored source") {
   const { body } = overlay("drawer", title);
   load(body, get(path`jobs/${job}/sources/${sourceId}`).then((source) => sourceView(source, span)));
+}
+
+/** @param {Reply<"Hit">} hit */
+export function openDocument(hit) {
+  const { collection, document_id, status } = hit;
+  const stored = get(path`collections/${collection}/documents/${document_id}`);
+  load(overlay("drawer", "Document").body, stored.then((own) => sourceView({ ...own, document_id, status }, hit)));
 }

@@ -52,6 +52,7 @@ impl Job {
             is_thin: last.is_some_and(|last| last.rules.contains(&Rule::ThinSynthesis)),
             stop_reason: self.state.stop_reason.unwrap_or(StopReason::FinishedEarly),
             gaps: self.gaps(&self.requirements()),
+            misses: self.misses(&self.requirements()),
             read: self.sources_read(),
             unread,
             table: self.table(report_spec.wants_table),

@@ -4,12 +4,12 @@ use std::cell::LazyCell;
 use std::collections::HashSet;
 
 use inquiro_evidence::{Code, Finding, Label, Notice, independent_sources, merged, without_repeats};
-use inquiro_report::{Gap, Topic};
+use inquiro_report::{Gap, Miss, Topic};
 use inquiro_text::{capitalise, shorten, term_set};
 use serde_json::Value;
 
 use super::schedule::unanswered;
-use super::{Job, Subtask, challenge};
+use super::{BUILTIN, Job, Subtask, challenge};
 use crate::depth::{Depth, Quota};
 use crate::plan::wanted::needs_several_findings;
 use crate::plan::{Strategy, SubtaskKind, template};
@@ -33,9 +33,9 @@ pub(super) struct Requirement {
 impl Requirement {
     /// False when only an earlier gap or a limit keeps it open.
     pub fn is_root_cause(&self) -> bool {
-        self.shortfall
-            .as_ref()
-            .is_some_and(|reason| !matches!(reason.known_code(), Some(Code::MissingInput | Code::LeftOut)))
+        self.shortfall.as_ref().is_some_and(|reason| {
+            !matches!(reason.known_code(), Some(Code::MissingInput | Code::LeftOut | Code::NotCalculated))
+        })
     }
 
     pub fn gap(&self) -> Option<Gap> {
@@ -102,7 +102,11 @@ impl Job {
                 || self.state.strategy == Strategy::Direct && self.plan.challenge.as_deref() != Some(name)
                 || is_link()
         };
-        let is_broad = needs_several_findings(question) && !self.is_cell(name) && !is_link();
+        // Rules cannot tell whether an account is whole, and would only fill a quota with weaker passages.
+        let is_broad = self.state.analyst != BUILTIN
+            && needs_several_findings(question)
+            && !self.is_cell(name)
+            && !is_link();
         self.request.depth.quota(is_broad, self.request.depth == Depth::Deep && is_critical())
     }
 
@@ -191,6 +195,24 @@ impl Job {
         gaps
     }
 
+    /// For each requirement that nothing answers, what was searched for and what came closest.
+    pub(super) fn misses(&self, requirements: &[Requirement]) -> Vec<Miss<'_>> {
+        let miss = |open: &Requirement| {
+            let searched: Vec<String> =
+                self.attempts(&open.name).flat_map(|own| own.run.queries.clone()).collect();
+            let nearest = self.attempts(&open.name).next().map_or(&[][..], |first| &first.run.nearest);
+            let is_missed =
+                self.findings_for(&open.name).iter().all(|own| own.is_partial) && !searched.is_empty();
+            is_missed.then(|| Miss {
+                requirement: open.name.clone(),
+                question: open.question.clone(),
+                searched,
+                nearest,
+            })
+        };
+        requirements.iter().filter(|own| own.shortfall.is_some()).filter_map(miss).collect()
+    }
+
     pub(super) fn open_questions(&self) -> Vec<String> {
         self.requirements()
             .into_iter()
@@ -204,7 +226,8 @@ impl Job {
     }
 
     fn requirement(&self, name: &str, question: String, is_critical: bool, counts: bool) -> Requirement {
-        let findings = self.findings_for(name);
+        let (partial, findings): (Vec<&Finding>, Vec<&Finding>) =
+            self.findings_for(name).into_iter().partition(|own| own.is_partial);
         // "What were the revenues?" sounds like a list, but one cell of a table is its whole answer.
         let has_cell = findings
             .iter()
@@ -218,6 +241,10 @@ impl Job {
             _ if found > 0 => Some(Notice::new(
                 "thin_evidence",
                 format!("it has {found} of the {} findings wanted", wanted.findings),
+            )),
+            _ if !partial.is_empty() => Some(Notice::of(
+                Code::NotCalculated,
+                "the figures that it names are quoted, but without a model nothing is worked out from them",
             )),
             None => Some(Notice::new("not_researched", "it was not researched")),
             Some(last) => last.run.reason.clone().or(Some(unanswered())),

@@ -127,6 +127,7 @@ impl Job {
             values: old.run.values.into_iter().map(|(name, value)| (renamed(name), value)).collect(),
             queries: old.run.queries,
             sources: old.run.sources,
+            nearest: old.run.nearest,
             withheld: old.run.withheld,
             fingerprint: old.run.fingerprint,
             researched_at: old.run.researched_at.or(old.run.started_at),

@@ -140,6 +140,7 @@ impl Job {
         subtask.run.values = research.values.into_iter().collect();
         subtask.run.queries = research.queries;
         subtask.run.sources = research.sources;
+        subtask.run.nearest = research.nearest;
         subtask.run.withheld = research.withheld;
         let (status, reason) = match research.cut_short {
             _ if subtask.verified_findings().next().is_some() => (SubtaskStatus::Done, None),

@@ -3,7 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
-use inquiro_evidence::{Finding, Label, Notice, Source};
+use inquiro_evidence::{Finding, Label, Notice, Source, Span};
 use inquiro_report::StopReason;
 use serde::{Deserialize, Serialize};
 use serde_json::Value;
@@ -236,6 +236,9 @@ pub struct Run {
     pub guidance: usize,
     pub queries: Vec<String>,
     pub sources: Vec<Source>,
+    /// The best passages for what it did not find.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub nearest: Vec<Span>,
     /// Why it is not done.
     pub reason: Option<Notice>,
     pub usage: Usage,

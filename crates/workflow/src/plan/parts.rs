@@ -3,6 +3,7 @@
 use std::sync::LazyLock;
 
 use inquiro_text::names::names;
+use inquiro_text::question::{Period, Question};
 use inquiro_text::{TermSet, one_line, pattern, term_set};
 use regex::Regex;
 
@@ -26,7 +27,7 @@ pub static POINTS_BACK: LazyLock<Regex> =
 
 /// The questions of a request that has two or more, in a marked list or one after another. Else none.
 pub fn listed(text: &str) -> Vec<String> {
-    let parts = marked(text).unwrap_or_else(|| questions(text));
+    let parts = marked(text).unwrap_or_else(|| questions(&Question::read(text).core));
     if parts.len() > 1 { parts } else { vec![] }
 }
 
@@ -104,7 +105,8 @@ pub fn unasked<'a, 'b>(parts: &'a [String], asked: impl Iterator<Item = &'b Stri
 
 /// A part that names nothing is about what the first one names.
 pub fn with_subject(part: &str, first: &str) -> String {
-    match names(first).last().filter(|_| names(part).is_empty()) {
+    let names_nothing = names(&Period::left_out_of(part)).is_empty();
+    match names(&Period::left_out_of(first)).last().filter(|_| names_nothing) {
         Some(subject) => format!("{part} ({subject})"),
         None => part.to_owned(),
     }

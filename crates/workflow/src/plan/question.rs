@@ -1,5 +1,6 @@
 //! What code can tell about a question from its wording alone.
 
+use inquiro_text::question::{Question, Summary};
 use inquiro_text::{is_stop_word, shorten, terms};
 
 const MAX_ONE_STEP_WORDS: usize = 14;
@@ -10,6 +11,9 @@ const SIGNS_OF_MORE: &str = "and or vs versus than compare compared differ diffe
 
 /// Whether one look-up can plainly answer `query`. When unsure it says no, and the job is planned.
 pub fn is_one_step(query: &str) -> bool {
+    if Summary::asked_by(&Question::read(query).core).is_some_and(|summary| summary.is_of_a_text) {
+        return true;
+    }
     let lower = query.trim().trim_end_matches(['?', '.']).to_lowercase();
     let words: Vec<&str> = lower.split_whitespace().collect();
     let rest = match words.as_slice() {

@@ -11,7 +11,7 @@ const ALWAYS_COUNTED: &str = "query context sources strategy depth strict_waves 
     must_answer min_sources subtasks id description produces consumes dependencies boundaries in_scope out_of_scope \
     suggested_tools persona kind script for_each target_gap priority";
 /// Their keys are the asker's.
-const OPAQUE: [&str; 2] = ["metadata", "output_schema"];
+const OPAQUE: [&str; 3] = ["metadata", "output_schema", "where"];
 
 impl JobRequest {
     /// The same for two requests that differ only in the order of their keys, or in fields at their defaults.

@@ -1,5 +1,6 @@
 //! What a person asks for, and the checks it must pass before a job exists.
 
+mod conditions;
 mod digest;
 mod sources;
 
@@ -16,6 +17,7 @@ use crate::depth::Depth;
 use crate::limits::{Limits, check_name};
 use crate::plan::{PlanInput, Strategy};
 
+pub use conditions::Conditions;
 pub use sources::Sources;
 
 /// Each key is a column of a batch's export.

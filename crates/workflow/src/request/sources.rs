@@ -6,6 +6,9 @@ use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
 use super::MAX_LIST_ITEMS;
+use super::conditions::Conditions;
+
+const MAX_DOCUMENTS: usize = 10_000;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(default, deny_unknown_fields)]
@@ -13,6 +16,13 @@ pub struct Sources {
     #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     pub collections: Option<Vec<String>>,
+    /// Of the collections, only the documents with these ids.
+    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub documents: Option<Vec<String>>,
+    /// Of the collections, only the documents whose metadata meets this.
+    #[serde(rename = "where", skip_serializing_if = "Conditions::is_empty")]
+    pub conditions: Conditions,
     /// Search providers, by name.
     #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -71,7 +81,19 @@ impl Sources {
         })
     }
 
-    pub(super) fn validate(&self) -> Result<(), Notice> {
+    /// Without this check, a question that was meant for some documents would go to the web.
+    pub fn refuse_scope_without_collections(&self) -> Result<(), Notice> {
+        require(
+            self.documents.is_none() && self.conditions.is_empty() || !self.collections().is_empty(),
+            || "`documents` and `where` choose among the documents of `collections`, which is missing".into(),
+        )
+    }
+
+    pub fn validate(&self) -> Result<(), Notice> {
+        require(self.documents.as_ref().is_none_or(|ids| (1..=MAX_DOCUMENTS).contains(&ids.len())), || {
+            format!("`documents` must have 1 to {MAX_DOCUMENTS} ids; to search all, leave it out")
+        })?;
+        self.conditions.validate()?;
         let lists =
             [self.collections(), self.web(), self.urls(), &self.include_domains, &self.exclude_domains];
         require(lists.iter().all(|list| list.len() <= MAX_LIST_ITEMS), || {
