@@ -1244,6 +1244,32 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/search:
+    post:
+      tags:
+      - collections
+      summary: Search collections
+      description: Documents that meet the query's names, period, file or identifier come first.
+      operationId: search
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/SearchRequest'
+        required: true
+      responses:
+        '200':
+          description: The best passages
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Hits'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/webhook-secret:
     get:
       tags:
@@ -1452,7 +1478,7 @@ components:
         caveat:
           oneOf:
           - $ref: '#/components/schemas/Notice'
-            description: Set when it rests on figures that cannot be compared.
+            description: Set when it rests on figures that cannot be compared, or on a source that no longer holds.
           - type: 'null'
     ClaimDiff:
       type: object
@@ -1500,6 +1526,12 @@ components:
           description: How many it holds.
         created_at:
           $ref: '#/components/schemas/Timestamp'
+        embedding:
+          $ref: '#/components/schemas/Embedding'
+          description: Only when one collection is read, and this node has started on its vectors.
+    Conditions:
+      type: object
+      description: Maps a metadata key to a value, a list of values, or `{gte, lte}`. A document must meet each.
     Confidence:
       type: string
       enum:
@@ -1666,6 +1698,20 @@ components:
             type: array
             items:
               $ref: '#/components/schemas/Heading'
+    Embedding:
+      type: object
+      description: A passage with no vector yet is found by its words.
+      required:
+      - done
+      - total
+      properties:
+        done:
+          type: integer
+          description: Passages that have their vector.
+          minimum: 0
+        total:
+          type: integer
+          minimum: 0
     Event:
       type: object
       description: An entry in a job's history.
@@ -1801,6 +1847,61 @@ components:
       properties:
         status:
           type: string
+    Hit:
+      type: object
+      description: '`text` equals the document''s `text[start:end]`, counted in Unicode code points. It lies on one page.'
+      required:
+      - collection
+      - document_id
+      - title
+      - heading
+      - text
+      - start
+      - end
+      - score
+      properties:
+        collection:
+          type: string
+        document_id:
+          type: string
+        title:
+          type: string
+        status:
+          type:
+          - string
+          - 'null'
+          description: '`withdrawn`, `rejected`, `superseded` or the like, if the document says that it no longer holds.'
+        page:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
+        heading:
+          type: string
+          description: Those that it stands under, from the top.
+        text:
+          type: string
+        start:
+          type: integer
+          minimum: 0
+        end:
+          type: integer
+          minimum: 0
+        score:
+          type: number
+          format: double
+          description: It compares only with the others of one reply.
+    Hits:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            $ref: '#/components/schemas/Hit'
+          description: Best first.
     Iteration:
       type: object
       description: One round of research, and the decision that ended it.
@@ -2079,6 +2180,25 @@ components:
       - simple
       - standard
       - complex
+    NotFound:
+      type: object
+      required:
+      - requirement
+      - searched
+      - nearest
+      properties:
+        requirement:
+          type: string
+        searched:
+          type: array
+          items:
+            type: string
+        nearest:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: The passages that came closest, as ids in the report's `citations`. They are not an answer.
     Notice:
       type: object
       description: A warning or an error.
@@ -2136,6 +2256,9 @@ components:
                 description: How many it holds.
               created_at:
                 $ref: '#/components/schemas/Timestamp'
+              embedding:
+                $ref: '#/components/schemas/Embedding'
+                description: Only when one collection is read, and this node has started on its vectors.
         next_cursor:
           type:
           - string
@@ -2437,6 +2560,11 @@ components:
                 - string
                 - 'null'
                 description: The site's own name for itself, or else its host.
+              status:
+                type:
+                - string
+                - 'null'
+                description: '`withdrawn`, `rejected`, `superseded` or the like, if it says that it no longer holds.'
               is_snippet:
                 type: boolean
                 description: The page could not be read, so the text is only what a search engine showed of it.
@@ -2737,6 +2865,11 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Gap'
+        not_found:
+          type: array
+          items:
+            $ref: '#/components/schemas/NotFound'
+          description: For each gap that nothing answers, what was tried.
         conflicts:
           type: array
           items:
@@ -2842,6 +2975,41 @@ components:
       - critical_gaps
       - below_target
       - thin_synthesis
+    SearchRequest:
+      type: object
+      required:
+      - query
+      - collections
+      properties:
+        query:
+          type: string
+          description: A question or some words. What stands in quotation marks must be in a hit.
+          maxLength: 4000
+          minLength: 1
+        collections:
+          type: array
+          items:
+            type: string
+          minItems: 1
+        documents:
+          type:
+          - array
+          - 'null'
+          items:
+            type: string
+          description: Only the documents with these ids.
+        where:
+          oneOf:
+          - $ref: '#/components/schemas/Conditions'
+          - type: 'null'
+        limit:
+          type:
+          - integer
+          - 'null'
+          description: 10 by default.
+          maximum: 100
+          minimum: 1
+      additionalProperties: false
     Source:
       allOf:
       - $ref: '#/components/schemas/SourceInfo'
@@ -2882,6 +3050,11 @@ components:
           - string
           - 'null'
           description: The site's own name for itself, or else its host.
+        status:
+          type:
+          - string
+          - 'null'
+          description: '`withdrawn`, `rejected`, `superseded` or the like, if it says that it no longer holds.'
         is_snippet:
           type: boolean
           description: The page could not be read, so the text is only what a search engine showed of it.
@@ -2901,6 +3074,16 @@ components:
           items:
             type: string
           default: null
+        documents:
+          type: array
+          items:
+            type: string
+          description: Of the collections, only the documents with these ids.
+          default: null
+        where:
+          $ref: '#/components/schemas/Conditions'
+          description: Of the collections, only the documents whose metadata meets this.
+          default: {}
         web:
           type: array
           items:

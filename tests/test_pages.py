@@ -158,6 +158,29 @@ def test_a_dropped_file_replaces_no_document_and_an_unknown_cost_is_not_zero(ser
     expect(page.locator(".tile", has_text="Cost")).to_contain_text("no price is set")
 
 
+def test_a_search_opens_its_hit_and_a_scope_confines_it_and_a_question(service, page):
+    page.goto(f"{service.url}/#/search")
+    page.get_by_label("Words or a question").fill("Who is the keeper?")
+    press(page, "Search")
+    expect(page.locator(".hit").first).to_contain_text("Ilse Varn")
+    page.locator(".hit button").first.click()
+    expect(page.get_by_role("dialog").locator("mark")).to_contain_text("Ilse Varn")
+    page.keyboard.press("Escape")
+    page.get_by_text("Only some documents").click()
+    page.get_by_label("With this metadata").fill("year>=2020")
+    press(page, "Search")
+    expect(page.get_by_text("Not found")).to_be_visible()
+
+    page.get_by_role("link", name="Ask").click()
+    page.get_by_label("Question").fill("Who is the keeper?")
+    page.get_by_text("My sources").click()
+    page.get_by_label("facts").check()
+    page.get_by_text("Only some documents").click()
+    page.get_by_label("With these ids").fill("nowhere.pdf")
+    press(page, "Research")
+    expect(page.get_by_role("alert")).to_contain_text("no document `nowhere.pdf`")
+
+
 def test_the_api_description_has_a_viewer_that_needs_no_other_host(service, page):
     page.goto(f"{service.url}/docs")
     eventually(lambda: page.get_by_text("Submit a question").count())

@@ -44,7 +44,7 @@ pub fn contradict(a: &str, b: &str) -> bool {
 }
 
 /// As "Standard" and "Standard Plus" are, or two numbers of one series.
-fn are_about_namesakes(a: &str, b: &str) -> bool {
+pub fn are_about_namesakes(a: &str, b: &str) -> bool {
     let extends = |long: &str, short: &str| {
         let own = names(short);
         let is_longer =

@@ -47,6 +47,8 @@ static OCCASION: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ASKS_AN_OCCASION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(when|what time) (?:do|does|is|are|should|can|will|must)\b|^when .*s\W*$"));
+static ASKS_A_DEADLINE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^what (is|was) the (\w+ )?(date|deadline)\b"));
 static ASKS_A_PRICE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"^how much\b.*\b(costs?|pay|paid|charged?)\b|^what (is|was|are|were) the (\w+ )?(price|fee|fare)s?\b",
@@ -215,6 +217,12 @@ impl Focus {
             {
                 false
             }
+            _ if !self.question.phrases.is_empty()
+                && self.terms.is_subset(&self.terms_of(&self.question.phrases.join(" "))) =>
+            {
+                true
+            }
+            _ if ASKS_A_DEADLINE.is_match(&self.lower) => QUANTITY.is_match(&new) || CALENDAR.is_match(&new),
             _ if ASKS_A_PRICE.is_match(&self.lower) => PRICE.is_match(text),
             _ if ASKS_A_FIGURE.is_match(&self.lower) => QUANTITY.is_match(&Period::left_out_of(&new)),
             Wanted::Quantity => QUANTITY.is_match(&new),

@@ -2,6 +2,7 @@
 
 mod access;
 mod adapting;
+mod answers;
 mod api;
 mod batches;
 mod builtin;
@@ -26,6 +27,7 @@ mod queues;
 mod reports;
 mod reruns;
 mod scripts;
+mod search;
 mod spending;
 mod steering;
 mod tenants;

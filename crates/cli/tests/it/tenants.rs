@@ -58,6 +58,8 @@ async fn every_route_refuses_no_key_and_a_revoked_key_and_shows_nothing_to_anoth
                 json!({"guidance": "x"})
             } else if path.ends_with("/plan") {
                 json!({"version": 1, "subtasks": []})
+            } else if path.ends_with("/search") {
+                json!({"query": "lamp", "collections": ["facts"]})
             } else {
                 json!({})
             };
@@ -72,7 +74,7 @@ async fn every_route_refuses_no_key_and_a_revoked_key_and_shows_nothing_to_anoth
         );
         let expected = match (method.as_str(), template.as_str()) {
             ("PUT", "/v1/collections/{name}") => 201,
-            ("POST", "/v1/jobs") => 422,
+            ("POST", "/v1/jobs" | "/v1/search") => 422,
             ("GET", "/metrics") => 403,
             (_, template) if template.contains('{') => 404,
             _ => 200,

@@ -1,6 +1,6 @@
 //! Answers a question that asks for one fact: by its words, or with the local encoders where they can help.
 
-use inquiro_evidence::conflict::contradict;
+use inquiro_evidence::conflict::{are_about_namesakes, contradict};
 use inquiro_sources::passage::{Kind, Passage};
 use inquiro_sources::rank::{Ranked, TermStats};
 use inquiro_text::term_set;
@@ -12,6 +12,8 @@ use crate::focus::Focus;
 use crate::retrieve::{PASSAGES_RERANKED, relevance, rerank};
 use crate::{Inquiry, JobContext, Port};
 
+/// Another source's answer with this share of the best one's score is shown too.
+const AS_GOOD: f64 = 0.9;
 const PASSAGES_SCANNED: usize = 20;
 /// The reranker's score for a paragraph that it takes for an answer.
 const RELEVANT: f64 = 2.0;
@@ -25,7 +27,7 @@ const ENOUGH_FOR_A_LINK: f64 = 4.0;
 /// The share of a question that a chain of passages must cover between them.
 const CHAIN_ANSWERS_IT: f64 = 0.8;
 
-/// The best excerpt, and any that contradict it.
+/// The best excerpt, and other sources' that are as good or contradict it.
 pub(super) fn by_words(inquiry: &Inquiry, constraints: &Constraints, ranked: &Ranked) -> Vec<Excerpt> {
     let top_score = ranked.passages.first().map_or(1.0, |(_, score)| score.max(f64::MIN_POSITIVE));
     let candidates = ranked.passages.iter().take(PASSAGES_SCANNED).flat_map(|(passage, score)| {
@@ -37,7 +39,7 @@ pub(super) fn by_words(inquiry: &Inquiry, constraints: &Constraints, ranked: &Ra
         excerpt.answer = constraints.focus.short_answer(&excerpt.core, &excerpt.span.source.title);
         excerpt.is_answer_guessed = true;
     }
-    chosen
+    with_answers_only_in_conflict(chosen)
 }
 
 /// The sentences that, with their headings, say enough of what the title leaves to be said.
@@ -63,6 +65,17 @@ fn answers_in(passage: &Passage, constraints: &Constraints, stats: &TermStats) -
     quotable(passage).filter(|_| in_passage >= ANSWERS_IT).filter_map(answer).collect()
 }
 
+/// A second short answer is too rough to call a conflict by, unless the sentences themselves disagree.
+fn with_answers_only_in_conflict(mut chosen: Vec<Excerpt>) -> Vec<Excerpt> {
+    if let Some((best, others)) = chosen.split_first_mut() {
+        others
+            .iter_mut()
+            .filter(|other| !contradict(&best.core, &other.core))
+            .for_each(|other| other.answer = None);
+    }
+    chosen
+}
+
 fn best_and_rivals(
     mut candidates: Vec<Excerpt>,
     inquiry: &Inquiry,
@@ -71,8 +84,10 @@ fn best_and_rivals(
     constraints.keep_preferred(&mut candidates);
     let mut chosen = best_distinct(candidates, inquiry, &[], PASSAGES_SCANNED).into_iter();
     let Some(best) = chosen.next() else { return vec![] };
-    let is_rival =
-        |other: &Excerpt| other.span.source != best.span.source && contradict(&best.core, &other.core);
+    let is_rival = |other: &Excerpt| {
+        let is_as_good = other.score >= AS_GOOD * best.score && !are_about_namesakes(&best.core, &other.core);
+        other.span.source != best.span.source && (is_as_good || contradict(&best.core, &other.core))
+    };
     let rivals: Vec<Excerpt> = chosen.filter(is_rival).take(PASSAGES_READ).collect();
     [best].into_iter().chain(rivals).collect()
 }
@@ -162,7 +177,7 @@ pub(super) async fn by_reader(
     // Declining one link would end the whole chain, so a link needs less than a lone answer does.
     let floor = if inquiry.assignment.is_link { ENOUGH_FOR_A_LINK } else { ENOUGH_ALONE };
     candidates.retain(|excerpt| excerpt.score >= floor);
-    Some(best_and_rivals(candidates, inquiry, constraints))
+    Some(with_answers_only_in_conflict(best_and_rivals(candidates, inquiry, constraints)))
 }
 
 /// The sentence that holds `bytes` of the passage's text as the encoders see it, with those bytes as its answer.

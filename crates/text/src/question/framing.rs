@@ -134,7 +134,11 @@ impl Framing {
                     asides.push(&sentence[..at]);
                     core.push(&sentence[at + 2..]);
                 }
-                _ if is_a_question(sentence) => core.push(sentence),
+                _ if is_a_question(sentence)
+                    && INSTRUCTION.find(sentence).is_none_or(|found| found.start() > 0) =>
+                {
+                    core.push(sentence)
+                }
                 _ if is_background || INSTRUCTION.is_match(sentence) => asides.push(sentence),
                 _ => core.push(sentence),
             }
