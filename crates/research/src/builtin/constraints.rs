@@ -90,6 +90,11 @@ impl Constraints {
     }
 
     pub fn admits(&self, passage: &Passage, excerpt: &Excerpt) -> bool {
+        self.is_in_place(passage) && self.admits_anywhere(passage, excerpt)
+    }
+
+    /// For a row that the question names by its label, whose table the asker may call by another name than its own.
+    pub fn admits_anywhere(&self, passage: &Passage, excerpt: &Excerpt) -> bool {
         let fit = self.fit(&passage.source).cloned().unwrap_or_default();
         let label = format!(
             "{}; {}",
@@ -108,7 +113,6 @@ impl Constraints {
             own.names(&label) && own.is_in(statement) != Some(false) || stated.unwrap_or(!own.is_key)
         });
         self.admits_source(&passage.source)
-            && (excerpt.span.row.is_some() || self.is_in_place(passage))
             && self.question().has_its_phrases(&around)
             && has_identifier.max().unwrap_or(true)
             && self.has_names(&fit, &format!("{headings}; {statement}"), &around)
@@ -116,7 +120,7 @@ impl Constraints {
     }
 
     /// Whether it stands where the asker said to look, if they did.
-    pub fn is_in_place(&self, passage: &Passage) -> bool {
+    fn is_in_place(&self, passage: &Passage) -> bool {
         self.places.is_empty() || {
             let own = heading_terms(passage, true);
             self.places.iter().any(|pair| pair.is_subset(&own))

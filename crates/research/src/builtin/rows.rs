@@ -157,7 +157,7 @@ impl Candidate {
             && (most > 0 || is_dated || is_in_statement);
         let is_operand = is_in_statement || is_dated && label.len() > 1;
         let has_value = cells.iter().any(|(_, value)| focus.could_be_answered_by(value));
-        ((is_answer || is_operand) && has_value && constraints.admits(passage, &excerpt)).then(|| Self {
+        ((is_answer || is_operand) && has_value && constraints.admits_anywhere(passage, &excerpt)).then(|| Self {
             excerpt,
             label,
             values: cells.iter().map(|(_, value)| value.clone()).collect(),
