@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use inquiro_sources::rank::TermStats;
 use inquiro_text::names::names;
 use inquiro_text::question::{Period, Question};
-use inquiro_text::{Language, TermSet, is_unspaced, pattern, term_set, terms, terms_in};
+use inquiro_text::{Language, TermSet, is_unspaced, pattern, plain_verb, term_set, terms, terms_in};
 use inquiro_workflow::plan::wanted::Wanted;
 use regex::Regex;
 
@@ -23,7 +23,7 @@ pub(crate) static FRAME: LazyLock<TermSet> = LazyLock::new(|| term_set(FRAME_WOR
 /// The question words and particles of Chinese and Japanese, which no spaces set apart.
 static UNSPACED_FRAME: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"[为為]什[么麼]|什[么麼](时候|時候)?|怎[么麼][样樣]?|如何|多少|哪[里裡个個些一]?|[是的了吗嗎呢谁誰何有在多几幾]|\p{Hiragana}+",
+        r"[为為]什[么麼]|什[么麼](时候|時候)?|怎[么麼][样樣]?|如何|多少|哪[里裡个個些一]?|[是的了吗嗎呢呀啊吧谁誰何有在多几幾]|\p{Hiragana}+",
     )
 });
 static YES_OR_NO: LazyLock<Regex> =
@@ -47,6 +47,18 @@ static OCCASION: LazyLock<Regex> = LazyLock::new(|| {
 });
 static ASKS_AN_OCCASION: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(when|what time) (?:do|does|is|are|should|can|will|must)\b|^when .*s\W*$"));
+/// How a measure is asked for, and what an answer to that has. A table's row has its unit in the header.
+static MEASURES: LazyLock<[(Regex, Regex); 3]> = LazyLock::new(|| {
+    [
+        (r"how (deep|tall|wide|far)\b", r"(?i)(\b|[0-9])((kilo|centi|milli)?met(re|er)s?|[kcm]?m|miles?|f(ee|oo)?t|yards?|inch(es)?|stor(ey|ie)s|floors|minutes|hours)\b"),
+        (r"how heavy\b", r"(?i)(\b|[0-9])((kilo|milli)?gram(me)?s?|[km]?g|kilos?|ton(ne)?s?|t|pounds?|lbs?|ounces?|oz)\b"),
+        (r"^(at )?what time\b", r"(?i)\b[0-9]{1,2}([:.][0-9]{2}| ?[ap]\.?m\b)|\b(noon|midday|midnight|o['’]clock|dawn|dusk|sunrise|sunset|at [0-9]{1,2})\b"),
+    ]
+    .map(|(asks, unit)| (pattern(asks), pattern(unit)))
+});
+/// Asks where a quoted phrase is.
+static HAS_THE_PHRASE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(appears?|occurs?|contains?|phrase|words|documents?|files?)\b"));
 static ASKS_A_DEADLINE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^what (is|was) the (\w+ )?(date|deadline)\b"));
 static ASKS_A_PRICE: LazyLock<Regex> = LazyLock::new(|| {
@@ -62,7 +74,9 @@ static PRICE: LazyLock<Regex> = LazyLock::new(|| {
 static ASKS_A_CAUSE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(why|what (drove|drives|caused|causes|led|explains))\b"));
 static ASKS_A_FIGURE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"^what (is|was|are|were)\b.*\b(amount|number of|rate|ratio|percentage|average|total)\b")
+    pattern(
+        r"^what (is|was|are|were)\b.*\b(amount|number of|rate|ratio|percentage|average|total|length|size|height|weight|limit)\b",
+    )
 });
 static ASKS_A_CALCULATION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -113,6 +127,8 @@ impl Focus {
             }
             _ => question.replace(" over time", ""),
         };
+        let rest =
+            if read.phrases.is_empty() { rest } else { HAS_THE_PHRASE.replace_all(&rest, " ").into_owned() };
         let rest = UNSPACED_FRAME.replace_all(&rest, " ");
         let is_frame = |word: &&str| {
             let own = terms(word);
@@ -153,7 +169,12 @@ impl Focus {
     }
 
     pub fn terms_of(&self, text: &str) -> TermSet {
-        terms_in(self.language, text).into_iter().collect()
+        self.terms_in_order(text).into_iter().collect()
+    }
+
+    fn terms_in_order(&self, text: &str) -> Vec<String> {
+        let terms = terms_in(self.language, text);
+        if self.language.is_english() { terms.into_iter().map(plain_verb).collect() } else { terms }
     }
 
     /// Whether the answer may be worked out from several figures, and so stand nowhere.
@@ -165,14 +186,13 @@ impl Focus {
     /// Whether `text` has enough of the question's words, and has them together, for the match to be no accident.
     /// Rarity alone would let one odd word stand for the whole question. `context` is what the text stands under.
     pub fn is_worded_in(&self, text: &str, context: &TermSet) -> bool {
-        let (stated, asked) = (terms_in(self.language, text), &self.terms - context);
+        let (stated, asked) = (self.terms_in_order(text), &self.terms - context);
         let missing =
             asked.iter().filter(|term| !stated.contains(term) && !term.starts_with(is_unspaced)).count();
         // Code cannot tell a yes from a no, nor a figure from one that it is worked out from.
         let may_miss =
             if self.is_yes_or_no || self.may_need_calculation() { 0 } else { self.terms.len() / 3 };
-        let words: Vec<Vec<String>> =
-            self.lower.split(' ').map(|word| terms_in(self.language, word)).collect();
+        let words: Vec<Vec<String>> = self.lower.split(' ').map(|word| self.terms_in_order(word)).collect();
         let neighbours = words.array_windows().filter_map(|[first, second]| first.last().zip(second.first()));
         let compounds = neighbours.filter(|(first, second)| {
             [first, second].iter().all(|own| asked.contains(**own) && stated.contains(own))
@@ -221,6 +241,9 @@ impl Focus {
                 && self.terms.is_subset(&self.terms_of(&self.question.phrases.join(" "))) =>
             {
                 true
+            }
+            _ if let Some((_, unit)) = MEASURES.iter().find(|(asks, _)| asks.is_match(&self.lower)) => {
+                unit.is_match(text)
             }
             _ if ASKS_A_DEADLINE.is_match(&self.lower) => QUANTITY.is_match(&new) || CALENDAR.is_match(&new),
             _ if ASKS_A_PRICE.is_match(&self.lower) => PRICE.is_match(text),

@@ -13,6 +13,7 @@ mod retry_after;
 mod sentences;
 mod stop_words;
 mod terms;
+mod verbs;
 
 pub use self::stop_words::{has_english_words, is_english, is_stop_word};
 pub use fold::{fold, other_accents, plain_words};
@@ -22,6 +23,7 @@ pub use raised::{is_superscript, normalize, subscript, superscript};
 pub use retry_after::retry_after;
 pub use sentences::sentences;
 pub use terms::{TermSet, is_unspaced, similarity, term_set, terms, terms_in};
+pub use verbs::plain_verb;
 
 /// For patterns that are part of the program, and so cannot fail at run time.
 pub fn pattern(text: &str) -> regex::Regex {

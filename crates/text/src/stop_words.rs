@@ -6,7 +6,7 @@ const ENGLISH: &str = "a about after all also am an and any are as at be because
     hers him his how i if in into is it its itself just ll me might more most much my no nor not of on onto \
     or other our ours over re s shall she should so some such t than that the their theirs them then there \
     these they this those through to too under until up upon us ve very was we were what when where whether \
-    which while who whom whose why will with within would you your";
+    whats which while who whom whose why will with within would you your";
 
 /// Articles and question words that are not also English words or common names.
 const OTHER_LANGUAGES: &str = "der das dem ein eine einen einer ist sind und von wurde wurden wer wie wo \

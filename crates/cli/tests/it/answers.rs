@@ -85,6 +85,7 @@ async fn a_key_a_file_or_a_phrase_is_met_exactly() {
         ("faults.md", "# Faults\n\nFault PMP_310 means that the filter is blocked.\n\nFault PMP_301 means that the tank is dry."),
         ("quay_east.md", "# Lease\n\nThe rent is 400 crowns a month."),
         ("quay_west.md", "# Lease\n\nThe rent is 650 crowns a month."),
+        ("North Quay.md", "# Lease\n\nThe rent is 720 crowns a month."),
         ("gate.md", "# Gate\n\nWhen the panel shows motor out of step, call the yard."),
         ("lift.md", "# Lift\n\nEach step of the motor is logged on the panel."),
     ])
@@ -93,6 +94,7 @@ async fn a_key_a_file_or_a_phrase_is_met_exactly() {
         ("What does fault pmp310 mean?", "filter"),
         ("What does fault PMP 301 mean?", "tank"),
         ("What is the rent in quay_west.md?", "650"),
+        ("Read \"North Quay.md\" and tell me the rent", "720"),
         ("Where is \"motor out of step\" mentioned?", "call the yard"),
     ];
     answers(&service, &cases).await;
@@ -102,7 +104,7 @@ async fn a_key_a_file_or_a_phrase_is_met_exactly() {
 #[tokio::test]
 async fn an_answer_is_of_the_kind_that_was_asked_for() {
     let (_site, service) = library(&[
-        ("ferry.md", "# Alder ferry\n\nThe Alder ferry has sailed since 1962. The first ferry leaves at 06:15. A crossing takes 25 minutes."),
+        ("ferry.md", "# Alder ferry\n\nThe Alder ferry has sailed since 1962. The first ferry leaves at 06:15. A crossing takes 25 minutes. The kiosk sold 300 pies."),
         ("boats.md", "# Boats\n\n| Boat | Seats | Draught (m) |\n|-|-|-|\n| Tern 12 | 18 | 0.7 |\n| Tern 18 | 30 | 1.1 |"),
         ("yard.md", "# Yard\n\n## Slipway\n\n### Hire\n\nThe daily rate is 80 crowns.\n\n### Safety gear\n\n- Helmet\n- Life jacket\n\n\
             ## Crane\n\n### Hire\n\nThe daily rate is 200 crowns. It stands by the slipway.\n\n### Safety gear\n\n- Gloves"),
@@ -110,12 +112,17 @@ async fn an_answer_is_of_the_kind_that_was_asked_for() {
     .await;
     let cases = [
         ("When does the first ferry leave?", "06:15"),
+        ("How many pies did the kiosk sell?", "300"),
         ("What is the draught of the Tern 18?", "1.1"),
         ("What is the daily rate for the slipway?", "80"),
         ("Which safety gear does the slipway need?", "Life jacket"),
     ];
     answers(&service, &cases).await;
-    declines(&service, &["How much does a crossing on the Alder ferry cost?"]).await;
+    declines(
+        &service,
+        &["How much does a crossing on the Alder ferry cost?", "How wide is the Alder ferry?"],
+    )
+    .await;
 }
 
 #[tokio::test]
@@ -149,7 +156,7 @@ async fn copies_of_a_passage_do_not_hide_the_answer() {
         .map(|n| {
             [
                 format!("{n}.md"),
-                format!("# Week {n}\n\n## Note\n\nPay the berth fee by the berth fee due date."),
+                format!("# Week {n}\n\n## Note\n\nThe tide was {} cm. Pay the berth fee by the berth fee due date.", n % 50),
             ]
         })
         .collect();

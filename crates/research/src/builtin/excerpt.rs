@@ -100,16 +100,16 @@ impl Excerpt {
 
 /// The excerpts of `passage` that bear on a broad question, one for each sentence that does.
 pub(super) fn excerpts(passage: &Passage, focus: &Focus, stats: &TermStats) -> Vec<Excerpt> {
-    let headings = term_set(&format!("{}; {}", passage.source.title, passage.section));
-    let in_passage = focus.coverage(&(&headings | &term_set(&passage.with_table_context())), stats);
+    let headings = focus.terms_of(&format!("{}; {}", passage.source.title, passage.section));
+    let in_passage = focus.coverage(&(&headings | &focus.terms_of(&passage.with_table_context())), stats);
     if in_passage < ANSWERS_IT {
         return vec![];
     }
     let placing = placing(passage, &focus.terms);
     let excerpt = |index: usize| {
         let excerpt = Excerpt::around(passage, index, true);
-        let alone = focus.coverage(&term_set(&excerpt.core), stats);
-        let with_headings = focus.coverage(&(&headings | &excerpt.terms), stats);
+        let alone = focus.coverage(&focus.terms_of(&excerpt.core), stats);
+        let with_headings = focus.coverage(&(&headings | &focus.terms_of(&excerpt.text)), stats);
         let answers = (with_headings + in_passage) / 2.0 >= ANSWERS_IT
             && (alone > 0.0 || index == 0)
             && (focus.wanted != Wanted::Account || focus.is_worded_in(excerpt.own_words(), &headings))

@@ -169,7 +169,7 @@ pub(super) async fn by_reader(
         else {
             continue;
         };
-        let coverage = focus.coverage(&term_set(&passage.with_context()), &ranked.stats);
+        let coverage = focus.coverage(&focus.terms_of(&passage.with_context()), &ranked.stats);
         excerpt.score =
             relevance + f64::from(marked).clamp(-12.0, 12.0) * MARGIN_WEIGHT + coverage * COVERAGE_WEIGHT;
         candidates.extend(constraints.admits(passage, &excerpt).then_some(excerpt));

@@ -8,6 +8,7 @@ use inquiro_text::names::names;
 use inquiro_text::question::{Period, Question, Summary};
 use inquiro_text::{capitalise, slug, term_set, unique_name};
 use inquiro_workflow::plan::question::subject;
+use inquiro_workflow::plan::wanted::Wanted;
 use inquiro_workflow::plan::{
     self, Boundaries, Grid, MAX_GENERATED_SUBTASKS, PlanStep, Strategy, SubtaskSpec, parts, template,
 };
@@ -181,7 +182,13 @@ fn split_questions(query: &str) -> Vec<String> {
     // "When and where was it built?" is one question, and a statement before a question is its background.
     let stands_alone =
         |part: &String| !part.ends_with('.') || Focus::of(part).wanted.is_broad() && parts.len() > 2;
-    if !term_set(&parts[0]).is_empty() && stands_alone(&parts[0]) { parts } else { vec![query.to_owned()] }
+    // "In 2017, how many…" starts with no question of its own.
+    let is_lead_in = query[..starts[1]].ends_with(", ") && Wanted::by(&query[..starts[1]]).1.is_empty();
+    if !term_set(&parts[0]).is_empty() && !is_lead_in && stands_alone(&parts[0]) {
+        parts
+    } else {
+        vec![query.to_owned()]
+    }
 }
 
 /// A follow-up that names no subject of its own gets that of the first question.
@@ -293,6 +300,7 @@ mod tests {
             ("Which is older, Alder or Birch?", &["alder_date", "birch_date"]),
             ("What are the height and age of the tower?", &["tower_height", "tower_age"]),
             ("When and where was the tower built?", &[]),
+            ("In 1871, how tall was the tower?", &[]),
             ("How did the ? operator and the Try trait evolve?", &[]),
             ("The tower fell in a storm. Who rebuilt it?", &[]),
         ] {

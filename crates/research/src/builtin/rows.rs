@@ -9,7 +9,7 @@ use inquiro_sources::passage::Passage;
 use inquiro_sources::query::Query;
 use inquiro_sources::rank::Ranked;
 use inquiro_text::question::Period;
-use inquiro_text::{TermSet, pattern, term_set};
+use inquiro_text::{TermSet, pattern, plain_verb, term_set};
 use regex::Regex;
 
 use super::constraints::Constraints;
@@ -112,7 +112,7 @@ pub(super) async fn find(
 fn label(row: &Row, asked: &TermSet, constraints: &Constraints) -> Option<TermSet> {
     let [(_, label), _, ..] = row.cells.as_slice() else { return None };
     let own = match constraints.focus.is_english() {
-        true => TermSet::from_iter(Row::label_terms(label)),
+        true => Row::label_terms(label).into_iter().map(plain_verb).collect(),
         false => constraints.focus.terms_of(label.rsplit(Row::GROUP_MARK).next()?),
     };
     let needed = &own - &OPTIONAL;
@@ -157,14 +157,16 @@ impl Candidate {
             && (most > 0 || is_dated || is_in_statement);
         let is_operand = is_in_statement || is_dated && label.len() > 1;
         let has_value = cells.iter().any(|(_, value)| focus.could_be_answered_by(value));
-        ((is_answer || is_operand) && has_value && constraints.admits_anywhere(passage, &excerpt)).then(|| Self {
-            excerpt,
-            label,
-            values: cells.iter().map(|(_, value)| value.clone()).collect(),
-            is_answer,
-            is_in_statement,
-            qualifiers: (&own - asked).len(),
-        })
+        ((is_answer || is_operand) && has_value && constraints.admits_anywhere(passage, &excerpt)).then(
+            || Self {
+                excerpt,
+                label,
+                values: cells.iter().map(|(_, value)| value.clone()).collect(),
+                is_answer,
+                is_in_statement,
+                qualifiers: (&own - asked).len(),
+            },
+        )
     }
 }
 

@@ -121,8 +121,11 @@ impl Entry {
     pub fn is_file(&self, folded: &str) -> bool {
         let ends_path =
             |id: &str| id.strip_suffix(folded).is_some_and(|rest| rest.is_empty() || rest.ends_with('/'));
-        let stem = self.id.rsplit_once('.').map(|(stem, _)| stem).filter(|_| folded.contains(['_', '/']));
-        ends_path(&self.id) && folded.contains(['.', '_', '/']) || stem.is_some_and(ends_path)
+        // "Check-in" is a word, whatever a file is called.
+        let is_no_word =
+            folded.contains(|c: char| "._/".contains(c) || c.is_numeric()) || folded.matches('-').count() > 1;
+        is_no_word
+            && (ends_path(&self.id) || self.id.rsplit_once('.').is_some_and(|(stem, _)| ends_path(stem)))
     }
 
     /// What puts editions in order: the date, the year, and the numbers of a version.

@@ -22,6 +22,9 @@ use crate::rank::{Ranked, share_at};
 const HEADING_WEIGHT: f64 = 0.4;
 /// The passage that is nearest in meaning gains this share of the best score, and the next ones less.
 const MEANING_WEIGHT: f64 = 0.5;
+/// For a passage that matches only by sentences that a better one has too. After so many, the search ends with them.
+const REPEAT: f64 = 0.25;
+const MAX_REPEATS: usize = 1000;
 const NEAREST: usize = 50;
 /// Below this cosine, two texts have nothing to do with each other.
 const UNRELATED: f64 = 0.2;
@@ -183,6 +186,7 @@ impl Search<'_> {
         let digests: Vec<_> =
             segments.map(|segment| segment.fast_fields().u64("digest")).collect::<Result<_, _>>()?;
         let (mut found, mut taken, mut seen) = (Vec::new(), HashMap::<u64, usize>::new(), HashSet::new());
+        let (mut repeats, mut said) = (Vec::new(), HashSet::new());
         while found.len() < self.query.limit
             && let Some((score, Reverse((key, address)))) = queue.pop()
         {
@@ -192,10 +196,25 @@ impl Search<'_> {
             {
                 *count += 1;
                 let passage = Passage { fit: fit(key, address), ..self.snapshot.passage(key, address)? };
-                found.push(Found { key, passage, score: f64::from_bits(score) });
+                let is_repeat = repeats.len() < MAX_REPEATS
+                    && self.matching_prose(&passage).is_some_and(|own| !said.insert(own));
+                let score = f64::from_bits(score) * if is_repeat { REPEAT } else { 1.0 };
+                if is_repeat { &mut repeats } else { &mut found }.push(Found { key, passage, score });
             }
         }
+        let room = self.query.limit - found.len();
+        found.extend(repeats.into_iter().take(room));
         Ok(found)
+    }
+
+    /// The sentences by which a passage matches a question. A notice is copied into many passages that differ otherwise.
+    fn matching_prose(&self, passage: &Passage) -> Option<String> {
+        passage.fit.as_ref().filter(|_| passage.sentences.iter().all(|own| own.row.is_none()))?;
+        let asked = terms_in(passage.language, &self.query.text);
+        let sentences = (0..passage.sentences.len()).map(|index| passage.sentence(index));
+        let matching =
+            sentences.filter(|own| terms_in(passage.language, own).iter().any(|term| asked.contains(term)));
+        Some(matching.collect::<String>()).filter(|own| !own.is_empty())
     }
 
     /// By what the index cannot tell: a phrase's small words, accents, and which edition is the latest.

@@ -55,11 +55,16 @@ impl<'a> Selection<'a> {
         if question.core.is_empty() {
             return Ok(selection);
         }
-        for file in &question.files {
-            let folded = fold(file);
+        for names in &question.files {
+            let named = |name: &'a String| {
+                let folded = fold(name);
+                Vec::from_iter(
+                    entries().filter(|(_, entry)| entry.is_file(&folded)).map(|(key, _)| (key, name)),
+                )
+            };
             selection
                 .files
-                .extend(entries().filter(|(_, entry)| entry.is_file(&folded)).map(|(key, _)| (key, file)));
+                .extend(names.iter().map(named).find(|files| !files.is_empty()).unwrap_or_default());
         }
         selection.implied.extend(BTreeSet::from_iter(selection.files.values().copied().cloned()));
         let mentions = |words: &str| {

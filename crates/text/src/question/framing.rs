@@ -17,7 +17,7 @@ const ASKS: &str =
 static PLEASANTRY: LazyLock<Regex> = LazyLock::new(|| {
     let openers = "hello|hi|hey|dear|greetings|good (?:morning|afternoon|evening|day)|sorry|apologies|excuse me|pardon|ok|okay\
         |(?:many )?thanks(?: [^t]|$|[,.!]| though)|thank you|thx|cheers|(?:best|kind) (?:regards|wishes)|regards|(?:i )?hope\
-        |(?:just )?(?:a |one )?(?:quick|silly|small|more|last|simple|stupid) question|i have a (?:\\w+ )?question|much appreciated\
+        |(?:just )?(?:a |one )?(?:quick|silly|small|more|last|simple|stupid) (?:question|one|query|thing)|i have a (?:\\w+ )?question|much appreciated\
         |(?:any|your) help|i(?:'d| would)? (?:really |greatly )?(?:appreciate|be (?:\\w+ )?grateful)|no rush|by the way|out of curiosity\
         |(?:if|when) you (?:do not mind|don't mind|can|could|have|get)|if (?:it's |it is )?(?:possible|not too much)";
     any_case(&format!(r"^(?:{openers})[^,:;!.?—–]*[,:;!.—–]*\s*"))
@@ -27,7 +27,7 @@ static IS_A_WORD_APART: LazyLock<Regex> =
 static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
     let polite = "(?:please|kindly|possibly|perhaps|just|quickly|also|by any chance|happen to),? ";
     let tell = "(?:tell(?:ing)? (?:me|us)|let(?:ting)? (?:me|us) know|remind me|(?:help me (?:to )?)?(?:find|figure) out\
-        |help me understand|check|confirm|clarify|advise|look up|know),?:? ";
+        |help me understand|state|say|check|confirm|clarify|advise|look up|know),?:? ";
     let wish = format!(
         "(?:i|we)(?: was| am| were| are|'m|'re)? (?:just )?(?:wonder(?:ing)?|curious),? (?:if |whether )?\
         |(?:i|we)(?:'d| would)? (?:just |really )?(?:like|love|need|want) to {tell}|(?:may|can|could) i ask,? "
@@ -37,6 +37,17 @@ static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
     any_case(&format!(
         "^(?:but |and |so )?(?:{polite})*(?:{wish})?(?:{asks_you})?(?:{polite})*(?:{tell}(?<asks>{ASKS})\\b)?"
     ))
+});
+/// However the asker works up to it, the question starts after these words.
+static INDIRECT: LazyLock<Regex> = LazyLock::new(|| {
+    let asks = "(?:tell (?:me|us)|let (?:me|us) know|to know|wondering|to ask|any idea),? (?<asks>who|what|when|where|which|why|how)";
+    pattern(&format!(r"^\w(?:[^\p{{Lu}}0-9]|\bI\b)*?\b{asks}\b"))
+});
+/// Question words, for a question that is typed with no mark.
+static INTERROGATIVE: LazyLock<Regex> = LazyLock::new(|| {
+    any_case(
+        r"\b(?:wie|wann|was|wer|wo|warum|welch\w*|ob|qu[eé]|cu[aá]\w+|d[oó]nde|c[oó]mo|qui[eé]n|когда|где|как\w*|сколько|что|кто|почему|bao|nào|gì|đâu|ai|mấy)\b|什[么麼]|多[少久]|[哪几幾怎谁]|얼마|언제|어디|무엇|어떻|몇",
+    )
 });
 static CLOSING: LazyLock<Regex> = LazyLock::new(|| {
     any_case(
@@ -50,16 +61,16 @@ static COURTESY: LazyLock<Regex> = LazyLock::new(|| {
         "ich (?:möchte|würde|wüsste|wollte) (?:gerne? )?(?:wissen|fragen)|sag(?:en sie)? mir|wissen sie|weißt du|guten (?:tag|morgen|abend)",
         "(?:vielen|besten|herzlichen) dank|danke(?: schön| sehr)?|im voraus|entschuldig(?:ung|en sie)(?: die störung)?|bitte|hallo",
         "(?:me )?(?:podrías?|puedes?|sabes?) (?:usted )?(?:decir|indicar|explicar)(?:me)?|(?:quisiera|quiero|me gustaría|necesito) saber",
-        "por favor|(?:muchas )?gracias|de antemano|buen[oa]s (?:días|tardes|noches)|d[ií](?:ga)?me|disculp[ae]|perd[oó]n[ae]?|hola",
+        "por favor|(?:muchas )?gracias|de antemano|buen[oa]s (?:días|tardes|noches)|d[ií](?:ga)?me|disculp[ae]|perd[oó]n[ae]?|hola|saludos?",
         "(?:pouvez|pourriez)-vous me dire|s['’]il (?:vous|te) plaît|merci(?: beaucoup| d['’]avance)?|bonjour|per favore|grazie|obrigad[oa]",
-        "не могли бы вы|(?:я )?хотела? бы у?знать|хочу у?знать|(?:не |можете )?(?:под|рас)?ска(?:жите|жете|жи|зать)(?: мне)?|пожалуйста",
+        "не могли бы вы|(?:я |мне )?хотел(?:а|ось)? бы у?знать|интересно|хочу у?знать|(?:не |можете )?(?:под|рас)?ска(?:жите|жете|жи|зать)(?: мне)?|пожалуйста",
         "(?:заранее |большое )*(?:спасибо|благодарю)|здравствуйте|привет|добр(?:ый|ое) (?:день|вечер|утро)|извините|простите|будьте добры",
         "(?:xin |làm ơn |vui lòng |bạn có thể )*cho (?:tôi |mình |em )?(?:hỏi|biết)|(?:tôi|mình|em) muốn (?:hỏi|biết)|xin (?:chào|hỏi|lỗi)",
         "chào (?:bạn|anh|chị)|làm ơn|vui lòng|(?:xin )?cảm ơn(?: bạn| nhiều)*|được không|ạ",
         "안녕하세요|감사합니다|고맙습니다|실례지만|죄송하지만|죄송한데|혹시|좀|(?:알려|말씀해|가르쳐) ?주\\w+(?: 수 있\\w+)?|궁금\\w+|알고 싶\\w+",
     ];
     let unspaced = "[你您]好|不好意思|打扰(?:一下|了)?|(?:[请請]|麻[烦煩][你您]?|[你您]?(?:能不能|能否|可以|能))*(?:告[诉訴]我|帮我查)(?:一下)?|[请請][问問](?:一下)?\
-        |我想(?:知道|[问問]|了解)(?:一下)?|麻[烦煩][你您]|(?:非常)?(?:[谢謝]{2}|感[谢謝])[你您]?|すみませんが?|教えて(?:ください|もらえますか)|ありがとうございます|こんにちは";
+        |我想(?:知道|[问問]|了解)(?:一下)?|麻[烦煩][你您]|辛苦[你您]?了|(?:非常)?(?:[谢謝]{2}|感[谢謝])[你您]?|すみませんが?|教えて(?:ください|もらえますか)|ありがとうございます|こんにちは";
     any_case(&format!(r"\b(?:{})\b|{unspaced}", spaced.join("|")))
 });
 /// Says how to answer, or as whom.
@@ -69,7 +80,7 @@ static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
         |(?:give|state|express|report|show|include|quote|provide|list|name) (?:me )?(?:only |just )?(?:it|this|that|your|the (?:\\w+ )?(?:figure|number|result|value|source|page)s?\\b\\W*(?:$|in |as |only|that you))\
         |(?:just|only) the|in (?:one|a|two|three) (?:word|sentence|line)|if .*\\b(?:say|state|tell me) (?:so|that)";
     let of_itself = r"\b(?:your|an?|the|this|following|short) (?:answer|response|reply|question)\b(?: to the question|[^ ]|$| (?:in|by|from|to \w+ decimal|should|must|with|as|using|based|asked|short|brief|only))|\byour judge?ments?\b|\bwhat (?:was|is) asked\b";
-    any_case(&format!(r"^(?:(?:please|and|also|then|just),? )*(?:{verbs})\b|{of_itself}"))
+    any_case(&format!(r"^(?:(?:please|and|also|then|just),? )*(?:{verbs})\b|^if you\b[^?]*$|{of_itself}"))
 });
 static ROLE: LazyLock<Regex> =
     LazyLock::new(|| any_case(r"\b(?:you are|you're|act(?:ing)? as|format|cite)\b"));
@@ -84,10 +95,14 @@ static SAYS_WHERE: LazyLock<Regex> = LazyLock::new(|| {
     let verbs =
         "using|basing|considering|looking|referring|referencing|relying|going by|drawing|judging|reading";
     any_case(&format!(
-        r"^(?:according to|based|in (?:agreement|line|accordance) with|as (?:shown|stated|per)|per|(?:when )?(?:\w+ly )?(?:{verbs}))\b|\bby using\b"
+        r"^(?:according to|based|in (?:agreement|line|accordance) with|as (?:shown|stated|per)|per|(?:when )?(?:\w+ly )?(?:{verbs}))\b|\bby using\b|^(?:open|read|see|check|look (?:at|in)) [^,]*\.[a-z]{{2,4}}\W*$"
     ))
 });
-static QUESTION_START: LazyLock<Regex> = LazyLock::new(|| any_case(&format!(r"[,:] (?<asks>{ASKS})\b")));
+static QUESTION_START: LazyLock<Regex> = LazyLock::new(|| {
+    any_case(&format!(
+        r"(?:[,:]| and) (?<asks>{ASKS}|state|say|tell me|explain|describe|list|find|summari[sz]e)\b"
+    ))
+});
 static FORM_OF_THE_FIGURE: LazyLock<Regex> = LazyLock::new(|| {
     let unit = r"(?:in|as an?) (?:\S+ ){0,2}(?:thousands|millions|billions|percents?\b|percentage\b|%)";
     any_case(&format!(
@@ -116,31 +131,40 @@ fn has_words(text: &str) -> bool {
 impl Framing {
     pub fn of(text: &str) -> Self {
         let lines = text.lines().flat_map(|line| sentences(line).into_iter().map(move |own| &line[own]));
-        let all: Vec<String> = lines.map(|sentence| without_politeness(&one_line(sentence))).collect();
-        let has_question = all.iter().any(|sentence| is_a_question(sentence));
-        let (mut core, mut asides, mut definitions) = (Vec::new(), Vec::new(), Vec::new());
+        let typed: Vec<String> = lines.map(one_line).collect();
+        let has_question = typed.iter().any(|sentence| is_a_question(sentence));
+        let has_others =
+            typed.iter().any(|sentence| is_a_question(sentence) || INTERROGATIVE.is_match(sentence));
+        let is_courtesy = |sentence: &&String| {
+            has_others
+                && COURTESY.is_match(sentence)
+                && !is_a_question(sentence)
+                && !INTERROGATIVE.is_match(sentence)
+        };
+        let all: Vec<String> =
+            typed.iter().filter(|own| !is_courtesy(own)).map(|own| without_politeness(own)).collect();
+        let (mut core, mut asides, mut definitions) = (Vec::<String>::new(), Vec::new(), Vec::new());
         for sentence in all.iter().filter(|sentence| has_words(sentence)) {
             let is_background = has_question
                 && BACKGROUND.is_match(sentence)
                 && (!WISH.is_match(sentence) || SAYS_WHERE.is_match(sentence));
-            let lead_in =
-                QUESTION_START.captures_iter(sentence).map(|found| found.get_match().start()).find(|at| {
-                    let lead = &sentence[..*at];
-                    SAYS_WHERE.is_match(lead) || INSTRUCTION.is_match(lead)
-                });
+            let lead_in = QUESTION_START.captures_iter(sentence).find_map(|found| {
+                let lead = &sentence[..found.get_match().start()];
+                let is_lead_in =
+                    SAYS_WHERE.is_match(lead) || is_a_question(sentence) && INSTRUCTION.is_match(lead);
+                Some((lead, &sentence[found.name("asks")?.start()..])).filter(|_| is_lead_in)
+            });
+            let is_instruction = INSTRUCTION
+                .find(sentence)
+                .is_some_and(|found| found.start() == 0 || !is_a_question(sentence));
             match (DEFINITION.find(sentence).filter(|_| has_question), lead_in) {
                 (Some(opening), _) => definitions.push(&sentence[opening.end()..]),
-                (_, Some(at)) if is_a_question(sentence) => {
-                    asides.push(&sentence[..at]);
-                    core.push(&sentence[at + 2..]);
+                (_, Some((lead, asked))) => {
+                    asides.push(lead);
+                    core.push(without_politeness(asked));
                 }
-                _ if is_a_question(sentence)
-                    && INSTRUCTION.find(sentence).is_none_or(|found| found.start() > 0) =>
-                {
-                    core.push(sentence)
-                }
-                _ if is_background || INSTRUCTION.is_match(sentence) => asides.push(sentence),
-                _ => core.push(sentence),
+                _ if is_instruction || is_background && !is_a_question(sentence) => asides.push(sentence),
+                _ => core.push(sentence.clone()),
             }
         }
         if core.is_empty() {
@@ -157,7 +181,11 @@ impl Framing {
 
 fn without_politeness(sentence: &str) -> String {
     let straight = sentence.replace('’', "'");
-    let mut rest = straight.as_str();
+    let mut rest = INDIRECT
+        .captures(&straight)
+        .and_then(|found| Some(&straight[found.name("asks")?.start()..]))
+        .unwrap_or(&straight);
+    let is_greeted = PLEASANTRY.is_match(rest) && !IS_A_WORD_APART.is_match(rest);
     while let Some(found) = PLEASANTRY.find(rest).filter(|_| !IS_A_WORD_APART.is_match(rest)) {
         // With no comma after it, only its first word is known to be a greeting.
         let is_whole_question = rest[found.end()..].starts_with('?');
@@ -168,6 +196,11 @@ fn without_politeness(sentence: &str) -> String {
             Some(_) => break,
             None => rest = &rest[found.end()..],
         }
+    }
+    // A name after a greeting or thanks is whom it is for, or from.
+    if is_greeted && !is_a_question(rest) && rest.split(' ').all(|word| word.starts_with(char::is_uppercase))
+    {
+        return String::new();
     }
     if let Some(found) = REQUEST.captures(rest) {
         rest = &rest[found.name("asks").map_or(found.get_match().end(), |asks| asks.start())..];
@@ -194,6 +227,15 @@ mod tests {
                 "Good morning. I was wondering if you could tell me who locks the gate, please.",
                 "who locks the gate.",
             ),
+            (
+                "It would help me a lot to know where the gate is. Best regards, Ilse Varn",
+                "where the gate is.",
+            ),
+            (
+                "Based on the ledger, tell me what the toll is. If you can't, say nothing.",
+                "what the toll is.",
+            ),
+            ("Hola, dime dónde está el faro. Mil gracias y un abrazo.", "dónde está el faro."),
             ("Would you kindly explain the tides? Be brief, and do not guess.", "explain the tides?"),
             (
                 "You are a harbour master. What is the toll (in EUR thousands)? Round your answer.",

@@ -26,7 +26,7 @@ static FILE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"[\w./-]*\w\.[A-Za-z][A-Za-z0-9]{0,7}\b|\b\w+(?:[_/-]\w+)+"));
 static LATEST: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"(?i)\b(?:latest|newest|most recent|current (?:release|version|edition|policy)|(?:neu|aktuell)e?ste[nrms]?|más reciente|últim[oa] (?:versión|edición)|последн\w+ верси\w+|mới nhất)\b|最新|최신",
+        r"(?i)\b(?:(?:latest|newest|most recent)(?: (?:release|version|edition))?|current (?:release|version|edition)|(?:neu|aktuell)e?ste[nrms]?|más reciente|últim[oa] (?:versión|edición)|последн\w+ верси\w+|mới nhất)\b|最新|최신",
     )
 });
 static WANTS_WITHDRAWN: LazyLock<Regex> = LazyLock::new(|| {
@@ -73,8 +73,8 @@ pub struct Question {
     /// What stands in quotation marks, as plain words.
     pub phrases: Vec<String>,
     pub identifiers: Vec<Identifier>,
-    /// Words that could be the name of a file.
-    pub files: Vec<String>,
+    /// For each mention of a file, what its name could be, longest first: a name may have spaces.
+    pub files: Vec<Vec<String>>,
     pub names: Vec<Name>,
     pub period: Period,
     pub wants_latest: bool,
@@ -93,18 +93,17 @@ impl Question {
         let identifiers: Vec<Identifier> = Identifier::all_in(&core).take(MAX_OF_A_KIND).collect();
         let keys = identifiers.iter().filter(|own| own.is_key);
         let without_keys = keys.fold(core.clone(), |rest, key| rest.replace(&key.written, ";"));
-        let phrases = QUOTED
-            .captures_iter(&core)
-            .filter_map(|found| Some(plain_words(found.get(1).or(found.get(2))?.as_str())));
+        let is_file = |quoted: &str| {
+            FILE.find_iter(quoted).any(|file| file.end() == quoted.len() && file.as_str().contains('.'))
+        };
+        let phrases = QUOTED.captures_iter(&core).filter_map(|found| {
+            Some(found.get(1).or(found.get(2))?.as_str()).filter(|own| !is_file(own)).map(plain_words)
+        });
         let named = QUOTED.replace_all(&without_keys, ";");
         let period = Some(Period::of(&named)).filter(|period| !period.is_empty());
         Self {
             phrases: phrases.filter(|phrase| !phrase.is_empty()).take(MAX_OF_A_KIND).collect(),
-            files: FILE
-                .find_iter(&with_asides)
-                .map(|file| file.as_str().to_owned())
-                .take(MAX_OF_A_KIND)
-                .collect(),
+            files: files(&with_asides),
             names: names(&named),
             period: period.unwrap_or_else(|| Period::of(&asides)),
             wants_latest: LATEST.is_match(&named),
@@ -134,6 +133,22 @@ impl Question {
         };
         self.phrases.iter().all(has)
     }
+}
+
+fn files(text: &str) -> Vec<Vec<String>> {
+    let names = |file: regex::Match| {
+        let before =
+            text[..file.start()].rmatch_indices([' ', '"', '“', '\'', '`']).map(|(at, gap)| at + gap.len());
+        let starts = before.chain([0]).take(if file.as_str().contains('.') { MAX_OF_A_KIND } else { 0 });
+        let mut names: Vec<String> = [file.start()]
+            .into_iter()
+            .chain(starts)
+            .map(|start| text[start..file.end()].to_owned())
+            .collect();
+        names.reverse();
+        names
+    };
+    FILE.find_iter(text).take(MAX_OF_A_KIND).map(names).collect()
 }
 
 /// Whether `word` says what kind of company a name is, and is no part of what people call it.
@@ -202,7 +217,7 @@ mod tests {
         assert_eq!(names, ["Alder & Birch", "7Seas"]);
         assert_eq!((question.period.years, question.period.quarters), ([2021].into(), [2].into()));
         assert_eq!(question.phrases, ["gate 4 stuck"]);
-        assert!(question.files.contains(&"gate_log.csv".into()) && question.wants_latest);
+        assert!(question.files.concat().contains(&"gate_log.csv".into()) && question.wants_latest);
         assert_eq!(
             Vec::from_iter(question.identifiers.iter().filter(|own| own.is_key).map(|own| &own.number)),
             ["2020"]

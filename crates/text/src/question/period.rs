@@ -1,5 +1,6 @@
 //! The years and the part of a year that a text names.
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
@@ -56,8 +57,16 @@ fn year(text: &str, found: &regex::Captures) -> Option<u16> {
     }
 }
 
+/// "2Q23" and "Q2'23" as "Q2 2023".
+fn in_full(text: &str) -> Cow<'_, str> {
+    static SHORT: LazyLock<Regex> =
+        LazyLock::new(|| pattern(r"\b(?:([1-4])Q|Q([1-4]) ?['’])(?:20)?([0-9]{2})\b"));
+    SHORT.replace_all(text, "Q$1$2 20$3")
+}
+
 impl Period {
     pub fn of(text: &str) -> Self {
+        let text = &in_full(text);
         let mut years: BTreeSet<u16> =
             YEAR.captures_iter(text).filter_map(|found| year(text, &found)).collect();
         years.extend(
@@ -79,6 +88,7 @@ impl Period {
 
     /// `text` with each year in four digits, and no word that only says what kind of year it is.
     pub fn spelled_out(text: &str) -> String {
+        let text = &in_full(text);
         let plain =
             |found: &regex::Captures| year(text, found).map_or(found[0].to_owned(), |year| year.to_string());
         YEAR.replace_all(text, plain).into_owned()
@@ -89,6 +99,7 @@ impl Period {
         if Self::of(text).is_empty() {
             return text.to_owned();
         }
+        let text = &in_full(text);
         let others = |found: &regex::Captures| {
             if year(text, found).is_some() { " ".into() } else { found[0].to_owned() }
         };
@@ -107,7 +118,7 @@ mod tests {
 
     #[test]
     fn a_period_is_read_in_each_usual_spelling() {
-        for text in ["Q3 FY21", "third quarter of fiscal 2021", "ACME_2021Q3.pdf", "3Q FY 2021"] {
+        for text in ["Q3 FY21", "third quarter of fiscal 2021", "ACME_2021Q3.pdf", "3Q FY 2021", "3Q21"] {
             assert_eq!(
                 Period::of(text),
                 Period { years: [2021].into(), quarters: [3].into(), is_part: true },

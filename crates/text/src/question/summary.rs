@@ -7,7 +7,7 @@ use regex::Regex;
 use crate::{one_line, pattern, terms};
 
 static REQUEST: LazyLock<Regex> = LazyLock::new(|| {
-    let english = r"summari[sz]e|sum up|tl;?dr(?: of)?|(?:(?:give|write|make|provide|prepare)(?: me| us)? )?(?:an? )?(?:\w+ )?(?:summary|overview)(?: of)?|what are the (?:main|key) points (?:of|in)";
+    let english = r"summari[sz]e|sum up|tl;?dr(?: of)?|(?:(?:give|write|make|provide|prepare)(?: me| us)? )?(?:an? )?(?:\w+ )?(?:summary|overview)(?: of)?|(?:what (?:are|is)|give me|list) the (?:(?:main|key) (?:points|takeaways|ideas)|gist) (?:of|in|from)";
     let others = "fass(?:e|en sie)?|resum(?:e|a|ir)|résumez?|(?:кратко )?(?:перескажи|изложи|резюмируй)(?:те)?|(?:hãy )?tóm tắt";
     pattern(&format!(
         r"(?i)^(?:briefly )?(?:(?:{english}|{others})\b(?<a>.*)|what(?:'s| is| are)(?<b>.+) about\W*|what does(?<c>.+) (?:say|cover)\W*|(?:请|帮我)*(?:总结|概括)(?:一下)?(?<d>.*)|(?<e>.*)요약.*)$"

@@ -9,8 +9,8 @@ use regex::Regex;
 
 static ASKS: LazyLock<[(Wanted, Regex); 7]> = LazyLock::new(|| {
     [
-        (Wanted::Quantity, r"\bhow (many|much|long|old|tall|high|far|big|large|deep|wide|often|heavy)\b|\b(wie ?(viele?|lange?|hoch|groß|oft|alt|weit|schwer)|cu[aá]nt[oa]s?( tiempo)?|combien|сколько( времени)?|как (долго|часто)|bao (nhiêu|lâu))\b|多(少|久|长时间|[长高大远重])|얼마나?"),
-        (Wanted::Date, r"^(since )?when\b|\b(what|which) (year|date|day|month|decade|century|time)\b|^(wann|cu[aá]ndo|quand|когда)\b|\b(khi nào|bao giờ)\b|什[么麼](时候|時候)|언제"),
+        (Wanted::Quantity, r"\bhow (many|much|long|old|tall|high|far|big|large|deep|wide|often|heavy)\b|\b(wie ?(viele?|lange?|hoch|groß|oft|alt|weit|schwer)|cu[aá]nt[oa]s?( tiempo)?|combien|сколько( времени)?|как (долго|часто)|bao (nhiêu|lâu))\b|多(少[钱錢]?|久|长时间|[长高大远重])|얼마\w*"),
+        (Wanted::Date, r"^(since )?when\b|\b(what|which) (year|date|day|month|decade|century|time)\b|^(wann|cu[aá]ndo|quand|когда)\b|\b(khi nào|bao giờ|m[aấ]y gi[oờ]|a qu[eé] hora)\b|什[么麼](时候|時候)|[几幾][点點]|언제\w*|몇 시\w*"),
         (
             Wanted::History,
             r"\b(evol(ve|ved|ution)|history|timeline|over time)\b|\btrace how\b|^how\b.*\b(chang|extend|develop)(e|ed)?\b",
