@@ -117,7 +117,7 @@ impl Snapshot {
         for term in terms {
             let count = |field| self.searcher.doc_freq(&Term::from_field_text(field, &term));
             let containing =
-                count(self.layout.body)?.max(count(self.layout.title)?).max(count(self.layout.headings)?);
+                count(self.layout.body)?.max(count(self.layout.title)?);
             stats.containing.extend((containing > 0).then_some((term, containing)));
         }
         Ok(stats)
