@@ -49,7 +49,8 @@ def answer(service: Service, collection: str, questions: list[Question], files: 
         job, report = research(service, asked, collections=[collection])
         names = {source["id"]: files[source["document_id"]] for source in report["sources"]}
         places = {one["id"]: (names[one["source_id"]], one["page"]) for one in report["citations"]}
-        right = {number for number, (file, page) in places.items() if file == asked["document"] and page in asked["pages"]}
+        gold = [(asked["document"], page) for page in asked["pages"]]
+        right = {number for number, place in places.items() if place in gold}
         claimed.append(any(right & set(claim["citations"]) for claim in report["claims"]))
         cited.append(bool(right))
         own += [company(file) == company(asked["document"]) for file, _ in places.values()]

@@ -37,7 +37,8 @@ class Service:
 @contextmanager
 def running(binary: str, settings: dict[str, str]) -> Iterator[Service]:
     with tempfile.TemporaryDirectory() as data_dir:
-        variables = {"PATH": os.environ["PATH"], "INQUIRO_TENANT_REQUESTS_PER_SECOND": "0", "INQUIRO_DATA_DIR": data_dir, **settings}
+        variables = {"PATH": os.environ["PATH"], "INQUIRO_DATA_DIR": data_dir, **settings}
+        variables["INQUIRO_TENANT_REQUESTS_PER_SECOND"] = "0"
         command = [binary, "serve", "--listen", "127.0.0.1:0"]
         with subprocess.Popen(command, env=variables, stderr=subprocess.PIPE, text=True) as process:
             try:

@@ -59,6 +59,8 @@ static MEASURES: LazyLock<[(Regex, Regex); 3]> = LazyLock::new(|| {
 /// Asks where a quoted phrase is.
 static HAS_THE_PHRASE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b(appears?|occurs?|contains?|phrase|words|documents?|files?)\b"));
+static ASKS_A_PLACE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(in|from|to|at) (which|what) (city|town|village|county|state|country)\b"));
 static ASKS_A_DEADLINE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^what (is|was) the (\w+ )?(date|deadline)\b"));
 static ASKS_A_PRICE: LazyLock<Regex> = LazyLock::new(|| {
@@ -245,6 +247,7 @@ impl Focus {
             _ if let Some((_, unit)) = MEASURES.iter().find(|(asks, _)| asks.is_match(&self.lower)) => {
                 unit.is_match(text)
             }
+            _ if ASKS_A_PLACE.is_match(&self.lower) => self.new_names(text).next().is_some(),
             _ if ASKS_A_DEADLINE.is_match(&self.lower) => QUANTITY.is_match(&new) || CALENDAR.is_match(&new),
             _ if ASKS_A_PRICE.is_match(&self.lower) => PRICE.is_match(text),
             _ if ASKS_A_FIGURE.is_match(&self.lower) => QUANTITY.is_match(&Period::left_out_of(&new)),

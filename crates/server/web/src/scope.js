@@ -27,5 +27,5 @@ export function scopeOf(data) {
     }
     where.set(key, sign ? { ...earlier, [sign === ">" ? "gte" : "lte"]: value } : [...(earlier ?? []), value]);
   }
-  return { documents: lines("documents").length > 0 ? lines("documents") : undefined, where: Object.fromEntries(where) };
+  return { documents: lines("documents").length > 0 ? lines("documents") : undefined, where: /** @type {{}} */ (Object.fromEntries(where)) };
 }

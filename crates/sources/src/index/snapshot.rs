@@ -116,8 +116,7 @@ impl Snapshot {
         let mut stats = TermStats { passages: self.searcher.num_docs(), ..TermStats::default() };
         for term in terms {
             let count = |field| self.searcher.doc_freq(&Term::from_field_text(field, &term));
-            let containing =
-                count(self.layout.body)?.max(count(self.layout.title)?);
+            let containing = count(self.layout.body)?.max(count(self.layout.title)?);
             stats.containing.extend((containing > 0).then_some((term, containing)));
         }
         Ok(stats)

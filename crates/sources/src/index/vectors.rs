@@ -90,8 +90,7 @@ impl Vectors {
         weight: &dyn Fn(u64) -> f64,
         limit: usize,
     ) -> Vec<(f64, u64, usize)> {
-        let (asked, mut found): (Vec<i8>, Vec<(f64, f64, u64, usize)>) =
-            (quantised(asked).collect(), Vec::new());
+        let (asked, mut found) = (Vec::from_iter(quantised(asked)), Vec::<(f64, f64, u64, usize)>::new());
         let keep_best = |found: &mut Vec<(f64, f64, u64, usize)>| {
             found.sort_by(|a, b| b.0.total_cmp(&a.0).then((a.2, a.3).cmp(&(b.2, b.3))));
             found.truncate(limit);
