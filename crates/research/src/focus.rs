@@ -1,4 +1,4 @@
-//! What a question is about, and what kind of answer it wants.
+//! What a question is about, and whether a text says it.
 
 use std::sync::LazyLock;
 
@@ -8,6 +8,8 @@ use inquiro_text::question::{Period, Question};
 use inquiro_text::{Language, TermSet, is_unspaced, pattern, plain_verb, term_set, terms, terms_in};
 use inquiro_workflow::plan::wanted::Wanted;
 use regex::Regex;
+
+use crate::answer_kind::{AnswerKind, DATE, QUANTITY};
 
 /// Words that say how a question is asked, not what about. An answer seldom repeats them.
 const FRAME_WORDS: &str = "explain describe summarise summarize summary overview tell say said give given show list please \
@@ -29,65 +31,14 @@ static UNSPACED_FRAME: LazyLock<Regex> = LazyLock::new(|| {
 static YES_OR_NO: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"^(is|are|was|were|do|does|did|has|have|can)\b"));
 static DIGIT: LazyLock<Regex> = LazyLock::new(|| pattern("^[0-9]"));
-static DATE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"\b[0-9]{3,4}s?\b|[0-9]{1,2}(st|nd|rd|th)\b|[0-9] (BC|AD|CE)|\b[0-9]{1,2}(:[0-9]{2}| ?[ap]\.?m\b)",
-    )
-});
-static CALENDAR: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"\b((Mon|Tues|Wednes|Thurs|Fri|Satur|Sun)days?|January|February|March|April|May|June|July|August|(Septem|Octo|Novem|Decem)ber|noon|midnight|spring|summer|autumn|winter)\b",
-    )
-});
-/// What happens again and again has a time or a condition, and no date.
-static OCCASION: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)\b(when(ever)?|once|after|before|until|if|as soon as|within|every|each|daily|weekly|monthly|at [0-9]+|(from|between) [0-9]+)\b",
-    )
-});
-static ASKS_AN_OCCASION: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(when|what time) (?:do|does|is|are|should|can|will|must)\b|^when .*s\W*$"));
-/// How a measure is asked for, and what an answer to that has. A table's row has its unit in the header.
-static MEASURES: LazyLock<[(Regex, Regex); 3]> = LazyLock::new(|| {
-    [
-        (r"how (deep|tall|wide|far)\b", r"(?i)(\b|[0-9])((kilo|centi|milli)?met(re|er)s?|[kcm]?m|miles?|f(ee|oo)?t|yards?|inch(es)?|stor(ey|ie)s|floors|minutes|hours)\b"),
-        (r"how heavy\b", r"(?i)(\b|[0-9])((kilo|milli)?gram(me)?s?|[km]?g|kilos?|ton(ne)?s?|t|pounds?|lbs?|ounces?|oz)\b"),
-        (r"^(at )?what time\b", r"(?i)\b[0-9]{1,2}([:.][0-9]{2}| ?[ap]\.?m\b)|\b(noon|midday|midnight|o['’]clock|dawn|dusk|sunrise|sunset|at [0-9]{1,2})\b"),
-    ]
-    .map(|(asks, unit)| (pattern(asks), pattern(unit)))
-});
 /// Asks where a quoted phrase is.
 static HAS_THE_PHRASE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b(appears?|occurs?|contains?|phrase|words|documents?|files?)\b"));
-static ASKS_A_PLACE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^(in|from|to|at) (which|what) (city|town|village|county|state|country)\b"));
-static ASKS_A_DEADLINE: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"^what (is|was) the (\w+ )?(date|deadline)\b"));
-static ASKS_A_PRICE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^how much\b.*\b(costs?|pay|paid|charged?)\b|^what (is|was|are|were) the (\w+ )?(price|fee|fare)s?\b",
-    )
-});
-static PRICE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"\p{Sc}|\b[A-Z]{3} ?[0-9]|[0-9] ?[A-Z]{3}\b|(?i)\b(free|no charge|dollars?|euros?|pounds?|cents?|pence|francs?|crowns?|yen|yuan|rupees?|pesos?)\b|\b(costs?|price|fee|fare)\b\D{0,40}\d",
-    )
-});
 static ASKS_A_CAUSE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"\b(why|what (drove|drives|caused|causes|led|explains))\b"));
-static ASKS_A_FIGURE: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"^what (is|was|are|were)\b.*\b(amount|number of|rate|ratio|percentage|average|total|length|size|height|weight|limit)\b",
-    )
-});
 static ASKS_A_CALCULATION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"\b(ratio|average|margins?|growth|rate|percent(age)?|share of|changed?|increased?|decreased?|drop|rise|fall|compared?|difference|sum)\b|%",
-    )
-});
-static QUANTITY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)[0-9]|\b(one|two|three|four|five|six|seven|eight|nine|ten|eleven|twelve|\w+teen|\w{3,5}ty|dozen|hundred|thousand|million|once|twice|daily|weekly|monthly|yearly|every)s?\b|\b(zwei|drei|vier|fünf|sechs|sieben|acht|neun|zehn|elf|zwölf|\w+(zehn|zig|hundert|tausend)|dos|tres|cuatro|cinco|seis|siete|ocho|nueve|diez|doce|quince|\w+[ie]nta|veinte|cien\w*|mil|од(ин|н\w+)|дв[аеу]\w*|тр[иеё]\w*|четыр\w+|пят\w+|шест\w+|сем\w+|вос[еь]м\w+|де[вс]ят\w+|сорок|сто|пол\w+|một|hai|ba|bốn|năm|sáu|bảy|tám|chín|mười|하루|이틀|한|두|세|네|다섯)\b|[一二两三四五六七八九十百千万半]",
     )
 });
 static CHANGE: LazyLock<Regex> = LazyLock::new(|| {
@@ -112,6 +63,7 @@ pub(crate) struct Focus {
     pub terms: TermSet,
     all_terms: TermSet,
     is_yes_or_no: bool,
+    kind: AnswerKind,
     /// In lower case.
     lower: String,
 }
@@ -148,6 +100,7 @@ impl Focus {
             all_terms: term_set(question),
             words,
             is_yes_or_no: YES_OR_NO.is_match(&lower),
+            kind: AnswerKind::asked_by(&lower, wanted),
             language: Language::English,
             question: read,
             lower,
@@ -231,36 +184,14 @@ impl Focus {
                 || word.contains(is_unspaced)
                 || word.contains(['$', '€', '£', ':'])
         });
-        let new = new.collect::<Vec<_>>().join(" ");
-        match self.wanted {
-            _ if !self.is_yes_or_no
-                && self.question.phrases.is_empty()
-                && self.terms_of(text).is_subset(&self.all_terms) =>
-            {
-                false
-            }
-            _ if !self.question.phrases.is_empty()
-                && self.terms.is_subset(&self.terms_of(&self.question.phrases.join(" "))) =>
-            {
-                true
-            }
-            _ if let Some((_, unit)) = MEASURES.iter().find(|(asks, _)| asks.is_match(&self.lower)) => {
-                unit.is_match(text)
-            }
-            _ if ASKS_A_PLACE.is_match(&self.lower) => self.new_names(text).next().is_some(),
-            _ if ASKS_A_DEADLINE.is_match(&self.lower) => QUANTITY.is_match(&new) || CALENDAR.is_match(&new),
-            _ if ASKS_A_PRICE.is_match(&self.lower) => PRICE.is_match(text),
-            _ if ASKS_A_FIGURE.is_match(&self.lower) => QUANTITY.is_match(&Period::left_out_of(&new)),
-            Wanted::Quantity => QUANTITY.is_match(&new),
-            Wanted::Date if !self.is_english() => true,
-            Wanted::Date => {
-                DATE.is_match(&new)
-                    || CALENDAR.is_match(&new)
-                    || ASKS_AN_OCCASION.is_match(&self.lower) && OCCASION.is_match(text)
-            }
-            Wanted::Name => self.new_names(text).next().is_some() || !text.contains(char::is_uppercase),
-            Wanted::Fact | Wanted::Reason | Wanted::History | Wanted::Account => true,
+        let (new, phrases) = (new.collect::<Vec<_>>().join(" "), &self.question.phrases);
+        if !phrases.is_empty() && self.terms.is_subset(&self.terms_of(&phrases.join(" "))) {
+            return true;
         }
+        let says_more =
+            self.is_yes_or_no || !phrases.is_empty() || !self.terms_of(text).is_subset(&self.all_terms);
+        says_more
+            && self.kind.is_in(text, &new, || self.new_names(text).next().is_some(), || self.is_english())
     }
 
     /// Whether `text` has the marks of an answer, beyond the subject's words.

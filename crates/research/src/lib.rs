@@ -3,6 +3,7 @@
 //! Internal to inquiro, with no stable API. A role reaches the outside world only through its [`Port`],
 //! and is deterministic given the port's replies: that is what lets a step be replayed after a crash.
 
+mod answer_kind;
 mod builtin;
 pub mod compute;
 mod derivation;

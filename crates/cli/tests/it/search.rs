@@ -39,6 +39,66 @@ async fn documents_that_meet_the_question_come_first_and_the_others_after() {
 }
 
 #[tokio::test]
+async fn any_jumble_of_a_questions_parts_is_searched_and_researched() {
+    let (_site, service) = library(&[(
+        "Ærø 000.md",
+        "# Ærø & İz Ltd, Q2 2021\n\nTKT-000 cost €0.\n\n| A | 2021 |\n|-|-|\n| İ | 1 |",
+    )])
+    .await;
+    let bits = [
+        "TKT-000",
+        "TKT-000é",
+        "Ærø",
+        "İZ",
+        "'s",
+        "’",
+        "\"",
+        "“",
+        "(",
+        ")",
+        " (formerly ",
+        "`",
+        " ",
+        " ",
+        ", ",
+        ". ",
+        "? ",
+        "\n",
+        "hi",
+        "please",
+        "how tall",
+        "Summarise",
+        "section 0",
+        "FY00",
+        "0Q99",
+        "2021",
+        "latest",
+        "000.md",
+        "요약",
+        "请问",
+        "&",
+        "ǅ",
+        "\u{301}",
+        "is defined as",
+        "when",
+    ];
+    for seed in 0..120 {
+        let mut rng = fastrand::Rng::with_seed(seed);
+        let query: String = ["a "]
+            .into_iter()
+            .skip(rng.usize(..2))
+            .chain((0..rng.usize(1..12)).map(|_| *rng.choice(&bits).unwrap()))
+            .chain(["."])
+            .collect();
+        search(&service, &query, json!({})).await;
+        if seed % 4 == 0 {
+            let job = service.research(crate::request(&query, json!({"depth": "quick"}))).await;
+            assert_eq!(job["warnings"], json!([]), "{query}");
+        }
+    }
+}
+
+#[tokio::test]
 async fn a_hit_is_a_slice_of_one_page_under_its_headings() {
     let pages = "# Guide\n\n## Quay\n\n### Crane\n\n😀 The crane lifts boats.\n\nThe crane is red.\u{c}## Shed\n\nThe crane's key hangs here.\u{c}";
     let (_site, service) = library(&[("guide", pages)]).await;

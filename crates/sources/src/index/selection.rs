@@ -73,7 +73,7 @@ impl<'a> Selection<'a> {
         for key in question.identifiers.iter().filter(|own| own.is_key) {
             let with_key = selection.with_key.get_or_insert_default();
             with_key.extend(mentions(&key.written)?.map(|(document, _)| document));
-            let is_named = |entry: &Entry| entry.name.contains(&key.number[..1]) && key.names(&entry.name);
+            let is_named = |entry: &Entry| entry.name.contains(char::is_numeric) && key.names(&entry.name);
             let documents: HashSet<u64> =
                 entries().filter(|(_, entry)| is_named(entry)).map(|(key, _)| key).collect();
             with_key.extend(&documents);
