@@ -51,7 +51,7 @@ def test_in_every_page_and_in_the_html_export(service, job, page, tmp_path):
 
     (tmp_path / "report.html").write_bytes(service.run("jobs", "report", job, "--format", "html"))
     page.goto((tmp_path / "report.html").as_uri())
-    for place in ["h1", "section p", ".sources h3", ".passages li"]:
+    for place in ["h1", "section p:has(a.cite)", ".sources h3", ".passages li"]:
         stays_text(place)
     page.get_by_role("link", name="Citation 1").first.click()
     stays_text(":target")

@@ -75,7 +75,7 @@ static COURTESY: LazyLock<Regex> = LazyLock::new(|| {
 });
 /// Says how to answer, or as whom.
 static INSTRUCTION: LazyLock<Regex> = LazyLock::new(|| {
-    let verbs = "answer|respond|reply|round|cite|format|keep it|be (?:brief|concise|precise|specific|exact)|do not|don't|no need\
+    let verbs = "say (?:so|nothing|(?:that )?you)|answer|respond|reply|round|cite|format|keep it|be (?:brief|concise|precise|specific|exact)|do not|don't|no need\
         |(?:assume|imagine|pretend|suppose)(?: that)? you|act as|acting as|you are|you're|(?:use|utili[sz]e) (?:only|just|the|no|information|data)|rely|(?:give|state|put|write) (?:\\w+ )?answers?|explain your|think step\
         |(?:give|state|express|report|show|include|quote|provide|list|name) (?:me )?(?:only |just )?(?:it|this|that|your|the (?:\\w+ )?(?:figure|number|result|value|source|page)s?\\b\\W*(?:$|in |as |only|that you))\
         |(?:just|only) the|in (?:one|a|two|three) (?:word|sentence|line)|if .*\\b(?:say|state|tell me) (?:so|that)";
