@@ -52,9 +52,9 @@ impl Store {
     }
 
     pub async fn access(&self, key: Option<&str>) -> Result<Access> {
-        let statement = "select (select tenant from api_keys where hash = $1 and revoked_at is null),
-            exists (select from api_keys where hash = $1 and revoked_at is null and tenant is null) is_operator,
-            exists (select from api_keys) has_keys";
+        let statement = "select own.tenant, own.id is not null and own.tenant is null is_operator,
+            exists (select from api_keys) has_keys
+            from (select) one left join api_keys own on own.hash = $1 and own.revoked_at is null";
         Ok(sqlx::query_as(statement).bind(key.map(digest)).fetch_one(&self.pool).await?)
     }
 }
