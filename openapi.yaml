@@ -1366,7 +1366,7 @@ components:
           - integer
           - 'null'
           format: int64
-          description: Model tokens, in and out. Default 1,000,000.
+          description: Model tokens, in and out. One that is read from a cache counts for a tenth. Default 1,000,000.
           minimum: 0
         usd:
           type:
@@ -2108,7 +2108,7 @@ components:
           - integer
           - 'null'
           format: int32
-          description: Default 3, or 1 at depth `quick`, or 6 for strategy `incremental`.
+          description: Default 3, or 1 at depth `quick`, or 6 at depth `deep` and for strategy `incremental`.
           minimum: 0
         coverage_target:
           type:
@@ -2968,6 +2968,7 @@ components:
       description: The guardrails, in the order in which they win.
       enum:
       - finished_early
+      - still_learning
       - coverage_met
       - budget_exhausted
       - max_iterations
@@ -3407,7 +3408,9 @@ components:
       type: object
       required:
       - input_tokens
+      - cached_input_tokens
       - output_tokens
+      - reasoning_tokens
       - model_calls
       - searches
       - usd
@@ -3416,9 +3419,19 @@ components:
           type: integer
           format: int64
           minimum: 0
+        cached_input_tokens:
+          type: integer
+          format: int64
+          description: The part of `input_tokens` that was read from the provider's cache.
+          minimum: 0
         output_tokens:
           type: integer
           format: int64
+          minimum: 0
+        reasoning_tokens:
+          type: integer
+          format: int64
+          description: The part of `output_tokens` that was thinking.
           minimum: 0
         model_calls:
           type: integer

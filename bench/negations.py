@@ -49,7 +49,7 @@ class Script(BaseHTTPRequestHandler):
 
     def do_POST(self) -> None:
         body = self.rfile.read(int(self.headers["content-length"])).decode()
-        system, user = (message["content"] for message in json.loads(body)["messages"])
+        system, *_, user = (message["content"] for message in json.loads(body)["messages"])
         is_real = '"supported":' in system and f"Claim: {self.case.claim}" in user
         choice = {"message": {"content": json.dumps(self.scripted(system))}, "finish_reason": "stop"}
         self.send_response(200)
@@ -74,7 +74,8 @@ class Script(BaseHTTPRequestHandler):
 @cache
 def real_reply(body: str) -> bytes:
     headers = {"content-type": "application/json"}
-    return bytes(DIRECT.open(urllib.request.Request(f"{sys.argv[3]}/chat/completions", body.encode(), headers)).read())
+    whole = json.dumps(json.loads(body) | {"stream": False, "stream_options": None}).encode()
+    return bytes(DIRECT.open(urllib.request.Request(f"{sys.argv[3]}/chat/completions", whole, headers)).read())
 
 
 def main() -> None:

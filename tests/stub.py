@@ -51,7 +51,7 @@ class Prompt:
     def __init__(self, body: bytes) -> None:
         request = json.loads(body)
         self.form: str = request["response_format"]["json_schema"]["name"]
-        self.text: str = request["messages"][-1]["content"]
+        self.text = "\n".join(own["content"] for own in request["messages"] if own["role"] == "user")
         self.question = self.text.rsplit("Question: ", 1)[-1].split("\n")[0]
         self.tokens = sum(len(message["content"]) for message in request["messages"]) // 4
 

@@ -44,6 +44,9 @@ def test_a_job_is_asked_approved_watched_through_a_crash_and_checked(service, pa
     shown = page.locator(".activity li").evaluate_all("items => items.map(item => item.value)")
     assert shown == [event["seq"] for event in events]
 
+    steps = ["Searched for What is the tower?", "Noted: The tower is Skarn."]
+    expect(page.locator(".researchers details").first.locator("li")).to_have_text(steps)
+
     node(page, "keeper").press("Enter")
     expect(page.get_by_role("dialog")).to_contain_text("The keeper of Skarn is Ilse Varn.")
     page.keyboard.press("Escape")

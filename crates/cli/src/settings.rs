@@ -5,6 +5,8 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 
 use config::{Config, File, FileFormat};
+use inquiro_llm::Effort;
+use inquiro_research::ProfileName;
 use inquiro_workflow::budget::{Price, Role};
 use inquiro_workflow::job::{self, PlanView};
 use inquiro_workflow::limits::Limits;
@@ -37,7 +39,9 @@ pub struct Settings {
     pub model_base_url: Option<Url>,
     pub model_fallback: Option<String>,
     pub model_context: Option<u64>,
-    pub model_reasoning_tokens: u64,
+    pub model_profile: Option<ProfileName>,
+    pub model_effort: Option<Effort>,
+    pub model_reasoning_tokens: Option<u64>,
     pub model_temperature: Option<f64>,
     pub model_concurrency: Option<usize>,
     pub model_timeout_seconds: u32,
@@ -107,7 +111,9 @@ impl Default for Settings {
             model_base_url: None,
             model_fallback: None,
             model_context: None,
-            model_reasoning_tokens: 0,
+            model_profile: None,
+            model_effort: None,
+            model_reasoning_tokens: None,
             model_temperature: None,
             model_concurrency: None,
             model_timeout_seconds: 600,
@@ -205,7 +211,11 @@ impl Settings {
             );
         }
         let is_sound = |price: &Price| {
-            [price.input, price.output, price.search].iter().all(|usd| (0.0..1e9).contains(usd))
+            [price.input, price.output, price.search]
+                .iter()
+                .chain(&price.cached_input)
+                .chain(&price.cache_write)
+                .all(|usd| (0.0..1e9).contains(usd))
         };
         match self.prices.iter().find(|(_, price)| !is_sound(price)) {
             Some((name, _)) => Err(format!("the price of `{name}` must be 0 or more")),

@@ -50,7 +50,9 @@ pub fn start(is_service: bool) -> anyhow::Result<Telemetry> {
         let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer("inquiro"));
         let layer =
             layer.with_location(false).with_threads(false).with_tracked_inactivity(false).with_target(false);
-        layer.with_filter(Targets::new().with_target("inquiro_engine", Level::INFO))
+        layer.with_filter(
+            Targets::new().with_targets([("inquiro_engine", Level::INFO), ("inquiro_research", Level::INFO)]),
+        )
     });
     let default_level = if is_service { "error,inquiro=info" } else { "error,inquiro=warn" };
     let levels = EnvFilter::new(variable("RUST_LOG").as_deref().unwrap_or(default_level));

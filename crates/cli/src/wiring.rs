@@ -8,9 +8,9 @@ use std::time::Duration;
 use inquiro_documents::Extractor;
 use inquiro_encoders::{READER, RERANKER};
 use inquiro_engine::clients::{Clients, Indexes, Limiter, LocalEncoders, Model, Models, Pages, Search, Web};
-use inquiro_llm::{HttpModel, ModelInfo, Provider as ModelProvider};
+use inquiro_llm::{Effort, HttpModel, ModelInfo, Provider as ModelProvider};
 use inquiro_research::compute::{Sandbox, ScriptLimits};
-use inquiro_research::{Analyst, Builtin, ModelAnalyst};
+use inquiro_research::{Analyst, Builtin, ModelAnalyst, Profile, ProfileName};
 use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher, Provider, Searcher};
 use inquiro_workflow::budget::Role;
 use strum::IntoEnumIterator;
@@ -21,9 +21,13 @@ use crate::settings::Settings;
 
 const BUILTIN: &str = "builtin";
 const MIN_WINDOW: u64 = 1024;
-/// Every current hosted model has at least this window. One on a person's own server may have much less.
-const HOSTED_WINDOW: u64 = 32_768;
+/// Today's hosted models have at least this window. One on a person's own server may have much less.
+const HOSTED_WINDOW: u64 = 128_000;
 const OWN_SERVER_WINDOW: u64 = 8192;
+/// A model that is served with this window is taken to be a capable one.
+const CAPABLE_WINDOW: u64 = 64_000;
+/// A reply that never falls silent is given up after this long, unless one silence may be longer.
+const LONGEST_REPLY: Duration = Duration::from_secs(3600);
 
 fn http(settings: &Settings) -> reqwest::ClientBuilder {
     let contact = settings.contact.as_deref().unwrap_or("self-hosted research service");
@@ -32,19 +36,29 @@ fn http(settings: &Settings) -> reqwest::ClientBuilder {
 }
 
 /// A client for a provider's API. It follows no redirect, which could carry a key to another host.
-fn api_client(settings: &Settings, seconds: u32) -> reqwest::Result<reqwest::Client> {
-    let builder = http(settings)
-        .timeout(Duration::from_secs(seconds.into()))
-        .redirect(reqwest::redirect::Policy::none());
-    if settings.offline { builder.no_proxy() } else { builder }.build()
+fn api_client(settings: &Settings, time: Duration) -> reqwest::ClientBuilder {
+    let builder = http(settings).timeout(time).redirect(reqwest::redirect::Policy::none());
+    if settings.offline { builder.no_proxy() } else { builder }
 }
 
 pub fn analyst(settings: &Settings, models: &Models) -> Box<dyn Analyst> {
-    if models.by_role.is_empty() {
-        return Box::new(Builtin);
-    }
-    let windows = models.by_role.iter().map(|(role, model)| (*role, model.client.info().window)).collect();
-    Box::new(ModelAnalyst { windows, reasoning_tokens: settings.model_reasoning_tokens })
+    model_analyst(settings, models).map_or(Box::new(Builtin), |analyst| Box::new(analyst))
+}
+
+pub fn model_analyst(settings: &Settings, models: &Models) -> Option<ModelAnalyst> {
+    let of_role = |(role, model): (&Role, &Arc<Model>)| {
+        let info = model.client.info();
+        let usual = Profile::named(profile_name(settings, info));
+        let thinking_tokens = settings.model_reasoning_tokens.unwrap_or(usual.thinking_tokens);
+        (*role, Profile { window: info.window, thinking_tokens, ..usual })
+    };
+    (!models.by_role.is_empty())
+        .then(|| ModelAnalyst { profiles: models.by_role.iter().map(of_role).collect() })
+}
+
+pub fn profile_name(settings: &Settings, model: &ModelInfo) -> ProfileName {
+    let is_capable = model.is_hosted() || model.window >= CAPABLE_WINDOW;
+    settings.model_profile.unwrap_or(if is_capable { ProfileName::Capable } else { ProfileName::Small })
 }
 
 pub fn clients(settings: &Settings) -> anyhow::Result<Clients> {
@@ -108,7 +122,8 @@ fn encoders(settings: &Settings) -> anyhow::Result<Option<LocalEncoders>> {
 }
 
 fn web(settings: &Settings) -> anyhow::Result<Web> {
-    let (mut providers, http) = (BTreeMap::new(), api_client(settings, settings.fetch_seconds)?);
+    let (mut providers, http) =
+        (BTreeMap::new(), api_client(settings, Duration::from_secs(settings.fetch_seconds.into())).build()?);
     for provider in Provider::iter().filter(|_| !settings.offline) {
         let key = settings.key(&provider.key_variable());
         let base_url = settings.provider_url(provider, provider.default_url())?;
@@ -123,7 +138,7 @@ fn web(settings: &Settings) -> anyhow::Result<Web> {
     Ok(Web { providers, is_offline: settings.offline })
 }
 
-fn models(settings: &Settings) -> anyhow::Result<Models> {
+pub fn models(settings: &Settings) -> anyhow::Result<Models> {
     let for_role = |role: Role| settings.named(&format!("model_{role}"));
     if settings.model == BUILTIN {
         if Role::iter().any(|role| for_role(role).is_some()) || settings.model_fallback.is_some() {
@@ -133,9 +148,10 @@ fn models(settings: &Settings) -> anyhow::Result<Models> {
         }
         return Ok(Models::default());
     }
-    let http = api_client(settings, settings.model_timeout_seconds)?;
+    let silence = Duration::from_secs(settings.model_timeout_seconds.into());
+    let http = api_client(settings, silence.max(LONGEST_REPLY)).read_timeout(silence).build()?;
     let mut built: HashMap<String, Arc<Model>> = HashMap::new();
-    let mut limiters: HashMap<String, Arc<Limiter>> = HashMap::new();
+    let mut servers: HashMap<String, Limiter> = HashMap::new();
     let mut build = |label: &str| -> anyhow::Result<Arc<Model>> {
         if let Some(model) = built.get(label) {
             return Ok(model.clone());
@@ -146,11 +162,13 @@ fn models(settings: &Settings) -> anyhow::Result<Models> {
         } else {
             usize::MAX
         });
-        let new_limiter = || Arc::new(Limiter::new(at_once, Duration::ZERO));
-        let limiter =
-            limiters.entry(info.base_url.origin().ascii_serialization()).or_insert_with(new_limiter).clone();
+        let server = servers.entry(info.base_url.origin().ascii_serialization());
+        let limiter = server.or_insert_with(|| Limiter::new(at_once, Duration::ZERO)).beside();
+        // A server of one's own may take any effort for an order to think.
+        let thinks = info.is_hosted() && profile_name(settings, &info) == ProfileName::Capable;
+        let effort = settings.model_effort.or(thinks.then_some(Effort::Medium));
         let key = settings.key(&info.provider.key_variable());
-        let client = Box::new(HttpModel::new(http.clone(), info, key, settings.model_temperature));
+        let client = Box::new(HttpModel::new(http.clone(), info, key, settings.model_temperature, effort));
         let model = Arc::new(Model { client, limiter, price: settings.prices.get(label).copied() });
         built.insert(label.to_owned(), model.clone());
         Ok(model)
@@ -190,8 +208,8 @@ fn describe(settings: &Settings, label: &str) -> anyhow::Result<ModelInfo> {
     if settings.offline && !is_on_this_machine(&base_url) {
         return Err(bad_usage(format!("INQUIRO_OFFLINE refuses `{label}`, which is not on this machine")));
     }
-    let is_hosted = provider != ModelProvider::Ollama
-        && provider.default_url().is_none_or(|usual| base_url.as_str().starts_with(usual));
+    let model = ModelInfo { provider, name, base_url, window: 0 };
+    let is_hosted = model.is_hosted();
     if is_hosted && settings.key(&provider.key_variable()).is_none() {
         return Err(bad_usage(format!("`{label}` needs a key in {}", provider.key_variable())));
     }
@@ -199,7 +217,7 @@ fn describe(settings: &Settings, label: &str) -> anyhow::Result<ModelInfo> {
     if window < MIN_WINDOW {
         return Err(bad_usage(format!("INQUIRO_MODEL_CONTEXT must be at least {MIN_WINDOW} tokens")));
     }
-    Ok(ModelInfo { provider, name, base_url, window })
+    Ok(ModelInfo { window, ..model })
 }
 
 fn is_on_this_machine(url: &Url) -> bool {

@@ -10,7 +10,9 @@ use inquiro_documents::Extractor;
 use inquiro_engine::clients::{Clients, Indexes, Limiter, Model, Models, Pages, Web};
 use inquiro_engine::{Engine, SubmitOptions};
 use inquiro_evidence::{Finding, Notice};
-use inquiro_llm::{ChatError, ChatModel, ChatReply, ChatRequest, ModelInfo, Provider};
+use inquiro_llm::{
+    ChatError, ChatModel, ChatReply, ChatRequest, Expected, Message, ModelInfo, Provider, Turn,
+};
 use inquiro_report::{Draft, DraftClaim};
 use inquiro_research::compute::{Sandbox, ScriptLimits};
 use inquiro_research::{Analyst, Call, JobContext, Port, Reply};
@@ -41,8 +43,11 @@ impl ChatModel for Stub {
     async fn chat(&self, request: &ChatRequest) -> Result<ChatReply, ChatError> {
         let post = self.0.post(format!("{}step?d={}", self.1.base_url, request.system));
         let reply: Value =
-            post.json(&json!({"inputs": [request.user]})).send().await?.error_for_status()?.json().await?;
-        Ok(ChatReply { text: reply["text"].as_str().unwrap_or_default().into(), ..ChatReply::default() })
+            post.json(&json!({"inputs": request.messages})).send().await?.error_for_status()?.json().await?;
+        Ok(ChatReply {
+            turn: Turn::of_text(reply["text"].as_str().unwrap_or_default()),
+            ..ChatReply::default()
+        })
     }
 
     async fn served_window(&self) -> Option<u64> {
@@ -73,13 +78,13 @@ impl Analyst for OnePost {
         let post = async |role, delay: &str, user: String| {
             let request = ChatRequest {
                 system: delay.into(),
-                user,
-                schema_name: "step",
-                schema: Value::Null,
+                messages: vec![Message::user(user)],
+                expected: Expected::Json { name: "step", schema: Value::Null },
+                min_output_tokens: 400,
                 max_output_tokens: 400,
             };
             match port.call(Call::Chat(role, request)).await {
-                Ok(Reply::Chat(reply)) => Ok(reply.text),
+                Ok(Reply::Chat { reply, .. }) => Ok(reply.turn.text),
                 other => Err(Notice::new("stub_failed", format!("{other:?}"))),
             }
         };
@@ -129,7 +134,7 @@ async fn engine(database: &str, stub: &str) -> Result<Engine, Failure> {
     let http = || reqwest::Client::builder().no_proxy().tls_certs_only([]);
     let info =
         ModelInfo { provider: Provider::OpenAi, name: "stub".into(), base_url: stub.parse()?, window: 8192 };
-    let limiter = Arc::new(Limiter::new(usize::MAX, Duration::ZERO));
+    let limiter = Limiter::new(usize::MAX, Duration::ZERO);
     let model = Arc::new(Model { client: Box::new(Stub(http().build()?, info)), limiter, price: None });
     let no_pages = FetchLimits { bytes: 0, time: Duration::ZERO, redirects: 0, per_host: 1 };
     let hour = Duration::from_secs(3600);

@@ -23,13 +23,15 @@ impl Guard {
     /// A step counts as having seen a text from when it asks for it, so that a replay is judged alike.
     pub fn check(&self, call: &Call) -> Result<(), CallError> {
         let (reads_private_text, goes_out) = match call {
-            Call::SearchCollection { .. } => (true, false),
-            Call::Read(Target::Stored(source), _) | Call::ReadPart { source, .. } => {
+            Call::SearchCollection { .. } | Call::ListDocuments { .. } => (true, false),
+            Call::Read(Target::Stored(source), _) | Call::Open { source, .. } | Call::Outline(source) => {
                 (source.document_id.is_some(), false)
             }
             Call::SearchWeb { .. } => (false, true),
             Call::Read(Target::Page(hit), _) => (false, !self.request.sources().urls().contains(&hit.url)),
-            Call::Chat(..) | Call::Keep(..) | Call::Rerank { .. } | Call::Mark { .. } => (false, false),
+            Call::Chat(..) | Call::Keep(..) | Call::Log(_) | Call::Rerank { .. } | Call::Mark { .. } => {
+                (false, false)
+            }
         };
         let refusal = match () {
             () if reads_private_text && !self.may_read_private_text => {

@@ -1,9 +1,15 @@
 //! The `calc` tool: arithmetic that remembers its operands, so that code can check where they came from.
 
+use std::sync::LazyLock;
+
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-const MAX_EXPRESSION_CHARS: usize = 200;
+const MAX_EXPRESSION_CHARS: usize = 400;
+
+/// A comma between thousands, as figures are copied from a table.
+static GROUPING: LazyLock<Regex> = LazyLock::new(|| inquiro_text::pattern(r",([0-9]{3})\b"));
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Calculation {
@@ -35,6 +41,7 @@ pub fn calculate(expression: &str) -> Result<Calculation, CalcError> {
     if expression.len() > MAX_EXPRESSION_CHARS {
         return Err(CalcError::Unreadable);
     }
+    let expression = &GROUPING.replace_all(expression, "$1").replace('−', "-");
     let mut parser = Parser { rest: expression, operands: Vec::new() };
     let value = parser.sum().filter(|_| parser.rest.trim().is_empty()).ok_or(CalcError::Unreadable)?;
     if !value.is_finite() {
@@ -100,6 +107,7 @@ mod tests {
     fn follows_precedence_and_lists_operands() {
         let growth = calculate("(150 - 120) / 120 * 100").unwrap();
         assert_eq!((growth.value, growth.operands), (25.0, vec![150.0, 120.0, 120.0, 100.0]));
+        assert_eq!(calculate("1,234,567 − 1,000").unwrap().value, 1_233_567.0);
         assert_eq!(calculate("-2^2 + 2^3^2").unwrap().value, 508.0);
         let rounded =
             ["100 / 3", "1 - 3.5", "2 - 2", "1250 * 1.1"].map(|sum| calculate(sum).unwrap().rounded());
@@ -108,7 +116,7 @@ mod tests {
 
     #[test]
     fn refuses_what_is_not_arithmetic() {
-        for expression in ["", "2 +", "(1", "1 2", "exit()", &"(".repeat(5000)] {
+        for expression in ["", "2 +", "(1", "1 2", "1,5", "exit()", &"(".repeat(5000)] {
             assert_eq!(calculate(expression), Err(CalcError::Unreadable));
         }
         assert_eq!(calculate("1/0"), Err(CalcError::NotFinite));

@@ -6,20 +6,30 @@ use inquiro_text::names;
 use crate::calc::Calculation;
 use crate::{Code, Notice, Row, Span, measure};
 
-/// Operands that arithmetic needs and no source has to state: halves, percentages, units of time.
-const PLAIN_CONSTANTS: [f64; 11] = [0.5, 1.0, 2.0, 7.0, 10.0, 12.0, 24.0, 60.0, 100.0, 365.0, 1000.0];
+/// Operands that arithmetic needs and no source has to state: halves, percentages, scales, units of time.
+const PLAIN_CONSTANTS: [f64; 15] =
+    [0.5, 1.0, 2.0, 4.0, 7.0, 10.0, 12.0, 24.0, 52.0, 60.0, 100.0, 360.0, 365.0, 1e3, 1e6];
 
-/// Checks that `claim` states something, cites something, and brings no number, date or name of its own.
-pub fn check_claim(claim: &str, spans: &[Span], calculations: &[Calculation]) -> Result<(), Notice> {
-    check_with_given(claim, spans, calculations, "")
+/// The terms with which a short answer scales a figure. The check of that figure covers them.
+const UNITS: [&str; 4] = ["thousand", "million", "billion", "percent"];
+
+/// What a claim may take words from, beside its quotes.
+#[derive(Clone, Copy, Default)]
+pub struct Given<'a> {
+    /// Figures and names.
+    pub question: &'a str,
+    /// Claims that have passed these checks. Their figures must still keep to their columns.
+    pub findings: &'a str,
+    /// More of the cited documents, for names alone.
+    pub documents: &'a str,
 }
 
-/// The same, where the claim may also use the figures in `given`.
-pub fn check_with_given(
+/// Checks that `claim` states something, cites something, and brings no number, date or name of its own.
+pub fn check_claim(
     claim: &str,
     spans: &[Span],
     calculations: &[Calculation],
-    given: &str,
+    given: Given,
 ) -> Result<(), Notice> {
     // Small models hand the question back, and small verifiers approve it.
     if claim.trim_end().ends_with(['?', '？']) {
@@ -28,26 +38,34 @@ pub fn check_with_given(
     if spans.is_empty() {
         return Err(Notice::new("no_evidence", "it cites no passage that exists"));
     }
-    let evidence = evidence_text(spans);
-    let mut stated = stated_by(spans, given);
-    calculations.iter().for_each(|calculation| stated.add_calculated(calculation.value));
+    let (evidence, said) = (evidence_text(spans), format!("{}\n{}", given.question, given.findings));
+    let with_results = |mut stated: Stated| {
+        calculations.iter().for_each(|calculation| stated.add_calculated(calculation.value));
+        stated
+    };
+    let known = format!("{evidence}\n{said}\n{}", given.documents);
     let lacks = [
-        (Code::UnsupportedFigure, stated.missing_from(claim)),
-        (Code::UnsupportedFigure, measure::foreign_currencies(claim, &format!("{evidence}{given}"))),
-        (Code::UnsupportedName, names::missing_from(&measure::without_currencies(claim), &evidence)),
+        (Code::UnsupportedFigure, with_results(stated_by(spans, &said)).missing_from(claim)),
+        (Code::UnsupportedFigure, measure::foreign_currencies(claim, &evidence, &said)),
+        (Code::UnsupportedName, names::missing_from(&measure::without_currencies(claim), &known)),
     ];
-    match lacks.into_iter().find(|(_, missing)| !missing.is_empty()) {
-        Some((code, missing)) => {
-            Err(Notice::of(code, format!("its evidence does not state {}", missing.join(", "))))
-        }
-        None => Ok(()),
+    if let Some((code, missing)) = lacks.into_iter().find(|(_, missing)| !missing.is_empty()) {
+        return Err(Notice::of(code, format!("its evidence does not state {}", missing.join(", "))));
     }
+    let (rows, prose): (Vec<Span>, Vec<Span>) = spans.iter().cloned().partition(|span| span.row.is_some());
+    let labels: String = rows.iter().map(measure::labels).collect();
+    let mut elsewhere = stated_by(&prose, &format!("{}\n{labels}", given.question));
+    elsewhere.take_scales(&stated_by(&rows, ""));
+    measure::check_cells(claim, &rows, &with_results(elsewhere))
 }
 
 fn stated_by(spans: &[Span], given: &str) -> Stated {
     let mut stated = Stated::of(&format!("{given}\n{}", evidence_text(spans)));
-    for (amount, measure) in spans.iter().flat_map(|span| &span.row).flat_map(Row::figures) {
-        stated.add_scaled(amount.full(), measure.factor());
+    for (value, factor) in measure::scaled_figures(spans) {
+        stated.add_scaled(value, factor);
+    }
+    if spans.iter().any(|span| span.row.is_some()) {
+        stated.forget_units();
     }
     stated
 }
@@ -60,7 +78,10 @@ pub fn grounded_calculations(all: &[Calculation], spans: &[Span], given: &str) -
         // A rate of 5% is written as 0.05, 1.05 or 0.95.
         let is_known = |value: &f64| {
             let as_percent = |rate: f64| rate < 1.0 && stated.has((rate * 1e8).round() / 1e6);
+            let is_count = *value == (calculation.operands.len() - 1) as f64
+                && calculation.expression.replace(' ', "").ends_with(&format!(")/{value}"));
             stated.has(*value)
+                || is_count
                 || PLAIN_CONSTANTS.contains(value)
                 || as_percent(*value)
                 || as_percent((value - 1.0).abs())
@@ -87,11 +108,17 @@ pub fn grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation
 
 fn is_grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation]) -> bool {
     let known = inquiro_text::term_set(&evidence_text(spans));
-    let is_known = |term: &String| known.contains(term) || term.starts_with(|c: char| c.is_ascii_digit());
+    let is_known = |term: &String| {
+        known.contains(term)
+            || term.starts_with(|c: char| c.is_ascii_digit())
+            || UNITS.contains(&term.as_str())
+    };
     let words = inquiro_text::terms(&measure::without_currencies(answer));
     let is_verdict = ["yes", "no"].contains(&answer.trim_end_matches('.').to_lowercase().as_str());
     is_verdict
-        || !words.is_empty() && words.iter().all(is_known) && check_claim(answer, spans, calculations).is_ok()
+        || !words.is_empty()
+            && words.iter().all(is_known)
+            && check_claim(answer, spans, calculations, Given::default()).is_ok()
 }
 
 pub fn evidence_text(spans: &[Span]) -> String {
@@ -119,9 +146,40 @@ mod tests {
         let laundered = calculate("77 * 1").unwrap();
         let grounded = grounded_calculations(&[honest.clone(), laundered], &spans, "");
         assert_eq!(grounded, [honest]);
-        assert!(check_claim("Sales grew 25%.", &spans, &grounded).is_ok());
-        assert_eq!(check_claim("Sales grew 77%.", &spans, &grounded).unwrap_err().code, "unsupported_figure");
-        assert_eq!(check_claim("Sales grew.", &[], &[]).unwrap_err().code, "no_evidence");
+        assert!(check_claim("Sales grew 25%.", &spans, &grounded, Given::default()).is_ok());
+        assert_eq!(
+            check_claim("Sales grew 77%.", &spans, &grounded, Given::default()).unwrap_err().code,
+            "unsupported_figure"
+        );
+        assert_eq!(check_claim("Sales grew.", &[], &[], Given::default()).unwrap_err().code, "no_evidence");
+    }
+
+    #[test]
+    fn a_heading_or_a_cited_note_gives_the_scale() {
+        let check = |claim, spans: &[Span]| check_claim(claim, spans, &[], Given::default()).is_ok();
+        let [bare] = quoting("Cash from operations was $2,408.");
+        let headed = Span { section: "Liquidity ($ in millions)".into(), ..bare.clone() };
+        let [note] = quoting("All amounts are in millions.");
+        for spans in [vec![headed], vec![note, bare.clone()]] {
+            assert!(check("It was $2,408 million, or $2.4 billion.", &spans));
+            assert!(!check("It was $2,408 billion.", &spans));
+        }
+        assert!(!check("It was $2,408 million.", &[bare]));
+    }
+
+    #[test]
+    fn the_question_lends_figures_and_names_but_a_document_only_names() {
+        let (spans, claim) = (quoting("Sales rose."), "Sales of Varnco rose in 2021.");
+        let code = |given| check_claim(claim, &spans, &[], given).map_err(|reason| reason.code);
+        assert_eq!(code(Given { question: "How did Varnco do in 2021?", ..Given::default() }), Ok(()));
+        assert_eq!(
+            code(Given { documents: "Varnco, 2021", ..Given::default() }),
+            Err("unsupported_figure".into())
+        );
+        assert_eq!(
+            code(Given { question: "And in 2021?", ..Given::default() }),
+            Err("unsupported_name".into())
+        );
     }
 
     #[test]

@@ -18,8 +18,13 @@ pub enum Code {
     // Why a claim is rejected.
     UnsupportedFigure,
     UnsupportedName,
+    WrongPeriod,
+    WrongColumn,
+    WrongSign,
+    Unsupported,
     // Why a subtask has no answer.
     Unanswered,
+    EvidenceRejected,
     NotCalculated,
     MissingInput,
     LeftOut,

@@ -4,11 +4,15 @@ use parking_lot::Mutex;
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
-use crate::wire::{Dialect, Format, anthropic, ollama, openai};
-use crate::{ChatError, ChatErrorKind, ChatModel, ChatReply, ChatRequest, ModelInfo, Provider};
+use crate::dialect::{Api, Dialect};
+use crate::stream::{self, Body};
+use crate::wire::{self, Outgoing, anthropic};
+use crate::{
+    ChatError, ChatErrorKind, ChatModel, ChatReply, ChatRequest, Effort, Expected, ModelInfo, Provider,
+};
 
-/// One for each thing that a dialect can give up, and one to succeed.
-const MAX_ATTEMPTS: usize = 5;
+/// More than any one server has to complain of.
+const MAX_ATTEMPTS: usize = 12;
 
 pub struct HttpModel {
     http: reqwest::Client,
@@ -23,15 +27,10 @@ impl HttpModel {
         info: ModelInfo,
         key: Option<String>,
         temperature: Option<f64>,
+        effort: Option<Effort>,
     ) -> Self {
-        let dialect = Dialect {
-            format: if info.provider == Provider::DeepSeek { Format::AnyJson } else { Format::Schema },
-            // Other servers ignore the newer name without a word, and then have no cap at all.
-            has_new_cap_name: info.provider == Provider::Azure
-                || info.base_url.host_str() == Some("api.openai.com"),
-            temperature,
-        };
-        Self { http, info, key, dialect: Mutex::new(dialect) }
+        let dialect = Mutex::new(Dialect::of(&info, temperature, effort));
+        Self { http, info, key, dialect }
     }
 
     /// `path` goes after the base URL, or with a leading slash after the server's root.
@@ -48,12 +47,13 @@ impl HttpModel {
                 .header("anthropic-version", anthropic::VERSION)
                 .header("x-api-key", key.as_deref().unwrap_or_default()),
             (Provider::Azure, Some(key)) => request.header("api-key", key),
+            (_, Some(key)) if self.dialect.lock().api == Api::Gemini => request.header("x-goog-api-key", key),
             (_, Some(key)) => request.bearer_auth(key),
             (_, None) => request,
         }
     }
 
-    async fn send(&self, request: RequestBuilder) -> Result<Value, ChatError> {
+    async fn send(&self, request: RequestBuilder) -> Result<Body, ChatError> {
         let response = request.send().await?;
         let header = |name: &str| response.headers().get(name)?.to_str().ok();
         let wait = inquiro_text::retry_after(
@@ -61,9 +61,16 @@ impl HttpModel {
             header("retry-after"),
             std::time::SystemTime::now(),
         );
-        let (status, body) = (response.status().as_u16(), response.text().await?.replace('\0', ""));
-        let json = serde_json::from_str(&body).unwrap_or_default();
-        let Some(mut error) = ChatError::in_reply(status, wait, &body, &json) else { return Ok(json) };
+        let (status, kind) =
+            (response.status().as_u16(), header("content-type").filter(|_| response.status().is_success()));
+        let kind = kind.unwrap_or_default().to_owned();
+        let text = stream::text_of(response).await?;
+        let body = stream::parse(&text, &kind).await;
+        let error = match &body {
+            Body::Whole(json) => ChatError::in_reply(status, wait, &text, json),
+            Body::Events(events) => events.iter().find_map(ChatError::in_event),
+        };
+        let Some(mut error) = error else { return Ok(body) };
         // Some servers quote the key that they refuse.
         if let Some(key) = &self.key {
             error.message = error.message.replace(key, "[key]");
@@ -71,27 +78,41 @@ impl HttpModel {
         Err(error)
     }
 
-    /// Vendors refuse bounds in a schema. A server of one's own turns them into a grammar, and small models need that.
-    fn acceptable(&self, request: &ChatRequest) -> ChatRequest {
-        let ModelInfo { provider, base_url, .. } = &self.info;
-        let is_elsewhere = provider.default_url().is_some_and(|usual| !base_url.as_str().starts_with(usual));
-        let mut request = request.clone();
-        if *provider != Provider::Ollama && !(*provider == Provider::OpenAi && is_elsewhere) {
-            drop_bounds(&mut request.schema);
+    /// Null if the server does not answer it.
+    async fn look_up(&self, request: RequestBuilder) -> Value {
+        match self.send(request).await {
+            Ok(Body::Whole(json)) => json,
+            _ => Value::Null,
         }
-        request
     }
 
     async fn attempt(&self, request: &ChatRequest, dialect: Dialect) -> Result<ChatReply, ChatError> {
-        let (path, body, read): (_, _, fn(&Value) -> ChatReply) = match self.info.provider {
-            Provider::Anthropic => {
-                ("/v1/messages", anthropic::body(&self.info, request, dialect), anthropic::read)
+        if !dialect.takes_tools && !request.tools().is_empty() {
+            return Err(ChatError { kind: ChatErrorKind::NoTools, message: "it takes no tools".into() });
+        }
+        let (wire, outgoing) = (wire::of(dialect.api), Outgoing { model: &self.info, request, dialect });
+        let mut post = self.request(Method::POST, &wire.path(&outgoing)).json(&wire.body(&outgoing));
+        if dialect.api == Api::Gemini && dialect.streams {
+            post = post.query(&[("alt", "sse")]);
+        }
+        let whole = match self.send(post).await {
+            Ok(Body::Whole(whole)) => whole,
+            Ok(Body::Events(events)) => wire.assemble(events).ok_or_else(|| ChatError {
+                kind: ChatErrorKind::NoReply,
+                message: "its stream ended before the last event".into(),
+            })?,
+            Err(error) if error.kind == ChatErrorKind::Cut => {
+                let tokens = crate::Tokens { output: Some(outgoing.cap()), ..Default::default() };
+                return Ok(ChatReply { is_cut: true, tokens, ..ChatReply::default() });
             }
-            Provider::Ollama => ("/api/chat", ollama::body(&self.info, request, dialect), ollama::read),
-            _ => ("chat/completions", openai::body(&self.info, request, dialect), openai::read),
+            Err(error) => return Err(error),
         };
-        let reply = read(&self.send(self.request(Method::POST, path).json(&body)).await?);
-        Ok(ChatReply { text: reply.text.replace('\0', ""), ..reply })
+        let (mut reply, original) = wire.read(&whole);
+        reply.turn.text = reply.turn.text.replace('\0', "");
+        // Half an argument can ask for something else than the whole.
+        reply.turn.calls.retain(|_| !reply.is_cut);
+        reply.turn.original = original.filter(|_| !reply.is_cut).map(|json| (outgoing.author(), json));
+        Ok(reply)
     }
 }
 
@@ -102,24 +123,23 @@ impl ChatModel for HttpModel {
     }
 
     async fn chat(&self, request: &ChatRequest) -> Result<ChatReply, ChatError> {
-        let request = &self.acceptable(request);
         let known = *self.dialect.lock();
         let (mut dialect, mut attempts) = (known, 1);
         loop {
             let result = self.attempt(request, dialect).await;
-            let may_be_our_wording = |error: &&ChatError| {
-                matches!(error.kind, ChatErrorKind::Rejected | ChatErrorKind::Unavailable)
-            };
-            match result
+            let kind = result.as_ref().err().map(|error| error.kind);
+            let complaint = result
                 .as_ref()
                 .err()
-                .filter(may_be_our_wording)
-                .and_then(|error| dialect.without(&error.message))
+                .filter(|_| matches!(kind, Some(ChatErrorKind::Rejected | ChatErrorKind::Unavailable)));
+            let has_tools = matches!(request.expected, Expected::Calls(_));
+            match complaint
+                .and_then(|error| dialect.without(&error.message, request.max_output_tokens, has_tools))
             {
                 Some(plainer) if attempts < MAX_ATTEMPTS => (dialect, attempts) = (plainer, attempts + 1),
                 _ => {
                     // Kept only once it has worked, so that a stray error cannot cost every later call its schema.
-                    if result.is_ok() && dialect != known {
+                    if matches!(kind, None | Some(ChatErrorKind::NoTools)) && dialect != known {
                         *self.dialect.lock() = dialect;
                     }
                     return result;
@@ -129,33 +149,31 @@ impl ChatModel for HttpModel {
     }
 
     async fn served_window(&self) -> Option<u64> {
-        if self.info.provider == Provider::Ollama {
-            let show = self.request(Method::POST, "/api/show").json(&json!({"model": self.info.name}));
-            let shown = self.send(show).await.ok()?;
-            return shown["model_info"]
-                .as_object()?
-                .iter()
-                .find(|(key, _)| key.ends_with(".context_length"))?
-                .1
-                .as_u64();
+        let (name, api) = (&self.info.name, self.dialect.lock().api);
+        let get = |path: &str| self.look_up(self.request(Method::GET, path));
+        match api {
+            Api::Ollama => {
+                let shown =
+                    self.look_up(self.request(Method::POST, "/api/show").json(&json!({"model": name}))).await;
+                shown["model_info"]
+                    .as_object()?
+                    .iter()
+                    .find(|(key, _)| key.ends_with(".context_length"))?
+                    .1
+                    .as_u64()
+            }
+            Api::Gemini => get(&format!("models/{name}")).await["inputTokenLimit"].as_u64(),
+            Api::Chat | Api::Responses | Api::Anthropic => {
+                let models = get("models").await;
+                let listed =
+                    models["data"].as_array().into_iter().flatten().find(|model| model["id"] == *name);
+                let fields = ["max_model_len", "context_length", "max_input_tokens"];
+                match listed.and_then(|model| fields.iter().find_map(|field| model[field].as_u64())) {
+                    Some(window) => Some(window),
+                    // llama.cpp lists what the model was trained for, and says here what it was started with.
+                    None => get("/props").await["default_generation_settings"]["n_ctx"].as_u64(),
+                }
+            }
         }
-        let models = self.send(self.request(Method::GET, "models")).await.unwrap_or_default();
-        let listed =
-            models["data"].as_array().into_iter().flatten().find(|model| model["id"] == self.info.name);
-        let fields = ["max_model_len", "context_length", "max_input_tokens"];
-        match listed.and_then(|model| fields.iter().find_map(|field| model[field].as_u64())) {
-            Some(window) => Some(window),
-            // llama.cpp lists what the model was trained for, and says here what it was started with.
-            None => self.send(self.request(Method::GET, "/props")).await.ok()?["default_generation_settings"]
-                ["n_ctx"]
-                .as_u64(),
-        }
-    }
-}
-
-fn drop_bounds(schema: &mut Value) {
-    if let Some(keywords) = schema.as_object_mut() {
-        keywords.shift_remove("maxItems");
-        keywords.values_mut().for_each(drop_bounds);
     }
 }

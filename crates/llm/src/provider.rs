@@ -17,7 +17,7 @@ impl Provider {
         Some(match self {
             Self::OpenAi => "https://api.openai.com/v1",
             Self::Anthropic => "https://api.anthropic.com/v1",
-            Self::Gemini => "https://generativelanguage.googleapis.com/v1beta/openai",
+            Self::Gemini => "https://generativelanguage.googleapis.com/v1beta",
             Self::Ollama => "http://127.0.0.1:11434",
             Self::OpenRouter => "https://openrouter.ai/api/v1",
             Self::DeepSeek => "https://api.deepseek.com",
@@ -39,5 +39,28 @@ impl Provider {
             Self::Azure => "azure.ai.openai".into(),
             other => other.to_string(),
         }
+    }
+}
+
+/// Which model a client talks to.
+#[derive(Debug, Clone)]
+pub struct ModelInfo {
+    pub provider: Provider,
+    pub name: String,
+    pub base_url: url::Url,
+    /// The context window, in tokens.
+    pub window: u64,
+}
+
+impl ModelInfo {
+    /// `provider:name`, as people write it in the settings.
+    pub fn label(&self) -> String {
+        format!("{}:{}", self.provider, self.name)
+    }
+
+    /// A vendor serves it, and not a server of the operator's own.
+    pub fn is_hosted(&self) -> bool {
+        self.provider != Provider::Ollama
+            && self.provider.default_url().is_none_or(|usual| self.base_url.as_str().starts_with(usual))
     }
 }

@@ -19,6 +19,14 @@ pub fn read_object(text: &str, schema: &Value) -> Option<Value> {
     Some(conform(value, schema))
 }
 
+/// A tool call's arguments, shaped like `schema`. None when they are text that holds no such object.
+pub fn read_arguments(arguments: &Value, schema: &Value) -> Option<Value> {
+    match arguments {
+        Value::String(text) => read_object(text, schema),
+        other => Some(conform(other.clone(), schema)).filter(Value::is_object),
+    }
+}
+
 fn without_reasoning(text: &str) -> &str {
     let text = text.trim_start();
     match text.split_once("</think>") {

@@ -3,7 +3,7 @@
 use inquiro_evidence::calc::Calculation;
 use inquiro_evidence::conflict::repeats;
 use inquiro_evidence::measure::{self, Measure};
-use inquiro_evidence::{Code, Finding, Notice, Span};
+use inquiro_evidence::{Code, Finding, Given, Notice, Span};
 use inquiro_text::{names, term_set};
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -105,7 +105,8 @@ impl DraftClaim {
     }
 
     /// All that code can check, given the person's `question`. A fact gets back what its figures lost of their meaning.
-    pub fn check(&mut self, question: &str) -> Result<(), Notice> {
+    /// Unless `may_use_question`, only an estimate may take figures and names from that.
+    pub fn check(&mut self, question: &str, may_use_question: bool) -> Result<(), Notice> {
         let (spans, calculations) = (self.spans(), self.calculations());
         let is_estimate = self.kind == ClaimKind::Estimate;
         if is_estimate && self.assumptions.is_empty() {
@@ -136,14 +137,12 @@ impl DraftClaim {
                 format!("its evidence does not state {}", strangers.join(", ")),
             ));
         }
-        inquiro_evidence::check_with_given(
-            &self.text,
-            &spans,
-            &calculations,
-            if is_estimate { &given } else { "" },
-        )?;
+        let found: String = self.findings.iter().map(|finding| format!("{}\n", finding.claim)).collect();
+        let question = if is_estimate || may_use_question { &given } else { "" };
+        let given = Given { question, findings: &found, documents: "" };
+        inquiro_evidence::check_claim(&self.text, &spans, &calculations, given)?;
         if self.kind == ClaimKind::Fact && self.findings.iter().all(|finding| finding.claim != self.text) {
-            self.text = measure::qualify(&self.text, &spans)?;
+            self.text = measure::qualify(&self.text, &spans);
         }
         if let Some(same) = self.findings.iter().find(|finding| finding.claim == self.text) {
             self.kind = Self::of(same).kind;
@@ -251,7 +250,7 @@ mod tests {
         let (calculation, assumptions) = (calculate(expression).ok(), assumptions.into());
         let mut claim =
             DraftClaim { text: text.into(), kind, findings: findings.into(), calculation, assumptions };
-        claim.check("").map_err(|reason| reason.code)
+        claim.check("", false).map_err(|reason| reason.code)
     }
 
     #[test]

@@ -82,7 +82,7 @@ fn cell(findings: &[&Finding], numbering: &mut Numbering) -> Cell {
 
 fn cell_text(finding: &Finding) -> String {
     let answer = finding.answer.as_ref().filter(|_| !finding.is_answer_guessed);
-    match answer.and_then(|answer| measure::qualify(answer, &finding.spans).ok()) {
+    match answer.map(|answer| measure::qualify(answer, &finding.spans)) {
         Some(answer) => {
             Measure::of(finding).map_or(answer.clone(), |measure| measure.label(&answer).replace(") (", ", "))
         }

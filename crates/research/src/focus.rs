@@ -109,7 +109,8 @@ impl Focus {
 
     /// What is left for a passage in `language` to say, once the period and the words in `met` are seen to.
     pub fn beyond(&self, met: &[&String], language: Language) -> Self {
-        let rest = met.iter().fold(self.words.clone(), |rest, words| rest.replace(*words, " "));
+        let rest =
+            met.iter().fold(self.words.clone(), |rest, words| inquiro_text::without_words(&rest, words));
         let rest = Period::left_out_of(&rest);
         let words: Vec<&str> = rest.split(' ').filter(|word| !language.is_minor_word(word)).collect();
         let mut focus = Self { language, ..self.clone() };

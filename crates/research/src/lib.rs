@@ -13,6 +13,7 @@ mod model;
 mod part;
 mod port;
 mod preview;
+mod profile;
 mod query_expansion;
 mod retrieve;
 mod source_priority;
@@ -20,14 +21,16 @@ mod source_priority;
 use std::sync::Arc;
 
 use chrono::NaiveDate;
-use inquiro_evidence::{Label, Notice};
+use inquiro_evidence::{Label, Notice, Span};
 use inquiro_report::ReportSpec;
+use inquiro_workflow::plan::wanted::needs_several_findings;
 use inquiro_workflow::request::JobRequest;
 use inquiro_workflow::step::{Assignment, Outcome, Research, Work};
 
 pub use builtin::Builtin;
 pub use model::ModelAnalyst;
 pub use port::{Call, CallError, Port, Reply, Target};
+pub use profile::{Profile, ProfileName};
 
 /// What every step of a job knows.
 #[derive(Clone)]
@@ -102,6 +105,17 @@ impl<'a> Inquiry<'a> {
             };
             Self { assignment, product, question }
         })
+    }
+
+    /// One finding is plainly too little for it.
+    fn is_broad(&self) -> bool {
+        let Assignment { is_cell, is_link, .. } = self.assignment;
+        !is_cell && !is_link && needs_several_findings(&self.question)
+    }
+
+    /// What the products that it consumes rest on.
+    fn input_spans(&self) -> impl Iterator<Item = &'a Span> {
+        self.assignment.inputs.iter().flat_map(|input| &input.findings).flat_map(|finding| &finding.spans)
     }
 
     fn first_query(&self) -> &str {

@@ -1,7 +1,7 @@
 //! Finds the document or section that is to be summarised, and reads it from end to end.
 
 use inquiro_evidence::Source;
-use inquiro_sources::part::WINDOW;
+use inquiro_sources::part::{Part, WINDOW};
 use inquiro_sources::passage::Passage;
 use inquiro_sources::query::Query;
 use inquiro_text::question::{Period, Question, Summary};
@@ -68,13 +68,12 @@ fn is_meant(passage: &Passage, wanted: &TermSet, question: &Question, summary: &
 }
 
 async fn whole(source: &Source, section: &str, port: &dyn Port) -> Result<Vec<Passage>, CallError> {
+    let part = if section.is_empty() { Part::Whole } else { Part::Section(section.into()) };
     let mut passages: Vec<Passage> = Vec::new();
     loop {
         let from = passages.last().map_or(0, |last| last.start + 1);
-        let window = port
-            .passages(Call::ReadPart { source: source.clone(), section: section.into(), from })
-            .await?
-            .passages;
+        let window =
+            port.passages(Call::Open { source: source.clone(), part: part.clone(), from }).await?.passages;
         let is_last = window.len() < WINDOW;
         passages.extend(window.into_iter().map(|(passage, _)| passage));
         if is_last {

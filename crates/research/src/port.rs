@@ -3,12 +3,14 @@
 use inquiro_encoders::Marked;
 use inquiro_evidence::{Notice, Source};
 use inquiro_llm::{ChatReply, ChatRequest};
+use inquiro_sources::listing::Listing;
+use inquiro_sources::part::{Outline, Part};
 use inquiro_sources::query::Query;
 use inquiro_sources::rank::Ranked;
 use inquiro_sources::web::Hit;
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::job::Halt;
-use inquiro_workflow::step::CutShort;
+use inquiro_workflow::step::{Activity, CutShort};
 use serde::{Deserialize, Serialize};
 
 #[async_trait::async_trait]
@@ -32,12 +34,20 @@ pub enum Call {
     },
     /// The passages of one source that best match a query. Roles never hold whole pages.
     Read(Target, Query),
-    /// The next passages of a section, or of the whole source if that is empty, in order from the code point `from`.
-    ReadPart {
+    /// The next passages of a part of a source, in order from the code point `from`.
+    Open {
         source: Source,
-        section: String,
+        part: Part,
         from: usize,
     },
+    Outline(Source),
+    ListDocuments {
+        collection: String,
+        words: String,
+        limit: usize,
+    },
+    /// Tells those who watch the job what a researcher does.
+    Log(Activity),
     /// Stores the record of a derivation as one of the job's sources.
     Keep(Source, String),
     /// How well each text answers the question, by the local reranker.
@@ -61,7 +71,13 @@ pub enum Target {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum Reply {
-    Chat(ChatReply),
+    Chat {
+        reply: ChatReply,
+        /// The step should end soon, or the budget will end it.
+        is_budget_low: bool,
+    },
+    Outline(Outline),
+    Documents(Listing),
     Passages(Ranked),
     Hits(Vec<Hit>),
     Kept,
@@ -75,6 +91,8 @@ pub enum CallError {
     Halted(Halt),
     /// The prompt does not fit in the model's window.
     Overflow,
+    /// The model's server takes no tools.
+    NoTools,
     /// The model answered, but not with anything that can be used.
     Unusable(Notice),
     /// It failed, retries included.
@@ -89,6 +107,7 @@ impl CallError {
                 "context_overflow",
                 "the prompt does not fit in the model's window; set INQUIRO_MODEL_CONTEXT to its real size",
             ),
+            Self::NoTools => Notice::new("model_rejected", "the model's server takes no tools"),
             Self::Unusable(notice) | Self::Failed(notice) => notice.clone(),
         }
     }
@@ -96,7 +115,7 @@ impl CallError {
     pub(crate) fn cut_short(&self) -> CutShort {
         match self {
             Self::Halted(_) | Self::Unusable(_) => CutShort::Stopped(self.notice()),
-            Self::Overflow | Self::Failed(_) => CutShort::Failed(self.notice()),
+            Self::Overflow | Self::NoTools | Self::Failed(_) => CutShort::Failed(self.notice()),
         }
     }
 
@@ -106,11 +125,44 @@ impl CallError {
 }
 
 impl dyn Port + '_ {
-    pub(crate) async fn chat(&self, role: Role, request: ChatRequest) -> Result<ChatReply, CallError> {
+    /// With whether the budget runs low.
+    pub(crate) async fn chat(
+        &self,
+        role: Role,
+        request: ChatRequest,
+    ) -> Result<(ChatReply, bool), CallError> {
         match self.call(Call::Chat(role, request)).await? {
-            Reply::Chat(reply) => Ok(reply),
+            Reply::Chat { reply, is_budget_low } => Ok((reply, is_budget_low)),
             _ => Err(CallError::wrong_reply()),
         }
+    }
+
+    pub(crate) async fn outline(&self, source: &Source) -> Result<Outline, CallError> {
+        match self.call(Call::Outline(source.clone())).await? {
+            Reply::Outline(outline) => Ok(outline),
+            _ => Err(CallError::wrong_reply()),
+        }
+    }
+
+    /// Of each collection, the `limit` whose names best match `words`.
+    pub(crate) async fn documents(
+        &self,
+        collections: &[String],
+        words: &str,
+        limit: usize,
+    ) -> Result<Listing, CallError> {
+        let mut all = Listing::default();
+        for collection in collections {
+            let call = Call::ListDocuments { collection: collection.clone(), words: words.into(), limit };
+            let Reply::Documents(own) = self.call(call).await? else { return Err(CallError::wrong_reply()) };
+            all.total += own.total;
+            all.first.extend(own.first);
+        }
+        Ok(all)
+    }
+
+    pub(crate) async fn log(&self, tool: &str, text: String) {
+        let _ = self.call(Call::Log(Activity { tool: tool.into(), text })).await;
     }
 
     pub(crate) async fn passages(&self, call: Call) -> Result<Ranked, CallError> {

@@ -19,7 +19,7 @@ macro_rules! assets {
 const ASSETS: &[(&str, &str)] = assets!(
     "actions.js" "api.js" "ask.js" "base.css" "bundles.js" "collections.js" "compare.js" "coverage.js" "dom.js" "files.js" "graph.js"
     "icon.svg" "job.css" "job.js" "jobs.js" "layout.js" "main.js" "parts.js" "plan-editor.js" "report.js"
-    "scope.js" "search.js" "sign-in.js" "source.js" "spend.js" "subtask.js" "timeline.js" "watch.js" "words.js"
+    "researchers.js" "scope.js" "search.js" "sign-in.js" "source.js" "spend.js" "subtask.js" "timeline.js" "watch.js" "words.js"
 );
 
 pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {

@@ -102,6 +102,10 @@ impl Chunk {
         found
     }
 
+    pub fn text(&self) -> &str {
+        &self.text
+    }
+
     pub fn passage(&self, source: &Source, language: Language, table: Option<&Table>) -> Passage {
         let sentence = |piece: &Piece| Sentence {
             bytes: piece.bytes.clone(),

@@ -26,9 +26,7 @@ pub fn hits(passages: Vec<(Passage, f64)>, question: &str, limit: usize) -> Vec<
     let (question, mut hits) = (Question::read(question), Vec::<(Span, f64)>::new());
     let (mut pages, mut counted) = (HashMap::new(), HashSet::new());
     for (passage, score) in passages {
-        if !question
-            .has_its_phrases(&format!("{} {} {}", passage.source.title, passage.section, passage.text))
-        {
+        if !question.has_its_phrases(&passage.with_title()) {
             continue;
         }
         let at = match passage.page {

@@ -4,10 +4,13 @@
 
 pub mod hits;
 pub mod index;
+pub mod listing;
 pub mod part;
 pub mod passage;
 pub mod query;
 pub mod rank;
 pub mod web;
+
+pub use inquiro_documents::Link;
 
 mod chunk;

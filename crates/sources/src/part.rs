@@ -1,24 +1,102 @@
-//! A document or one of its sections, read from end to end.
+//! A document or a part of it, read in order.
 
-use std::ops::Range;
+use std::ops::{Range, RangeInclusive};
 
 use inquiro_documents::{Content, Heading};
 use inquiro_evidence::Source;
-use inquiro_text::{Language, plain_words, term_set};
+use inquiro_text::{Language, fold, one_line, plain_words, term_set};
+use serde::{Deserialize, Serialize};
 
 use crate::chunk::chunks;
 use crate::passage::Passage;
 
 /// The most passages that one read gives.
 pub const WINDOW: usize = 200;
+const MAX_HEADINGS: usize = 2000;
 
-/// The passages of `section`, or of the whole if that is empty, from the code point `from` on.
-pub fn read(source: &Source, content: &Content, section: &str, from: usize) -> Vec<Passage> {
-    let found = if section.is_empty() { Some(0..usize::MAX) } else { find(&content.outline(), section) };
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub enum Part {
+    Whole,
+    /// By its number or the words of its heading.
+    Section(String),
+    Pages(RangeInclusive<u32>),
+    /// The passages that hold any of these phrases.
+    Matching(Phrases),
+}
+
+/// Plain text, never a pattern that could be slow. Case, accents and spacing do not count.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Phrases(Vec<String>);
+
+impl Phrases {
+    /// A bar stands between two of them.
+    pub fn new(text: &str) -> Self {
+        Self(text.split('|').map(Self::plain).filter(|phrase| !phrase.is_empty()).take(20).collect())
+    }
+
+    fn plain(text: &str) -> String {
+        fold(&one_line(text)).replace('’', "'")
+    }
+
+    pub fn are_in(&self, text: &str) -> bool {
+        let text = Self::plain(text);
+        self.0.iter().any(|phrase| text.contains(phrase))
+    }
+}
+
+/// The passages of `part`, from the code point `from` on.
+pub fn read(source: &Source, content: &Content, part: &Part, from: usize) -> Vec<Passage> {
+    let found = match part {
+        Part::Whole | Part::Matching(_) => Some(0..usize::MAX),
+        Part::Section(section) => find(&content.outline(), section),
+        Part::Pages(numbers) => {
+            let pages = content.pages().into_iter().filter(|page| numbers.contains(&page.number));
+            pages.map(|page| page.chars).reduce(|first, last| first.start..last.end)
+        }
+    };
     let (Some(chars), language) = (found, Language::of(&content.text)) else { return vec![] };
     let inside = chunks(content).skip_while(|chunk| chunk.start < chars.start.max(from));
-    let window = inside.take_while(|chunk| chunk.start < chars.end).take(WINDOW);
-    window.map(|chunk| chunk.passage(source, language, chunk.table_in(content))).collect()
+    let mut last_section = String::new();
+    let wanted = inside.take_while(|chunk| chunk.start < chars.end).filter(|chunk| {
+        let Part::Matching(phrases) = part else { return true };
+        let opens_section = std::mem::replace(&mut last_section, chunk.section().into()) != chunk.section();
+        phrases.are_in(chunk.text()) || opens_section && phrases.are_in(chunk.section())
+    });
+    wanted.take(WINDOW).map(|chunk| chunk.passage(source, language, chunk.table_in(content))).collect()
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Outline {
+    pub pages: usize,
+    pub chars: usize,
+    pub entries: Vec<Entry>,
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Entry {
+    pub heading: String,
+    pub level: u8,
+    pub page: Option<u32>,
+    /// Up to the next heading of its level or above.
+    pub chars: usize,
+}
+
+impl Outline {
+    pub fn of(content: &Content) -> Self {
+        let (headings, chars) = (content.outline(), content.text.chars().count());
+        let entry = |(at, own): (usize, &Heading)| {
+            let end = headings[at + 1..]
+                .iter()
+                .find(|next| next.level <= own.level)
+                .map_or(chars, |next| next.start);
+            Entry { heading: own.text.clone(), level: own.level, page: own.page, chars: end - own.start }
+        };
+        Self {
+            pages: content.pages().len(),
+            chars,
+            entries: headings.iter().enumerate().take(MAX_HEADINGS).map(entry).collect(),
+        }
+    }
 }
 
 /// The word before a heading's number, which may be empty, and that number.
@@ -78,8 +156,9 @@ mod tests {
     fn a_section_runs_to_the_next_of_its_series() {
         let text = "## Item 1. Trade\n\nA.\n\n## Item 2. Known risks\n\nB.\n\n## Storms\n\nC.\n\n### 2.1 Ice\n\nD.\n\n## Item 3. Staff\n\nE.";
         let content = Content::of_markdown(text.into());
-        let texts = |section| {
-            Vec::from_iter(read(&Source::default(), &content, section, 0).into_iter().map(|own| own.text))
+        let texts = |section: &str| {
+            let part = if section.is_empty() { Part::Whole } else { Part::Section(section.into()) };
+            Vec::from_iter(read(&Source::default(), &content, &part, 0).into_iter().map(|own| own.text))
                 .concat()
         };
         assert_eq!(

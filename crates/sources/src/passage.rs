@@ -94,6 +94,16 @@ impl Passage {
         all.map(String::as_str).collect::<Vec<_>>().join(Row::GROUP_MARK)
     }
 
+    /// All the words that a phrase may be found in.
+    pub fn with_title(&self) -> String {
+        format!("{} {} {}", self.source.title, self.section, self.text)
+    }
+
+    /// That of its table. Empty if it is no part of one.
+    pub fn caption(&self) -> &str {
+        self.sentences.iter().find_map(|own| Some(own.row.as_ref()?.caption.as_str())).unwrap_or_default()
+    }
+
     /// As the encoders read it. It ends with the passage's own text.
     pub fn with_context(&self) -> String {
         format!("{}. {}", self.span(0..=0).context(), self.text)

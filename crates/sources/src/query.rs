@@ -27,6 +27,9 @@ pub struct Query {
     /// A collection is searched by its constraints and its meaning too. Without one, only the words count.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub question: String,
+    /// The hashes of the only documents to search in a collection, if there are any.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub within: Vec<String>,
 }
 
 impl Query {

@@ -16,6 +16,7 @@ use crate::{Mock, eventually};
 pub struct Prompt {
     /// The form of reply that is asked for: `plan`, `research`, `verdict`, `report`, `coverage` and so on.
     pub form: String,
+    /// All that the user and the tools have said.
     pub user: String,
     /// How many prompts of this form came before it.
     pub earlier: usize,
@@ -40,6 +41,22 @@ impl Prompt {
         items.filter_map(|(number, text)| Some((number.parse().ok()?, text))).collect()
     }
 
+    /// The number of the first sentence that has these words.
+    pub fn number_of(&self, words: &str) -> u64 {
+        let found = self.numbered().into_iter().find(|(_, text)| text.contains(words));
+        found.unwrap_or_else(|| panic!("no sentence has `{words}`:\n{}", self.user)).0
+    }
+
+    /// How many turns the model has had in this transcript, in OpenAI's chat format.
+    pub fn turn(&self) -> usize {
+        self.body["messages"]
+            .as_array()
+            .unwrap()
+            .iter()
+            .filter(|message| message["role"] == "assistant")
+            .count()
+    }
+
     /// What a careful model would say.
     pub fn careful_reply(&self) -> Value {
         match self.form.as_str() {
@@ -61,6 +78,10 @@ impl Prompt {
                 json!({"findings": findings, "action": "finish", "argument": ""})
             }
             "verdict" => json!({"supported": true, "relevant": true}),
+            "verdicts" => {
+                let verdict = |(number, _)| json!({"claim": number, "fault": "", "verdict": "supported"});
+                json!({"verdicts": Vec::from_iter(self.numbered().into_iter().map(verdict))})
+            }
             "reasoning" => json!({"follows": true}),
             "report" => {
                 let claim = |(number, text)| json!({"text": text, "findings": [number], "kind": "fact"});
@@ -108,6 +129,8 @@ pub enum Answer {
     Careful,
     Json(Value),
     Text(String),
+    /// Tools by name, with their arguments, in OpenAI's chat format.
+    Calls(Vec<(&'static str, Value)>),
     Http(Response),
     /// Waits at the gate, and then answers carefully.
     After(Gate),
@@ -168,9 +191,12 @@ impl ModelServer {
 
 /// Knows the form by the instructions, since a server without schema support is sent no name for it.
 fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) -> Prompt {
-    let system =
-        body["system"][0]["text"].as_str().or(body["messages"][0]["content"].as_str()).unwrap_or_default();
+    let places =
+        ["/system/0/text", "/systemInstruction/parts/0/text", "/input/0/content", "/messages/0/content"];
+    let system = places.iter().find_map(|place| body.pointer(place)?.as_str()).unwrap_or_default();
     let forms = [
+        ("verdicts", "verdicts"),
+        ("sentences", "research"),
         ("goal", "goal"),
         ("met", "goal_check"),
         ("objections", "critique"),
@@ -180,7 +206,6 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
         ("conclusions", "analysis"),
         ("outline", "outline"),
         ("steps", "plan"),
-        ("sentences", "research"),
         ("supported", "verdict"),
         ("follows", "reasoning"),
         ("sections", "report"),
@@ -192,12 +217,13 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
     let form = forms
         .iter()
         .find(|(key, _)| system.contains(&format!("\"{key}\":")))
-        .map_or("other", |(_, form)| form);
-    let user = body["messages"]
-        .as_array()
-        .and_then(|all| all.last()?["content"].as_str())
-        .unwrap_or_default()
-        .to_owned();
+        .map_or(if body["tools"].is_array() { "research" } else { "other" }, |(_, form)| form);
+    let messages =
+        ["messages", "input", "contents"].into_iter().filter_map(|list| body[list].as_array()).flatten();
+    let is_heard = |own: &&Value| {
+        own["role"] == "user" || own["role"] == "tool" || own["type"] == "function_call_output"
+    };
+    let user = Vec::from_iter(messages.filter(is_heard).flat_map(texts_in)).join("\n");
     let mut seen = seen.lock().unwrap();
     let earlier = seen.iter().filter(|prompt| prompt.form == form).count();
     let prompt = Prompt {
@@ -213,12 +239,30 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
     prompt
 }
 
+fn texts_in(value: &Value) -> Vec<&str> {
+    let keys = ["content", "text", "output", "parts", "functionResponse", "response"];
+    match value {
+        Value::String(text) => vec![text],
+        Value::Array(items) => items.iter().flat_map(texts_in).collect(),
+        _ => keys.iter().filter_map(|key| value.get(key)).flat_map(texts_in).collect(),
+    }
+}
+
 async fn respond(answer: Answer, prompt: Prompt) -> Response {
     let text = match answer {
         Answer::Careful => prompt.careful_reply().to_string(),
         Answer::Json(value) => value.to_string(),
         Answer::Text(text) => text,
         Answer::Http(response) => return response,
+        Answer::Calls(calls) => {
+            let call = |(at, (name, arguments)): (usize, &(&str, Value))| {
+                let function = json!({"name": name, "arguments": arguments.to_string()});
+                json!({"id": format!("c{}_{at}", prompt.turn()), "type": "function", "function": function})
+            };
+            let mut reply = prompt.envelope("");
+            reply["choices"][0]["message"]["tool_calls"] = calls.iter().enumerate().map(call).collect();
+            return axum::Json(reply).into_response();
+        }
         Answer::Slow(delay) => {
             tokio::time::sleep(delay).await;
             prompt.careful_reply().to_string()

@@ -89,6 +89,10 @@ impl Site {
             .set("INQUIRO_MODEL_BASE_URL", format!("{}/v1", model.mock.url))
     }
 
+    pub fn get(&self, name: &str) -> &str {
+        &self.variables[name]
+    }
+
     pub fn database(&self) -> &Database {
         self.database.as_ref().unwrap()
     }

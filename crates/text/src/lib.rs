@@ -10,6 +10,7 @@ pub mod names;
 pub mod question;
 mod raised;
 mod retry_after;
+mod rounding;
 mod sentences;
 mod stop_words;
 mod terms;
@@ -50,6 +51,20 @@ pub fn count_words(text: &str) -> usize {
 pub fn one_line(text: &str) -> String {
     let words = text.split(|c: char| c.is_whitespace() || c.is_control()).filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join(" ")
+}
+
+/// `text` with a space for each place where `words` stand whole, with any "'s" after them.
+pub fn without_words(text: &str, words: &str) -> String {
+    let joins = |c: Option<char>| c.is_some_and(|c| c.is_alphabetic() && !is_unspaced(c));
+    let (mut kept, mut from) = (String::new(), 0);
+    for (at, _) in text.match_indices(words).filter(|_| !words.is_empty()) {
+        let after = &text[at + words.len()..];
+        if at >= from && !joins(text[..at].chars().next_back()) && !joins(after.chars().next()) {
+            kept.extend([&text[from..at], " "]);
+            from = text.len() - after.strip_prefix("'s").unwrap_or(after).len();
+        }
+    }
+    kept + &text[from..]
 }
 
 /// `text` on one line of at most `max_chars`, ending in an ellipsis if it was cut.
@@ -126,6 +141,11 @@ mod tests {
         assert_eq!(one_line(" a\r\n b\u{1b}[0m\0"), "a b [0m");
         assert_eq!(shorten("seven lighthouse keepers", 20), "seven lighthouse…");
         assert_eq!(shorten("灯台守の仕事", 4), "灯台守…");
+    }
+
+    #[test]
+    fn only_whole_words_are_left_out() {
+        assert_eq!(without_words("Block's Blockchain, by Block", "Block"), "  Blockchain, by  ");
     }
 
     #[test]

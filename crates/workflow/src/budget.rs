@@ -8,6 +8,9 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 const DEFAULT_TOKENS: u64 = 1_000_000;
+/// Of the price of other input, and of its weight in a budget of tokens.
+const CACHE_READ_SHARE: f64 = 0.1;
+const CACHE_WRITE_SHARE: f64 = 1.25;
 const MAX_SECONDS: f64 = 365.0 * 86_400.0;
 /// The share of each cap that research may not touch, so that there is always a report.
 const WRITING_RESERVE: f64 = 0.2;
@@ -15,7 +18,7 @@ const WRITING_RESERVE: f64 = 0.2;
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
 pub struct Budget {
-    /// Model tokens, in and out. Default 1,000,000.
+    /// Model tokens, in and out. One that is read from a cache counts for a tenth. Default 1,000,000.
     pub tokens: Option<u64>,
     /// Dollars, for models and searches. Needs their prices in the configuration.
     pub usd: Option<f64>,
@@ -79,7 +82,15 @@ pub enum Role {
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Usage {
     pub input_tokens: u64,
+    /// The part of `input_tokens` that was read from the provider's cache.
+    #[serde(default)]
+    #[schema(required)]
+    pub cached_input_tokens: u64,
     pub output_tokens: u64,
+    /// The part of `output_tokens` that was thinking.
+    #[serde(default)]
+    #[schema(required)]
+    pub reasoning_tokens: u64,
     pub model_calls: u64,
     pub searches: u64,
     /// Counts only what has a price in the configuration.
@@ -91,13 +102,19 @@ impl Usage {
     pub fn add(&mut self, other: Self) {
         self.input_tokens = self.input_tokens.saturating_add(other.input_tokens);
         self.output_tokens = self.output_tokens.saturating_add(other.output_tokens);
+        self.cached_input_tokens = self.cached_input_tokens.saturating_add(other.cached_input_tokens);
+        self.reasoning_tokens = self.reasoning_tokens.saturating_add(other.reasoning_tokens);
         self.model_calls += other.model_calls;
         self.searches += other.searches;
         self.usd += other.usd;
     }
 
     fn cost(&self) -> Cost {
-        Cost { tokens: self.input_tokens.saturating_add(self.output_tokens), usd: self.usd }
+        let saved = (self.cached_input_tokens as f64 * (1.0 - CACHE_READ_SHARE)) as u64;
+        Cost {
+            tokens: self.input_tokens.saturating_sub(saved).saturating_add(self.output_tokens),
+            usd: self.usd,
+        }
     }
 }
 
@@ -106,15 +123,24 @@ impl Usage {
 #[serde(default, deny_unknown_fields)]
 pub struct Price {
     pub input: f64,
+    pub cached_input: Option<f64>,
+    pub cache_write: Option<f64>,
     pub output: f64,
     pub search: f64,
 }
 
 impl Price {
-    /// `usage` with its dollars filled in.
-    pub fn of(self, usage: Usage) -> Usage {
-        let tokens = usage.input_tokens as f64 * self.input + usage.output_tokens as f64 * self.output;
-        Usage { usd: tokens / 1e6 + usage.searches as f64 * self.search, ..usage }
+    /// `usage` with its dollars filled in. `written` of its input tokens were put into a cache.
+    pub fn of(self, usage: Usage, written: u64) -> Usage {
+        let plain = usage.input_tokens.saturating_sub(usage.cached_input_tokens).saturating_sub(written);
+        let tokens = [
+            (plain, self.input),
+            (usage.cached_input_tokens, self.cached_input.unwrap_or(self.input * CACHE_READ_SHARE)),
+            (written, self.cache_write.unwrap_or(self.input * CACHE_WRITE_SHARE)),
+            (usage.output_tokens, self.output),
+        ];
+        let usd = tokens.iter().map(|(count, price)| *count as f64 * price).sum::<f64>() / 1e6;
+        Usage { usd: usd + usage.searches as f64 * self.search, ..usage }
     }
 }
 
@@ -160,6 +186,15 @@ impl Ledger {
         Admission::Granted
     }
 
+    /// How many calls that each cost this much are left, whatever is in flight.
+    pub fn affords(&self, budget: &Budget, each: Cost, purpose: Purpose) -> f64 {
+        let spent = self.total.cost().plus(self.forfeited);
+        let tokens = budget.tokens.unwrap_or(DEFAULT_TOKENS) as f64 * purpose.share() - spent.tokens as f64;
+        let by_dollars =
+            budget.usd.filter(|_| each.usd > 0.0).map(|usd| (usd * purpose.share() - spent.usd) / each.usd);
+        by_dollars.into_iter().fold(tokens / each.tokens.max(1) as f64, f64::min)
+    }
+
     /// Replaces a reservation by what the call used, or charges it whole when that is not known.
     pub fn settle(&mut self, reserved: Cost, role: Role, used: Option<Usage>) {
         if let Some(index) = self.reservations.iter().position(|cost| *cost == reserved) {
@@ -198,6 +233,16 @@ mod tests {
         ledger.settle(CALL, Role::Researcher, Some(Usage { input_tokens: 400, ..Usage::default() }));
         assert_eq!(ledger.reserve(&BUDGET, CALL, Purpose::Research), Admission::Refused);
         assert_eq!(ledger.reserve(&BUDGET, CALL, Purpose::Report), Admission::Granted);
+    }
+
+    #[test]
+    fn cached_input_has_its_own_price_and_weight() {
+        let usage =
+            Usage { input_tokens: 1000, cached_input_tokens: 600, output_tokens: 50, ..Usage::default() };
+        assert_eq!(usage.cost().tokens, 400 + 60 + 50);
+        let price = Price { input: 1e6, output: 4e6, ..Price::default() };
+        assert_eq!(price.of(usage, 100).usd, 300.0 + 60.0 + 125.0 + 200.0);
+        assert_eq!(Price { cached_input: Some(5e5), ..price }.of(usage, 0).usd, 400.0 + 300.0 + 200.0);
     }
 
     #[test]

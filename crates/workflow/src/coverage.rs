@@ -14,6 +14,7 @@ const THIN_SYNTHESIS_COVERAGE: f64 = 0.7;
 #[strum(serialize_all = "snake_case")]
 pub enum Rule {
     FinishedEarly,
+    StillLearning,
     CoverageMet,
     BudgetExhausted,
     MaxIterations,
@@ -29,6 +30,8 @@ pub struct Advice {
     pub coverage: f64,
     pub should_continue: bool,
     pub gaps: Vec<AdvisedGap>,
+    /// A critical gap counts even where it repeats a question that has findings. Small models hand those back.
+    pub may_reopen: bool,
 }
 
 #[derive(Debug, Clone, PartialEq)]
@@ -67,6 +70,8 @@ pub struct Situation {
     pub gaps: Vec<Gap>,
     pub is_budget_spent: bool,
     pub is_finishing: bool,
+    /// The job is deep, and this round found something that no earlier one had.
+    pub is_learning: bool,
     /// None where the answer is meant to be short.
     pub synthesis_chars: Option<usize>,
 }
@@ -81,8 +86,14 @@ pub fn decide(situation: Situation) -> (Iteration, Option<StopReason>) {
     let is_met = coverage >= target && critical_gaps.is_empty() && !is_low_first_pass;
     let is_thin = coverage > THIN_SYNTHESIS_COVERAGE
         && situation.synthesis_chars.is_some_and(|chars| chars < THIN_SYNTHESIS_CHARS);
+    let can_learn_more = situation.is_learning
+        && is_met
+        && !optional_gaps.is_empty()
+        && !situation.is_budget_spent
+        && iteration < situation.max_iterations;
     let table = [
         (Rule::FinishedEarly, situation.is_finishing, Some(StopReason::FinishedEarly)),
+        (Rule::StillLearning, can_learn_more, None),
         (Rule::CoverageMet, is_met, Some(StopReason::CoverageMet)),
         (Rule::BudgetExhausted, situation.is_budget_spent, Some(StopReason::BudgetExhausted)),
         (Rule::MaxIterations, iteration >= situation.max_iterations, Some(StopReason::MaxIterations)),
@@ -126,7 +137,7 @@ mod tests {
     fn a_model_lowers_coverage_only_by_naming_a_gap_and_never_raises_it() {
         let gap = AdvisedGap { question: "When?".into(), critical: false };
         let coverage = |evidence, model, gaps| {
-            let advice = Some(Advice { coverage: model, should_continue: true, gaps });
+            let advice = Some(Advice { coverage: model, should_continue: true, gaps, may_reopen: false });
             decide(Situation { advice, ..situation(evidence) }).0.coverage
         };
         assert_eq!(coverage(1.0, 0.2, vec![]), 1.0);

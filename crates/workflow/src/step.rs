@@ -5,11 +5,11 @@
 use inquiro_evidence::{Finding, Label, Notice, Source, Span};
 use inquiro_report::{Draft, Topic};
 use inquiro_text::term_set;
+use serde::Serialize;
 use serde_json::Value;
 
 use crate::budget::Purpose;
 use crate::coverage::Advice;
-use crate::depth::Quota;
 use crate::plan::{Grid, SubtaskSpec};
 
 #[derive(Debug, Clone)]
@@ -164,8 +164,10 @@ pub struct Assignment {
     pub known_sources: Vec<String>,
     /// What earlier rounds found for it, which it should add to. For a challenge, what it should test.
     pub known: Vec<Finding>,
-    /// What it should find for each product.
-    pub quota: Quota,
+    /// The searches that earlier rounds have made for it.
+    pub tried: Vec<String>,
+    /// How many independent sources each product needs, where one is not enough.
+    pub min_sources: usize,
     /// It fills one cell of a comparison or one field of the output.
     pub is_cell: bool,
     /// Another subtask runs once for each item of what it finds.
@@ -243,6 +245,8 @@ pub struct Research {
     pub values: Vec<(String, Value)>,
     /// In the researcher's words, why the subtask is impossible or the plan is wrong.
     pub obstacle: Option<String>,
+    /// What of its question it says that it could not find.
+    pub unknown: Vec<String>,
     /// What was read, most useful first.
     pub sources: Vec<Source>,
     pub queries: Vec<String>,
@@ -251,6 +255,13 @@ pub struct Research {
     /// Those of a script that were kept from the web.
     pub withheld: Vec<String>,
     pub cut_short: Option<CutShort>,
+}
+
+/// One use of a tool, in words.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Activity {
+    pub tool: String,
+    pub text: String,
 }
 
 /// Why research ended before it had run its course.

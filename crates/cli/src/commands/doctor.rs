@@ -32,7 +32,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
                 show("model", Ok("none, so the builtin analyst runs".into()))?;
             }
             for model in clients.models.all() {
-                show("model", check_model(model).await)?;
+                show("model", check_model(settings, model).await)?;
             }
             show(
                 "encoders",
@@ -84,7 +84,7 @@ fn check_ocr(wanted: &str) -> Finding {
     }
 }
 
-async fn check_model(model: &Model) -> Finding {
+async fn check_model(settings: &Settings, model: &Model) -> Finding {
     let info = model.client.info();
     let (label, window) = (info.label(), info.window);
     if let Err(error) = model.client.chat(&Model::probe()).await {
@@ -94,13 +94,16 @@ async fn check_model(model: &Model) -> Finding {
             model.explain(&error).notice()
         ));
     }
+    let profile = wiring::profile_name(settings, info);
     match model.client.served_window().await {
         Some(served) if served < window => Err(format!(
             "{label} has a window of {served} tokens, not {window}. Set INQUIRO_MODEL_CONTEXT={served}"
         )),
-        Some(served) => Ok(format!("{label} answers; prompts are fitted to {window} of its {served} tokens")),
+        Some(served) => Ok(format!(
+            "{label} answers, in the {profile} profile; prompts are fitted to {window} of its {served} tokens"
+        )),
         None => Ok(format!(
-            "{label} answers; it does not say its window, and prompts are fitted to {window} tokens"
+            "{label} answers, in the {profile} profile; it does not say its window, and prompts are fitted to {window} tokens"
         )),
     }
 }

@@ -5,10 +5,6 @@ use serde_json::{Value, json};
 
 use crate::{each, lab, planned, request, text};
 
-fn number_of(prompt: &Prompt, words: &str) -> u64 {
-    prompt.numbered().into_iter().find(|(_, text)| text.contains(words)).unwrap().0
-}
-
 fn claim(text: &str, findings: &[u64], kind: &str) -> Value {
     json!({"text": text, "findings": findings, "kind": kind})
 }
@@ -17,7 +13,7 @@ fn claim(text: &str, findings: &[u64], kind: &str) -> Value {
 async fn a_researcher_that_cites_what_does_not_exist_gets_nothing_into_the_report() {
     let lab = lab(|prompt| match prompt.form.as_str() {
         "research" => {
-            let real = number_of(prompt, "41 metres");
+            let real = prompt.number_of("41 metres");
             let cite =
                 |sentences: Value, claim| json!({"sentences": sentences, "claim": claim, "answer": "gold"});
             Answer::Json(json!({"findings": [
@@ -110,7 +106,7 @@ async fn a_researcher_searches_again_and_calculates_from_cited_figures() {
         ("research", 0) => Answer::Json(json!({"findings": [], "action": "search", "argument": "height metres"})),
         ("research", 1) => Answer::Json(json!({"findings": [], "action": "calc", "argument": "41 * 100"})),
         ("research", _) => {
-            let finding = json!({"sentences": [number_of(prompt, "41 metres")], "claim": "It is 4,100 cm.", "answer": "4100"});
+            let finding = json!({"sentences": [prompt.number_of("41 metres")], "claim": "It is 4,100 cm.", "answer": "4100"});
             Answer::Json(json!({"findings": [finding]}))
         }
         _ => Answer::Careful,

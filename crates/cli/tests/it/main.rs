@@ -2,6 +2,7 @@
 
 mod access;
 mod adapting;
+mod agent;
 mod answers;
 mod api;
 mod batches;
@@ -18,6 +19,7 @@ mod examples;
 mod faults;
 mod folders;
 mod growth;
+mod habits;
 mod models;
 mod nodes;
 mod parts;
@@ -35,6 +37,7 @@ mod tracing;
 mod trust;
 mod upgrade;
 mod uploads;
+mod vendors;
 mod web;
 mod webhooks;
 
@@ -71,6 +74,14 @@ async fn lab_with(
     let service = site.serve().await;
     service.collect("facts", &FACTS).await;
     Lab { service, model, site }
+}
+
+/// The same, where the model is taken for a capable one.
+async fn capable_lab(script: impl Fn(&Prompt) -> Answer + Send + Sync + 'static) -> Lab {
+    lab_with(script, |site| {
+        site.set("INQUIRO_MODEL_CONTEXT", 200_000);
+    })
+    .await
 }
 
 /// A request over `facts`, with `more` fields on top.

@@ -245,8 +245,7 @@ async fn depth_decides_how_much_evidence_is_enough() {
     };
     assert_eq!(gaps("What is the lamp?", "standard").await, json!([]));
     assert_eq!(gaps("What is the lamp?", "deep").await, json!(["too_few_sources"]));
-    assert_eq!(gaps("Describe the lamp", "quick").await, json!([]));
-    assert_eq!(gaps("Describe the lamp", "standard").await, json!(["thin_evidence"]));
+    assert_eq!(gaps("Describe the lamp", "standard").await, json!([]));
 }
 
 #[tokio::test]

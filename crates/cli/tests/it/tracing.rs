@@ -43,6 +43,7 @@ async fn a_job_is_one_trace_across_a_restart_and_continues_the_callers() {
         ["iteration 1", "subtask d", "search facts", "chat scripted"].map(parent),
         ["job", "iteration 1", "subtask d", "evaluation"]
     );
+    assert_eq!(parent("execute_tool finish"), "subtask d");
     let (b, c) = (&last("subtask b").nanos, &last("subtask c").nanos);
     assert!(b.start < c.end && c.start < b.end);
     assert_eq!(last("subtask d").attributes["subtask.wave"], "2");

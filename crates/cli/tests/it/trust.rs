@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use crate::{each, lab, planned, request, text};
 
 const BUILDERS: [&str; 5] = ["Ilse Varn", "Mara Quill", "Tomas Reed", "Edda Lorn", "Piet Haas"];
-const STRANGERS: [&str; 5] = ["Brandt", "Oona Feld", "Kelly", "Ted Sterling", "Ørjan"];
+const STRANGERS: [&str; 5] = ["Brandt", "Oona Feld", "Okafor", "Ted Sterling", "Ørjan"];
 const CASES: usize = 100;
 
 fn fact(n: usize) -> String {

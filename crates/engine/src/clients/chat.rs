@@ -1,13 +1,12 @@
-//! Model calls: the role's model, then the fallback, each through its provider's limiter.
+//! Model calls: the role's model, then the fallback, each through its own limiter.
 
 use std::collections::{BTreeMap, HashMap};
 use std::sync::Arc;
 use std::time::Duration;
 
 use inquiro_evidence::Notice;
-use inquiro_llm::{ChatError, ChatErrorKind, ChatModel, ChatReply, ChatRequest, Provider};
+use inquiro_llm::{ChatError, ChatErrorKind, ChatModel, ChatReply, ChatRequest, Expected, Message, Provider};
 use inquiro_research::{CallError, Reply};
-use inquiro_text::estimate_tokens;
 use inquiro_workflow::budget::{Cost, Price, Role, Usage};
 use tracing::{Instrument, info_span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
@@ -22,7 +21,7 @@ const PATIENCE_WITH_FALLBACK: Duration = Duration::from_secs(60);
 
 pub struct Model {
     pub client: Box<dyn ChatModel>,
-    pub limiter: Arc<Limiter>,
+    pub limiter: Limiter,
     pub price: Option<Price>,
 }
 
@@ -45,13 +44,13 @@ impl Models {
         self.by_role.iter().map(|(role, model)| (role.to_string(), model.client.info().label())).collect()
     }
 
-    pub(super) fn worst_case(&self, role: Role, request: &ChatRequest) -> Cost {
+    pub(crate) fn worst_case(&self, role: Role, request: &ChatRequest) -> Cost {
         let usage = most_usage(request);
         let prices =
             self.by_role.get(&role).into_iter().chain(&self.fallback).filter_map(|model| model.price);
         Cost {
             tokens: usage.input_tokens + usage.output_tokens,
-            usd: prices.map(|price| price.of(usage).usd).fold(0.0, f64::max),
+            usd: prices.map(|price| price.of(usage, most_written(request)).usd).fold(0.0, f64::max),
         }
     }
 
@@ -79,6 +78,11 @@ impl Models {
         second
     }
 
+    /// One call outside any job, with no budget.
+    pub async fn ask(&self, role: Role, request: &ChatRequest) -> Result<Reply, CallError> {
+        self.chat(role, request).await.result
+    }
+
     /// Whether every role has a model whose account lets it work.
     pub(crate) async fn accept_calls(&self) -> bool {
         for role in self.by_role.keys() {
@@ -96,8 +100,13 @@ impl Model {
         let schema = serde_json::json!({
             "type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"], "additionalProperties": false,
         });
-        let system = r#"Reply with this JSON only: {"ok":true}"#.into();
-        ChatRequest { system, user: "Ready?".into(), schema_name: "probe", schema, max_output_tokens: 32 }
+        ChatRequest {
+            system: r#"Reply with this JSON only: {"ok":true}"#.into(),
+            messages: vec![Message::user("Ready?")],
+            expected: Expected::Json { name: "probe", schema },
+            max_output_tokens: 32,
+            min_output_tokens: 32,
+        }
     }
 
     async fn call(&self, role: Role, request: &ChatRequest, patience: Duration) -> CallOutcome {
@@ -110,7 +119,7 @@ impl Model {
             gen_ai.provider.name = info.provider.telemetry_name(),
             gen_ai.request.model = info.name,
             gen_ai.request.max_tokens = request.max_output_tokens as i64,
-            gen_ai.output.type = "json",
+            gen_ai.output.type = if matches!(request.expected, Expected::Json { .. }) { "json" } else { "text" },
             gen_ai.agent.name = %role,
             server.address = info.base_url.host_str(),
         );
@@ -132,11 +141,15 @@ impl Model {
         let outcome = match result.unwrap_or_else(|| Err(paused())) {
             Ok(reply) => self.answered(request, reply),
             Err(error) => {
-                let is_fatal = matches!(error.kind, ChatErrorKind::KeyRefused | ChatErrorKind::NoCredit);
+                let is_fatal = matches!(
+                    error.kind,
+                    ChatErrorKind::KeyRefused | ChatErrorKind::NoCredit | ChatErrorKind::DailyQuota
+                );
                 let is_unanswered = error.kind == ChatErrorKind::NoReply;
                 let is_down = is_unanswered
                     || matches!(error.kind, ChatErrorKind::Unavailable | ChatErrorKind::RateLimited(_));
-                let billed = is_unanswered.then(|| self.price.unwrap_or_default().of(most_usage(request)));
+                let billed = is_unanswered
+                    .then(|| self.price.unwrap_or_default().of(most_usage(request), most_written(request)));
                 let error = self.explain(&error);
                 let provider_errors = vec![(info.provider.to_string(), error.notice().code)];
                 CallOutcome {
@@ -154,17 +167,27 @@ impl Model {
                 let usage = usage.unwrap_or_default();
                 span.set_attribute("gen_ai.usage.input_tokens", usage.input_tokens as i64);
                 span.set_attribute("gen_ai.usage.output_tokens", usage.output_tokens as i64);
+                span.set_attribute("gen_ai.usage.cache_read.input_tokens", usage.cached_input_tokens as i64);
+                span.set_attribute("gen_ai.usage.reasoning.output_tokens", usage.reasoning_tokens as i64);
             }
         }
         outcome
     }
 
     fn answered(&self, request: &ChatRequest, reply: ChatReply) -> CallOutcome {
-        let (info, estimate) = (self.client.info(), prompt_tokens(request));
-        let input_tokens = reply.input_tokens.filter(|tokens| *tokens > 0).unwrap_or(estimate);
-        let output_tokens = reply.output_tokens.unwrap_or_else(|| estimate_tokens(&reply.text));
-        let usage = Usage { input_tokens, output_tokens, model_calls: 1, ..Usage::default() };
-        let mut outcome = CallOutcome::new(Ok(Reply::Chat(reply)), self.price.unwrap_or_default().of(usage));
+        let (info, estimate, tokens) = (self.client.info(), request.estimated_tokens(), reply.tokens);
+        let input_tokens = tokens.input.filter(|tokens| *tokens > 0).unwrap_or(estimate);
+        let output_tokens = tokens.output.unwrap_or_else(|| reply.turn.estimated_tokens());
+        let usage = Usage {
+            input_tokens,
+            cached_input_tokens: tokens.cache_read.min(input_tokens),
+            output_tokens,
+            reasoning_tokens: tokens.reasoning.min(output_tokens),
+            model_calls: 1,
+            ..Usage::default()
+        };
+        let usage = self.price.unwrap_or_default().of(usage, tokens.cache_written.min(input_tokens));
+        let mut outcome = CallOutcome::new(Ok(Reply::Chat { reply, is_budget_low: false }), usage);
         // Ollama's own API is told not to cut, and leaves cached tokens out of its count.
         if info.provider != Provider::Ollama && estimate > 3000 && input_tokens < estimate / 3 {
             let message = format!(
@@ -181,26 +204,32 @@ impl Model {
         let notice = |code, what: &str| Notice::new(code, format!("{} {what} ({error})", info.label()));
         CallError::Failed(match error.kind {
             ChatErrorKind::ContextOverflow => return CallError::Overflow,
+            ChatErrorKind::NoTools => return CallError::NoTools,
             ChatErrorKind::Filtered => {
                 return CallError::Unusable(notice("model_refused", "filtered the prompt"));
             }
             ChatErrorKind::KeyRefused => {
                 notice("key_refused", &format!("refused the key; check {}", info.provider.key_variable()))
             }
-            ChatErrorKind::NoCredit => notice("no_credit", "says that the account is empty; add credit"),
+            ChatErrorKind::NoCredit => notice(
+                "no_credit",
+                "says that the account is empty, or at its spending limit; add credit or raise that",
+            ),
+            ChatErrorKind::DailyQuota => notice("daily_quota", "has used up its quota for the day"),
             ChatErrorKind::RateLimited(_) => notice("rate_limited", "keeps refusing calls for their rate"),
             ChatErrorKind::Unavailable => notice("model_unavailable", "could not be reached"),
             ChatErrorKind::NoReply => notice("model_unavailable", "did not finish its reply"),
-            ChatErrorKind::Rejected => notice("model_rejected", "rejected the request"),
+            ChatErrorKind::Rejected | ChatErrorKind::Cut => notice("model_rejected", "rejected the request"),
         })
     }
 }
 
 fn most_usage(request: &ChatRequest) -> Usage {
-    let (input_tokens, output_tokens) = (prompt_tokens(request), request.max_output_tokens);
+    let (input_tokens, output_tokens) = (request.estimated_tokens(), request.max_output_tokens);
     Usage { input_tokens, output_tokens, model_calls: 1, ..Usage::default() }
 }
 
-fn prompt_tokens(request: &ChatRequest) -> u64 {
-    estimate_tokens(&request.system) + estimate_tokens(&request.user)
+/// Only a transcript is put into a cache.
+fn most_written(request: &ChatRequest) -> u64 {
+    if request.is_transcript() { request.estimated_tokens() } else { 0 }
 }

@@ -58,7 +58,12 @@ impl LocalEncoders {
         if self.hub.is_none() && !EMBEDDER.is_in(&self.folder) {
             return Ok(None);
         }
-        self.embedder.get_or_init(|| self.load(&[EMBEDDER], Embedder::load)).await.clone().map(Some)
+        let load = async || {
+            let loaded = self.load(&[EMBEDDER], Embedder::load).await;
+            loaded
+                .inspect_err(|error| tracing::warn!("collections are searched by their words alone: {error}"))
+        };
+        self.embedder.get_or_init(load).await.clone().map(Some)
     }
 
     async fn load<T: Send + Sync + 'static>(

@@ -7,6 +7,7 @@ use std::sync::Arc;
 use inquiro_encoders::EMBEDDER;
 use inquiro_evidence::{Notice, Source};
 use inquiro_sources::index::{self, Earlier, Update, Vectors};
+use inquiro_sources::listing::Listing;
 use inquiro_sources::query::Query;
 use inquiro_sources::rank::Ranked;
 use inquiro_store::Store;
@@ -78,6 +79,19 @@ impl Indexes {
             Ok(found)
         };
         search.instrument(span).await
+    }
+
+    pub(crate) async fn list(
+        &self,
+        store: &Store,
+        (tenant, pin): (&str, &Pin),
+        sources: &Sources,
+        words: String,
+        limit: usize,
+    ) -> Result<Listing, Notice> {
+        let (open_index, version, sources) =
+            (self.open_index(store, tenant, pin, None).await?, pin.version, sources.clone());
+        blocking(move || open_index.list((version, &sources), &words, limit)).await
     }
 
     /// Catches the index up, and starts on its vectors.

@@ -1,10 +1,11 @@
-//! One limiter for each provider, shared by all the jobs of a node.
+//! One limiter for each model or search provider, shared by all the jobs of a node.
 
+use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
 use parking_lot::{Mutex, MutexGuard};
-use tokio::sync::{Notify, Semaphore};
+use tokio::sync::{Notify, Semaphore, SemaphorePermit};
 use tokio::time::{Instant, sleep, timeout};
 
 use crate::pace::Pace;
@@ -20,7 +21,7 @@ pub(super) enum RetryKind {
 }
 
 pub struct Limiter {
-    slots: Semaphore,
+    slots: Arc<Semaphore>,
     /// First come, first served, so that no job starves.
     line: tokio::sync::Mutex<()>,
     pace: Mutex<Pace>,
@@ -31,12 +32,17 @@ pub struct Limiter {
 impl Limiter {
     pub fn new(at_once: usize, min_interval: Duration) -> Self {
         Self {
-            slots: Semaphore::new(at_once.clamp(1, Semaphore::MAX_PERMITS)),
+            slots: Arc::new(Semaphore::new(at_once.clamp(1, Semaphore::MAX_PERMITS))),
             line: Default::default(),
             pace: Mutex::new(Pace::at_most_every(min_interval)),
             call_ended: Notify::new(),
             since: Instant::now(),
         }
+    }
+
+    /// One for another model of the same server. They share its calls at once, and not their pauses.
+    pub fn beside(&self) -> Self {
+        Self { slots: self.slots.clone(), ..Self::new(1, Duration::ZERO) }
     }
 
     /// Makes a call in its turn. A refusal slows every caller, and a passing fault gets three more tries.
@@ -54,8 +60,7 @@ impl Limiter {
             .build();
         let mut refusals = 0;
         loop {
-            let slot = self.slots.acquire().await;
-            let turn = self.turn(patience).await?;
+            let (turn, slot) = self.turn(patience).await?;
             let result = call().await;
             let retry_kind = result.as_ref().err().map_or(RetryKind::Final, &retry_kind);
             if let RetryKind::RateLimited(wait) = retry_kind {
@@ -71,14 +76,18 @@ impl Limiter {
         }
     }
 
-    async fn turn(&self, patience: Duration) -> Option<Turn<'_>> {
+    async fn turn(&self, patience: Duration) -> Option<(Turn<'_>, SemaphorePermit<'_>)> {
         let _first_in_line = self.line.lock().await;
         loop {
+            let slot = self.slots.acquire().await.ok()?;
             let started = self.pace().start(self.since.elapsed());
             match started {
-                Ok(()) => return Some(Turn(self)),
+                Ok(()) => return Some((Turn(self), slot)),
                 Err(wait) if wait > patience => return None,
-                Err(wait) => drop(timeout(wait, self.call_ended.notified()).await),
+                Err(wait) => {
+                    drop(slot);
+                    let _ = timeout(wait, self.call_ended.notified()).await;
+                }
             }
         }
     }

@@ -50,6 +50,10 @@ pub(crate) struct Scope {
 }
 
 impl Scope {
+    fn pin(&self, name: &str) -> Result<&Pin, Notice> {
+        self.pins.iter().find(|pin| pin.name == name).ok_or_else(|| indexes::gone(name))
+    }
+
     fn filter(&self) -> Filter<'_> {
         Filter(self.request.sources.as_ref())
     }
@@ -87,6 +91,10 @@ impl CallOutcome {
             is_unanswered: false,
             provider_errors: vec![],
         }
+    }
+
+    fn free(result: Result<Reply, Notice>) -> Self {
+        Self::new(result.map_err(CallError::Failed), Usage::default())
     }
 
     pub fn dropped(error: CallError) -> Self {
@@ -158,7 +166,10 @@ impl Clients {
         let usd = match call {
             Call::Chat(role, request) => return Some((*role, self.models.worst_case(*role, request))),
             Call::Read(Target::Stored(_), _)
-            | Call::ReadPart { .. }
+            | Call::Open { .. }
+            | Call::Outline(_)
+            | Call::ListDocuments { .. }
+            | Call::Log(_)
             | Call::Keep(..)
             | Call::Rerank { .. }
             | Call::Mark { .. } => {
@@ -194,7 +205,20 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutc
         Call::Keep(source, text) => {
             let page = Page { source, text: text.into(), links: serde_json::json!([]) };
             let kept = Box::pin(pages::keep(engine, scope, page, None)).await;
-            return CallOutcome::new(kept.map(|_| Reply::Kept).map_err(CallError::Failed), Usage::default());
+            return CallOutcome::free(kept.map(|_| Reply::Kept));
+        }
+        Call::Log(_) => return CallOutcome::free(Ok(Reply::Kept)),
+        Call::ListDocuments { collection, words, limit } => {
+            let list = async {
+                let place = (scope.tenant.as_str(), scope.pin(&collection)?);
+                clients.indexes.list(store, place, scope.request.sources(), words, limit).await
+            };
+            return CallOutcome::free(Box::pin(list).await.map(Reply::Documents));
+        }
+        Call::Outline(source) => {
+            return CallOutcome::free(
+                Box::pin(texts::outline(store, &scope.tenant, source)).await.map(Reply::Outline),
+            );
         }
         Call::Chat(role, request) => return clients.models.chat(role, &request).await,
         Call::SearchWeb { provider, query } => {
@@ -205,14 +229,12 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutc
         }
         Call::SearchCollection { name, query } => {
             let search = async {
-                let pin =
-                    scope.pins.iter().find(|pin| pin.name == name).ok_or_else(|| indexes::gone(&name))?;
                 clients
                     .indexes
                     .search(
                         store,
                         clients.encoders.as_ref(),
-                        (&scope.tenant, pin),
+                        (&scope.tenant, scope.pin(&name)?),
                         scope.request.sources(),
                         &query,
                     )
@@ -223,8 +245,8 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutc
         Call::Read(Target::Stored(source), query) => {
             (Box::pin(texts::read(store, &scope.tenant, source, query)).await, 0)
         }
-        Call::ReadPart { source, section, from } => {
-            (Box::pin(texts::read_part(store, &scope.tenant, source, section, from)).await, 0)
+        Call::Open { source, part, from } => {
+            (Box::pin(texts::open(store, &scope.tenant, source, part, from)).await, 0)
         }
     };
     CallOutcome::new(

@@ -8,6 +8,7 @@ use futures::{StreamExt, TryStreamExt, stream};
 use inquiro_encoders::Embedder;
 use inquiro_evidence::Notice;
 use inquiro_sources::index::{Catalog, Search, Snapshot, Vectors};
+use inquiro_sources::listing::Listing;
 use inquiro_sources::query::Query;
 use inquiro_sources::web::Filter;
 use inquiro_store::collections::CatalogEntry;
@@ -63,13 +64,9 @@ impl OpenIndex {
         meaning: Option<&[f32]>,
         run: fn(&Search) -> T,
     ) -> T {
-        let ids: Option<HashSet<&String>> = sources.documents.as_ref().map(|ids| ids.iter().collect());
+        let is_in_scope = in_scope(version, sources);
         let is_visible = |entry: &CatalogEntry| {
-            let mut own_ids = entry.source.document_id.iter().chain(&entry.part_of);
-            (entry.added..entry.removed.unwrap_or(i64::MAX)).contains(&version)
-                && Filter(Some(sources)).admits_date(entry.source.published)
-                && ids.as_ref().is_none_or(|ids| own_ids.any(|id| ids.contains(id)))
-                && sources.conditions.admits(&entry.metadata)
+            is_in_scope(entry) && (query.within.is_empty() || query.within.contains(&entry.source.hash))
         };
         let mut hidden: HashSet<u64> =
             self.entries.iter().filter(|(_, entry)| !is_visible(entry)).map(|(key, _)| *key).collect();
@@ -82,6 +79,12 @@ impl OpenIndex {
         let (vectors, is_visible) =
             (meaning.map(|asked| (&*self.vectors, asked)), &|key| !hidden.contains(&key));
         run(&Search { snapshot: &self.snapshot, catalog: &self.catalog, query, is_visible, vectors })
+    }
+
+    pub fn list(&self, (version, sources): (i64, &Sources), words: &str, limit: usize) -> Listing {
+        let is_in_scope = in_scope(version, sources);
+        let visible = self.entries.iter().filter(|(_, entry)| is_in_scope(entry));
+        Listing::of(visible.map(|(_, entry)| (&entry.source, &entry.metadata)), words, limit)
     }
 
     /// How many passages have their vector, and how many will. None before the making has started.
@@ -162,5 +165,17 @@ impl OpenIndex {
             progress.as_ref().map(|progress| progress.record("done", done));
         }
         Ok(())
+    }
+}
+
+/// Whether a document is in `sources` at that version.
+fn in_scope(version: i64, sources: &Sources) -> impl Fn(&CatalogEntry) -> bool {
+    let ids: Option<HashSet<&String>> = sources.documents.as_ref().map(|ids| ids.iter().collect());
+    move |entry| {
+        let mut own_ids = entry.source.document_id.iter().chain(&entry.part_of);
+        (entry.added..entry.removed.unwrap_or(i64::MAX)).contains(&version)
+            && Filter(Some(sources)).admits_date(entry.source.published)
+            && ids.as_ref().is_none_or(|ids| own_ids.any(|id| ids.contains(id)))
+            && sources.conditions.admits(&entry.metadata)
     }
 }

@@ -1,7 +1,7 @@
 //! Reads of one stored text.
 
 use inquiro_evidence::{Notice, Source};
-use inquiro_sources::part;
+use inquiro_sources::part::{self, Outline, Part};
 use inquiro_sources::query::Query;
 use inquiro_sources::rank::Ranked;
 use inquiro_store::Store;
@@ -30,17 +30,22 @@ pub(super) async fn read(
     rank(source, text, query).instrument(span).await
 }
 
-pub(super) async fn read_part(
+pub(super) async fn open(
     store: &Store,
     tenant: &str,
     source: Source,
-    section: String,
+    part: Part,
     from: usize,
 ) -> Result<Ranked, Notice> {
     let (text, span) = text_of(store, tenant, &source).await?;
     let passages =
-        blocking(move || part::read(&source, &text.into_content(), &section, from)).instrument(span).await?;
+        blocking(move || part::read(&source, &text.into_content(), &part, from)).instrument(span).await?;
     Ok(Ranked { passages: passages.into_iter().map(|passage| (passage, 0.0)).collect(), ..Ranked::default() })
+}
+
+pub(super) async fn outline(store: &Store, tenant: &str, source: Source) -> Result<Outline, Notice> {
+    let (text, span) = text_of(store, tenant, &source).await?;
+    blocking(move || Outline::of(&text.into_content())).instrument(span).await
 }
 
 pub(super) async fn rank(source: Source, text: Text, query: Query) -> Result<Ranked, Notice> {

@@ -105,7 +105,7 @@ impl Web {
 
 impl Search {
     pub(super) fn usage(&self) -> Usage {
-        self.price.unwrap_or_default().of(Usage { searches: 1, ..Usage::default() })
+        self.price.unwrap_or_default().of(Usage { searches: 1, ..Usage::default() }, 0)
     }
 
     pub async fn hits(&self, query: &str, filter: Filter<'_>) -> Result<Vec<Hit>, WebError> {

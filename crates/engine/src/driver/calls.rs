@@ -5,10 +5,12 @@ use std::time::Duration;
 
 use futures::FutureExt;
 use inquiro_evidence::Notice;
-use inquiro_research::{Call, CallError};
+use inquiro_llm::ChatRequest;
+use inquiro_research::{Call, CallError, Reply};
 use inquiro_store::commit::StoredCall;
-use inquiro_workflow::budget::Purpose;
+use inquiro_workflow::budget::{Cost, Purpose, Role};
 use inquiro_workflow::job::{Event, Halt};
+use inquiro_workflow::step::StepId;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
 use tracing::Instrument;
@@ -21,13 +23,15 @@ use crate::port::{Caller, Message};
 /// A call that fails at once takes less than this, with its retries.
 const QUICK_FAILURE: Duration = Duration::from_secs(10);
 
+const CALLS_IN_HAND: f64 = 2.0;
+
 impl Driver {
     pub(super) fn on_message(&mut self, message: Message) {
         match message {
             Message::Warning(warning) => self.job.warn(warning),
             Message::Call(call, caller) => {
-                let stored = self.replay.get(&(caller.attempt.clone(), caller.key.clone()));
-                match stored.and_then(|result| serde_json::from_str(result).ok()) {
+                let stored = self.replay.remove(&(caller.attempt.clone(), caller.key.clone()));
+                match stored.and_then(|result| serde_json::from_str(&result).ok()) {
                     Some(result) => drop(caller.reply.send(result)),
                     None => self.admit(call, *caller),
                 }
@@ -35,14 +39,32 @@ impl Driver {
         }
     }
 
-    fn admit(&mut self, call: Box<Call>, caller: Caller) {
+    /// Whatever steers a step is stored, failures too, so that a replay takes the same path.
+    fn answer(&mut self, caller: Caller, result: Result<Reply, CallError>) {
+        if !(caller.is_repeatable && result.is_ok()) {
+            let result = serde_json::to_string(&result).unwrap_or_default();
+            self.unsaved.push(StoredCall { step: caller.attempt, key: caller.key, result });
+        }
+        let _ = caller.reply.send(result);
+    }
+
+    fn admit(&mut self, mut call: Box<Call>, caller: Caller) {
         if self.outage.is_some() {
             return self.stalled.push(caller);
         }
-        if self.give_up_on_model.is_cancelled() && matches!(*call, Call::Chat(..)) {
-            return drop(caller.reply.send(Err(model_given_up())));
-        }
         self.job.tick(now());
+        match &mut *call {
+            Call::Chat(..) if self.give_up_on_model.is_cancelled() => {
+                return self.answer(caller, Err(model_given_up()));
+            }
+            Call::Chat(role, request) => self.fit_to_budget(caller.step, *role, request),
+            // It is stored with its event, so that a replay does not log it twice.
+            Call::Log(activity) => {
+                self.job.log_activity(caller.step, activity.clone());
+                return self.answer(caller, Ok(Reply::Kept));
+            }
+            _ => {}
+        }
         let reservation = self.engine.clients.worst_case(&call);
         let Some((_, cost)) = reservation else {
             // Free calls do no harm when they are repeated, so they wait for no commit.
@@ -55,8 +77,29 @@ impl Driver {
                 self.awaiting_commit.push((call, caller, reservation));
             }
             Ok(false) => self.awaiting_budget.push((call, caller)),
-            Err(halt) => drop(caller.reply.send(Err(CallError::Halted(halt)))),
+            Err(halt) => self.answer(caller, Err(CallError::Halted(halt))),
         }
+    }
+
+    /// Lowers the cap on output until a few such calls fit, so that a small budget still buys some.
+    fn fit_to_budget(&self, step: StepId, role: Role, request: &mut ChatRequest) {
+        let models = &self.engine.clients.models;
+        while request.max_output_tokens > request.min_output_tokens
+            && self.job.affords(step, models.worst_case(role, request)) < CALLS_IN_HAND
+        {
+            request.max_output_tokens = (request.max_output_tokens / 2).max(request.min_output_tokens);
+        }
+    }
+
+    /// Whether the budget leaves its step little more than one call like this.
+    fn is_budget_low(&self, caller: &Caller, reserved: Cost) -> bool {
+        let time_left = self.job.time_left(caller.step.purpose());
+        let until_deadline = caller.deadline.map(|deadline| deadline - Instant::now());
+        self.job.affords(caller.step, reserved) < CALLS_IN_HAND
+            || time_left
+                .into_iter()
+                .chain(until_deadline)
+                .any(|left| left < caller.asked_at.elapsed().mul_f64(CALLS_IN_HAND))
     }
 
     pub(super) fn launch(&mut self, call: Box<Call>, caller: Caller, reservation: Reservation) {
@@ -89,11 +132,17 @@ impl Driver {
         });
     }
 
-    pub(super) fn on_call_end(&mut self, (caller, reservation, outcome): (Caller, Reservation, CallOutcome)) {
+    pub(super) fn on_call_end(
+        &mut self,
+        (caller, reservation, mut outcome): (Caller, Reservation, CallOutcome),
+    ) {
         if let Some((role, cost)) = reservation {
             self.job.settle(caller.step, cost, role, outcome.usage);
             self.engine.metrics.spent(role, outcome.usage.unwrap_or_default());
             (self.needs_commit, self.has_progress) = (true, true);
+            if let Ok(Reply::Chat { is_budget_low, .. }) = &mut outcome.result {
+                *is_budget_low = self.is_budget_low(&caller, cost);
+            }
         }
         for (provider, code) in outcome.provider_errors {
             self.engine.metrics.provider_failed(provider, code);
@@ -106,8 +155,8 @@ impl Driver {
                     if is_first { Event::Failed(error.clone()) } else { Event::Postponed(error.clone()) },
                     None,
                 );
+                return self.stalled.push(caller);
             }
-            // It is not stored, so that it is tried again if the job is claimed again.
             Err(CallError::Failed(error)) if let Some(down) = outcome.down => {
                 let is_model = matches!(down, Down::Model);
                 if self.cannot_do_without(down) {
@@ -124,20 +173,16 @@ impl Driver {
                     if is_model && outcome.is_unanswered {
                         self.give_up_on_model.cancel();
                         self.outage = None;
-                        self.stalled
-                            .drain(..)
-                            .for_each(|stalled| drop(stalled.reply.send(Err(model_given_up()))));
+                        for stalled in std::mem::take(&mut self.stalled) {
+                            self.answer(stalled, Err(model_given_up()));
+                        }
                     }
                 }
             }
             Err(CallError::Halted(Halt::BudgetExhausted)) => drop(self.job.exhaust_budget()),
-            Err(CallError::Halted(Halt::FinishedEarly)) => {}
-            result => {
-                let result = serde_json::to_string(result).unwrap_or_default();
-                self.unsaved.push(StoredCall { step: caller.attempt, key: caller.key, result });
-            }
+            _ => {}
         }
-        let _ = caller.reply.send(outcome.result);
+        self.answer(caller, outcome.result);
         for (call, caller) in std::mem::take(&mut self.awaiting_budget) {
             self.admit(call, caller);
         }

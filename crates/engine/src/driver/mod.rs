@@ -265,8 +265,14 @@ impl Driver {
         let deadline = matches!(id, StepId::Subtask(_)).then(|| Instant::now() + self.engine.subtask_time);
         let is_script = matches!(step.work, Work::Compute { .. });
         let guard = step.label.map(|label| Guard::new(self.job.request.clone(), label, is_script));
-        let port =
-            StepPort { step: id, attempt: attempt.clone(), deadline, driver: self.outbox.clone(), guard };
+        let port = StepPort {
+            step: id,
+            attempt: attempt.clone(),
+            deadline,
+            driver: self.outbox.clone(),
+            guard,
+            made: Default::default(),
+        };
         let (engine, mut context) = (self.engine.clone(), self.context.clone());
         if !step.guidance.is_empty() || step.label.is_some() {
             let own = Arc::make_mut(&mut context);
@@ -287,6 +293,7 @@ impl Driver {
             self.on_message(message);
         }
         self.unsaved.retain(|call| call.step != attempt);
+        self.replay.retain(|(step, _), _| *step != attempt);
         (self.needs_commit, self.has_progress) = (true, true);
         let event = result.map(|outcome| Event::StepFinished(id, outcome)).unwrap_or_else(|error| {
             trace::mark_failed(&span, &error.code);

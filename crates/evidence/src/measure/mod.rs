@@ -1,5 +1,6 @@
 //! What a figure means beside its digits: its period, currency, scale, unit and definition.
 
+mod cells;
 mod compare;
 mod row;
 
@@ -12,8 +13,10 @@ use regex::Regex;
 
 use crate::Finding;
 
+pub(crate) use cells::{check_cells, labels};
 pub use compare::{caveat, differences};
 pub use row::qualify;
+pub(crate) use row::scaled_figures;
 
 /// Each with the ways of writing it. The longer sign comes first where one holds another.
 const CURRENCIES: [(&str, &str); 14] = [
@@ -90,9 +93,20 @@ fn periods(text: &str) -> BTreeSet<String> {
     PERIOD.captures_iter(text).map(period).collect()
 }
 
-/// The currencies of `claim` that `evidence` lacks. A plain "$" may be any country's.
-pub(crate) fn foreign_currencies(claim: &str, evidence: &str) -> Vec<String> {
-    let stated = CURRENCY.in_text(evidence);
+/// The currencies of `claim` that `evidence` contradicts. A plain "$" may be any country's.
+pub(crate) fn foreign_currencies(claim: &str, evidence: &str, given: &str) -> Vec<String> {
+    let mut stated = CURRENCY.in_text(evidence);
+    // A statement puts the sign on only its first and last rows.
+    if stated.is_empty() {
+        return vec![];
+    }
+    stated.extend(
+        CURRENCY
+            .in_text(given)
+            .into_iter()
+            .filter(|_| evidence.contains('$'))
+            .filter(|name| name.ends_with('D')),
+    );
     let has_dollars = stated.iter().any(|name| name.ends_with('D'));
     let is_foreign =
         |name: &&str| !(stated.contains(name) || *name == "USD" && has_dollars && !claim.contains("US"));

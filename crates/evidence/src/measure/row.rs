@@ -2,12 +2,12 @@
 
 use std::sync::LazyLock;
 
-use inquiro_text::figures::{Amount, amounts, is_same};
+use inquiro_text::figures::{Amount, amounts};
 use inquiro_text::{pattern, term_set};
 use regex::Regex;
 
 use super::{CURRENCY, DEFINITION, Measure, UNIT, periods};
-use crate::{Notice, Row, Span};
+use crate::{Row, Span};
 
 static SCALES: LazyLock<[(&str, f64, Regex); 3]> = LazyLock::new(|| {
     let short = |letters: &str| {
@@ -32,16 +32,50 @@ static ORIGIN: LazyLock<Regex> =
 /// In "raised $5 million", the scale belongs to that figure and not to the table.
 static SCALED_FIGURE: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)(?:[$€£]\d[\d.,]*|\b\d{1,3}(?:[.,]\d+)*) (?:thousand|million|billion)\b"));
+/// A note on the unit, as against "millions of people".
+static UNIT_NOTE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)(?:\bin |\(|[$€£] ?)(?:[$€£] ?|[A-Z]{3} )?(?:thousand|million|billion)s?\b|[$€£](?:m|mn|bn|000)\b",
+    )
+});
+static DAY: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?:\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? |\p{L})$"));
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(?:[QH][1-4](?: \d{4})?|\d{1,2} \p{L}{3,9} \d{4}|\p{L}{3,9} \d{1,2}, \d{4})$")
 });
 
-fn is_date(cell: &str) -> bool {
+pub(super) fn is_date(cell: &str) -> bool {
     DATE.is_match(cell)
 }
 
+fn scale_in(text: &str) -> Option<(&'static str, f64)> {
+    let text = SCALED_FIGURE.replace_all(text, "");
+    SCALES.iter().find(|(.., ways)| ways.is_match(&text)).map(|(word, factor, _)| (*word, *factor))
+}
+
+/// The figures of `spans` that stand for more than their digits, each with its factor. A table says so in its header
+/// or caption. Where it does not, as for prose, the heading or another cited sentence may.
+pub(crate) fn scaled_figures(spans: &[Span]) -> Vec<(f64, f64)> {
+    let mut scaled = Vec::new();
+    for span in spans {
+        let own = span.row.iter().flat_map(Row::figures).filter(|(_, measure)| measure.scale.is_some());
+        let before = scaled.len();
+        scaled.extend(own.map(|(amount, measure)| (amount.full(), measure.factor())));
+        let notes = spans.iter().filter(|note| note.row.is_none() && note.source.hash == span.source.hash);
+        let mut scopes = [&span.section].into_iter().chain(notes.map(|note| &note.quote));
+        let declared = scopes.find_map(|text| scale_in(UNIT_NOTE.find(text)?.as_str()));
+        let is_silent =
+            scaled.len() == before && span.row.as_ref().is_none_or(|row| scale_in(&row.caption).is_none());
+        if let Some((_, factor)) = declared.filter(|_| is_silent) {
+            let bare = amounts(&span.quote).into_iter().filter(|amount| amount.scale == 1.0);
+            scaled.extend(bare.map(|amount| (amount.full(), factor)));
+        }
+    }
+    scaled
+}
+
 impl Row {
-    fn measure(&self, (name, value): &(String, String)) -> Measure {
+    pub(super) fn measure(&self, (name, value): &(String, String)) -> Measure {
         let is_label = |(name, value): &&(String, String)| {
             (is_date(value) || amounts(value).iter().all(Amount::is_year)) && !ORIGIN.is_match(name)
         };
@@ -57,21 +91,13 @@ impl Row {
         let is_share = name.contains('%') || value.contains('%');
         let scopes =
             if is_share { ["", ""] } else { [own.as_str(), if is_excepted { "" } else { &general }] };
-        let scale_in = |scope: &&str| {
-            let scope = SCALED_FIGURE.replace_all(scope, "");
-            SCALES.iter().find(|(.., ways)| ways.is_match(&scope))
-        };
         let is_scaled = amounts(value).iter().any(|amount| amount.scale > 1.0);
         Measure {
             period: Measure::in_scopes(&[name, &labels, &general]).period,
             currency: Measure::in_scopes(&[value, scopes[0], scopes[1]]).currency,
             unit: Measure::in_scopes(&[value, &own]).unit,
             definition: DEFINITION.in_text(&own),
-            scale: scopes
-                .iter()
-                .find_map(scale_in)
-                .filter(|_| !is_scaled)
-                .map(|(word, factor, _)| (*word, *factor)),
+            scale: scopes.into_iter().find_map(scale_in).filter(|_| !is_scaled),
         }
     }
 
@@ -90,55 +116,53 @@ impl Measure {
     }
 }
 
+pub(super) fn holds(cell: &Amount, measure: &Measure, amount: &Amount) -> bool {
+    [1.0, measure.factor()].iter().any(|factor| amount.stands_for(cell.full() * factor))
+}
+
 /// The meaning of each cited cell that holds `amount`, as it is written there or scaled.
 pub(super) fn measures_of(amount: &Amount, spans: &[Span]) -> Vec<Measure> {
-    let holds = |(cell, measure): &(Amount, Measure)| {
-        [1.0, measure.factor()].iter().any(|factor| is_same(cell.full() * factor, amount.full()))
-    };
-    spans.iter().flat_map(|span| &span.row).flat_map(Row::figures).filter(holds).map(|(_, own)| own).collect()
+    let is_it = |(cell, measure): &(Amount, Measure)| holds(cell, measure, amount);
+    spans.iter().flat_map(|span| &span.row).flat_map(Row::figures).filter(is_it).map(|(_, own)| own).collect()
 }
 
 /// `claim` with the scale, currency and period that it leaves out of the figures it takes from tables.
-/// It fails if it gives a figure another period than the figure's own.
-pub fn qualify(claim: &str, spans: &[Span]) -> Result<String, Notice> {
+pub fn qualify(claim: &str, spans: &[Span]) -> String {
     let (stated_periods, has_currency) = (periods(claim), !CURRENCY.in_text(claim).is_empty());
     let is_stated = |period: &String| stated_periods.iter().any(|stated| period == stated);
     let (mut qualified, mut rest, mut missing_periods) = (String::new(), claim, Vec::new());
     for amount in amounts(claim) {
-        let Some(at) = rest.find(&amount.written) else { continue };
-        let (passed, after) = rest.split_at(at + amount.written.len());
+        let (passed, after) = rest.split_at(amount.bytes.end - (claim.len() - rest.len()));
         (qualified, rest) = (qualified + passed, after);
         let cells = if amount.is_year() { vec![] } else { measures_of(&amount, spans) };
         let fits = |cell: &&Measure| stated_periods.is_empty() || cell.period.as_ref().is_none_or(is_stated);
-        let Some(cell) = cells.iter().find(fits) else {
-            match cells.first().and_then(|cell| cell.period.as_ref()) {
-                Some(period) => {
-                    let message = format!("the table gives {} for {period}", amount.written);
-                    return Err(Notice::new("wrong_period", message));
-                }
-                None => continue,
-            }
+        // A day of the month, or a share, can have the digits of a cell by chance.
+        let is_money = !rest.starts_with('%') && !DAY.is_match(&claim[..amount.bytes.start]);
+        let Some(cell) =
+            cells.iter().find(fits).or(cells.first()).filter(|cell| is_money || cell.unit == Some("%"))
+        else {
+            continue;
         };
-        let is_bare =
-            spans.iter().flat_map(|span| &span.row).flat_map(Row::figures).any(|(own, _)| own == amount);
+        let mut written = spans.iter().flat_map(|span| &span.row).flat_map(Row::figures);
+        let is_bare = written.any(|(own, _)| own.written == amount.written) && !UNIT_NOTE.is_match(claim);
         let scale = cell.scale.filter(|_| is_bare).map(|(word, _)| word);
         for word in scale.into_iter().chain(cell.currency.filter(|_| !has_currency)) {
             qualified += &format!(" {word}");
         }
         let period =
             cell.period.clone().filter(|own| stated_periods.is_empty() && !missing_periods.contains(own));
-        missing_periods.extend(period);
+        missing_periods.extend(period.filter(|_| cells.iter().all(|other| other.period == cell.period)));
     }
     let body = rest.trim_end_matches(['.', '。']);
     let note =
         if missing_periods.is_empty() { String::new() } else { format!(" ({})", missing_periods.join(", ")) };
-    Ok(format!("{qualified}{body}{note}{}", &rest[body.len()..]))
+    format!("{qualified}{body}{note}{}", &rest[body.len()..])
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
-    use crate::check_claim;
+    use crate::{Given, check_claim};
 
     fn row(caption: &str, cells: &[(&str, &str)]) -> [Span; 1] {
         let cells = cells.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect();
@@ -157,35 +181,36 @@ mod tests {
                 "It rose from 980 million EUR to 1.25 billion EUR (2022, 2023)",
             ),
         ] {
-            assert_eq!(qualify(claim, &revenue).unwrap(), expected);
-            assert_eq!(qualify(expected, &revenue).unwrap(), expected);
-            assert_eq!(check_claim(expected, &revenue, &[]), Ok(()));
+            assert_eq!(qualify(claim, &revenue), expected);
+            assert_eq!(qualify(expected, &revenue), expected);
+            assert_eq!(check_claim(expected, &revenue, &[], Given::default()), Ok(()));
         }
-        assert_eq!(qualify("Revenue was 1,250 in 2022.", &revenue).unwrap_err().code, "wrong_period");
         for altered in ["Revenue was $1,250 million.", "Revenue was 1,250 billion euros."] {
-            assert_eq!(check_claim(altered, &revenue, &[]).unwrap_err().code, "unsupported_figure");
+            assert_eq!(
+                check_claim(altered, &revenue, &[], Given::default()).unwrap_err().code,
+                "unsupported_figure"
+            );
         }
     }
 
     #[test]
     fn shares_dates_and_founding_years_take_nothing_from_a_caption() {
         let growth = row("", &[("", "Revenue (€m)"), ("2023", "1,250"), ("Growth", "12%")]);
-        assert_eq!(qualify("Revenue grew 12%.", &growth).unwrap(), "Revenue grew 12%.");
+        assert_eq!(qualify("Revenue grew 12%.", &growth), "Revenue grew 12%.");
         let quarter = row("in millions of euros", &[("Quarter", "Q3 2023"), ("Revenue", "980")]);
         assert_eq!(
-            qualify("Revenue was 980 in Q3 2023.", &quarter).unwrap(),
+            qualify("Revenue was 980 in Q3 2023.", &quarter),
             "Revenue was 980 million EUR in Q3 2023."
         );
-        assert_eq!(qualify("Revenue was 980 in 2023.", &quarter).unwrap_err().code, "wrong_period");
         let boats =
             row("Alder raised $5 million.", &[("ITEM", "Boats"), ("Founded", "1990"), ("Count", "12")]);
-        assert_eq!(qualify("It has 12 boats.", &boats).unwrap(), "It has 12 boats.");
+        assert_eq!(qualify("It has 12 boats.", &boats), "It has 12 boats.");
     }
 
     #[test]
     fn a_captions_money_does_not_apply_to_counts() {
         let staff = row("USD thousands", &[("Year", "2021"), ("Sales", "70"), ("Employees", "410")]);
-        assert_eq!(qualify("It had 410 employees.", &staff).unwrap(), "It had 410 employees (2021).");
-        assert_eq!(qualify("It sold 70.", &staff).unwrap(), "It sold 70 thousand USD (2021).");
+        assert_eq!(qualify("It had 410 employees.", &staff), "It had 410 employees (2021).");
+        assert_eq!(qualify("It sold 70.", &staff), "It sold 70 thousand USD (2021).");
     }
 }

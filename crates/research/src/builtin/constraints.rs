@@ -30,9 +30,8 @@ pub(super) struct Constraints {
 }
 
 fn heading_terms(passage: &Passage, with_parents: bool) -> TermSet {
-    let caption = passage.sentences.iter().find_map(|own| Some(own.row.as_ref()?.caption.as_str()));
     // A caption's unit is no place.
-    let caption = caption.and_then(|caption| caption.split(['(', '$']).next()).unwrap_or_default();
+    let caption = passage.caption().split(['(', '$']).next().unwrap_or_default();
     term_set(&format!(
         "{}; {caption}",
         if with_parents { passage.headings() } else { passage.section.clone() }

@@ -12,7 +12,7 @@ mod nearest;
 mod objections;
 mod planner;
 mod researcher;
-pub(crate) mod rewording;
+mod rewording;
 mod rows;
 mod summary;
 mod survey;

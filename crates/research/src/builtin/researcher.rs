@@ -67,6 +67,7 @@ async fn answer(
         limit: if is_facet || focus.wanted.is_broad() { 100 } else { 30 },
         per_source: PASSAGES_PER_SOURCE,
         question: if is_facet { String::new() } else { inquiry.question.clone() },
+        within: vec![],
     };
     research.queries.push(query.text.clone());
     let retrieved = retrieve(assignment, job, port, &query).await?;

@@ -6,7 +6,7 @@ use inquiro_text::{is_stop_word, terms};
 use crate::focus::Focus;
 
 /// Each is broader than the question: its names alone, its longest words, each name, each half.
-pub(crate) fn alternatives(question: &str) -> Vec<String> {
+pub(super) fn alternatives(question: &str) -> Vec<String> {
     let focus = Focus::of(question);
     let words = focus.words.split_whitespace().map(|word| word.trim_end_matches(['?', ',', '.']));
     let words: Vec<&str> =

@@ -98,7 +98,7 @@ pub(super) async fn find(
     let is_agreed = best.windows(2).all(|pair| pair[0].values == pair[1].values);
     let with_answer = |Candidate { excerpt, values, .. }| match values.as_slice() {
         [value] if is_agreed => {
-            Excerpt { answer: qualify(value, std::slice::from_ref(&excerpt.span)).ok(), ..excerpt }
+            Excerpt { answer: Some(qualify(value, std::slice::from_ref(&excerpt.span))), ..excerpt }
         }
         _ => excerpt,
     };

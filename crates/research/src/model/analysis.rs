@@ -72,7 +72,7 @@ pub(super) async fn analyse(role: &RoleContext<'_>, topics: &[Topic]) -> Draft {
     let mut premises: Vec<&Finding> = shown.clone();
     premises
         .retain(|finding| summary.is_empty() || summary.iter().any(|claim| claim.findings.contains(finding)));
-    Draft { answer: short_answer(&form.answer, &premises), summary, analysis, ..Draft::default() }
+    Draft { answer: short_answer(role, &form.answer, &premises), summary, analysis, ..Draft::default() }
 }
 
 /// Every topic's first finding, then every topic's second, for as long as they fit. They keep their order.

@@ -1,28 +1,30 @@
 //! One question to a model: fit the prompt, read the reply, and try again where that can help.
 
+use std::collections::HashMap;
+
 use inquiro_evidence::Notice;
-use inquiro_llm::{ChatRequest, reply};
+use inquiro_llm::{ChatRequest, Expected, Message, reply};
 use inquiro_text::{estimate_tokens, fit_tokens};
 use inquiro_workflow::budget::Role;
 use schemars::JsonSchema;
-use schemars::generate::SchemaSettings;
-use schemars::transform::RecursiveTransform;
 use serde::de::DeserializeOwned;
 
-use crate::{CallError, JobContext, Port};
+use super::schema;
+use crate::{CallError, JobContext, Port, Profile, ProfileName};
 
-const MAX_SHRINKS: u32 = 3;
+pub(super) const MAX_SHRINKS: u32 = 3;
 const LOOP_BYTES: usize = 40;
 const ROOM_TO_THINK: u64 = 4096;
 /// The chat template's own tokens, and the note that a second try adds.
-const OVERHEAD_TOKENS: u64 = 64;
+pub(super) const OVERHEAD_TOKENS: u64 = 64;
 const SECOND_TRY: &str = "\n\nYour last reply could not be used. Reply with one short, complete JSON object.";
 
 /// What a role has to work with.
+#[derive(Clone, Copy)]
 pub(super) struct RoleContext<'a> {
     pub job: &'a JobContext,
     pub port: &'a dyn Port,
-    pub analyst: &'a super::ModelAnalyst,
+    pub profiles: &'a HashMap<Role, Profile>,
 }
 
 /// The reply to one kind of prompt.
@@ -43,11 +45,15 @@ impl RoleContext<'_> {
     }
 
     fn window<F: ReplySchema>(&self) -> u64 {
-        self.analyst.windows.get(&F::ROLE).copied().unwrap_or_default()
+        self.profile(F::ROLE).window
+    }
+
+    pub fn profile(&self, role: Role) -> Profile {
+        self.profiles.get(&role).copied().unwrap_or(Profile::named(ProfileName::Small))
     }
 
     fn output_cap<F: ReplySchema>(&self) -> u64 {
-        (F::OUTPUT_TOKENS + self.analyst.reasoning_tokens).min(self.window::<F>() / 3)
+        self.profile(F::ROLE).output_cap(F::OUTPUT_TOKENS)
     }
 
     /// `prompt` is given the tokens that it may use, and is called again with fewer if they prove too many.
@@ -63,17 +69,17 @@ impl RoleContext<'_> {
         max_items: &[(&'static str, usize)],
         mut prompt: impl FnMut(u64) -> String + Send,
     ) -> Result<F, CallError> {
-        let schema = schema::<F>(max_items.to_vec());
+        let schema = schema::of_reply::<F>(max_items.to_vec());
         let (mut room, mut shrinks, mut note, mut cap) = (self.room::<F>(), 0, "", self.output_cap::<F>());
         loop {
             let user = fit_tokens(&prompt(room), room).to_owned() + note;
             let used = estimate_tokens(&user);
             let request = ChatRequest {
                 system: F::INSTRUCTIONS.into(),
-                user,
-                schema_name: F::NAME,
-                schema: schema.clone(),
+                messages: vec![Message::user(user)],
+                expected: Expected::Json { name: F::NAME, schema: schema.clone() },
                 max_output_tokens: cap,
+                min_output_tokens: cap.min(F::OUTPUT_TOKENS),
             };
             let reply = match self.port.chat(F::ROLE, request).await {
                 Err(CallError::Overflow) if shrinks < MAX_SHRINKS => {
@@ -81,13 +87,13 @@ impl RoleContext<'_> {
                     cap = (cap * 2 / 3).max(F::OUTPUT_TOKENS / 4);
                     continue;
                 }
-                result => result?,
+                result => result?.0,
             };
             if reply.is_refusal {
                 return Err(unusable("model_refused", F::ROLE, "refused to answer"));
             }
             // Half a sentence can say the opposite of the whole, so a cut reply is never repaired.
-            let object = reply::read_object(&reply.text, &schema).filter(|_| !reply.is_cut);
+            let object = reply::read_object(&reply.turn.text, &schema).filter(|_| !reply.is_cut);
             match object.and_then(|object| serde_json::from_value(object).ok()) {
                 Some(form) => return Ok(form),
                 None if !note.is_empty() && reply.is_cut => {
@@ -102,10 +108,8 @@ impl RoleContext<'_> {
                 }
                 None => note = SECOND_TRY,
             }
-            // A reasoning model can spend the whole cap before it writes anything. One that is caught in a
-            // loop would only loop for longer.
-            if reply.is_cut && !is_looping(&reply.text) {
-                let larger = (cap * 4).max(ROOM_TO_THINK).min(self.window::<F>() / 2);
+            if reply.is_cut {
+                let larger = cap_after_cut(cap, &reply.turn.text, self.window::<F>());
                 (room, cap) = (room.saturating_sub(larger.saturating_sub(cap)), larger);
             }
         }
@@ -147,34 +151,17 @@ impl RoleContext<'_> {
     }
 }
 
+/// A reasoning model can spend the whole cap before it writes anything. One that is caught in a loop would only
+/// loop for longer.
+pub(super) fn cap_after_cut(cap: u64, text: &str, window: u64) -> u64 {
+    if is_looping(text) { cap } else { (cap * 4).max(ROOM_TO_THINK).min(window / 2) }
+}
+
 fn is_looping(text: &str) -> bool {
     let tail = &text[text.floor_char_boundary(text.len().saturating_sub(LOOP_BYTES))..];
     tail.len() >= LOOP_BYTES && text.matches(tail).count() > 2
 }
 
-fn unusable(code: &str, role: Role, what: &str) -> CallError {
+pub(super) fn unusable(code: &str, role: Role, what: &str) -> CallError {
     CallError::Unusable(Notice::new(code, format!("the {role} model {what}")))
-}
-
-/// The one style of schema that every vendor takes: inline, closed, all required. Its only bounds are on lists,
-/// and the client drops those where the server may refuse them.
-fn schema<F: ReplySchema>(max_items: Vec<(&'static str, usize)>) -> serde_json::Value {
-    let plain = RecursiveTransform(move |schema: &mut schemars::Schema| {
-        for (name, most) in &max_items {
-            if let Some(list) = schema.get_mut("properties").and_then(|fields| fields.get_mut(name)) {
-                list["maxItems"] = (*most).into();
-            }
-        }
-        for keyword in ["$schema", "title", "description", "default", "format", "minimum"] {
-            schema.remove(keyword);
-        }
-        if let Some(fields) = schema.get("properties").and_then(|fields| fields.as_object()) {
-            let required: Vec<String> = fields.keys().cloned().collect();
-            schema.insert("required".into(), required.into());
-            schema.insert("additionalProperties".into(), false.into());
-        }
-    });
-    let settings =
-        SchemaSettings::default().with(|settings| settings.inline_subschemas = true).with_transform(plain);
-    settings.into_generator().into_root_schema_for::<F>().to_value()
 }

@@ -1,8 +1,8 @@
 //! The last check of a report. A claim that fails is rewritten once, then removed and listed.
 
-use futures::future::{OptionFuture, join, join_all};
+use futures::future::join_all;
 use inquiro_evidence::Notice;
-use inquiro_report::{ClaimKind, Draft, DraftClaim, RemovedClaim, Section};
+use inquiro_report::{Draft, DraftClaim, RemovedClaim, Section};
 use inquiro_text::figures::Stated;
 use inquiro_text::{fit_tokens, names, one_line, shorten};
 use inquiro_workflow::budget::Role;
@@ -10,7 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::ask::{ReplySchema, RoleContext};
-use super::verifier::{self, Verdict, evidence_lines};
+use super::verifier::{self, Statement, Verdict};
+use crate::CallError;
 
 #[derive(Deserialize, JsonSchema)]
 struct RewriteReply {
@@ -26,15 +27,38 @@ impl ReplySchema for RewriteReply {
 
 pub(super) async fn check(role: &RoleContext<'_>, draft: Draft) -> Draft {
     let Draft { answer, summary, sections, analysis, .. } = draft;
-    let answer: OptionFuture<_> = answer.map(|answer| check_answer(role, answer)).into();
     let (headings, body): (Vec<String>, Vec<_>) =
         sections.into_iter().map(|section| (section.heading, section.claims)).unzip();
-    let lists =
-        join_all([summary, analysis].into_iter().chain(body).map(|claims| check_claims(role, claims)));
-    let (answer, lists) = join(answer, lists).await;
-    let (lists, removed): (Vec<Vec<DraftClaim>>, Vec<Vec<RemovedClaim>>) = lists.into_iter().unzip();
-    let (mut lists, mut removed) = (lists.into_iter(), removed.concat());
-    let answer = answer.and_then(|checked| checked.map_err(|rejected| removed.push(rejected)).ok());
+    let lists: Vec<Vec<DraftClaim>> = [summary, analysis].into_iter().chain(body).collect();
+    let is_answer = |at: usize| answer.is_some() && at == lists.iter().map(Vec::len).sum::<usize>();
+    let mut claims: Vec<DraftClaim> = lists.iter().flatten().chain(&answer).cloned().collect();
+    let mut verdicts = verify(role, &mut claims, is_answer).await;
+    let failed = verdicts.iter().enumerate().filter(|(at, _)| !is_answer(*at));
+    let rewrites = failed.filter_map(|(at, verdict)| Some((at, verdict.as_ref().ok()?.as_ref().err()?)));
+    let rewrites =
+        join_all(rewrites.map(async |(at, reason)| Some((at, rewrite(role, &claims[at], reason).await?))))
+            .await;
+    let (places, mut rewritten): (Vec<usize>, Vec<DraftClaim>) = rewrites.into_iter().flatten().unzip();
+    let again = verify(role, &mut rewritten, |_| false).await;
+    for ((at, claim), _) in
+        places.into_iter().zip(rewritten).zip(again).filter(|(_, verdict)| *verdict == Ok(Ok(())))
+    {
+        (claims[at], verdicts[at]) = (claim, Ok(Ok(())));
+    }
+    let (mut checked, mut removed) = (claims.into_iter().zip(verdicts), Vec::new());
+    let mut take = |count: usize| {
+        let mut kept: Vec<DraftClaim> = Vec::new();
+        for (claim, verdict) in checked.by_ref().take(count) {
+            match verdict.unwrap_or_else(|error| Err(unchecked(&error.notice()))) {
+                Ok(()) if kept.iter().any(|known| known.text == claim.text) => {}
+                Ok(()) => kept.push(claim),
+                Err(reason) => removed.push(RemovedClaim { text: claim.text, reason }),
+            }
+        }
+        kept
+    };
+    let mut lists = Vec::from_iter(lists.iter().map(|list| take(list.len()))).into_iter();
+    let answer = take(1).pop();
     let (summary, analysis) = (lists.next().unwrap_or_default(), lists.next().unwrap_or_default());
     let section = |(heading, claims): (String, Vec<DraftClaim>)| {
         let said: Vec<&str> = claims.iter().map(|claim| claim.text.as_str()).collect();
@@ -42,21 +66,6 @@ pub(super) async fn check(role: &RoleContext<'_>, draft: Draft) -> Draft {
     };
     let sections = headings.into_iter().zip(lists).map(section).collect();
     Draft { answer, summary, sections, analysis, removed, ..draft }
-}
-
-async fn check_claims(
-    role: &RoleContext<'_>,
-    unchecked: Vec<DraftClaim>,
-) -> (Vec<DraftClaim>, Vec<RemovedClaim>) {
-    let (mut claims, mut removed) = (Vec::<DraftClaim>::new(), Vec::new());
-    for checked in join_all(unchecked.into_iter().map(|claim| check_claim(role, claim))).await {
-        match checked {
-            Ok(claim) if claims.iter().any(|kept| kept.text == claim.text) => {}
-            Ok(claim) => claims.push(claim),
-            Err(rejected) => removed.push(rejected),
-        }
-    }
-    (claims, removed)
 }
 
 /// A heading cites nothing, so it may state no figure or name beyond the question's and those in `said`.
@@ -77,47 +86,43 @@ pub(super) fn plain_heading(role: &RoleContext<'_>, heading: &str, said: &str) -
     }
 }
 
-async fn check_claim(role: &RoleContext<'_>, mut claim: DraftClaim) -> Result<DraftClaim, RemovedClaim> {
-    let reason = match verify(role, &mut claim).await {
-        Ok(Ok(())) => return Ok(claim),
-        Ok(Err(reason)) => reason,
-        Err(error) => return Err(unchecked(claim, &error.notice())),
+/// Code's checks, and then the verifier's. The short answer is checked as a conclusion from all the findings.
+async fn verify(
+    role: &RoleContext<'_>,
+    claims: &mut [DraftClaim],
+    is_answer: impl Fn(usize) -> bool,
+) -> Vec<Verdict> {
+    let (query, is_guided) = (&role.job.request.query, role.profile(Role::Writer).needs_guidance);
+    let mut verdicts: Vec<Verdict> =
+        claims.iter_mut().map(|claim| Ok(claim.check(query, !is_guided))).collect();
+    let is_a_finding =
+        |at: usize| !is_answer(at) && claims[at].findings.iter().any(|own| own.claim == claims[at].text);
+    let was_verified = |at: usize| is_a_finding(at) && role.profile(Role::Researcher).verifies_each;
+    let due: Vec<usize> =
+        (0..claims.len()).filter(|at| verdicts[*at] == Ok(Ok(())) && !was_verified(*at)).collect();
+    let statement = |at: &usize| match Statement::of(&claims[*at]) {
+        own if is_answer(*at) => Statement {
+            text: format!("The answer to \"{}\" is: {}", shorten(query, 500), own.text),
+            is_conclusion: true,
+            ..own
+        },
+        own => own,
     };
-    if let Some(mut rewritten) = rewrite(role, &claim, &reason).await
-        && verify(role, &mut rewritten).await == Ok(Ok(()))
-    {
-        return Ok(rewritten);
-    }
-    Err(RemovedClaim { text: claim.text, reason })
-}
-
-async fn verify(role: &RoleContext<'_>, claim: &mut DraftClaim) -> Verdict {
-    if let Err(reason) = claim.check(&role.job.request.query) {
-        return Ok(Err(reason));
-    }
-    if claim.findings.iter().any(|finding| finding.claim == claim.text) {
-        return Ok(Ok(()));
-    }
-    let evidence = evidence_lines(&claim.spans(), &claim.calculations());
-    match claim.kind {
-        ClaimKind::Fact => verifier::verify_fact(role, &claim.text, &evidence).await,
-        ClaimKind::Estimate => {
-            verifier::verify_conclusion(
-                role,
-                &claim.text,
-                &format!("- Assumed: {}\n{evidence}", claim.assumptions),
-            )
-            .await
+    let statements: Vec<Statement> = due.iter().map(statement).collect();
+    for (at, verdict) in due.into_iter().zip(verifier::verify(role, &statements).await) {
+        // With no budget left, a finding stands on code's checks.
+        if !(matches!(verdict, Err(CallError::Halted(_))) && is_a_finding(at)) {
+            verdicts[at] = verdict;
         }
-        _ => verifier::verify_conclusion(role, &claim.text, &evidence).await,
     }
+    verdicts
 }
 
 async fn rewrite(role: &RoleContext<'_>, claim: &DraftClaim, reason: &Notice) -> Option<DraftClaim> {
     if claim.findings.is_empty() {
         return None;
     }
-    let evidence = evidence_lines(&claim.spans(), &claim.calculations());
+    let evidence = Statement::of(claim).listed_evidence();
     let prompt = |room| {
         format!(
             "Evidence:\n{}\nSentence: {}\nIt failed because {reason}.",
@@ -129,27 +134,6 @@ async fn rewrite(role: &RoleContext<'_>, claim: &DraftClaim, reason: &Notice) ->
     (!text.is_empty()).then(|| DraftClaim { text, ..claim.clone() })
 }
 
-/// The short answer is a conclusion from all the findings, and is checked as one.
-async fn check_answer(role: &RoleContext<'_>, answer: DraftClaim) -> Result<DraftClaim, RemovedClaim> {
-    let (spans, calculations) = (answer.spans(), answer.calculations());
-    let conclusion =
-        format!("The answer to \"{}\" is: {}", shorten(&role.job.request.query, 500), answer.text);
-    let verdict = match inquiro_evidence::check_claim(&answer.text, &spans, &calculations) {
-        Ok(()) => {
-            verifier::verify_conclusion(role, &conclusion, &evidence_lines(&spans, &calculations)).await
-        }
-        rejected => Ok(rejected),
-    };
-    match verdict {
-        Ok(Ok(())) => Ok(answer),
-        Ok(Err(reason)) => Err(RemovedClaim { text: answer.text, reason }),
-        Err(error) => Err(unchecked(answer, &error.notice())),
-    }
-}
-
-fn unchecked(claim: DraftClaim, why: &Notice) -> RemovedClaim {
-    RemovedClaim {
-        text: claim.text,
-        reason: Notice::new("unchecked", format!("it could not be checked: {why}")),
-    }
+fn unchecked(why: &Notice) -> Notice {
+    Notice::new("unchecked", format!("it could not be checked: {why}"))
 }

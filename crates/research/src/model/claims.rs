@@ -5,9 +5,10 @@ use std::sync::LazyLock;
 use inquiro_evidence::Finding;
 use inquiro_report::{ClaimKind, DraftClaim};
 use inquiro_text::{pattern, shorten};
+use inquiro_workflow::budget::Role;
 use regex::Regex;
 
-const MAX_ANSWER_WORDS: usize = 12;
+use super::ask::RoleContext;
 
 /// Only code numbers citations.
 static OWN_CITATION: LazyLock<Regex> =
@@ -24,10 +25,11 @@ pub(super) fn cited(numbers: &[i64], findings: &[&Finding]) -> Vec<Finding> {
     numbers.iter().take(findings.len() + 1).map(finding).collect::<Option<_>>().unwrap_or_default()
 }
 
-/// The short answer is a conclusion from all of `findings`. A whole sentence is none: with no answer to give,
-/// small models write one about why not.
-pub(super) fn short_answer(text: &str, findings: &[&Finding]) -> Option<DraftClaim> {
-    (1..=MAX_ANSWER_WORDS).contains(&text.split_whitespace().count()).then(|| DraftClaim {
+/// The short answer is a conclusion from all of `findings`. From a small model a whole sentence is none: with no
+/// answer to give, it writes one about why not.
+pub(super) fn short_answer(role: &RoleContext<'_>, text: &str, findings: &[&Finding]) -> Option<DraftClaim> {
+    let most_words = if role.profile(Role::Writer).needs_guidance { 12 } else { 40 };
+    (1..=most_words).contains(&text.split_whitespace().count()).then(|| DraftClaim {
         text: shorten(&clean(text), 400),
         kind: ClaimKind::Inference,
         findings: findings.iter().copied().cloned().collect(),

@@ -13,8 +13,6 @@ use super::ask::{ReplySchema, RoleContext};
 use super::writer::Part;
 use super::{analysis, checker, reviewer};
 
-/// With more findings than this, a report is long even though nobody asked for a length.
-const MAX_SHORT_FINDINGS: usize = 8;
 const MAX_OUTLINED_ITEMS: usize = 60;
 const MAX_HEADINGS: usize = 12;
 const WORDS_PER_CELL: usize = 5;
@@ -49,7 +47,7 @@ pub(super) async fn draft(role: &RoleContext<'_>, topics: &[Topic]) -> Draft {
     let (whole, request) = (whole(topics), &role.job.request);
     let is_long = role.job.report_spec.has_form()
         || topics.iter().any(|topic| topic.heading.is_some())
-        || whole.findings().count() > MAX_SHORT_FINDINGS
+        || whole.findings().count() > role.profile(Role::Writer).short_report_findings
             && request.depth != Depth::Quick
             && request.output_schema.is_none()
         || whole.clone().split(role).len() > 1;
@@ -70,7 +68,9 @@ pub(super) async fn finish(
     topics: &[Topic],
     open_questions: &[String],
 ) -> Draft {
-    let revisions = role.job.request.depth.pick([0, 2, 2]);
+    // A capable writer leaves findings out by choice, and a second draft would only put them back.
+    let revisions =
+        if role.profile(Role::Writer).needs_guidance { role.job.request.depth.pick([0, 2, 2]) } else { 0 };
     if !draft.is_provisional {
         return reviewer::check_and_revise(role, draft, &whole(topics), open_questions, revisions).await;
     }

@@ -9,7 +9,6 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::ask::{ReplySchema, RoleContext};
-use crate::builtin::rewording;
 
 #[derive(Deserialize, JsonSchema)]
 struct CoverageReply {
@@ -74,6 +73,7 @@ pub(super) async fn evaluate(
         coverage: coverage.clamp(0.0, 1.0),
         should_continue: form.should_continue,
         gaps: gaps.collect(),
+        may_reopen: !role.profile(Role::Evaluator).needs_guidance,
     })
 }
 
@@ -88,19 +88,15 @@ fn condense(synthesis: &str, room: u64) -> String {
 
 pub(super) async fn propose_queries(role: &RoleContext<'_>, gaps: &[OpenGap]) -> Vec<Vec<String>> {
     let propose = async |gap: &OpenGap| {
-        // Nothing has been tried for a gap that the evaluator has just named, so its own words come first.
+        // Nothing has been tried for a gap that the evaluator has just named, so its own words are the search.
         if gap.tried.is_empty() {
-            return std::iter::once(gap.question.clone())
-                .chain(rewording::alternatives(&gap.question))
-                .collect();
+            return vec![gap.question.clone()];
         }
         let tried: String =
             gap.tried.iter().map(|query| format!("Tried: {}\n", shorten(query, 200))).collect();
         let prompt = |room| format!("{}Question: {}", fit_tokens(&tried, room / 2), gap.question);
-        match role.or_warn(role.ask::<QueriesReply>(prompt).await) {
-            Some(form) => form.queries.iter().map(|query| shorten(query, 400)).collect(),
-            None => rewording::alternatives(&gap.question),
-        }
+        let form = role.or_warn(role.ask::<QueriesReply>(prompt).await);
+        form.iter().flat_map(|form| &form.queries).map(|query| shorten(query, 400)).collect()
     };
     join_all(gaps.iter().map(propose)).await
 }

@@ -126,12 +126,14 @@ async fn check(role: &RoleContext<'_>, inquiry: &Inquiry<'_>) -> Result<Option<F
     }
     let premises = DraftClaim { findings: cited(&form.findings, &shown), ..DraftClaim::default() };
     let (claim, spans, calculations) = (clean(&form.claim), premises.spans(), premises.calculations());
+    let found: String = premises.findings.iter().map(|finding| format!("{}\n", finding.claim)).collect();
+    let given = inquiro_evidence::Given { findings: &found, ..Default::default() };
     let mut finding = Finding {
         subtask: inquiry.assignment.spec.id.clone(),
         requirement: inquiry.product.into(),
         answer: inquiro_evidence::grounded_answer(&form.answer, &spans, &calculations),
         rejection: check_answer(&inquiry.question, &claim, &form.answer)
-            .and_then(|()| inquiro_evidence::check_claim(&claim, &spans, &calculations))
+            .and_then(|()| inquiro_evidence::check_claim(&claim, &spans, &calculations, given))
             .err(),
         claim,
         spans,
@@ -139,7 +141,8 @@ async fn check(role: &RoleContext<'_>, inquiry: &Inquiry<'_>) -> Result<Option<F
         ..Finding::default()
     };
     if finding.is_verified() {
-        finding.rejection = verifier::verify_finding(role, &inquiry.question, &finding).await?.err();
+        let statement = verifier::Statement::finding(&finding, &inquiry.question);
+        finding.rejection = verifier::verify(role, &[statement]).await.remove(0)?.err();
     }
     Ok(Some(finding))
 }

@@ -1,5 +1,6 @@
 //! The analyst that uses chat models. Each role proposes; code checks what it proposed.
 
+mod agent;
 mod analysis;
 mod ask;
 mod checker;
@@ -7,30 +8,39 @@ mod claims;
 mod composer;
 mod critic;
 mod evaluator;
-mod findings;
 mod goals;
 mod planner;
 mod programmer;
-mod reading;
-mod researcher;
 mod reviewer;
+mod schema;
 mod verifier;
 mod writer;
 
 use std::collections::HashMap;
 
 use inquiro_evidence::Notice;
+use inquiro_report::DraftClaim;
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::step::{Outcome, Work};
 
-use crate::{Analyst, JobContext, Port, compute};
+use crate::{Analyst, CallError, JobContext, Port, Profile, compute};
 use ask::RoleContext;
 
 pub struct ModelAnalyst {
-    /// The context window of each role's model, in tokens.
-    pub windows: HashMap<Role, u64>,
-    /// Added to every cap on output, for models that think before they answer.
-    pub reasoning_tokens: u64,
+    pub profiles: HashMap<Role, Profile>,
+}
+
+impl ModelAnalyst {
+    /// What the verifier makes of one fact of a report. The outer error says that no verdict could be had.
+    pub async fn verify(
+        &self,
+        claim: &DraftClaim,
+        job: &JobContext,
+        port: &dyn Port,
+    ) -> Result<Result<(), Notice>, CallError> {
+        let role = RoleContext { job, port, profiles: &self.profiles };
+        verifier::verify(&role, &[verifier::Statement::of(claim)]).await.remove(0)
+    }
 }
 
 #[async_trait::async_trait]
@@ -40,7 +50,7 @@ impl Analyst for ModelAnalyst {
     }
 
     async fn run(&self, work: Work, job: &JobContext, port: &dyn Port) -> Result<Outcome, Notice> {
-        let role = &RoleContext { job, port, analyst: self };
+        let role = &RoleContext { job, port, profiles: &self.profiles };
         Ok(match work {
             Work::Plan(planning) => Outcome::Planned(planner::plan(role, &planning).await?),
             Work::ChooseGoal(agenda) => Outcome::Chose(goals::choose(role, &agenda).await?),
@@ -52,7 +62,7 @@ impl Analyst for ModelAnalyst {
                 Outcome::Researched(compute::run(&assignment, is_written, job, port).await)
             }
             Work::Conclude(assignment) => Outcome::Researched(goals::conclude(role, &assignment).await),
-            Work::Research(assignment) => Outcome::Researched(researcher::research(role, &assignment).await),
+            Work::Research(assignment) => Outcome::Researched(agent::research(role, &assignment).await),
             Work::Write { topics, .. } => Outcome::Written(composer::draft(role, &topics).await),
             Work::Evaluate { synthesis, open_questions } => {
                 Outcome::Evaluated(evaluator::evaluate(role, &synthesis, &open_questions).await)

@@ -1,14 +1,20 @@
-//! The verifier sees a question, a claim and its evidence, and nothing else.
+//! The verifier sees a question, claims and their evidence, and nothing else.
 
+use std::collections::BTreeSet;
+
+use futures::future::join_all;
 use inquiro_evidence::calc::Calculation;
-use inquiro_evidence::{Finding, Notice, Span};
-use inquiro_text::fit_tokens;
+use inquiro_evidence::{Code, Finding, Notice, Span};
+use inquiro_report::{ClaimKind, DraftClaim};
+use inquiro_text::{estimate_tokens, fit_tokens, shorten};
 use inquiro_workflow::budget::Role;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{ReplySchema, RoleContext};
+use super::ask::{ReplySchema, RoleContext, unusable};
 use crate::CallError;
+
+const MAX_LISTED: usize = 40;
 
 /// The outer error says that no verdict could be had; the inner one is a rejection.
 pub(super) type Verdict = Result<Result<(), Notice>, CallError>;
@@ -38,52 +44,164 @@ impl ReplySchema for ReasoningReply {
     const OUTPUT_TOKENS: u64 = 200;
 }
 
-pub(super) fn evidence_lines(spans: &[Span], calculations: &[Calculation]) -> String {
-    let quotes = spans.iter().map(|span| format!("- From \"{}\": {}\n", span.context(), span.as_read()));
-    quotes
-        .chain(calculations.iter().map(|c| format!("- Calculated: {} = {}\n", c.expression, c.value)))
-        .collect()
+#[derive(Deserialize, JsonSchema)]
+struct ListReply {
+    verdicts: Vec<Listed>,
 }
 
-/// A finding counts once it is supported and answers its question.
-pub(super) async fn verify_finding(role: &RoleContext<'_>, question: &str, finding: &Finding) -> Verdict {
-    let evidence = evidence_lines(&finding.spans, &finding.calculations);
-    let verdict = judge(role, question, &finding.claim, &evidence).await?;
-    Ok(require_support(&verdict).and(match verdict.relevant {
-        true => Ok(()),
-        false => Err(Notice::new("not_an_answer", "it does not answer the question")),
-    }))
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Listed {
+    claim: usize,
+    fault: String,
+    verdict: Judged,
 }
 
-/// A report's fact may be background, so it need only be supported.
-pub(super) async fn verify_fact(role: &RoleContext<'_>, claim: &str, evidence: &str) -> Verdict {
-    Ok(require_support(&judge(role, &role.job.request.query, claim, evidence).await?))
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(rename_all = "snake_case")]
+enum Judged {
+    Supported,
+    #[default]
+    Unsupported,
+    Irrelevant,
 }
 
-pub(super) async fn verify_conclusion(role: &RoleContext<'_>, conclusion: &str, premises: &str) -> Verdict {
-    let prompt = |room| format!("Premises:\n{}\nConclusion: {conclusion}", fit_tokens(premises, room / 2));
-    Ok(match role.ask::<ReasoningReply>(prompt).await?.follows {
-        true => Ok(()),
-        false => Err(Notice::new("does_not_follow", "it does not follow from its evidence")),
+impl ReplySchema for ListReply {
+    const NAME: &'static str = "verdicts";
+    const ROLE: Role = Role::Verifier;
+    const INSTRUCTIONS: &'static str = include_str!("../../prompts/verifier_list.txt");
+    const OUTPUT_TOKENS: u64 = 1200;
+}
+
+pub(super) struct Statement {
+    pub text: String,
+    /// A line for each quote, calculation and assumption.
+    pub evidence: Vec<String>,
+    pub is_conclusion: bool,
+    /// What a finding must answer. A report's fact may be background, so it need only be supported.
+    pub question: Option<String>,
+}
+
+impl Statement {
+    pub fn finding(finding: &Finding, question: &str) -> Self {
+        let evidence = evidence_lines(&finding.spans, &finding.calculations);
+        Self { text: finding.claim.clone(), evidence, is_conclusion: false, question: Some(question.into()) }
+    }
+
+    pub fn of(claim: &DraftClaim) -> Self {
+        let assumed = (claim.kind == ClaimKind::Estimate).then(|| format!("Assumed: {}", claim.assumptions));
+        let evidence =
+            assumed.into_iter().chain(evidence_lines(&claim.spans(), &claim.calculations())).collect();
+        Self {
+            text: claim.text.clone(),
+            evidence,
+            is_conclusion: claim.kind != ClaimKind::Fact,
+            question: None,
+        }
+    }
+
+    pub fn listed_evidence(&self) -> String {
+        self.evidence.iter().map(|line| format!("- {line}\n")).collect()
+    }
+
+    fn rejection(&self, fault: &str) -> Notice {
+        let fault =
+            if fault.trim().is_empty() { String::new() } else { format!(" ({})", shorten(fault, 300)) };
+        match self.is_conclusion {
+            true => Notice::new("does_not_follow", format!("it does not follow from its evidence{fault}")),
+            false => Notice::of(Code::Unsupported, format!("its evidence does not support it{fault}")),
+        }
+    }
+}
+
+fn evidence_lines(spans: &[Span], calculations: &[Calculation]) -> Vec<String> {
+    let quotes = spans.iter().map(|span| format!("From \"{}\": {}", span.context(), span.as_read()));
+    quotes.chain(calculations.iter().map(|c| format!("Calculated: {} = {}", c.expression, c.value))).collect()
+}
+
+fn no_answer() -> Notice {
+    Notice::new("not_an_answer", "it does not answer the question")
+}
+
+/// A verdict for each, in as few calls as the verifier's profile and window allow.
+pub(super) async fn verify(role: &RoleContext<'_>, statements: &[Statement]) -> Vec<Verdict> {
+    if role.profile(Role::Verifier).verifies_each {
+        return join_all(statements.iter().map(|own| verify_one(role, own))).await;
+    }
+    let size = |own: &Statement| estimate_tokens(&own.text) + estimate_tokens(&own.listed_evidence());
+    let (room, mut rest, mut lists) = (role.room::<ListReply>() * 2 / 3, statements, Vec::new());
+    while !rest.is_empty() {
+        let sums = rest
+            .iter()
+            .take(MAX_LISTED)
+            .scan(0, |sum, own| Some(std::mem::replace(sum, *sum + size(own)) + size(own)));
+        let (list, after) = rest.split_at(sums.take_while(|sum| *sum <= room).count().max(1));
+        lists.push(verify_list(role, list));
+        rest = after;
+    }
+    join_all(lists).await.concat()
+}
+
+async fn verify_list(role: &RoleContext<'_>, statements: &[Statement]) -> Vec<Verdict> {
+    let (mut evidence, mut claims) = (Vec::<&String>::new(), String::new());
+    for (number, own) in (1..).zip(statements) {
+        let mut cite = |line| {
+            let at = evidence.iter().position(|known| *known == line).unwrap_or(evidence.len());
+            evidence.extend((at == evidence.len()).then_some(line));
+            at + 1
+        };
+        let cited = Vec::from_iter(
+            BTreeSet::from_iter(own.evidence.iter().map(&mut cite)).iter().map(|number| format!("E{number}")),
+        );
+        let kind = if own.is_conclusion { "conclusion" } else { "fact" };
+        let asked = own.question.as_ref().map(|asked| format!("; should answer “{}”", shorten(asked, 300)));
+        claims += &format!(
+            "[{number}] {} ({kind}; cites {}{})\n",
+            own.text,
+            cited.join(", "),
+            asked.unwrap_or_default()
+        );
+    }
+    let evidence: String = (1..).zip(evidence).map(|(number, line)| format!("E{number}. {line}\n")).collect();
+    let prompt = |room: u64| {
+        let question = fit_tokens(&role.job.request.query, room / 10);
+        let evidence = fit_tokens(&evidence, (room * 4 / 5).saturating_sub(estimate_tokens(&claims)));
+        format!("Evidence:\n{evidence}\nClaims:\n{claims}\nThey are for a report on: {question}")
+    };
+    let reply = role.ask::<ListReply>(prompt).await;
+    let verdict = |(number, own): (usize, &Statement)| {
+        let listed =
+            reply.as_ref().map_err(Clone::clone)?.verdicts.iter().find(|listed| listed.claim == number);
+        let listed = listed
+            .ok_or_else(|| unusable("model_reply_unreadable", Role::Verifier, "passed over a claim"))?;
+        Ok(match listed.verdict {
+            Judged::Unsupported => Err(own.rejection(&listed.fault)),
+            Judged::Irrelevant if own.question.is_some() => Err(no_answer()),
+            Judged::Supported | Judged::Irrelevant => Ok(()),
+        })
+    };
+    (1..).zip(statements).map(verdict).collect()
+}
+
+async fn verify_one(role: &RoleContext<'_>, own: &Statement) -> Verdict {
+    let (evidence, text) = (own.listed_evidence(), &own.text);
+    if own.is_conclusion {
+        let prompt = |room| format!("Premises:\n{}\nConclusion: {text}", fit_tokens(&evidence, room / 2));
+        return Ok(role
+            .ask::<ReasoningReply>(prompt)
+            .await?
+            .follows
+            .then_some(())
+            .ok_or_else(|| own.rejection("")));
+    }
+    let question = own.question.as_ref().unwrap_or(&role.job.request.query);
+    let prompt = |room: u64| {
+        let (evidence, question) = (fit_tokens(&evidence, room / 2), fit_tokens(question, room / 6));
+        format!("Evidence:\n{evidence}\nClaim: {text}\nQuestion: {question}")
+    };
+    Ok(match role.ask(prompt).await? {
+        VerdictReply { supported: false, .. } => Err(own.rejection("")),
+        VerdictReply { relevant: false, .. } if own.question.is_some() => Err(no_answer()),
+        VerdictReply { .. } => Ok(()),
     })
-}
-
-async fn judge(
-    role: &RoleContext<'_>,
-    question: &str,
-    claim: &str,
-    evidence: &str,
-) -> Result<VerdictReply, CallError> {
-    role.ask(|room| {
-        let (evidence, question) = (fit_tokens(evidence, room / 2), fit_tokens(question, room / 6));
-        format!("Evidence:\n{evidence}\nClaim: {claim}\nQuestion: {question}")
-    })
-    .await
-}
-
-fn require_support(verdict: &VerdictReply) -> Result<(), Notice> {
-    verdict
-        .supported
-        .then_some(())
-        .ok_or_else(|| Notice::new("unsupported", "its evidence does not support it"))
 }

@@ -137,7 +137,7 @@ impl Part {
             let claims = sections.into_iter().flat_map(|section| section.claims).collect();
             sections = vec![Section { heading: String::new(), claims }];
         }
-        let answer = short_answer(&form.answer, &findings).filter(|_| self.heading.is_none());
+        let answer = short_answer(role, &form.answer, &findings).filter(|_| self.heading.is_none());
         Some(Draft { answer, sections, ..Draft::default() })
     }
 

@@ -6,6 +6,7 @@ import { h, region, show } from "./dom.js";
 import { graph } from "./graph.js";
 import { card, empty, failure, list, outsideLink, pill } from "./parts.js";
 import { reportView } from "./report.js";
+import { researchers } from "./researchers.js";
 import { spend } from "./spend.js";
 import { openSubtask } from "./subtask.js";
 import { timeline } from "./timeline.js";
@@ -55,11 +56,15 @@ function researchView(current) {
     bars.update({ subtasks, now: job.status === "running" ? new Date().toISOString() : job.updated_at });
     coverage.update(snapshot.coverage);
   };
-  const addEvent = (/** @type {JobEvent} */ event) => log.append(h("li", { value: event.seq },
-    h("time", {}, new Date(event.at).toLocaleTimeString()), h("span", {}, shorten(eventText(event), 300))));
+  const work = researchers();
+  const addEvent = (/** @type {JobEvent} */ event) => {
+    work.addEvent(event);
+    log.append(h("li", { value: event.seq },
+      h("time", {}, new Date(event.at).toLocaleTimeString()), h("span", {}, shorten(eventText(event), 300))));
+  };
   const element = [
     outcome.element, waiting.element, warnings.element, tiles.element,
-    card("Plan", plan.element),
+    card("Plan", plan.element), work.element,
     h("div", { class: "halves" }, card("Timeline", bars.element), card("Coverage", coverage.element)),
     h("details", { class: "card" }, h("summary", {}, "Activity"), log),
   ];

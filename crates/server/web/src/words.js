@@ -13,6 +13,7 @@ const REASONS = {
   budget_exhausted: "the budget was spent",
   max_iterations: "the limit on iterations was reached",
   no_new_queries: "there was nothing new to search for",
+  still_learning: "the last round found more, and something is still open",
   low_first_pass: "the first pass covered less than half",
   critical_gaps: "a critical gap was open",
   below_target: "coverage was below its target",
@@ -50,9 +51,19 @@ export function duration(seconds) {
   return hours ? `${hours} h ${minutes % 60} min` : `${minutes} min ${Math.floor(seconds % 60)} s`;
 }
 
+/** @type {Record<string, string>} */
+const TOOL_VERBS = {
+  search: "Searched for", documents: "Listed documents", outline: "Read the outline of", open: "Opened",
+  find: "Looked for", calc: "Calculated", note: "Noted:",
+};
+
+/** @param {JobEvent["data"]} data */
+export const toolText = ({ tool, text }) => `${TOOL_VERBS[tool] ?? tool} ${text}`;
+
 /** @param {JobEvent} event */
 export function eventText({ type, data }) {
   if (type === "subtask.started") return `Started ${data.id}: ${data.question}`;
+  if (type === "subtask.tool_used") return `${data.id}: ${toolText(data)}`;
   if (type === "subtask.finished") return `${plain(data.status)} ${data.id}: ${data.answer ?? data.reason?.message ?? ""}`;
   if (type === "coverage.evaluated") return `Coverage ${percent(data.coverage)}: ${reason(data.rules[0])}`;
   if (type === "research.stopped") return `Research stopped: ${reason(data.stop_reason)}`;

@@ -4,7 +4,7 @@ use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 
 use inquiro_text::question::{Period, Question};
-use inquiro_text::{other_accents, terms_in};
+use inquiro_text::{other_accents, terms_in, without_words};
 use tantivy::DocAddress;
 use tantivy::Term;
 use tantivy::query::{AllQuery, BooleanQuery, BoostQuery, ConstScoreQuery, PhraseQuery, Query as IndexQuery};
@@ -26,6 +26,7 @@ const MEANING_WEIGHT: f64 = 0.5;
 const REPEAT: f64 = 0.25;
 const MAX_REPEATS: usize = 1000;
 const NEAREST: usize = 50;
+const MAX_ASIDE_PAIRS: usize = 50;
 /// Below this cosine, two texts have nothing to do with each other.
 const UNRELATED: f64 = 0.2;
 /// For each word that a passage has only with other accents.
@@ -62,9 +63,8 @@ impl Search<'_> {
         if question.core.is_empty() {
             return Ok(self.query.text.clone());
         }
-        let without =
-            |text: String, name: &String| text.replace(&format!("{name}'s"), " ").replace(name, " ");
-        let text = selection.implied.iter().fold(self.query.text.clone(), without);
+        let text =
+            selection.implied.iter().fold(self.query.text.clone(), |text, name| without_words(&text, name));
         let text = if selection.has_owner() { Period::left_out_of(&text) } else { text };
         spelled_out(self.snapshot, &Question::searchable(&text))
     }
@@ -124,11 +124,8 @@ impl Search<'_> {
         let mut add = |clause: Option<Box<dyn IndexQuery>>, weight: f64| {
             clauses.extend(clause.map(|clause| Box::new(BoostQuery::new(clause, weight as f32)) as _));
         };
-        for (field, share) in [
-            (layout.body, 1.0),
-            (layout.title, TITLE_WEIGHT),
-            (layout.headings, if question.core.is_empty() { 0.0 } else { HEADING_WEIGHT }),
-        ] {
+        let headings = (!question.core.is_empty()).then_some((layout.headings, HEADING_WEIGHT));
+        for (field, share) in [(layout.body, 1.0), (layout.title, TITLE_WEIGHT)].into_iter().chain(headings) {
             for (term, weight) in
                 terms.weighted.iter().filter(|(term, _)| field == layout.body || !term.starts_with('|'))
             {
@@ -139,7 +136,9 @@ impl Search<'_> {
         // An instruction counts only where it names a heading, as "use the balance sheet" does.
         let asides: BTreeSet<Vec<String>> =
             languages.iter().map(|language| terms_in(*language, &question.asides)).collect();
-        for pair in asides.iter().flat_map(|terms| terms.windows(2).take(NEAREST)).collect::<BTreeSet<_>>() {
+        for pair in
+            asides.iter().flat_map(|terms| terms.windows(2).take(MAX_ASIDE_PAIRS)).collect::<BTreeSet<_>>()
+        {
             let mut either_way = PhraseQuery::new(
                 pair.iter().map(|term| Term::from_field_text(layout.headings, term)).collect(),
             );
@@ -224,7 +223,7 @@ impl Search<'_> {
             own.passage.fit.iter_mut().for_each(|fit| fit.weight *= by);
         };
         for own in &mut *found {
-            let whole = format!("{} {} {}", own.passage.source.title, own.passage.section, own.passage.text);
+            let whole = own.passage.with_title();
             let phrases = if question.has_its_phrases(&whole) { 1.0 } else { OTHER_SUBJECT };
             lower(own, phrases * OTHER_ACCENT.powi(other_accents(&question.core, &whole) as i32));
         }

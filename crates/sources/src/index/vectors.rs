@@ -35,13 +35,8 @@ impl Vectors {
 
     /// What a passage's vector is made from. Figures say little of its subject, and take many tokens.
     pub fn text_of(passage: &Passage) -> String {
-        let caption = passage.sentences.iter().find_map(|own| Some(own.row.as_ref()?.caption.as_str()));
-        let whole = format!(
-            "{}. {} {}",
-            passage.section,
-            caption.unwrap_or_default(),
-            inquiro_text::readable(&passage.text)
-        );
+        let whole =
+            format!("{}. {} {}", passage.section, passage.caption(), inquiro_text::readable(&passage.text));
         whole
             .split([' ', '\n', '|'])
             .filter(|word| word.contains(char::is_alphabetic))

@@ -93,10 +93,16 @@ impl Job {
             .iter()
             .filter(|gap| subtask.spec.kind == SubtaskKind::Group && is_own(&gap.name));
         let question = self.question(position);
-        let quotas = subtask.spec.produces.iter().map(|name| self.quota(name, &question));
-        let quota = quotas.max_by_key(|quota| (quota.sources, quota.findings)).unwrap_or_default();
+        let min_sources =
+            subtask.spec.produces.iter().map(|name| self.sources_wanted(name)).max().unwrap_or(0);
+        let earlier = self.subtasks.iter().filter(|other| {
+            other.iteration < subtask.iteration
+                && target.is_some_and(|name| {
+                    self.builds_on_all(name) || other.spec.produces.iter().any(|own| own == name)
+                })
+        });
         let wants_other_sources = target == Some(MIN_SOURCES)
-            || target.is_some() && independent_sources(known.iter()) < quota.sources;
+            || target.is_some() && independent_sources(known.iter()) < min_sources;
         let known_spans = known.iter().filter(|_| wants_other_sources).flat_map(|finding| &finding.spans);
         Assignment {
             spec: subtask.spec.clone(),
@@ -114,11 +120,17 @@ impl Job {
             }),
             known_sources: known_spans.map(|span| span.source.hash.clone()).collect(),
             known,
-            quota,
+            tried: earlier.flat_map(|other| self.queries_of(other, sees).to_vec()).collect(),
+            min_sources,
             is_cell: subtask.spec.produces.iter().any(|name| self.is_cell(name)),
             is_list: subtask.spec.produces.iter().any(|name| self.is_list(name)),
             is_challenge,
         }
+    }
+
+    /// Such a gap is what all the research so far has left open, and not what one subtask has.
+    fn builds_on_all(&self, gap: &str) -> bool {
+        gap == MIN_SOURCES || self.plan.named_gaps.iter().any(|named| named.name == gap)
     }
 
     pub(super) fn known_to(&self, subtask: &Subtask) -> Vec<Finding> {
@@ -140,7 +152,7 @@ impl Job {
                 self.subtasks[..subtask.position].iter().flat_map(Subtask::verified_findings).collect()
             }
             Some(name) => {
-                earlier().filter(|finding| name == MIN_SOURCES || name == finding.requirement).collect()
+                earlier().filter(|finding| self.builds_on_all(name) || name == finding.requirement).collect()
             }
             None => vec![],
         };

@@ -3,12 +3,14 @@
 use std::time::Duration;
 
 use inquiro_evidence::Notice;
+use inquiro_text::shorten;
 use serde::{Deserialize, Serialize};
+use serde_json::json;
 
-use super::{Job, Status};
+use super::{Job, Status, SubtaskStatus};
 use crate::Timestamp;
 use crate::budget::{Admission, Cost, Purpose, Role, Usage};
-use crate::step::StepId;
+use crate::step::{Activity, StepId};
 
 /// Why the job allows no more calls for some purpose.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -55,7 +57,28 @@ impl Job {
         match admission {
             Admission::Granted => Ok(true),
             Admission::Wait => Ok(false),
+            // One long transcript says nothing of what the other subtasks can afford.
+            Admission::Refused if self.has_called_a_model(step) => Err(Halt::BudgetExhausted),
             Admission::Refused => Err(self.exhaust_budget()),
+        }
+    }
+
+    fn has_called_a_model(&self, step: StepId) -> bool {
+        matches!(step, StepId::Subtask(position) if self.subtasks[position].run.usage.model_calls > 0)
+    }
+
+    /// How many more calls of this cost each of the steps that now run could make.
+    pub fn affords(&self, step: StepId, each: Cost) -> f64 {
+        let running = self.subtasks.iter().filter(|own| own.status == SubtaskStatus::Running).count();
+        self.state.ledger.affords(&self.request.budget, each, step.purpose()) / running.max(1) as f64
+    }
+
+    /// Logs what a researcher has just done, for those who watch.
+    pub fn log_activity(&mut self, step: StepId, Activity { tool, text }: Activity) {
+        if let StepId::Subtask(position) = step {
+            let data =
+                json!({"id": self.subtasks[position].spec.id, "tool": tool, "text": shorten(&text, 300)});
+            self.log("subtask.tool_used", data);
         }
     }
 

@@ -9,8 +9,9 @@ use serde_json::json;
 
 use super::requirements::{MIN_SOURCES, Requirement};
 use super::state::NamedGap;
-use super::{Job, Run, Stage, SubtaskStatus};
-use crate::coverage::{self, Advice, Situation};
+use super::{Job, Run, Stage, Subtask, SubtaskStatus};
+use crate::coverage::{self, Advice, Rule, Situation};
+use crate::depth::Depth;
 use crate::plan::{self, Priority, Strategy, SubtaskKind, SubtaskSpec, template};
 use crate::step::{OpenGap, Step};
 
@@ -36,6 +37,7 @@ impl Job {
             gaps: self.gaps(&requirements),
             is_budget_spent: self.is_budget_spent(),
             is_finishing: self.state.is_finishing,
+            is_learning: self.request.depth == Depth::Deep && self.has_learned(),
             synthesis_chars: (![Strategy::Direct, Strategy::Incremental].contains(&self.state.strategy)
                 && self.request.output_schema.is_none())
             .then(|| self.draft.synthesis().chars().count()),
@@ -62,19 +64,38 @@ impl Job {
         }
     }
 
+    /// Whether this round cites a passage that no earlier one did.
+    fn has_learned(&self) -> bool {
+        let cited = |is_new: bool| {
+            let subtasks =
+                self.subtasks.iter().filter(move |own| (own.iteration == self.state.iteration) == is_new);
+            subtasks.flat_map(Subtask::verified_findings).flat_map(|finding| &finding.spans)
+        };
+        cited(true).any(|span| !cited(false).any(|earlier| earlier.overlaps(span)))
+    }
+
     /// Keeps the gaps that are new, and drops from `advice` those that verified findings already answer.
     fn note_named_gaps(&mut self, advice: &mut Advice) {
+        advice.gaps.sort_by_key(|gap| !gap.critical);
         advice.gaps.truncate(MAX_GAP_SUBTASKS);
+        let may_reopen = advice.may_reopen;
         advice.gaps.retain(|gap| {
             let asked = term_set(&gap.question);
-            let is_same =
-                |known: &Requirement| similarity(&term_set(&known.question), &asked) >= SAME_QUESTION;
-            if let Some(known) = self.requirements().into_iter().find(is_same) {
-                return known.shortfall.is_some();
+            // Two questions can differ in only the year, so a critical one is new if it adds a word.
+            let is_same = |known: &str| {
+                let known = term_set(known);
+                similarity(&known, &asked) >= SAME_QUESTION && (!gap.critical || asked.is_subset(&known))
+            };
+            let same: Vec<Requirement> =
+                self.requirements().into_iter().filter(|known| is_same(&known.question)).collect();
+            if let Some(open) = same.iter().find(|known| known.shortfall.is_some()) {
+                let named = self.plan.named_gaps.iter_mut().filter(|named| named.name == open.name);
+                named.for_each(|named| named.critical |= gap.critical);
+                self.changes.plan = true;
+                return true;
             }
-            // Handing the whole question back names nothing that is missing.
-            let is_new =
-                !asked.is_empty() && similarity(&term_set(&self.request.query), &asked) < SAME_QUESTION;
+            let is_handed_back = !same.is_empty() || is_same(&self.request.query);
+            let is_new = !asked.is_empty() && (!is_handed_back || gap.critical && may_reopen);
             if is_new {
                 let name = self.unused_name(&format!("gap_{}", slug(&gap.question)));
                 self.plan.named_gaps.push(NamedGap {
@@ -108,7 +129,12 @@ impl Job {
     pub(super) fn gaps_to_fill(&self) -> Vec<OpenGap> {
         let describe = |gap: Requirement| OpenGap {
             tried: (self.subtasks.iter())
-                .filter(|subtask| gap.name == MIN_SOURCES || subtask.spec.produces.contains(&gap.name))
+                .filter(|subtask| {
+                    let asks_the_same = |query: &String| term_set(query) == term_set(&gap.question);
+                    gap.name == MIN_SOURCES
+                        || subtask.spec.produces.contains(&gap.name)
+                        || self.queries_of(subtask, gap.label).iter().any(asks_the_same)
+                })
                 .flat_map(|subtask| self.queries_of(subtask, gap.label).to_vec())
                 .collect(),
             requirement: gap.name,
@@ -136,7 +162,8 @@ impl Job {
         });
         let chosen: Vec<(Requirement, String)> = with_query.take(MAX_GAP_SUBTASKS).collect();
         if chosen.is_empty() {
-            return Ok(self.stop(StopReason::NoNewQueries));
+            let was_met = self.iterations.last().is_some_and(|last| last.rules.contains(&Rule::CoverageMet));
+            return Ok(self.stop(if was_met { StopReason::CoverageMet } else { StopReason::NoNewQueries }));
         }
         self.state.iteration += 1;
         for (gap, query) in &chosen {

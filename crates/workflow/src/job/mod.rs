@@ -261,7 +261,10 @@ impl Job {
             Stage::Evaluating if !has_evidence => return self.evaluate(None),
             Stage::Evaluating => (
                 StepId::Evaluate,
-                Work::Evaluate { synthesis: self.draft.synthesis(), open_questions: self.open_questions() },
+                Work::Evaluate {
+                    synthesis: self.draft.synthesis(),
+                    open_questions: self.open_questions().into_iter().chain(self.unknowns()).collect(),
+                },
             ),
             Stage::FillingGaps => (StepId::Gaps, Work::ProposeQueries { gaps: self.gaps_to_fill() }),
             Stage::Checking if !has_evidence => return self.deliver(Draft::default()),

@@ -9,9 +9,8 @@ use inquiro_text::{capitalise, shorten, term_set};
 use serde_json::Value;
 
 use super::schedule::unanswered;
-use super::{BUILTIN, Job, Subtask, challenge};
-use crate::depth::{Depth, Quota};
-use crate::plan::wanted::needs_several_findings;
+use super::{Job, Subtask, SubtaskStatus, challenge};
+use crate::depth::Depth;
 use crate::plan::{Strategy, SubtaskKind, template};
 use crate::privacy;
 use crate::step::as_text;
@@ -90,24 +89,16 @@ impl Job {
             || self.plan.grid.as_ref().is_some_and(|grid| grid.aspect_of(name).is_some())
     }
 
-    /// The evidence that meets the requirement `name`. All that a job of one question finds rests on that one.
-    pub(super) fn quota(&self, name: &str, question: &str) -> Quota {
-        if self.attempts(name).any(|subtask| subtask.spec.kind != SubtaskKind::Research) {
-            return Quota { findings: 1, sources: 0 };
-        }
-        let is_link =
-            || self.subtasks.iter().any(|other| other.spec.consumes.iter().any(|input| input == name));
+    /// How many independent sources the requirement `name` needs, where one is not enough.
+    /// All that a job of one question finds rests on that one.
+    pub(super) fn sources_wanted(&self, name: &str) -> usize {
         let is_critical = || {
             self.plan.must_answer.iter().any(|must| must == name)
                 || self.state.strategy == Strategy::Direct && self.plan.challenge.as_deref() != Some(name)
-                || is_link()
+                || self.subtasks.iter().any(|other| other.spec.consumes.iter().any(|input| input == name))
         };
-        // Rules cannot tell whether an account is whole, and would only fill a quota with weaker passages.
-        let is_broad = self.state.analyst != BUILTIN
-            && needs_several_findings(question)
-            && !self.is_cell(name)
-            && !is_link();
-        self.request.depth.quota(is_broad, self.request.depth == Depth::Deep && is_critical())
+        let is_researched = || self.attempts(name).all(|subtask| subtask.spec.kind == SubtaskKind::Research);
+        if self.request.depth == Depth::Deep && is_researched() && is_critical() { 2 } else { 0 }
     }
 
     pub(super) fn requirements(&self) -> Vec<Requirement> {
@@ -221,6 +212,15 @@ impl Job {
             .collect()
     }
 
+    /// What the researchers of this round say that they could not find, although they found something.
+    pub(super) fn unknowns(&self) -> impl Iterator<Item = String> {
+        let answered = self
+            .subtasks
+            .iter()
+            .filter(|own| own.iteration == self.state.iteration && own.status == SubtaskStatus::Done);
+        answered.flat_map(|own| own.run.unknown.clone())
+    }
+
     pub(super) fn attempts(&self, name: &str) -> impl DoubleEndedIterator<Item = &Subtask> {
         self.graph.producers(name).iter().map(|position| &self.subtasks[*position])
     }
@@ -228,26 +228,24 @@ impl Job {
     fn requirement(&self, name: &str, question: String, is_critical: bool, counts: bool) -> Requirement {
         let (partial, findings): (Vec<&Finding>, Vec<&Finding>) =
             self.findings_for(name).into_iter().partition(|own| own.is_partial);
-        // "What were the revenues?" sounds like a list, but one cell of a table is its whole answer.
-        let has_cell = findings
-            .iter()
-            .any(|own| own.answer.is_some() && own.spans.iter().any(|span| span.row.is_some()));
-        let (found, sources) =
-            (without_repeats(findings.iter().copied()).len(), independent_sources(findings.into_iter()));
-        let wanted = self.quota(name, &question);
+        let (is_found, sources) = (!findings.is_empty(), independent_sources(findings.into_iter()));
+        let wanted = self.sources_wanted(name);
         let shortfall = match self.attempts(name).next_back() {
-            _ if found > 0 && sources < wanted.sources => Some(too_few_sources(sources, wanted.sources)),
-            _ if found >= wanted.findings || has_cell => None,
-            _ if found > 0 => Some(Notice::new(
-                "thin_evidence",
-                format!("it has {found} of the {} findings wanted", wanted.findings),
-            )),
+            _ if is_found => (sources < wanted).then(|| too_few_sources(sources, wanted)),
             _ if !partial.is_empty() => Some(Notice::of(
                 Code::NotCalculated,
                 "the figures that it names are quoted, but without a model nothing is worked out from them",
             )),
             None => Some(Notice::new("not_researched", "it was not researched")),
-            Some(last) => last.run.reason.clone().or(Some(unanswered())),
+            Some(last) => {
+                // A later round that found nothing does not make what an earlier one found absent.
+                let is_rejection = |reason: &&Notice| reason.known_code() == Some(Code::EvidenceRejected);
+                let rejected =
+                    self.attempts(name).filter_map(|own| own.run.reason.as_ref()).rfind(is_rejection);
+                let own =
+                    last.run.reason.as_ref().filter(|reason| reason.known_code() != Some(Code::Unanswered));
+                own.or(rejected).cloned().or(Some(unanswered()))
+            }
         };
         Requirement { name: name.to_owned(), question, is_critical, counts, shortfall, label: Label::Private }
     }

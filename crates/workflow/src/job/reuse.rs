@@ -87,7 +87,7 @@ impl Job {
         // Only `builtin` treats a link of a chain differently: it takes no hops, and accepts less from the encoders.
         let heeds_links =
             self.state.analyst == BUILTIN && (self.settings.has_encoders || !is_one_step(&own.question));
-        let role = (own.quota, own.is_link && heeds_links, own.is_list, own.is_cell, own.is_challenge);
+        let role = (own.min_sources, own.is_link && heeds_links, own.is_list, own.is_cell, own.is_challenge);
         let all = json!([definition, own.question, own.objective, inputs, known, cited, label, role]);
         digest(all.to_string())[..24].to_owned()
     }

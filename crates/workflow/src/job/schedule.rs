@@ -1,8 +1,9 @@
 //! The scheduler: which subtasks start now, which are skipped, and when a round is over.
 
 use std::cmp::Reverse;
+use std::collections::BTreeSet;
 
-use inquiro_evidence::{Code, Notice};
+use inquiro_evidence::{Code, Finding, Notice};
 use inquiro_text::shorten;
 use serde_json::json;
 
@@ -13,6 +14,22 @@ use crate::step::{CutShort, Research, Step};
 
 pub(super) fn unanswered() -> Notice {
     Notice::of(Code::Unanswered, "no passage that was found answers it")
+}
+
+/// It does not repeat the rejections, since they quote what is false.
+fn rejected(findings: &[Finding]) -> Option<Notice> {
+    let fault = |finding: &Finding| match finding.rejection.as_ref()?.known_code()? {
+        Code::UnsupportedFigure => Some("a figure that is not in it"),
+        Code::UnsupportedName => Some("a name that is not in it"),
+        Code::WrongPeriod | Code::WrongColumn => Some("a figure from another column"),
+        Code::WrongSign => Some("a figure with the wrong sign"),
+        Code::Unsupported => Some("more than it says"),
+        _ => None,
+    };
+    let faults = Vec::from_iter(BTreeSet::from_iter(findings.iter().filter_map(fault))).join(", or ");
+    let message =
+        format!("a passage was found, but what was claimed from it was rejected for giving {faults}");
+    (!faults.is_empty()).then(|| Notice::of(Code::EvidenceRejected, message))
 }
 
 fn impossible(words: impl AsRef<str>) -> Notice {
@@ -142,6 +159,7 @@ impl Job {
         subtask.run.sources = research.sources;
         subtask.run.nearest = research.nearest;
         subtask.run.withheld = research.withheld;
+        subtask.run.unknown = research.unknown;
         let (status, reason) = match research.cut_short {
             _ if subtask.verified_findings().next().is_some() => (SubtaskStatus::Done, None),
             Some(CutShort::Failed(error)) => (SubtaskStatus::Failed, Some(error)),
@@ -151,7 +169,14 @@ impl Job {
             }
             None => (
                 SubtaskStatus::Unanswered,
-                Some(research.obstacle.as_ref().map_or_else(unanswered, impossible)),
+                Some(
+                    research
+                        .obstacle
+                        .as_ref()
+                        .map(impossible)
+                        .or_else(|| rejected(&subtask.findings))
+                        .unwrap_or_else(unanswered),
+                ),
             ),
         };
         self.end_subtask(position, status, reason);

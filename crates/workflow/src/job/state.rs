@@ -239,6 +239,9 @@ pub struct Run {
     /// The best passages for what it did not find.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub nearest: Vec<Span>,
+    /// What of its question it says that it could not find.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub unknown: Vec<String>,
     /// Why it is not done.
     pub reason: Option<Notice>,
     pub usage: Usage,

@@ -102,6 +102,7 @@ fn random_outcome(work: Work, rng: &mut Rng) -> Outcome {
         }
         Work::Write { topics, .. } => Outcome::Written(Draft::of_topics(&topics)),
         Work::Evaluate { .. } => Outcome::Evaluated(rng.bool().then(|| Advice {
+            may_reopen: rng.bool(),
             coverage: rng.f64(),
             should_continue: true,
             gaps: vec![AdvisedGap { question: format!("gap{}", rng.u8(..4)), critical: rng.bool() }],

@@ -48,7 +48,7 @@ pub struct JobRequest {
     pub strict_waves: bool,
     /// Subtasks at once. Default 5.
     pub max_parallel: Option<u32>,
-    /// Default 3, or 1 at depth `quick`, or 6 for strategy `incremental`.
+    /// Default 3, or 1 at depth `quick`, or 6 at depth `deep` and for strategy `incremental`.
     pub max_iterations: Option<u32>,
     /// From 0 to 1. Default 0.85.
     pub coverage_target: Option<f64>,
@@ -113,7 +113,7 @@ impl JobRequest {
         self.max_iterations.unwrap_or(if self.strategy == Strategy::Incremental {
             6
         } else {
-            self.depth.pick([1, 3, 3])
+            self.depth.pick([1, 3, 6])
         })
     }
 

@@ -1,5 +1,6 @@
 //! Scores a question set, through the REST API like any other client.
 
+mod claims;
 mod points;
 mod question;
 mod score;
@@ -30,6 +31,9 @@ const LINES_PER_UPLOAD: usize = 1000;
 pub struct Arguments {
     /// JSON Lines of {question, answer?, answer_aliases?, support_ids?, points?, answerable?, id?, plan?, decomposition?}
     questions: PathBuf,
+    /// The file holds {question, claim, evidence[], support?}. Run a report's checks on each, and write {accepted, reasons[]}
+    #[arg(long, requires = "results", conflicts_with_all = ["corpus", "collection", "request", "gold_plans", "baseline"])]
+    claims: bool,
     /// JSON Lines of {id, title, text} to search. It is loaded into a collection of its own
     #[arg(long, value_name = "FILE", conflicts_with = "collection")]
     corpus: Option<PathBuf>,
@@ -57,6 +61,17 @@ pub struct Arguments {
 }
 
 pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()> {
+    if let (true, Some(results)) = (arguments.claims, &arguments.results) {
+        let mut rows: Vec<claims::Row> = read_lines(&arguments.questions)?;
+        rows.truncate(arguments.limit.unwrap_or(usize::MAX));
+        if results
+            .canonicalize()
+            .is_ok_and(|own| arguments.questions.canonicalize().is_ok_and(|read| own == read))
+        {
+            return Err(bad_usage("--results names the file of claims, which it would overwrite"));
+        }
+        return claims::run(&rows, results, arguments.parallel.get(), settings).await;
+    }
     let mut questions: Vec<Question> = read_lines(&arguments.questions)?;
     questions.truncate(arguments.limit.unwrap_or(usize::MAX));
     if questions.is_empty() {

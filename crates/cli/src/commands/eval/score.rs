@@ -69,9 +69,7 @@ impl Outcome {
             job: job["id"].as_str().unwrap_or_default().to_owned(),
             is_answerable,
             // Background may be quoted beside a gap, but no answer may be given.
-            is_declined: answer.is_none()
-                && list("gaps")
-                    .any(|gap| !["thin_evidence", "too_few_sources"].iter().any(|code| gap["code"] == *code)),
+            is_declined: answer.is_none() && list("gaps").any(|gap| gap["code"] != "too_few_sources"),
             recall: (is_answerable && !question.support_ids.is_empty())
                 .then(|| found.count() as f64 / question.support_ids.len() as f64),
             f1: gold().map(|gold| token_f1(&said, gold)).reduce(f64::max),
