@@ -12,6 +12,7 @@ from typing import Any
 
 Row = dict[str, Any]
 
+NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
 SYLLABLES = ["bar", "den", "fol", "gra", "hal", "kir", "lom", "mez", "nor", "pra", "quen", "ros", "tav", "vel", "zan"]
 # Names that are also plain words are the harder half.
 PLAIN_NAMES = ["Martin Fisher", "Grace Porter", "Mason Hill", "Harrow Institute", "Carter", "Baker", "Sterling Labs"]
@@ -38,8 +39,11 @@ def main() -> None:
     binary, data, rng = sys.argv[1], Path(sys.argv[2]), random.Random(int(sys.argv[3]) if sys.argv[3:] else 1)
     rows: list[Row] = [json.loads(line) for line in (data / "expertqa/dev.jsonl").read_text().split("\n") if line]
     for row in [own for own in rows if own["support"] == "complete"]:
-        if altered := with_other_figure(row["claim"], rng):
-            rows.append(row | {"claim": altered, "support": "complete, with a figure altered"})
+        for altered in filter(None, [with_other_figure(row["claim"], rng) for _ in range(10)]):
+            written = set(NUMBER.findall(" ".join([row["question"], *row["evidence"]])))
+            is_new = set(NUMBER.findall(altered)) - set(NUMBER.findall(row["claim"])) - written
+            where = "nowhere" if is_new else "elsewhere"
+            rows.append(row | {"claim": altered, "support": f"complete, altered to a figure {where} in its evidence"})
         rows.append(row | {"claim": with_invented_name(row["claim"], rng), "support": "complete, with a name put in"})
     with tempfile.TemporaryDirectory() as folder:
         claims = Path(folder, "claims.jsonl")

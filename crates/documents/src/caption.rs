@@ -102,7 +102,10 @@ fn caption(content: &Content, at: usize) -> Option<String> {
         let is_prose =
             |block: &Block| !matches!(block.kind, BlockKind::Table(_)) && text(block).ends_with('.');
         let near = above.take_while(|(before, block)| !is_new_page(before + 1) && !is_prose(block));
-        let notes = near.filter(|(_, block)| !matches!(block.kind, BlockKind::Table(_)));
+        // A unit does not reach out of its section. The levels of a PDF's headings only follow their fonts.
+        let notes = near.filter(|(before, block)| {
+            !matches!(block.kind, BlockKind::Table(_)) && (has_pages || is_in_section_of(blocks, *before, at))
+        });
         let mut notes = notes.map(|(_, block)| text(block));
         parts.extend(
             in_lead
@@ -112,6 +115,12 @@ fn caption(content: &Content, at: usize) -> Option<String> {
         );
     }
     Some(parts.join("; "))
+}
+
+fn is_in_section_of(blocks: &[Block], note: usize, table: usize) -> bool {
+    let level = |block: &Block| if let BlockKind::Heading(level) = block.kind { Some(level) } else { None };
+    let own = blocks[..note].iter().rev().take(UNIT_REACH).find_map(level).unwrap_or(0);
+    blocks[note + 1..table].iter().filter_map(level).all(|later| later > own)
 }
 
 /// The end of a long paragraph: its last line if that stands by itself, or else its last sentence.
@@ -150,6 +159,10 @@ mod tests {
         let text = "# Report\n\n## Sales\n\n(In millions)TABLE\u{c}TABLE\u{c}(In thousands)TABLECostsTABLEIt rained.TABLE";
         let sales = "Sales; (In millions)";
         assert_eq!(captions(text), [sales, sales, "(In thousands)", "Costs; (In thousands)", "It rained"]);
+        assert_eq!(
+            captions("## Sales\n\n(In millions)TABLE### NorthTABLE## FleetTABLE")[1..],
+            ["North; (In millions)", "Fleet"]
+        );
         assert_eq!(captions("SalesTABLEAll amounts in EUR million."), ["Sales; All amounts in EUR million"]);
     }
 }

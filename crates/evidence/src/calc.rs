@@ -19,6 +19,13 @@ pub struct Calculation {
 }
 
 impl Calculation {
+    /// One figure is divided by another, and not by a count, so that as a share it is still to be multiplied by 100.
+    pub fn is_ratio(&self) -> bool {
+        let divisor = self.expression.split_once('/').map(|(_, rest)| rest.trim().trim_end_matches(')'));
+        divisor.is_some_and(|rest| rest.parse::<u8>().ok().is_none_or(|count| count > 12))
+            && !self.operands.contains(&100.0)
+    }
+
     /// To three significant digits, or to a whole number if it is larger.
     pub fn rounded(&self) -> String {
         let value = self.value.abs();

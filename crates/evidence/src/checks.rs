@@ -1,7 +1,10 @@
 //! What code can check of a claim: that its evidence states its figures and names.
 
+use std::sync::LazyLock;
+
 use inquiro_text::figures::Stated;
-use inquiro_text::names;
+use inquiro_text::{names, pattern};
+use regex::Regex;
 
 use crate::calc::Calculation;
 use crate::{Code, Notice, Row, Span, measure};
@@ -12,6 +15,15 @@ const PLAIN_CONSTANTS: [f64; 15] =
 
 /// The terms with which a short answer scales a figure. The check of that figure covers them.
 const UNITS: [&str; 4] = ["thousand", "million", "billion", "percent"];
+
+static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\p{Sc} ?\d[\d.,]*(?: ?(?:[mb]illion|[kmb]n?)\b)?|\d[\d.,]* ?(?:%|percent|[mb]illion)")
+});
+static WEIGHS: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)\b(?:than|above|below|over|under|exceed\w*|not|no|none|within|short of|at (?:least|most)|threshold|target|if|assum\w+|would)\b",
+    )
+});
 
 /// What a claim may take words from, beside its quotes.
 #[derive(Clone, Copy, Default)]
@@ -38,9 +50,15 @@ pub fn check_claim(
     if spans.is_empty() {
         return Err(Notice::new("no_evidence", "it cites no passage that exists"));
     }
-    let (evidence, said) = (evidence_text(spans), format!("{}\n{}", given.question, given.findings));
+    // An amount that was asked about may be weighed against, but is no evidence of itself.
+    let may_use_amounts = !calculations.is_empty() || WEIGHS.is_match(claim);
+    let question =
+        if may_use_amounts { given.question.into() } else { AMOUNT.replace_all(given.question, " ") };
+    let (evidence, said) = (evidence_text(spans), format!("{question}\n{}", given.findings));
     let with_results = |mut stated: Stated| {
-        calculations.iter().for_each(|calculation| stated.add_calculated(calculation.value));
+        calculations
+            .iter()
+            .for_each(|calculation| stated.add_calculated(calculation.value, calculation.is_ratio()));
         stated
     };
     let known = format!("{evidence}\n{said}\n{}", given.documents);
@@ -54,7 +72,7 @@ pub fn check_claim(
     }
     let (rows, prose): (Vec<Span>, Vec<Span>) = spans.iter().cloned().partition(|span| span.row.is_some());
     let labels: String = rows.iter().map(measure::labels).collect();
-    let mut elsewhere = stated_by(&prose, &format!("{}\n{labels}", given.question));
+    let mut elsewhere = stated_by(&prose, &format!("{question}\n{labels}"));
     elsewhere.take_scales(&stated_by(&rows, ""));
     measure::check_cells(claim, &rows, &with_results(elsewhere))
 }
@@ -86,8 +104,13 @@ pub fn grounded_calculations(all: &[Calculation], spans: &[Span], given: &str) -
                 || as_percent(*value)
                 || as_percent((value - 1.0).abs())
         };
-        if calculation.operands.iter().all(is_known) {
-            stated.add_calculated(calculation.value);
+        // A sum of constants, or one that only repeats a figure, would make any number pass.
+        let works_on_something = calculation.operands.iter().any(|value| stated.has(*value))
+            && !calculation.operands.iter().any(|value| {
+                *value == calculation.value && *value != 1.0 && calculation.operands.contains(&1.0)
+            });
+        if calculation.operands.iter().all(is_known) && works_on_something {
+            stated.add_calculated(calculation.value, calculation.is_ratio());
             grounded.push(calculation.clone());
         }
     }
@@ -144,7 +167,11 @@ mod tests {
         let spans = quoting("Sales rose from 120 to 150.");
         let honest = calculate("(150 - 120) / 120 * 100").unwrap();
         let laundered = calculate("77 * 1").unwrap();
-        let grounded = grounded_calculations(&[honest.clone(), laundered], &spans, "");
+        let [repeated, constant] = ["120 * 1", "12 * 60"].map(|sum| calculate(sum).unwrap());
+        let grounded = grounded_calculations(&[honest.clone(), laundered, repeated, constant], &spans, "");
+        let ratio = [calculate("150 / 120 - 1").unwrap()];
+        let passes = |claim| check_claim(claim, &spans, &ratio, Given::default()).is_ok();
+        assert!(passes("Sales grew 25%.") && !passes("Sales grew 0.25%."));
         assert_eq!(grounded, [honest]);
         assert!(check_claim("Sales grew 25%.", &spans, &grounded, Given::default()).is_ok());
         assert_eq!(
@@ -180,6 +207,13 @@ mod tests {
             code(Given { question: "And in 2021?", ..Given::default() }),
             Err("unsupported_name".into())
         );
+    }
+
+    #[test]
+    fn an_amount_in_the_question_is_only_something_to_compare_with() {
+        let given = Given { question: "Were sales $9 million?", ..Given::default() };
+        let passes = |claim| check_claim(claim, &quoting("Sales were $2 million."), &[], given).is_ok();
+        assert!(passes("Sales were $2 million, not $9 million.") && !passes("Sales were $9 million."));
     }
 
     #[test]

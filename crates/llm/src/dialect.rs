@@ -73,7 +73,8 @@ impl Dialect {
     pub fn without(mut self, complaint: &str, cap: u64, has_tools: bool) -> Option<Self> {
         let complaint = complaint.to_lowercase();
         let names = |words: &[&str]| words.iter().any(|word| complaint.contains(word));
-        let is_unknown = names(&["unsupported", "support", "unknown", "unrecognized", "not permitted"]);
+        let is_unknown =
+            names(&["unsupported", "not support", "n't support", "unknown", "unrecognized", "not permitted"]);
         let cap_name = if self.has_new_cap_name { "max_completion_tokens" } else { "max_tokens" };
         let is_cap_too_high = names(&[cap_name, "max_output_tokens", "maxoutputtokens"])
             && names(&["too large", "at most", "range", "maximum", "less than"]);
@@ -98,11 +99,19 @@ impl Dialect {
             }
             () if self.marks_cache && names(&["cache_control", "prompt_cache"]) => self.marks_cache = false,
             () if self.asks_for_usage && names(&["stream_options"]) => self.asks_for_usage = false,
-            () if self.streams && names(&[" stream", "'stream", "\"stream"]) => self.streams = false,
+            () if self.streams
+                && names(&[" stream", "'stream", "\"stream"])
+                && (is_unknown || names(&["must"])) =>
+            {
+                self.streams = false
+            }
             () if self.takes_system_role && names(&["system role", "'system'", "developer instruction"]) => {
                 self.takes_system_role = false;
             }
-            () if has_tools && names(&["tool", "function call"]) && (is_unknown || names(&["requires"])) => {
+            () if has_tools
+                && names(&["tool", "function call"])
+                && names(&["requires", "unsupported", "not support", "n't support", "unrecognized"]) =>
+            {
                 self.takes_tools = false;
             }
             () if names_format && self.format == Format::Schema => self.format = Format::AnyJson,

@@ -104,9 +104,10 @@ impl DraftClaim {
             .collect()
     }
 
-    /// All that code can check, given the person's `question`. A fact gets back what its figures lost of their meaning.
-    /// Unless `may_use_question`, only an estimate may take figures and names from that.
-    pub fn check(&mut self, question: &str, may_use_question: bool) -> Result<(), Notice> {
+    /// All that code can check, given the person's `question`.
+    /// From a small model, which `is_guided`, only an estimate may take figures and names from that, and a fact gets back
+    /// what its figures lost of their meaning.
+    pub fn check(&mut self, question: &str, is_guided: bool) -> Result<(), Notice> {
         let (spans, calculations) = (self.spans(), self.calculations());
         let is_estimate = self.kind == ClaimKind::Estimate;
         if is_estimate && self.assumptions.is_empty() {
@@ -138,10 +139,13 @@ impl DraftClaim {
             ));
         }
         let found: String = self.findings.iter().map(|finding| format!("{}\n", finding.claim)).collect();
-        let question = if is_estimate || may_use_question { &given } else { "" };
+        let question = if is_estimate || !is_guided { &given } else { "" };
         let given = Given { question, findings: &found, documents: "" };
         inquiro_evidence::check_claim(&self.text, &spans, &calculations, given)?;
-        if self.kind == ClaimKind::Fact && self.findings.iter().all(|finding| finding.claim != self.text) {
+        if is_guided
+            && self.kind == ClaimKind::Fact
+            && self.findings.iter().all(|finding| finding.claim != self.text)
+        {
             self.text = measure::qualify(&self.text, &spans);
         }
         if let Some(same) = self.findings.iter().find(|finding| finding.claim == self.text) {
@@ -250,7 +254,7 @@ mod tests {
         let (calculation, assumptions) = (calculate(expression).ok(), assumptions.into());
         let mut claim =
             DraftClaim { text: text.into(), kind, findings: findings.into(), calculation, assumptions };
-        claim.check("", false).map_err(|reason| reason.code)
+        claim.check("", true).map_err(|reason| reason.code)
     }
 
     #[test]

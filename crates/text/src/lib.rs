@@ -10,7 +10,6 @@ pub mod names;
 pub mod question;
 mod raised;
 mod retry_after;
-mod rounding;
 mod sentences;
 mod stop_words;
 mod terms;

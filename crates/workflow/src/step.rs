@@ -166,6 +166,8 @@ pub struct Assignment {
     pub known: Vec<Finding>,
     /// The searches that earlier rounds have made for it.
     pub tried: Vec<String>,
+    /// What those rounds say that they could not find.
+    pub unknown: Vec<String>,
     /// How many independent sources each product needs, where one is not enough.
     pub min_sources: usize,
     /// It fills one cell of a comparison or one field of the output.

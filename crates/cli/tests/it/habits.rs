@@ -88,6 +88,18 @@ async fn a_server_that_takes_no_tools_gets_them_as_structured_output() {
 }
 
 #[tokio::test]
+async fn a_stray_error_that_mentions_tools_does_not_turn_them_off() {
+    let stray = "Failed to parse tool call from stream. Try again or contact support.";
+    let lab = capable_lab(|prompt| {
+        if prompt.form == "research" && prompt.earlier == 0 { error(500, stray) } else { Answer::Careful }
+    })
+    .await;
+    answers(&lab).await;
+    let [first, second] = &lab.model.prompts(|prompt| prompt.form == "research")[..] else { panic!() };
+    assert_eq!(first.body, second.body);
+}
+
+#[tokio::test]
 async fn arguments_may_be_an_object_or_loose_text_and_a_call_may_lack_its_id() {
     let lab = capable_lab(|prompt| {
         let call = |name: &str, arguments: Value| {

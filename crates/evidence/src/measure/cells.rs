@@ -7,25 +7,10 @@ use inquiro_text::figures::{Amount, Stated, amounts};
 use inquiro_text::{TermSet, pattern, term_set};
 use regex::Regex;
 
-use super::periods;
-use super::row::{holds, is_date};
+use super::row::{holds, is_date, is_share};
+use super::{clauses, periods};
 use crate::{Code, Notice, Row, Span};
 
-static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
-    let words =
-        "and|but|while|whereas|to|from|than|above|below|versus|vs\\.?|compared|against|after|before|since";
-    pattern(&format!(r"[,;:] |\) | (?:{words}) "))
-});
-/// No clause ends within a date, or between two years.
-static JOINED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)[a-z]\.? \d{1,2}, \d{4}|(?:19|20)\d\d(?:(?:,|,? and| to) (?:FY ?|fiscal )?(?:19|20)\d\d)+")
-});
-/// The year that such a claim names may be the one that it compares with.
-static COMPARES: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)\b(?:prior|previous|earlier|later|before|after|than|above|below|compared|since|from|versus)\b",
-    )
-});
 static FISCAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bfiscal\b|\bFY"));
 static QUARTER: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)\bquarter|\bhalf\b|\bmonths\b|\b[QH][1-4]"));
 static EARLY_MONTH: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b(?:Jan|Feb)"));
@@ -36,11 +21,11 @@ static GAIN: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)\b(?:profit|income|earn|gain|grew|grow|rose|increas|provided|generated|inflow|surplus|positive)",
     )
 });
-static LOSS: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)\b(?:los[st]|negative|minus|decreas|declin|f[ae]ll|drop|down|lower|reduc|shr[aiu]nk|used|outflow|deficit)",
-    )
-});
+static LOSS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(?:los[st]|negative|minus|used|outflow|deficit)"));
+static FALL: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"(?i)\b(?:decreas|declin|f[ae]ll|drop|down|lower|reduc|shr[aiu]nk)"));
+static IS_A_LOSS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)[^(/]\bloss (?:of|was|were) \p{Sc}?$"));
 /// Such a line is often printed as a deduction, and spoken of as a plain amount.
 static DEDUCTION: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
@@ -102,61 +87,65 @@ impl Cell<'_> {
         })
     }
 
-    /// Whether `clause` names another column of its row, and `claim` nothing that tells its own from that.
-    fn is_mistaken_for_another(&self, clause: &str, claim: &str) -> bool {
-        let words = |text: &str| -> TermSet {
-            term_set(text)
-                .into_iter()
-                .filter(|term| !term.starts_with(|c: char| c.is_ascii_digit()))
-                .collect()
-        };
-        let label = self.row.cells.first().map(|(_, label)| words(label)).unwrap_or_default();
-        let (own, named, mentioned) = (words(self.column), &words(clause) - &label, words(claim));
+    fn label(&self) -> &str {
+        self.row.cells.first().map_or("", |(_, label)| label)
+    }
+
+    /// Whether `clause` names another column of its row, and nothing that tells its own from that.
+    fn is_given_another_column(&self, clause: &str) -> bool {
+        let named = &words(clause) - &words(self.label());
         self.row.cells.iter().any(|(column, value)| {
-            let other = words(column);
-            let is_share = |column: &str, value: &str| column.contains('%') || value.contains('%');
             let is_alike = !value.contains(char::is_alphabetic)
                 && is_share(column, value) == is_share(self.column, self.value);
-            let (only_other, only_own) = (&other - &own, &own - &other);
-            is_alike
-                && !only_other.is_empty()
-                && only_other.is_subset(&named)
-                && !only_own.is_empty()
-                && only_own.is_disjoint(&mentioned)
+            is_alike && is_named_instead(&words(column), &words(self.column), &named, &words(clause))
+        })
+    }
+
+    /// The same for another of the cited rows, where its label stands `before` the figure.
+    fn is_given_another_row(&self, rows: &[Span], before: &str, clause: &str) -> bool {
+        let terms = |label: &str| TermSet::from_iter(Row::label_terms(label));
+        let mut labels = rows.iter().filter_map(|span| span.row.as_ref()?.cells.first());
+        labels.any(|(_, other)| {
+            terms(other).is_subset(&words(before))
+                && is_named_instead(&words(other), &words(self.label()), &words(before), &words(clause))
         })
     }
 
     fn has_other_sign(&self, amount: &Amount, claim: &str) -> bool {
-        let label = self.row.cells.first().map_or("", |(_, label)| label);
-        let (group, label) = label.rsplit_once(Row::GROUP_MARK).unwrap_or(("", label));
+        let (group, label) = self.label().rsplit_once(Row::GROUP_MARK).unwrap_or(("", self.label()));
         // Among costs, or the adjustments of a cash flow, it is the gain that is negative.
         let is_reversed = REVERSED.is_match(group) || label.to_lowercase().starts_with("(gain");
         let is_bracketed = claim[..amount.bytes.start].trim_end_matches(['$', '€', '£']).ends_with('(')
             && claim[amount.bytes.end..].starts_with([')', '%']);
+        let before = &claim[..amount.bytes.start];
+        // "Fell by 310" may be what (310) means. "Fell to 310" is not.
+        let is_a_fall = FALL.is_match(claim) && !before.trim_end_matches(['$', '€', '£']).ends_with(" to ");
         match self.is_negative {
-            _ if is_reversed || DEDUCTION.is_match(label) => false,
-            true => !amount.is_negative && !is_bracketed && GAIN.is_match(claim) && !LOSS.is_match(claim),
+            _ if is_reversed || DEDUCTION.is_match(label.split(" before ").next().unwrap_or(label)) => false,
+            true => {
+                !(amount.is_negative || is_bracketed || is_a_fall || LOSS.is_match(claim))
+                    && GAIN.is_match(claim)
+            }
+            false if GAIN.is_match(label) => amount.is_negative || IS_A_LOSS.is_match(before),
             false => {
                 amount.is_negative
-                    && (GAIN.is_match(label) || !LOSS.is_match(&format!("{label} {}", self.column)))
+                    && [label, self.column].iter().all(|own| !LOSS.is_match(own) && !FALL.is_match(own))
             }
         }
     }
 }
 
-/// The part of `claim` that speaks of the figure at this byte.
-fn clause_at(claim: &str, at: usize) -> &str {
-    let joined: Vec<_> = JOINED.find_iter(claim).map(|found| found.range()).collect();
-    let ends =
-        CLAUSE_END.find_iter(claim).filter(|end| !joined.iter().any(|range| range.contains(&end.start())));
-    let (before, after): (Vec<_>, Vec<_>) = ends.partition(|end| end.start() < at);
-    match claim.contains("respectively") {
-        true => claim,
-        false => {
-            &claim[before.last().map_or(0, |end| end.end())
-                ..after.first().map_or(claim.len(), |end| end.start())]
-        }
-    }
+fn words(text: &str) -> TermSet {
+    term_set(text).into_iter().filter(|term| !term.starts_with(|c: char| c.is_ascii_digit())).collect()
+}
+
+/// All that tells `other` from `own` is `named`, and nothing that tells `own` from it is `mentioned`.
+fn is_named_instead(other: &TermSet, own: &TermSet, named: &TermSet, mentioned: &TermSet) -> bool {
+    let (only_other, only_own) = (other - own, own - other);
+    !only_other.is_empty()
+        && only_other.is_subset(named)
+        && !only_own.is_empty()
+        && only_own.is_disjoint(mentioned)
 }
 
 /// A figure that is also stated `elsewhere` need not be a cell's.
@@ -166,16 +155,22 @@ pub(crate) fn check_cells(claim: &str, rows: &[Span], elsewhere: &Stated) -> Res
         amounts(claim).into_iter().filter(|own| !own.is_year() && unexplained.contains(&own.written));
     let figures: Vec<(Vec<Cell>, Amount)> =
         amounts.map(|amount| (cells_with(&amount, rows), amount)).collect();
-    let in_claim = periods(claim);
-    let is_anchored = COMPARES.is_match(claim)
+    let (in_claim, places) = (periods(claim), Vec::from_iter(figures.iter().map(|(_, own)| own.bytes.start)));
+    let is_anchored = clauses::compares(claim)
         || figures.iter().flat_map(|(cells, _)| cells).any(|cell| cell.is_of(&in_claim, claim));
-    for (cells, amount) in &figures {
-        let clause = clause_at(claim, amount.bytes.start);
-        let named = if is_anchored { periods(clause) } else { in_claim.clone() };
+    for ((cells, amount), (bytes, named)) in figures.iter().zip(clauses::of_figures(claim, &places)) {
+        let (before, clause) = (&claim[bytes.start..amount.bytes.start], &claim[bytes]);
+        let named = if is_anchored { named } else { in_claim.clone() };
         let fault = |cell: &Cell| {
             let code = match () {
                 () if !cell.is_of(&named, claim) => Code::WrongPeriod,
-                () if cell.is_mistaken_for_another(clause, claim) => Code::WrongColumn,
+                () if cell.is_given_another_column(clause) => Code::WrongColumn,
+                () if cell.is_given_another_row(rows, before, clause) => {
+                    return Some(Notice::of(
+                        Code::WrongColumn,
+                        format!("the table gives {} for {}", amount.written, cell.label()),
+                    ));
+                }
                 () if cell.has_other_sign(amount, claim) => {
                     return Some(Notice::of(
                         Code::WrongSign,
@@ -229,6 +224,14 @@ mod tests {
                 ("In 2023, revenue was 1,250, up from 980.", ""),
                 ("It rose from 980 to 1,250 between 2022 and 2023.", ""),
                 ("It was 980 and 1,250 in 2022 and 2023, respectively.", ""),
+                ("Compared with 2022, revenue rose to 1,250.", ""),
+                ("In 2023, revenue rose from 980 to 1,250.", ""),
+                ("It was 1,250 and 980 in 2022 and 2023, respectively.", "wrong_period"),
+                ("In 2023, revenue fell to 980 from 1,250.", "wrong_period"),
+                ("In 2023, revenue from other customers was 980.", "wrong_period"),
+                ("Revenue was 980 in FY23.", "wrong_period"),
+                ("Revenue was 980 in the year preceding 2023.", ""),
+                ("In 2022, it was 1,250, and in 2023, it was 980.", "wrong_period"),
                 ("Revenue rose from 1,250 in 2022 to 980 in 2023.", "wrong_period"),
                 ("In 2022, revenue was $1.3 billion.", "wrong_period"),
                 ("Revenue was 980 in 2021.", "wrong_period"),
@@ -239,6 +242,17 @@ mod tests {
             &quarter,
             &[("It was 980 in the third quarter of 2023.", ""), ("It was 980 in 2023.", "wrong_period")],
         );
+    }
+
+    #[test]
+    fn a_figure_keeps_to_its_row() {
+        let row = |label: &str, value: &str| {
+            let cells = vec![(String::new(), label.into()), ("2023".into(), value.into())];
+            Span { row: Some(Row { cells, ..Row::default() }), ..Span::default() }
+        };
+        let spans = [row("Goodwill", "70"), row("Net sales", "900")];
+        let passes = |claim| check_claim(claim, &spans, &[], Given::default()).is_ok();
+        assert!(passes("Goodwill was 70, against revenue of 900.") && !passes("Goodwill was 900."));
     }
 
     #[test]
@@ -265,6 +279,9 @@ mod tests {
                 ("Net income in the North was $310 million.", "wrong_column"),
                 ("North had a profit of $1,577 million.", "wrong_sign"),
                 ("South had -310 million.", "wrong_sign"),
+                ("South's net loss was $310 million.", "wrong_sign"),
+                ("North's net income fell to $1,577 million.", "wrong_sign"),
+                ("North had 310, and South lost 1,577.", "wrong_column"),
             ],
         );
         let among_costs = [("", "Operating expenses › Gain on sales"), ("2023", "(24)")];

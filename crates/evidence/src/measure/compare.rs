@@ -31,10 +31,15 @@ pub fn differences(measures: &[&Measure]) -> Option<String> {
 /// A warning for a claim that rests on figures which cannot be compared.
 /// One subject's figures may differ in period or definition: that is what growth and margins are made of.
 pub fn caveat(findings: &[Finding]) -> Option<Notice> {
-    let figures: Vec<(Option<String>, Measure)> = findings
-        .iter()
-        .filter_map(|finding| Some((subject_name(&finding.claim), Measure::of(finding)?)))
-        .collect();
+    // A finding with no answer of its own backs the one that answers its question, however its claim begins.
+    let subject = |finding: &Finding| {
+        let mut alike = findings
+            .iter()
+            .filter(|other| other.requirement == finding.requirement && other.answer.is_some());
+        subject_name(&alike.next().filter(|_| finding.answer.is_none()).unwrap_or(finding).claim)
+    };
+    let figures: Vec<(Option<String>, Measure)> =
+        findings.iter().filter_map(|finding| Some((subject(finding), Measure::of(finding)?))).collect();
     let kind = |measure: &Measure| (measure.currency.is_some(), measure.unit.map(|unit| unit == "%"));
     let clashes = |(subject, measure): &&(Option<String>, Measure)| {
         let alike = || figures.iter().filter(|(_, other)| kind(other) == kind(measure));
@@ -60,6 +65,18 @@ impl Measure {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn what_backs_an_answer_has_its_subject() {
+        let finding = |claim: &str, answer: Option<&str>| Finding {
+            claim: claim.into(),
+            answer: answer.map(Into::into),
+            ..Finding::default()
+        };
+        let mean = finding("Alder's mean margin was 3% in 2021.", Some("3%"));
+        assert_eq!(caveat(&[mean.clone(), finding("Margins were 2% in 2020.", None)]), None);
+        assert!(caveat(&[mean, finding("Birch's margin was 2% in 2020.", Some("2%"))]).is_some());
+    }
 
     fn said(claims: &[&str]) -> Option<String> {
         let finding = |claim: &&str| Finding { claim: claim.to_string(), ..Finding::default() };

@@ -1,6 +1,7 @@
 //! What a figure means beside its digits: its period, currency, scale, unit and definition.
 
 mod cells;
+mod clauses;
 mod compare;
 mod row;
 
@@ -82,13 +83,18 @@ impl Lexicon {
 static CURRENCY: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::new("", &CURRENCIES));
 static UNIT: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::new("(?i)", &UNITS));
 static DEFINITION: LazyLock<Lexicon> = LazyLock::new(|| Lexicon::new("(?i)", &DEFINITIONS));
-static PERIOD: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:\b(?<part>[QH][1-4]) |\bFY ?|\b)(?<year>(?:19|20)[0-9]{2})(?:\b|年)"));
+static PERIOD: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?:\b(?<part>[QH][1-4]) |\bFY ?|\b)(?<year>(?:19|20)[0-9]{2})(?:\b|年)|\bFY ?(?<short>[0-9]{2})\b",
+    )
+});
 
 fn periods(text: &str) -> BTreeSet<String> {
     let period = |found: regex::Captures| match found.name("part") {
         Some(part) => format!("{} {}", part.as_str(), &found["year"]),
-        None => found["year"].to_owned(),
+        None => found
+            .name("short")
+            .map_or_else(|| found["year"].to_owned(), |year| format!("20{}", year.as_str())),
     };
     PERIOD.captures_iter(text).map(period).collect()
 }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use inquiro_text::figures::{Amount, amounts};
-use inquiro_text::{pattern, term_set};
+use inquiro_text::{pattern, term_set, terms};
 use regex::Regex;
 
 use super::{CURRENCY, DEFINITION, Measure, UNIT, periods};
@@ -22,9 +22,7 @@ static SCALES: LazyLock<[(&str, f64, Regex); 3]> = LazyLock::new(|| {
 });
 /// What a caption's "in millions of euros" is never meant for.
 static NOT_MONEY: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(
-        r"(?i)%|\b(employees|staff|headcount|workforce|number|count|ratio|margin|per share|year|founded)\b",
-    )
+    pattern(r"(?i)%|\b(employees|staff|headcount|workforce|number|count|ratio|margin|per share|founded)\b")
 });
 /// A year in such a column is a fact of its own, not the period of the row's figures.
 static ORIGIN: LazyLock<Regex> =
@@ -46,6 +44,10 @@ static DATE: LazyLock<Regex> = LazyLock::new(|| {
 
 pub(super) fn is_date(cell: &str) -> bool {
     DATE.is_match(cell)
+}
+
+pub(super) fn is_share(column: &str, value: &str) -> bool {
+    UNIT.in_text(column).contains("%") || value.contains('%')
 }
 
 fn scale_in(text: &str) -> Option<(&'static str, f64)> {
@@ -88,9 +90,13 @@ impl Row {
         let is_excepted = !term_set(excepted).is_disjoint(&term_set(&own))
             || !CURRENCY.in_text(&general).is_empty()
                 && (NOT_MONEY.is_match(&format!("{own}; {value}")) || !UNIT.in_text(&own).is_empty());
-        let is_share = name.contains('%') || value.contains('%');
-        let scopes =
-            if is_share { ["", ""] } else { [own.as_str(), if is_excepted { "" } else { &general }] };
+        let is_share = is_share(name, value);
+        let is_year = amounts(value).iter().all(Amount::is_year) && name.to_lowercase().trim() == "year";
+        let scopes = if is_share || is_year {
+            ["", ""]
+        } else {
+            [own.as_str(), if is_excepted { "" } else { &general }]
+        };
         let is_scaled = amounts(value).iter().any(|amount| amount.scale > 1.0);
         Measure {
             period: Measure::in_scopes(&[name, &labels, &general]).period,
@@ -136,17 +142,15 @@ pub fn qualify(claim: &str, spans: &[Span]) -> String {
         (qualified, rest) = (qualified + passed, after);
         let cells = if amount.is_year() { vec![] } else { measures_of(&amount, spans) };
         let fits = |cell: &&Measure| stated_periods.is_empty() || cell.period.as_ref().is_none_or(is_stated);
-        // A day of the month, or a share, can have the digits of a cell by chance.
-        let is_money = !rest.starts_with('%') && !DAY.is_match(&claim[..amount.bytes.start]);
-        let Some(cell) =
-            cells.iter().find(fits).or(cells.first()).filter(|cell| is_money || cell.unit == Some("%"))
-        else {
-            continue;
-        };
+        // A day of the month can have the digits of a cell by chance.
+        let is_day = DAY.is_match(&claim[..amount.bytes.start]);
+        let Some(cell) = cells.iter().find(fits).or(cells.first()).filter(|_| !is_day) else { continue };
+        let has_unit = rest.starts_with('%')
+            || rest.split(' ').nth(1).is_some_and(|word| rest.starts_with(' ') && !terms(word).is_empty());
         let mut written = spans.iter().flat_map(|span| &span.row).flat_map(Row::figures);
         let is_bare = written.any(|(own, _)| own.written == amount.written) && !UNIT_NOTE.is_match(claim);
         let scale = cell.scale.filter(|_| is_bare).map(|(word, _)| word);
-        for word in scale.into_iter().chain(cell.currency.filter(|_| !has_currency)) {
+        for word in scale.into_iter().chain(cell.currency.filter(|_| !has_currency)).filter(|_| !has_unit) {
             qualified += &format!(" {word}");
         }
         let period =
@@ -211,6 +215,12 @@ mod tests {
     fn a_captions_money_does_not_apply_to_counts() {
         let staff = row("USD thousands", &[("Year", "2021"), ("Sales", "70"), ("Employees", "410")]);
         assert_eq!(qualify("It had 410 employees.", &staff), "It had 410 employees (2021).");
+        assert_eq!(qualify("It sold 70 boats.", &staff), "It sold 70 boats (2021).");
+        let year = row(
+            "($ in millions)",
+            &[("", "Profit"), ("Full Year 2022", "$17,941"), ("2022 Percent to Sales", "67.3")],
+        );
+        assert_eq!(qualify("It was $17,941, or 67.3%.", &year), "It was $17,941 million, or 67.3% (2022).");
         assert_eq!(qualify("It sold 70.", &staff), "It sold 70 thousand USD (2021).");
     }
 }

@@ -94,7 +94,7 @@ async fn verify(
 ) -> Vec<Verdict> {
     let (query, is_guided) = (&role.job.request.query, role.profile(Role::Writer).needs_guidance);
     let mut verdicts: Vec<Verdict> =
-        claims.iter_mut().map(|claim| Ok(claim.check(query, !is_guided))).collect();
+        claims.iter_mut().map(|claim| Ok(claim.check(query, is_guided))).collect();
     let is_a_finding =
         |at: usize| !is_answer(at) && claims[at].findings.iter().any(|own| own.claim == claims[at].text);
     let was_verified = |at: usize| is_a_finding(at) && role.profile(Role::Researcher).verifies_each;

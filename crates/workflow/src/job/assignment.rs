@@ -120,6 +120,11 @@ impl Job {
             }),
             known_sources: known_spans.map(|span| span.source.hash.clone()).collect(),
             known,
+            unknown: earlier
+                .clone()
+                .filter(|_| sees.is_private())
+                .flat_map(|other| other.run.unknown.clone())
+                .collect(),
             tried: earlier.flat_map(|other| self.queries_of(other, sees).to_vec()).collect(),
             min_sources,
             is_cell: subtask.spec.produces.iter().any(|name| self.is_cell(name)),

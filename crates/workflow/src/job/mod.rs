@@ -284,7 +284,12 @@ impl Job {
         let (iteration, all) = (self.state.iteration, &self.plan.guidance);
         let (name, seen) = match id {
             StepId::Subtask(position) => {
-                (format!("subtask.{}", self.subtasks[position].spec.id), self.subtasks[position].run.guidance)
+                // One that goes on from the web to the collections takes two steps.
+                let Subtask { spec, run, .. } = &self.subtasks[position];
+                (
+                    format!("subtask.{}{}", spec.id, if run.public.is_some() { "/private" } else { "" }),
+                    run.guidance,
+                )
             }
             // A second plan for the same iteration must not replay the first one's calls.
             StepId::Plan | StepId::Review => (format!("{id}.{}", self.plan.version), all.len()),

@@ -10,7 +10,7 @@ use super::{Boundaries, Graph, SubtaskKind, SubtaskSpec, question, template};
 use crate::plan::Strategy;
 
 pub const MAX_GENERATED_SUBTASKS: usize = 12;
-pub const DIRECT_ID: &str = "answer";
+const DIRECT_ID: &str = "answer";
 
 static REFERENCE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\B#([0-9]+)\b").expect("a fixed pattern"));
 

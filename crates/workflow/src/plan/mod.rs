@@ -17,9 +17,7 @@ pub mod wanted;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
-pub use derive::{
-    DIRECT_ID, MAX_GENERATED_SUBTASKS, PlanStep, check_length, derive_subtasks, direct_subtask,
-};
+pub use derive::{MAX_GENERATED_SUBTASKS, PlanStep, check_length, derive_subtasks, direct_subtask};
 pub use graph::Graph;
 pub use grid::{Grid, aspect_question};
 pub use input::PlanInput;

@@ -53,7 +53,7 @@ pub async fn run(rows: &[Row], results: &Path, at_once: usize, settings: &Settin
             row.evidence.iter().map(|quote| Span { quote: quote.clone(), ..Span::default() }).collect();
         let findings = vec![Finding { spans, ..Finding::default() }];
         let mut claim = DraftClaim { text: row.claim.clone(), findings, ..DraftClaim::default() };
-        let checked = claim.check(&row.question, true);
+        let checked = claim.check(&row.question, false);
         let Some(analyst) = analyst.as_ref().filter(|_| checked.is_ok()) else { return Ok(checked) };
         let request: JobRequest = serde_json::from_value(json!({"query": row.question}))?;
         let job = JobContext {

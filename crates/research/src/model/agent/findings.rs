@@ -33,6 +33,8 @@ pub(super) struct Grounds<'a> {
     pub derived: Option<Span>,
     /// The questions whose figures and names a claim may use.
     pub asked: &'a str,
+    /// Code then puts back the units and years that a claim leaves out.
+    pub is_guided: bool,
 }
 
 impl Grounds<'_> {
@@ -65,7 +67,7 @@ impl Grounds<'_> {
             subtask: assignment.spec.id.clone(),
             requirement: (*product).to_owned(),
             answer: grounded_answer(&form.answer, &spans, &calculations),
-            claim: if rejection.is_none() { qualify(&claim, &spans) } else { claim },
+            claim: if rejection.is_none() && self.is_guided { qualify(&claim, &spans) } else { claim },
             spans,
             calculations,
             rejection,

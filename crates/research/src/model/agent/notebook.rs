@@ -77,8 +77,14 @@ impl<'a> Notebook<'a> {
     pub async fn note(&mut self, proposed: &[Proposed], shown: &Shown) -> Result<Output, CallError> {
         let (inquiry, profile) = (self.inquiry, self.role.profile(Role::Researcher));
         let derived = if proposed.is_empty() { None } else { self.derivation().await? };
-        let grounds =
-            Grounds { inquiry, shown, calculations: &self.calculations, derived, asked: &self.asked };
+        let grounds = Grounds {
+            inquiry,
+            shown,
+            calculations: &self.calculations,
+            derived,
+            asked: &self.asked,
+            is_guided: profile.needs_guidance,
+        };
         let mut new: Vec<Finding> = Vec::new();
         for form in proposed.iter().filter(|form| !form.claim.trim().is_empty()).take(MAX_FINDINGS) {
             let finding = grounds.check(form);

@@ -101,8 +101,9 @@ impl Page {
             self.table = None;
         }
         if was_in_view && !matches!(order, Order::Matches { .. }) {
-            let first = first + wanted(passage, order).first().unwrap_or(&0);
-            return self.add(&format!("{head}(shown above, from sentence {first})"));
+            let (from, to) =
+                (first + wanted(passage, order).first().unwrap_or(&0), first + passage.sentences.len() - 1);
+            return self.add(&format!("{head}(shown above, as {from} to {to})"));
         }
         for index in wanted(passage, order) {
             let line = format!("{}{}", std::mem::take(&mut head), self.line(passage, index, first + index));

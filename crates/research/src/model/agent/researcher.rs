@@ -3,7 +3,7 @@
 use futures::future::{OptionFuture, join, join_all};
 use inquiro_evidence::{Finding, Source, independent_sources};
 use inquiro_sources::passage::Passage;
-use inquiro_text::{shorten, term_set};
+use inquiro_text::{count_words, shorten, term_set};
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::depth::Depth;
 use inquiro_workflow::plan::Tool;
@@ -140,7 +140,7 @@ impl<'a> Researcher<'a> {
             mending += usize::from(was_refused && !has_news);
             let may_mend = was_refused && mending <= self.profile.mending_turns;
             match finish {
-                _ if self.ended.obstacle.is_some() => break,
+                _ if self.ended.obstacle.is_some() && !may_mend => break,
                 Some(_) if has_found && let Some(next) = self.read_on() => answers.push((None, next)),
                 Some(at) if has_news || may_mend => answers[at].1.text += NOT_FINISHED,
                 Some(_) => break,
@@ -290,7 +290,8 @@ impl<'a> Researcher<'a> {
         let unknown =
             finish.still_unknown.iter().map(|part| shorten(part, 300)).filter(|part| !part.is_empty());
         self.ended.unknown = unknown.take(MAX_UNKNOWNS).collect();
-        self.ended.obstacle = Some(finish.obstacle.clone()).filter(|words| !words.trim().is_empty());
+        // Models fill an unused field with "None".
+        self.ended.obstacle = Some(finish.obstacle.clone()).filter(|words| count_words(words) > 1);
         &finish.findings
     }
 }

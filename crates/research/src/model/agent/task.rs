@@ -2,7 +2,7 @@
 
 use inquiro_text::{fit_tokens, shorten};
 use inquiro_workflow::budget::Role;
-use inquiro_workflow::plan::DIRECT_ID;
+use inquiro_workflow::plan::question::subject;
 
 use crate::Inquiry;
 use crate::model::ask::RoleContext;
@@ -43,7 +43,11 @@ pub(super) fn opening(role: &RoleContext<'_>, inquiry: &Inquiry<'_>, room: u64) 
     }
     let tools: Vec<String> = spec.suggested_tools.iter().map(ToString::to_string).collect();
     // A lone subtask's scope is only the words of its question.
-    let scopes = if is_guided || spec.id != DIRECT_ID { &spec.boundaries.in_scope } else { &vec![] };
+    let scopes = if is_guided || spec.boundaries.in_scope != [subject(&assignment.question)] {
+        &spec.boundaries.in_scope
+    } else {
+        &vec![]
+    };
     let lists = [
         ("Not found by earlier steps", &assignment.missing_inputs),
         ("In scope", scopes),
@@ -55,6 +59,14 @@ pub(super) fn opening(role: &RoleContext<'_>, inquiry: &Inquiry<'_>, room: u64) 
     }
     let tried = assignment.tried.iter().rev().take(MAX_TRIED_SHOWN).rev();
     lines.extend(tried.map(|query| format!("Search tried: {}", shorten(query, 200))));
+    lines.extend(
+        assignment
+            .unknown
+            .iter()
+            .rev()
+            .take(MAX_SCOPES_SHOWN)
+            .map(|part| format!("An earlier researcher left open: {part}")),
+    );
     let known = assignment.known.iter().filter(|known| !is_guided || known.requirement == inquiry.product);
     lines.extend(known.map(|known| format!("Already found: {}", known.claim)));
     fit_tokens(&lines.join("\n"), room).to_owned()

@@ -93,7 +93,7 @@ pub(super) struct Finish {
     pub findings: Vec<Proposed>,
     /// Each part of the question that the findings leave open.
     pub still_unknown: Vec<String>,
-    /// Only if the sources show that the question's premise is wrong: why. The plan is then made again.
+    /// Only if the sources show that the question's premise is wrong: why. The plan is then made again. A missing source is no obstacle.
     pub obstacle: String,
 }
 

@@ -6,11 +6,10 @@ use regex::Regex;
 
 static HEDGE: LazyLock<Regex> = LazyLock::new(|| {
     let about = r"about|around|approximately|roughly|some|close to|estimated|circa";
-    let (above, below) =
-        (r"over|above|more than|at least|exceed\w*", r"nearly|almost|under|below|less than|fewer than");
-    crate::pattern(&format!(
-        r"(?i)(?:\b(?:{about})|[~≈]|\b(?<above>{above})|\b(?<below>{below})) ?\p{{Sc}}?$"
-    ))
+    let above = r"over|above|more than|at least|exceed\w*";
+    let below = r"nearly|almost|under|below|less than|fewer than|at most";
+    let bound = format!(r"(?<not>\b(?:no|not|never) |n't )?\b(?:(?<above>{above})|(?<below>{below}))");
+    crate::pattern(&format!(r"(?i)(?:\b(?:{about})|[~≈]|{bound}) ?\p{{Sc}}?$"))
 });
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
@@ -23,7 +22,7 @@ enum Hedge {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
-pub(crate) struct Rounding {
+pub(super) struct Rounding {
     /// The place of the last digit, and of the last one that is no zero.
     step: f64,
     loose_step: f64,
@@ -34,20 +33,24 @@ impl Rounding {
     /// `value` is what `digits` come to, before any scale.
     pub fn of(before: &str, digits: &str, value: f64) -> Self {
         let whole: f64 = digits.replace(|c: char| !c.is_ascii_digit(), "").parse().unwrap_or(0.0);
-        let is_year = digits.len() == 4 && (1000.0..2100.0).contains(&value) && value.fract() == 0.0;
+        let hedge =
+            match HEDGE.captures(&before[before.ceil_char_boundary(before.len().saturating_sub(24))..]) {
+                None => Hedge::None,
+                Some(found) => match ["above", "below", "not"].map(|group| found.name(group).is_some()) {
+                    [true, _, false] | [_, true, true] => Hedge::Above,
+                    [_, true, false] | [true, _, true] => Hedge::Below,
+                    _ => Hedge::About,
+                },
+            };
+        let is_bound = matches!(hedge, Hedge::Above | Hedge::Below) && digits.ends_with("00");
+        let is_year =
+            digits.len() == 4 && (1000.0..2100.0).contains(&value) && value.fract() == 0.0 && !is_bound;
         if whole == 0.0 || is_year {
             return Self::default();
         }
         let zeros =
             digits.chars().rev().filter(char::is_ascii_digit).take_while(|digit| *digit == '0').count();
         let step = value / whole;
-        let hedge =
-            match HEDGE.captures(&before[before.ceil_char_boundary(before.len().saturating_sub(24))..]) {
-                None => Hedge::None,
-                Some(found) if found.name("above").is_some() => Hedge::Above,
-                Some(found) if found.name("below").is_some() => Hedge::Below,
-                Some(_) => Hedge::About,
-            };
         Self { step, loose_step: if step < 0.5 { step } else { 10f64.powi(zeros as i32) }, hedge }
     }
 
@@ -60,8 +63,11 @@ impl Rounding {
                 is_within(self.step / 2.0, 1.0) || is_within(self.loose_step / 2.0, 0.02)
             }
             Hedge::None => is_within(self.step / 2.0, 0.05),
-            Hedge::About => is_within(self.step / 2.0, 1.0) || is_within(self.loose_step / 2.0, 0.1),
-            Hedge::Above => off > 0.0 && off < self.loose_step && is_within(self.loose_step, 0.2),
+            Hedge::About => {
+                is_within(self.step / 2.0, if is_calculated { 1.0 } else { 0.2 })
+                    || is_within(self.loose_step / 2.0, 0.1)
+            }
+            Hedge::Above => off > 0.0 && off < self.loose_step && is_within(self.loose_step, 0.3),
             Hedge::Below => off < 0.0 && -off < self.loose_step && is_within(self.loose_step, 0.1),
         }
     }

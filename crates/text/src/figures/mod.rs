@@ -1,0 +1,9 @@
+//! Numbers and dates in text, so that a claim's figures can be looked for in its evidence.
+
+mod amount;
+mod read;
+mod rounding;
+mod stated;
+
+pub use amount::{Amount, amounts, first_value, is_same};
+pub use stated::Stated;
