@@ -79,6 +79,7 @@ pub fn check_claim(
 
 fn stated_by(spans: &[Span], given: &str) -> Stated {
     let mut stated = Stated::of(&format!("{given}\n{}", evidence_text(spans)));
+    stated.items = spans.len();
     for (value, factor) in measure::scaled_figures(spans) {
         stated.add_scaled(value, factor);
     }
@@ -214,6 +215,16 @@ mod tests {
         let given = Given { question: "Were sales $9 million?", ..Given::default() };
         let passes = |claim| check_claim(claim, &quoting("Sales were $2 million."), &[], given).is_ok();
         assert!(passes("Sales were $2 million, not $9 million.") && !passes("Sales were $9 million."));
+    }
+
+    #[test]
+    fn a_claim_may_count_what_it_cites() {
+        let passes = |claim, quotes: [&str; 2]| {
+            check_claim(claim, &quotes.map(quoting).concat(), &[], Given::default()).is_ok()
+        };
+        let bought = ["It bought a yard.", "It bought a quay."];
+        assert!(passes("It made two purchases.", bought) && !passes("It made three purchases.", bought));
+        assert!(!passes("It bought two yards.", ["It bought four yards.", "They are large."]));
     }
 
     #[test]

@@ -207,6 +207,8 @@ pub struct OpenGap {
     pub question: String,
     /// The searches that have been made for it.
     pub tried: Vec<String>,
+    /// What its researchers say that they could not find.
+    pub unknown: Vec<String>,
 }
 
 #[derive(Debug, Clone)]

@@ -109,3 +109,33 @@ async fn encoders_are_downloaded_once_and_a_job_goes_on_without_them() {
         site.set("INQUIRO_ENCODERS", "nowhere").run(&ask).await.stderr.contains("a folder with both models")
     );
 }
+
+#[tokio::test]
+async fn eval_runs_a_reports_checks_on_claims() {
+    let model = inquiro_testkit::ModelServer::start(|prompt| {
+        inquiro_testkit::Answer::Json(json!({"supported": !prompt.user.contains("never"), "relevant": true}))
+    })
+    .await;
+    let mut site = Site::without_database(BINARY).await;
+    let claim = |claim| json!({"question": "When did Skarn open?", "claim": claim, "evidence": ["It opened in 1902."]});
+    site.write(
+        "claims.jsonl",
+        lines(&["Skarn opened in 1902.", "It opened in 1920.", "It never opened."].map(claim)),
+    );
+    for last in [json!([]), json!(["unsupported"])] {
+        let output = site.run(&["eval", "claims.jsonl", "--claims", "--results", "out.jsonl"]).await;
+        assert_eq!(output.code, Some(0), "{}", output.stderr);
+        let written = std::fs::read_to_string(site.path().join("out.jsonl")).unwrap();
+        let rows: Vec<Value> = written.lines().map(|line| serde_json::from_str(line).unwrap()).collect();
+        assert_eq!(each(&json!(rows), "accepted"), json!([true, false, last == json!([])]));
+        assert_eq!(
+            Vec::from_iter(rows.iter().map(|row| each(&row["reasons"], "code"))),
+            [json!([]), json!(["unsupported_figure"]), last]
+        );
+        site.use_model(&model);
+    }
+    assert_eq!(
+        site.run(&["eval", "claims.jsonl", "--claims", "--results", "claims.jsonl"]).await.code,
+        Some(2)
+    );
+}

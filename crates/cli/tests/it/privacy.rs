@@ -111,6 +111,18 @@ fn nosy(prompt: &Prompt) -> Answer {
         step(&seen, "all"),
     ];
     Answer::Json(match prompt.form.as_str() {
+        "research" if prompt.body["tools"].is_array() => {
+            let opened = (1..6).map(|n| ("open", json!({"document": format!("D{n}")})));
+            let obstacle = if prompt.question().contains("moat") { &seen } else { "" };
+            let finish = json!({"findings": prompt.careful_reply()["findings"], "still_unknown": [tail], "obstacle": obstacle});
+            return Answer::Calls(match prompt.turn() {
+                0 => {
+                    opened.chain([("documents", json!({})), ("search", json!({"queries": [seen]}))]).collect()
+                }
+                1 => vec![("search", json!({"queries": [tail]}))],
+                _ => vec![("finish", finish)],
+            });
+        }
         "research" => {
             let action = if prompt.question().contains("moat") { "replan" } else { "search" };
             json!({"findings": prompt.careful_reply()["findings"], "action": action, "argument": seen})
@@ -202,12 +214,12 @@ async fn run_thread(service: &Service, seed: u64, has_model: bool) {
     service.completed(text(&service.post(&format!("/v1/jobs/{id}/rerun"), &rerun).await.ok()["id"])).await;
 }
 
-async fn the_web_sees_the_same_whatever_the_secrets(model: Option<&ModelServer>) {
+async fn the_web_sees_the_same_whatever_the_secrets(model: Option<(&ModelServer, &str)>) {
     let web = Web::start().await;
     let mut site = web.site().await;
     // With no cache, nothing that one run did spares the other a request.
     site.set("INQUIRO_PAGE_CACHE_SECONDS", 0);
-    model.map(|model| site.use_model(model));
+    model.map(|(model, profile)| site.use_model(model).set("INQUIRO_MODEL_PROFILE", profile));
     let service = site.serve().await;
     let seeds = std::env::var("PRIVACY_SEEDS").map_or(12, |seeds| seeds.parse().unwrap());
     for seed in 0..seeds {
@@ -235,7 +247,12 @@ async fn builtin_sends_the_web_nothing_that_depends_on_a_secret() {
 
 #[tokio::test]
 async fn a_model_that_copies_all_that_it_sees_sends_the_web_nothing_that_depends_on_a_secret() {
-    the_web_sees_the_same_whatever_the_secrets(Some(&ModelServer::start(nosy).await)).await;
+    the_web_sees_the_same_whatever_the_secrets(Some((&ModelServer::start(nosy).await, "small"))).await;
+}
+
+#[tokio::test]
+async fn nor_does_one_that_has_every_tool() {
+    the_web_sees_the_same_whatever_the_secrets(Some((&ModelServer::start(nosy).await, "capable"))).await;
 }
 
 #[tokio::test]

@@ -23,8 +23,9 @@ static GAIN: LazyLock<Regex> = LazyLock::new(|| {
 });
 static LOSS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b(?:los[st]|negative|minus|used|outflow|deficit)"));
-static FALL: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?i)\b(?:decreas|declin|f[ae]ll|drop|down|lower|reduc|shr[aiu]nk)"));
+static FALL: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)\b(?:decreas|declin|f[ae]ll|drop|down|lower|reduc|cut|subtract|shr[aiu]nk)")
+});
 static IS_A_LOSS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)[^(/]\bloss (?:of|was|were) \p{Sc}?$"));
 /// Such a line is often printed as a deduction, and spoken of as a plain amount.
 static DEDUCTION: LazyLock<Regex> = LazyLock::new(|| {
@@ -124,7 +125,7 @@ impl Cell<'_> {
             _ if is_reversed || DEDUCTION.is_match(label.split(" before ").next().unwrap_or(label)) => false,
             true => {
                 !(amount.is_negative || is_bracketed || is_a_fall || LOSS.is_match(claim))
-                    && GAIN.is_match(claim)
+                    && GAIN.is_match(&claim[..claim.floor_char_boundary(amount.bytes.end + 20)])
             }
             false if GAIN.is_match(label) => amount.is_negative || IS_A_LOSS.is_match(before),
             false => {

@@ -92,8 +92,9 @@ pub(super) async fn propose_queries(role: &RoleContext<'_>, gaps: &[OpenGap]) ->
         if gap.tried.is_empty() {
             return vec![gap.question.clone()];
         }
+        let said = gap.unknown.iter().rev().take(3).map(|part| format!("A researcher left open: {part}\n"));
         let tried: String =
-            gap.tried.iter().map(|query| format!("Tried: {}\n", shorten(query, 200))).collect();
+            said.chain(gap.tried.iter().map(|query| format!("Tried: {}\n", shorten(query, 200)))).collect();
         let prompt = |room| format!("{}Question: {}", fit_tokens(&tried, room / 2), gap.question);
         let form = role.or_warn(role.ask::<QueriesReply>(prompt).await);
         form.iter().flat_map(|form| &form.queries).map(|query| shorten(query, 400)).collect()

@@ -115,7 +115,10 @@ impl Statement {
 }
 
 fn evidence_lines(spans: &[Span], calculations: &[Calculation]) -> Vec<String> {
-    let quotes = spans.iter().map(|span| format!("From \"{}\": {}", span.context(), span.as_read()));
+    let quotes = spans.iter().map(|span| {
+        let date = span.source.published.map(|date| format!(", dated {date}")).unwrap_or_default();
+        format!("From \"{}\"{date}: {}", span.context(), span.as_read())
+    });
     quotes.chain(calculations.iter().map(|c| format!("Calculated: {} = {}", c.expression, c.value))).collect()
 }
 

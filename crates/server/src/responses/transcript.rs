@@ -87,8 +87,8 @@ impl Transcript {
                 "input_tokens": usage.input_tokens,
                 "output_tokens": usage.output_tokens,
                 "total_tokens": usage.input_tokens.saturating_add(usage.output_tokens),
-                "input_tokens_details": {"cached_tokens": 0, "cache_write_tokens": 0},
-                "output_tokens_details": {"reasoning_tokens": 0},
+                "input_tokens_details": {"cached_tokens": usage.cached_input_tokens, "cache_write_tokens": 0},
+                "output_tokens_details": {"reasoning_tokens": usage.reasoning_tokens},
             },
         });
         self.response = merged(self.response.take(), ending);

@@ -17,8 +17,11 @@ const MONTHS: [&str; 12] =
 static MONTH: LazyLock<Regex> = LazyLock::new(|| {
     let names = "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?\
         |Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?";
-    Regex::new(&format!(r"([0-9](?:st|nd|rd|th)? (?:of )?|\b[Ii]n )?\b({names})\b(\.?,? [0-9])?"))
-        .expect("a fixed pattern")
+    Regex::new(&format!(
+        r"([0-9](?:st|nd|rd|th)? (?:of )?|\b[Ii]n )?\b({names}|{})\b(\.?,? [0-9])?",
+        names.to_uppercase()
+    ))
+    .expect("a fixed pattern")
 });
 static NUMERIC_DATE: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(r"[0-9]{4}[-/年]([0-9]{1,2})|([0-9]{1,2})[./]([0-9]{1,2})[./][0-9]{2,4}")
@@ -33,6 +36,8 @@ pub struct Stated {
     units: Vec<(String, f64)>,
     /// The small ones, with the terms beside them.
     neighbours: Vec<(String, f64)>,
+    /// How many things are cited. A claim may count them, in words.
+    pub items: usize,
     months: Vec<usize>,
     /// Each with whether it is a ratio, which is a hundredth of its percentage.
     calculated: Vec<(f64, bool)>,
@@ -168,7 +173,11 @@ impl Stated {
                 (&claim[..figure.bytes.start], figure.values.first().copied().unwrap_or_default());
             let may_be_metres = figure.written.ends_with('m') && !before.ends_with(['$', '€', '£']);
             let may_be_a_month = before.ends_with(['-', '/', '.', '年']) || after.starts_with(['/', '月']);
+            let counts_items = figure.written.starts_with(char::is_alphabetic)
+                && figure.scale * value <= self.items as f64
+                && !self.neighbours.iter().any(|(word, _)| neighbours(&claim, figure).contains(word));
             figure.is_loose
+                || counts_items
                 || may_be_metres && self.has(value)
                 || may_be_a_month && self.months.iter().any(|month| *month as f64 == value)
                 || short_year(&claim, figure).is_some_and(|year| self.has(year))
@@ -194,7 +203,7 @@ fn short_year(text: &str, figure: &Figure) -> Option<f64> {
 }
 
 fn month_number(name: &str) -> Option<usize> {
-    MONTHS.iter().position(|month| name.starts_with(month)).map(|index| index + 1)
+    MONTHS.iter().position(|month| name[..3].eq_ignore_ascii_case(month)).map(|index| index + 1)
 }
 
 /// The terms on either side of a small whole number.
@@ -240,6 +249,7 @@ mod tests {
             ("300m tall, 5mm thick", "300 metres, 5 millimetres"),
             ("no fewer than 40, over 2000", "43 of 2,140"),
             ("at stage 4, p was 0.05", "at stages 3 and 4, p = .05"),
+            ("at May 31, 2019", "MAY 31, 2019"),
             ("in FY22", "in 2022"),
             ("one of the first", "no figures"),
             ("Theresa May spoke", "Theresa spoke"),

@@ -137,6 +137,10 @@ impl Job {
                 })
                 .flat_map(|subtask| self.queries_of(subtask, gap.label).to_vec())
                 .collect(),
+            unknown: (self.attempts(&gap.name))
+                .filter(|_| gap.label.is_private() || !self.request.guards_private_text())
+                .flat_map(|subtask| subtask.run.unknown.clone())
+                .collect(),
             requirement: gap.name,
             question: gap.question,
         };

@@ -64,6 +64,9 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
     if let (true, Some(results)) = (arguments.claims, &arguments.results) {
         let mut rows: Vec<claims::Row> = read_lines(&arguments.questions)?;
         rows.truncate(arguments.limit.unwrap_or(usize::MAX));
+        if rows.is_empty() {
+            return Err(bad_usage(format!("{} holds no claims", arguments.questions.display())));
+        }
         if results
             .canonicalize()
             .is_ok_and(|own| arguments.questions.canonicalize().is_ok_and(|read| own == read))

@@ -237,7 +237,19 @@ impl Reader<'_> {
             None => vec![],
         };
         let order = Order::AsWritten { has_more: passages.len() == WINDOW };
-        Ok(Output { links: self.links(links, &passages), passages, order, ..Output::default() }.into())
+        // A parser can take a part of a section for the next one.
+        let end =
+            passages.last().filter(|_| pages.is_empty() && !section.is_empty() && passages.len() < WINDOW);
+        let text = end.map(|last| {
+            format!("What follows this section opens with no section and the cursor {}.", last.start + 1)
+        });
+        Ok(Output {
+            links: self.links(links, &passages),
+            passages,
+            order,
+            ..Output::text(text.unwrap_or_default())
+        }
+        .into())
     }
 
     pub async fn find(&self, Find { document, pattern, cursor }: &Find) -> Result<Read, ReadError> {

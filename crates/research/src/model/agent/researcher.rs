@@ -20,7 +20,7 @@ use crate::{CallError, Inquiry, Profile};
 
 const MAX_CALLS_PER_TURN: usize = 40;
 const MAX_UNKNOWNS: usize = 5;
-const NOT_FINISHED: &str = "\nThe research goes on. Mend or drop any finding that was rejected, read any new results, and finish again.";
+const NOT_FINISHED: &str = "\nThe research goes on, and accepted findings are kept. Mend or drop any finding that was rejected, read any new results, and finish again.";
 
 #[derive(Default)]
 pub(super) struct Ended {
@@ -84,10 +84,12 @@ impl<'a> Researcher<'a> {
         self.end(result)
     }
 
-    fn end(self, result: Result<(), CallError>) -> Ended {
+    fn end(mut self, result: Result<(), CallError>) -> Ended {
         let mut sources: Vec<Source> =
             self.shown.passages.into_iter().map(|passage| passage.source).collect();
         sources.dedup();
+        // The result comes first, even if it was noted last.
+        self.notebook.findings.sort_by_key(|finding| finding.is_verified() && finding.answer.is_none());
         Ended {
             findings: self.notebook.findings,
             sources,
