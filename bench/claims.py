@@ -12,10 +12,15 @@ from typing import Any
 
 Row = dict[str, Any]
 
-NUMBER = re.compile(r"\d+(?:[.,]\d+)*")
+WORDS = ["zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine"]
 SYLLABLES = ["bar", "den", "fol", "gra", "hal", "kir", "lom", "mez", "nor", "pra", "quen", "ros", "tav", "vel", "zan"]
 # Names that are also plain words are the harder half.
 PLAIN_NAMES = ["Martin Fisher", "Grace Porter", "Mason Hill", "Harrow Institute", "Carter", "Baker", "Sterling Labs"]
+
+
+def figures(text: str) -> set[str]:
+    spelled = {str(WORDS.index(word)) for word in re.findall(r"[a-z]+", text.lower()) if word in WORDS}
+    return set(re.findall(r"\d+(?:[.,]\d+)*", text)) | spelled
 
 
 def with_other_figure(claim: str, rng: random.Random) -> str | None:
@@ -40,8 +45,7 @@ def main() -> None:
     rows: list[Row] = [json.loads(line) for line in (data / "expertqa/dev.jsonl").read_text().split("\n") if line]
     for row in [own for own in rows if own["support"] == "complete"]:
         for altered in filter(None, [with_other_figure(row["claim"], rng) for _ in range(10)]):
-            written = set(NUMBER.findall(" ".join([row["question"], *row["evidence"]])))
-            is_new = set(NUMBER.findall(altered)) - set(NUMBER.findall(row["claim"])) - written
+            is_new = figures(altered) - figures(" ".join([row["claim"], row["question"], *row["evidence"]]))
             where = "nowhere" if is_new else "elsewhere"
             rows.append(row | {"claim": altered, "support": f"complete, altered to a figure {where} in its evidence"})
         rows.append(row | {"claim": with_invented_name(row["claim"], rng), "support": "complete, with a name put in"})

@@ -109,7 +109,8 @@ impl Usage {
         self.usd += other.usd;
     }
 
-    fn cost(&self) -> Cost {
+    /// As a budget counts it.
+    pub fn cost(&self) -> Cost {
         let saved = (self.cached_input_tokens as f64 * (1.0 - CACHE_READ_SHARE)) as u64;
         Cost {
             tokens: self.input_tokens.saturating_sub(saved).saturating_add(self.output_tokens),

@@ -31,12 +31,15 @@ pub fn differences(measures: &[&Measure]) -> Option<String> {
 /// A warning for a claim that rests on figures which cannot be compared.
 /// One subject's figures may differ in period or definition: that is what growth and margins are made of.
 pub fn caveat(findings: &[Finding]) -> Option<Notice> {
-    // A finding with no answer of its own backs the one that answers its question, however its claim begins.
+    // A finding with no answer of its own has the subject of the others for its question, however its claim begins.
     let subject = |finding: &Finding| {
-        let mut alike = findings
-            .iter()
-            .filter(|other| other.requirement == finding.requirement && other.answer.is_some());
-        subject_name(&alike.next().filter(|_| finding.answer.is_none()).unwrap_or(finding).claim)
+        let alike = || {
+            findings
+                .iter()
+                .filter(|other| other.requirement == finding.requirement && !other.requirement.is_empty())
+        };
+        let main = alike().find(|other| other.answer.is_some()).or(alike().next());
+        subject_name(&main.filter(|_| finding.answer.is_none()).unwrap_or(finding).claim)
     };
     let figures: Vec<(Option<String>, Measure)> =
         findings.iter().filter_map(|finding| Some((subject(finding), Measure::of(finding)?))).collect();
@@ -70,6 +73,7 @@ mod tests {
     fn what_backs_an_answer_has_its_subject() {
         let finding = |claim: &str, answer: Option<&str>| Finding {
             claim: claim.into(),
+            requirement: "margin".into(),
             answer: answer.map(Into::into),
             ..Finding::default()
         };

@@ -6,6 +6,9 @@ import { compact, dollars, duration, percent, tokens } from "./words.js";
 const tile = (name, value, note, bar) =>
   h("div", { class: "card tile" }, h("small", {}, name), h("p", {}, h("strong", {}, value), " ", h("small", {}, note)), bar);
 
+/** What a budget leaves out of a token that was read from a cache. */
+const CACHE_DISCOUNT = 0.9;
+
 /** @param {string} name @param {number} used @param {number | null | undefined} cap @param {(value: number) => string} format */
 const capped = (name, used, cap, format) =>
   tile(name, format(used), cap ? `of ${format(cap)}` : "no limit", !!cap && meter(used / cap));
@@ -23,7 +26,7 @@ export function spend({ job: { progress, coverage, usage, budget, running_second
   return [
     tile("Subtasks", String(progress.done), `of ${progress.total}`, meter(progress.done / Math.max(progress.total, 1))),
     tile("Coverage", coverage == null ? "–" : percent(coverage), `target ${percent(target)}`, meter(coverage ?? 0, target)),
-    capped("Tokens", tokens(usage), budget.tokens, compact),
+    capped("Tokens", tokens(usage) - Math.floor(usage.cached_input_tokens * CACHE_DISCOUNT), budget.tokens, compact),
     cost(usage, budget.usd),
     capped("Running time", running_seconds, budget.seconds, duration),
   ];

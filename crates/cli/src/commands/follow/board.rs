@@ -5,6 +5,8 @@ use std::time::Duration;
 use console::{Term, style, truncate_str};
 use indicatif::{ProgressBar, ProgressFinish, ProgressStyle};
 use inquiro_text::{capitalise, one_line};
+use inquiro_workflow::budget::Usage;
+use serde::Deserialize;
 use serde_json::Value;
 
 use crate::client::{Client, field};
@@ -94,8 +96,8 @@ fn item(subtask: &Value) -> String {
 fn summary(job: &Value) -> String {
     let (usage, budget, progress) = (&job["usage"], &job["budget"], &job["progress"]);
     let number = |value: &Value| value.as_f64().unwrap_or_default();
-    let (tokens, usd) =
-        (number(&usage["input_tokens"]) + number(&usage["output_tokens"]), number(&usage["usd"]));
+    let counted = Usage::deserialize(usage).unwrap_or_default().cost();
+    let (tokens, usd) = (counted.tokens, counted.usd);
     let of_cap = budget["usd"].as_f64().map(|cap| format!(" of ${cap:.2}"));
     let at_least = if usage["unpriced"][0].is_null() { "" } else { "at least " };
     let digits = if usd > 0.0 && usd < 0.1 { 4 } else { 2 };
