@@ -82,6 +82,10 @@ impl Dialect {
             ["response_format", "json_schema", "json_object", "output_config.format", "text.format"];
         let names_format =
             !has_tools && (names(&formats) || names(&["structured output", "grammar", "schema"]));
+        // This one is kept with no second try to prove it, so the wording must be plain.
+        let refuses_tools = has_tools
+            && names(&["tool", "function call"])
+            && names(&["requires", "unsupported", "not support", "n't support", "unrecognized"]);
         let cap = cap.min(self.highest_cap);
         match () {
             () if self.api == Api::Chat && names(&["/responses", "responses api"]) => {
@@ -108,12 +112,7 @@ impl Dialect {
             () if self.takes_system_role && names(&["system role", "'system'", "developer instruction"]) => {
                 self.takes_system_role = false;
             }
-            () if has_tools
-                && names(&["tool", "function call"])
-                && names(&["requires", "unsupported", "not support", "n't support", "unrecognized"]) =>
-            {
-                self.takes_tools = false;
-            }
+            () if refuses_tools => self.takes_tools = false,
             () if names_format && self.format == Format::Schema => self.format = Format::AnyJson,
             () if names_format && self.format == Format::AnyJson => self.format = Format::Text,
             () => return None,

@@ -279,6 +279,17 @@ async fn a_small_budget_lowers_the_caps_and_asks_for_the_end_in_words() {
 }
 
 #[tokio::test]
+async fn a_researcher_that_learns_nothing_is_asked_to_finish_before_it_is_stopped() {
+    let lab = capable_lab(|prompt| match prompt.form == "research" && !prompt.user.contains("Finish now") {
+        true => Answer::Calls(vec![("find", json!({"document": "D1", "pattern": "moat"}))]),
+        false => Answer::Careful,
+    })
+    .await;
+    let job = lab.service.research(once("What is the lamp?")).await;
+    assert_eq!((&job["coverage"], lab.model.count("research")), (&json!(1.0), 4));
+}
+
+#[tokio::test]
 async fn a_critical_gap_is_researched_with_what_was_tried_and_deep_goes_on_while_it_learns() {
     let lab = capable_lab(|prompt| {
         let gap = |question: &str, critical| {

@@ -127,7 +127,8 @@ impl<'a> Researcher<'a> {
         let (mut idle, mut mending) = (0, 0);
         for turn in 1..=turns {
             // It is asked one turn early, so that it can still mend what is refused.
-            let is_last = turn + 1 >= turns;
+            let is_last =
+                turn + 1 >= turns || idle > 0 && idle >= self.profile.idle_turns && self.profile.calls_tools;
             let asked =
                 self.transcript.turn(&answers, &self.notebook.notes, &mut self.shown, is_last).await?;
             let finish = asked.iter().position(|(_, own)| matches!(own, Ok(Use::Finish(_))));
