@@ -129,8 +129,8 @@ pub fn missing_from(claim: &str, evidence: &str) -> Vec<String> {
 }
 
 fn is_abbreviation(word: &str) -> bool {
-    Some(word.trim_end_matches('s'))
-        .is_some_and(|letters| letters.len() > 1 && letters.chars().all(char::is_uppercase))
+    let letters = word.trim_end_matches('s');
+    letters.len() > 1 && letters.chars().all(char::is_uppercase)
 }
 
 /// As in "heart rate (HR)": it stands in brackets, and its letters are in the last few words, in order.

@@ -17,7 +17,8 @@ const LOOP_BYTES: usize = 40;
 const ROOM_TO_THINK: u64 = 4096;
 /// The chat template's own tokens, and the note that a second try adds.
 pub(super) const OVERHEAD_TOKENS: u64 = 64;
-const SECOND_TRY: &str = "\n\nYour last reply could not be used. Reply with one short, complete JSON object.";
+pub(super) const SECOND_TRY: &str =
+    "Your last reply could not be used. Reply with one short, complete JSON object.";
 
 /// What a role has to work with.
 #[derive(Clone, Copy)]
@@ -70,9 +71,10 @@ impl RoleContext<'_> {
         mut prompt: impl FnMut(u64) -> String + Send,
     ) -> Result<F, CallError> {
         let schema = schema::of_reply::<F>(max_items.to_vec());
-        let (mut room, mut shrinks, mut note, mut cap) = (self.room::<F>(), 0, "", self.output_cap::<F>());
+        let (mut room, mut shrinks, mut note, mut cap) =
+            (self.room::<F>(), 0, String::new(), self.output_cap::<F>());
         loop {
-            let user = fit_tokens(&prompt(room), room).to_owned() + note;
+            let user = fit_tokens(&prompt(room), room).to_owned() + &note;
             let used = estimate_tokens(&user);
             let request = ChatRequest {
                 system: F::INSTRUCTIONS.into(),
@@ -90,23 +92,14 @@ impl RoleContext<'_> {
                 result => result?.0,
             };
             if reply.is_refusal {
-                return Err(unusable("model_refused", F::ROLE, "refused to answer"));
+                return Err(refused(F::ROLE));
             }
             // Half a sentence can say the opposite of the whole, so a cut reply is never repaired.
             let object = reply::read_object(&reply.turn.text, &schema).filter(|_| !reply.is_cut);
             match object.and_then(|object| serde_json::from_value(object).ok()) {
                 Some(form) => return Ok(form),
-                None if !note.is_empty() && reply.is_cut => {
-                    return Err(unusable("model_reply_cut", F::ROLE, "was cut off at the token cap twice"));
-                }
-                None if !note.is_empty() => {
-                    return Err(unusable(
-                        "model_reply_unreadable",
-                        F::ROLE,
-                        "twice sent a reply that could not be read",
-                    ));
-                }
-                None => note = SECOND_TRY,
+                None if !note.is_empty() => return Err(failed_twice(F::ROLE, reply.is_cut)),
+                None => note = format!("\n\n{SECOND_TRY}"),
             }
             if reply.is_cut {
                 let larger = cap_after_cut(cap, &reply.turn.text, self.window::<F>());
@@ -160,6 +153,18 @@ pub(super) fn cap_after_cut(cap: u64, text: &str, window: u64) -> u64 {
 fn is_looping(text: &str) -> bool {
     let tail = &text[text.floor_char_boundary(text.len().saturating_sub(LOOP_BYTES))..];
     tail.len() >= LOOP_BYTES && text.matches(tail).count() > 2
+}
+
+pub(super) fn refused(role: Role) -> CallError {
+    unusable("model_refused", role, "refused to answer")
+}
+
+pub(super) fn failed_twice(role: Role, is_cut: bool) -> CallError {
+    if is_cut {
+        unusable("model_reply_cut", role, "was cut off at the token cap twice")
+    } else {
+        unusable("model_reply_unreadable", role, "twice sent a reply that could not be read")
+    }
 }
 
 pub(super) fn unusable(code: &str, role: Role, what: &str) -> CallError {

@@ -9,7 +9,9 @@ use super::render::render;
 use super::shown::Shown;
 use super::tools::{self, Use};
 use super::{form, task};
-use crate::model::ask::{MAX_SHRINKS, OVERHEAD_TOKENS, RoleContext, cap_after_cut, unusable};
+use crate::model::ask::{
+    MAX_SHRINKS, OVERHEAD_TOKENS, RoleContext, SECOND_TRY, cap_after_cut, failed_twice, refused,
+};
 use crate::{CallError, Inquiry, Profile};
 
 const INSTRUCTIONS: &str = include_str!("../../../prompts/researcher.txt");
@@ -22,7 +24,6 @@ const SMALLEST_READ: u64 = 1000;
 const FINISH_NOW: &str = "Finish now, with what you have found. There is no room for more research.";
 const NOTE_NOW: &str =
     "Note what you have found: the text above will soon be dropped, and only your notes kept.";
-const SECOND_TRY: &str = "Your last reply could not be used. Reply with one short, complete JSON object.";
 const CALL_A_TOOL: &str = "Your last reply could not be used. Reply with tool calls, and end with finish.";
 
 /// A tool's output, with the call that it answers. Code's own search, and structured output, have none.
@@ -142,7 +143,7 @@ impl<'a> Transcript<'a> {
                 }
             };
             if reply.is_refusal {
-                return Err(unusable("model_refused", Role::Researcher, "refused to answer"));
+                return Err(refused(Role::Researcher));
             }
             self.reported = reply
                 .tokens
@@ -156,20 +157,7 @@ impl<'a> Transcript<'a> {
                 return Ok(asked);
             }
             match std::mem::replace(&mut is_second_try, true) {
-                true if reply.is_cut => {
-                    return Err(unusable(
-                        "model_reply_cut",
-                        Role::Researcher,
-                        "was cut off at the token cap twice",
-                    ));
-                }
-                true => {
-                    return Err(unusable(
-                        "model_reply_unreadable",
-                        Role::Researcher,
-                        "twice sent a reply that could not be read",
-                    ));
-                }
+                true => return Err(failed_twice(Role::Researcher, reply.is_cut)),
                 false if reply.is_cut => {
                     let free = self.cap + self.room.saturating_sub(self.used());
                     let larger = cap_after_cut(self.cap, &reply.turn.text, self.profile.window)
