@@ -47,7 +47,7 @@ static NUMBER: LazyLock<Regex> = LazyLock::new(|| {
     crate::pattern(&format!(r"(?i)(?:{number}|\b(?<words>{compound}|{words})\b)(?<scale>{scale})?"))
 });
 static UNIT: LazyLock<Regex> =
-    LazyLock::new(|| crate::pattern(r"^(?: ?%| per ?cent(?:age of)?\b|([A-Z]{2,}\b))"));
+    LazyLock::new(|| crate::pattern(r"^(?: ?%| per ?cent(?:age of)?\b|([A-Z]{2,}\b)| ?(°))"));
 
 /// A number as it was written, with each value that it could stand for.
 #[derive(Clone, Default)]
@@ -73,7 +73,7 @@ pub(super) fn figures(text: &str) -> impl Iterator<Item = Figure> {
         let bytes = found.get_match().range();
         let unit = UNIT
             .captures(&text[bytes.end..])
-            .map(|unit| unit.get(1).map_or("%", |own| own.as_str()).to_owned());
+            .map(|unit| unit.get(1).or(unit.get(2)).map_or("%", |own| own.as_str()).to_owned());
         let mut figure = Figure { written: found[0].to_owned(), bytes, scale, unit, ..Figure::default() };
         let (before, after) = (&text[..figure.bytes.start], &text[figure.bytes.end..]);
         let is_next =

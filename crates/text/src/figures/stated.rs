@@ -50,25 +50,26 @@ impl Stated {
         let text = normalize(evidence);
         let mut stated = Self::default();
         let mut all: Vec<Figure> = figures(&text).collect();
-        let is_joined = |pair: &[Figure]| {
-            let between =
-                text[pair[0].bytes.end..pair[1].bytes.start].trim_matches([' ', '$', '€', '£', ',']);
-            ["", "-", "–", "to", "and", "or"].contains(&between)
+        let between = |one: &Figure, next: &Figure| {
+            text[one.bytes.end..next.bytes.start].trim_matches([' ', '$', '€', '£', ','])
         };
+        let is_joined =
+            |pair: &[Figure]| ["", "-", "–", "to", "and", "or"].contains(&between(&pair[0], &pair[1]));
         let joins: Vec<bool> = all.windows(2).map(is_joined).collect();
         // In "3 to 5 million" and "stages 3 and 5", the scale, the unit and the words are those of both.
         for run in Vec::from_iter(0..all.len()).chunk_by(|at, _| joins[*at]) {
             let (first, last) = (&all[run[0]], all[run[run.len() - 1]].clone());
             let words = [neighbours(&text, first), neighbours(&text, &last)].concat();
+            // A comma alone makes no list: "in week 12, 40 million".
+            let is_list = run.len() < 2 || !between(&all[run[run.len() - 2]], &last).is_empty();
             for at in run {
                 let own = &mut all[*at];
-                stated
-                    .values
-                    .extend(own.values.first().filter(|_| own.scale == 1.0).map(|value| value * last.scale));
+                let unscaled = own.values.first().filter(|_| is_list && own.scale == 1.0);
+                stated.values.extend(unscaled.map(|value| value * last.scale));
                 stated
                     .neighbours
                     .extend(words.iter().filter_map(|word| Some((word.clone(), *own.values.first()?))));
-                own.unit = own.unit.take().or(last.unit.clone());
+                own.unit = own.unit.take().or(last.unit.clone().filter(|_| is_list));
             }
         }
         for figure in all {
@@ -146,6 +147,8 @@ impl Stated {
                 () if ["basis", "bp"].iter().any(|unit| after.starts_with(unit)) => &[1.0, 100.0, 1e4],
                 () => &[1.0],
             };
+            let (words, is_spelled) =
+                (neighbours(&claim, figure), figure.written.starts_with(char::is_alphabetic));
             let is_known = |value: &f64| {
                 let rounds = |exact: f64, is_calculated| {
                     is_same(exact, value * figure.scale)
@@ -156,10 +159,9 @@ impl Stated {
                     self.units.iter().filter(|(unit, _)| Some(unit) == figure.unit.as_ref()).peekable();
                 let has_its_unit =
                     alike.peek().is_none() || alike.any(|(_, exact)| rounds(exact * figure.scale, false));
-                let words = neighbours(&claim, figure);
                 let mut beside = self.neighbours.iter().filter(|(word, _)| words.contains(word)).peekable();
                 let has_its_words = beside.peek().is_none()
-                    || figure.written.starts_with(char::is_alphabetic)
+                    || is_spelled
                     || beside.any(|(_, exact)| rounds(exact * figure.scale, false));
                 has_its_unit && has_its_words && self.values.iter().any(|exact| rounds(*exact, false))
                     || self.calculated.iter().any(|(exact, is_ratio)| {
@@ -173,9 +175,9 @@ impl Stated {
                 (&claim[..figure.bytes.start], figure.values.first().copied().unwrap_or_default());
             let may_be_metres = figure.written.ends_with('m') && !before.ends_with(['$', '€', '£']);
             let may_be_a_month = before.ends_with(['-', '/', '.', '年']) || after.starts_with(['/', '月']);
-            let counts_items = figure.written.starts_with(char::is_alphabetic)
+            let counts_items = is_spelled
                 && figure.scale * value <= self.items as f64
-                && !self.neighbours.iter().any(|(word, _)| neighbours(&claim, figure).contains(word));
+                && !self.neighbours.iter().any(|(word, _)| words.contains(word));
             figure.is_loose
                 || counts_items
                 || may_be_metres && self.has(value)
@@ -213,7 +215,7 @@ fn neighbours(text: &str, figure: &Figure) -> Vec<String> {
     }
     let words = [
         text[..figure.bytes.start].trim_end_matches(' ').rsplit(|c: char| !c.is_alphabetic()).next(),
-        text[figure.bytes.end..].trim_start_matches(' ').split(|c: char| !c.is_alphabetic()).next(),
+        text[figure.bytes.end..].trim_start_matches([' ', '-']).split(|c: char| !c.is_alphabetic()).next(),
     ];
     words.into_iter().flatten().filter(|word| !is_month(word)).flat_map(terms).collect()
 }
@@ -281,6 +283,9 @@ mod tests {
             ("about $1 billion", "$510 million", "1 billion"),
             ("at stage 4", "at stage 3, as figure 4 shows", "4"),
             ("up 3%", "up on 5 March", "3"),
+            ("12 million", "in week 12, 40 million", "12 million"),
+            ("a 5-year lease", "3 years, on 5 hectares", "5"),
+            ("up 5°C", "up 3 °C at station 5", "5"),
             ("p was 5", "p = .05", "5"),
             ("five ships", "four ships", "five"),
             ("on 3 March 2020", "on 3 April 2020", "March"),
