@@ -124,7 +124,7 @@ fn find(outline: &[Heading], section: &str) -> Option<Range<usize>> {
             let label = own.map(|(kind, number)| term_set(&format!("{kind} {number}"))).unwrap_or_default();
             let has_all = !wanted.is_empty() && wanted.is_subset(&terms);
             terms.retain(|term| !wanted.contains(term) && !label.contains(term));
-            has_all.then_some(terms.len())
+            has_all.then_some(terms.len() + 1)
         }
     };
     let extent = |at: usize| {

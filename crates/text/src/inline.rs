@@ -15,6 +15,11 @@ pub fn readable(quote: &str) -> String {
     if !quote.contains(['*', '_', '[', '`', '<', '&', '\\', '\n']) {
         return one_line(quote);
     }
+    // Nothing in a block of code is a mark.
+    if quote.trim_start().starts_with("```") || quote.trim_end().ends_with("\n```") {
+        let lines = quote.lines().filter(|line| !line.trim_start().starts_with("```"));
+        return format!("`{}`", one_line(&Vec::from_iter(lines).join(" ")).replace('`', ""));
+    }
     let unquoted: Vec<String> = quote.lines().enumerate().map(|(n, line)| continuation(n, line)).collect();
     // The leading word keeps a quote that starts with "1984." or "#" from being read as a block.
     let line = format!("x {}", FOOTNOTE_MARK.replace_all(&one_line(&unquoted.join(" ")), "$1"));
@@ -37,6 +42,13 @@ pub fn readable(quote: &str) -> String {
             // Inside a word, as in 2*3*4, the marks are the text.
             Event::Start(Tag::Emphasis | Tag::Strong)
                 if line[..range.start].ends_with(char::is_alphanumeric) =>
+            {
+                text.push_str(&line[range.clone()]);
+                kept_until = range.end;
+            }
+            // As in `Poll<Self::Output>`.
+            Event::Start(Tag::Link { link_type: LinkType::Autolink, ref dest_url, .. })
+                if !dest_url.contains("://") =>
             {
                 text.push_str(&line[range.clone()]);
                 kept_until = range.end;
@@ -76,6 +88,11 @@ mod tests {
             ),
             ("1984. 2*3*4 is a[0][i] <b> [1]", "1984. 2*3*4 is a[0][i] <b> [1]"),
             ("As [RFC 15][15] says[^note] of `[^a]`", "As RFC 15 says of `[^a]`"),
+            (
+                "```rust\n/// *Waits*.\nfn poll() -> Poll<Self::Output>\n```",
+                "`/// *Waits*. fn poll() -> Poll<Self::Output>`",
+            ),
+            ("It gives Poll<Self::Output>.", "It gives Poll<Self::Output>."),
             ("", ""),
         ] {
             assert_eq!(readable(quote), expected);

@@ -6,7 +6,7 @@ mod whole;
 
 use std::collections::HashMap;
 
-use dom_query::Document as Page;
+use dom_query::{Document as Page, NodeRef};
 use encoding_rs::Encoding;
 use inquiro_text::{one_line, shorten};
 
@@ -19,15 +19,19 @@ use tables::Tables;
 pub(crate) use whole::whole;
 
 const MAX_LINKS: usize = 200;
+const BOX_TITLES: &str = ":is(.admonition, .note, .tip, .important, .caution, .warning, [role=note]) > :is(h3, h4, h5, h6):first-child";
 
 /// The main text of a page, without its menus and adverts.
 pub(crate) fn read(bytes: &[u8], header: Option<&'static Encoding>) -> Result<Document> {
     let encoding = header.or_else(|| declared_in_page(bytes)).unwrap_or_else(|| text::guess(bytes));
     let whole = Page::from(&*encoding.decode(bytes).0);
     marks::write_out(&whole);
+    join_lines(&whole);
+    // What follows a box belongs to the heading before the box.
+    whole.select(BOX_TITLES).rename("p");
     // On a short page the extractor takes all the text there is, with nothing between the blocks.
     whole
-        .select("p, li, td, th, br, h1, h2, h3, h4")
+        .select("p, div, li, dt, dd, pre, blockquote, td, th, br, h1, h2, h3, h4, h5, h6")
         .nodes()
         .iter()
         .for_each(|block| block.insert_after(&whole.tree.new_text("\n")));
@@ -63,6 +67,22 @@ pub(crate) fn read(bytes: &[u8], header: Option<&'static Encoding>) -> Result<Do
     Ok(document)
 }
 
+/// The extractor keeps the line breaks of the markup, which a browser shows as spaces.
+fn join_lines(page: &Page) {
+    let keeps_lines = |node: &NodeRef| {
+        ["pre", "textarea", "script"].iter().any(|name| node.has_name(name))
+            || node.attr("style").is_some_and(|style| style.replace(' ', "").contains("white-space:pre"))
+    };
+    let mut unvisited = vec![page.root()];
+    while let Some(node) = unvisited.pop() {
+        if !node.is_text() {
+            unvisited.extend(node.children_it(false).filter(|child| !keeps_lines(child)));
+        } else if node.text().contains('\n') {
+            node.set_text(node.text().replace('\n', " "));
+        }
+    }
+}
+
 /// The extractor's own decoding looks for this only in the first kilobyte, and real pages put it later.
 fn declared_in_page(bytes: &[u8]) -> Option<&'static Encoding> {
     let page = Page::from(&*String::from_utf8_lossy(bytes));
@@ -84,7 +104,7 @@ fn item_numbers(page: &Page) -> Vec<(String, String)> {
     let lists = page.select("ol");
     let mut items: Vec<_> = lists.nodes().iter().flat_map(marks::numbered_items).collect();
     items.sort_by_key(|(item, _)| item.id);
-    let opening = |item: &dom_query::NodeRef| {
+    let opening = |item: &NodeRef| {
         let own =
             item.children().into_iter().take_while(|child| !child.has_name("ol") && !child.has_name("ul"));
         own.map(|child| child.text().to_string())
