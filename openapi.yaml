@@ -1437,6 +1437,33 @@ components:
           items:
             type: string
           description: Those of its definition that differ, and `status` or `outputs` if they do.
+    Chart:
+      type: object
+      description: Figures of one unit, from one of the report's tables.
+      required:
+      - table
+      - title
+      - is_trend
+      - labels
+      - series
+      properties:
+        table:
+          type: integer
+          description: Its place in the report's `tables`, from 0.
+          minimum: 0
+        title:
+          type: string
+        is_trend:
+          type: boolean
+          description: Its labels are periods.
+        labels:
+          type: array
+          items:
+            type: string
+        series:
+          type: array
+          items:
+            $ref: '#/components/schemas/Series'
     Citation:
       allOf:
       - $ref: '#/components/schemas/Quotation'
@@ -1464,7 +1491,13 @@ components:
           items:
             type: integer
             minimum: 0
-          description: Ids in the report's `citations`.
+          description: At most three ids in the report's `citations`. A judgement that rests on the report's other sentences has none.
+        further_citations:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Any more that it rests on, such as further operands of its arithmetic.
         calculations:
           type: array
           items:
@@ -2735,6 +2768,25 @@ components:
           description: What the next plan should do differently.
           default: null
       additionalProperties: false
+    Point:
+      type: object
+      required:
+      - value
+      - text
+      - citations
+      properties:
+        value:
+          type: number
+          format: double
+        text:
+          type: string
+          description: The figure as its cell gives it.
+        citations:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Ids in the report's `citations`.
     Priority:
       type: string
       enum:
@@ -2836,6 +2888,12 @@ components:
       - output_fields
       - analyst
       properties:
+        title:
+          type: string
+          description: The writer's, or else the question. Empty in a report of release 1.
+        summary:
+          type: string
+          description: The opening, which gives the answer and its reasons, as plain text. Empty if it has none.
         answer:
           type:
           - string
@@ -2843,15 +2901,23 @@ components:
           description: A few words, when the question has such an answer and it passed the checks.
         markdown:
           type: string
+        language:
+          type: string
+          description: The ISO 639-1 code of the language of its fixed wording.
         claims:
           type: array
           items:
             $ref: '#/components/schemas/Claim'
+          description: Its sentences, in order.
         tables:
           type: array
           items:
             $ref: '#/components/schemas/Table'
-          description: A comparison of entities by aspects, or the table that was asked for.
+          description: The writer's tables, a comparison of entities by aspects, or the table that was asked for.
+        charts:
+          type: array
+          items:
+            $ref: '#/components/schemas/Chart'
         citations:
           type: array
           items:
@@ -2889,6 +2955,11 @@ components:
           minimum: 0
         confidence:
           $ref: '#/components/schemas/Confidence'
+        confidence_reason:
+          oneOf:
+          - $ref: '#/components/schemas/Notice'
+            description: Why, in a line. Null in a report of release 1.
+          - type: 'null'
         output:
           type:
           - object
@@ -3011,6 +3082,19 @@ components:
           maximum: 100
           minimum: 1
       additionalProperties: false
+    Series:
+      type: object
+      required:
+      - name
+      - points
+      properties:
+        name:
+          type: string
+        points:
+          type: array
+          items:
+            $ref: '#/components/schemas/Point'
+          description: One for each label.
     Source:
       allOf:
       - $ref: '#/components/schemas/SourceInfo'
@@ -3341,6 +3425,9 @@ components:
       - rows
       - notes
       properties:
+        corner:
+          type: string
+          description: What heads the first column, if anything.
         columns:
           type: array
           items:

@@ -39,7 +39,6 @@ def careful(form: str, question: str, numbered: Numbered) -> Any:
         "coverage": {"gaps": [], "coverage": 1},
         "clarify": {"ask": []},
         "outline": {"outline": []},
-        "review": {"advice": []},
         "queries": {"queries": [f"{question} again"]},
         "rewrite": {"text": ""},
     }.get(form, {})

@@ -13,7 +13,7 @@ use inquiro_evidence::{Finding, Notice};
 use inquiro_llm::{
     ChatError, ChatModel, ChatReply, ChatRequest, Expected, Message, ModelInfo, Provider, Turn,
 };
-use inquiro_report::{Draft, DraftClaim};
+use inquiro_report::{Draft, DraftClaim, Section};
 use inquiro_research::compute::{Sandbox, ScriptLimits};
 use inquiro_research::{Analyst, Call, JobContext, Port, Reply};
 use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher};
@@ -115,7 +115,7 @@ impl Analyst for OnePost {
                     post(Role::Writer, delay, topics.iter().map(|topic| topic.question.as_str()).collect())
                         .await?;
                 Outcome::Written(Draft {
-                    summary: vec![DraftClaim { text, ..DraftClaim::default() }],
+                    opening: Section::of("", vec![DraftClaim { text, ..DraftClaim::default() }]),
                     ..Draft::default()
                 })
             }
@@ -124,7 +124,7 @@ impl Analyst for OnePost {
                 post(Role::Evaluator, delay, synthesis).await.map(|_| Outcome::Evaluated(None))?
             }
             Work::Evaluate { .. } => Outcome::Evaluated(None),
-            Work::Check { draft, .. } => Outcome::Checked(draft),
+            Work::Check { draft, .. } => Outcome::Checked(*draft),
             _ => return Err(Notice::new("unexpected_step", "the workloads have no such step")),
         })
     }

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use inquiro_text::figures::Stated;
-use inquiro_text::{names, pattern};
+use inquiro_text::{addresses, names, pattern};
 use regex::Regex;
 
 use crate::calc::Calculation;
@@ -50,6 +50,7 @@ pub fn check_claim(
     if spans.is_empty() {
         return Err(Notice::new("no_evidence", "it cites no passage that exists"));
     }
+    check_addresses(claim, spans, given.question)?;
     // An amount that was asked about may be weighed against, but is no evidence of itself.
     let may_use_amounts = !calculations.is_empty() || WEIGHS.is_match(claim);
     let question =
@@ -71,10 +72,40 @@ pub fn check_claim(
         return Err(Notice::of(code, format!("its evidence does not state {}", missing.join(", "))));
     }
     let (rows, prose): (Vec<Span>, Vec<Span>) = spans.iter().cloned().partition(|span| span.row.is_some());
+    if rows.is_empty() {
+        return Ok(());
+    }
     let labels: String = rows.iter().map(measure::labels).collect();
     let mut elsewhere = stated_by(&prose, &format!("{question}\n{labels}"));
     elsewhere.take_scales(&stated_by(&rows, ""));
     measure::check_cells(claim, &rows, &with_results(elsewhere))
+}
+
+/// Checks a sentence that cites nothing, such as a writer's advice. It may count things, but give no figure.
+pub fn check_uncited(claim: &str, given: Given) -> Result<(), Notice> {
+    check_addresses(claim, &[], given.question)?;
+    let lacks = [
+        (Code::UnsupportedFigure, Stated::for_remark(given.question).missing_from(claim)),
+        (
+            Code::UnsupportedName,
+            names::missing_from(claim, &format!("{}\n{}", given.question, given.documents)),
+        ),
+    ];
+    let lack = lacks.into_iter().find(|(_, missing)| !missing.is_empty());
+    lack.map_or(Ok(()), |(code, missing)| {
+        Err(Notice::of(code, format!("it cites nothing for {}", missing.join(", "))))
+    })
+}
+
+/// An address must be a cited source's own, or stand in the words that are quoted from one.
+pub fn check_addresses(claim: &str, spans: &[Span], question: &str) -> Result<(), Notice> {
+    let of_source =
+        |span: &Span| format!("{} {}\n", span.source.url.as_deref().unwrap_or_default(), span.as_read());
+    let known = spans.iter().map(of_source).collect::<String>() + question;
+    match addresses::missing_from(claim, &known).is_empty() {
+        true => Ok(()),
+        false => Err(Notice::new("unsupported_link", "it gives an address that is no source's")),
+    }
 }
 
 fn stated_by(spans: &[Span], given: &str) -> Stated {

@@ -12,7 +12,9 @@ mod notice;
 mod row;
 mod source;
 
-pub use checks::{Given, check_claim, evidence_text, grounded_answer, grounded_calculations};
+pub use checks::{
+    Given, check_addresses, check_claim, check_uncited, evidence_text, grounded_answer, grounded_calculations,
+};
 pub use finding::{Finding, independent_sources, merged, without_repeats};
 pub use label::Label;
 pub use notice::{Code, Notice, require};

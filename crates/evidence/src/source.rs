@@ -1,6 +1,7 @@
 //! Stored texts, and the spans cut from them.
 
 use chrono::NaiveDate;
+use inquiro_text::shorten;
 use serde::{Deserialize, Serialize};
 
 use crate::{Notice, Row};
@@ -51,6 +52,22 @@ impl Source {
     pub fn id(&self) -> &str {
         self.hash.get(..16).unwrap_or(&self.hash)
     }
+
+    /// Its id in a collection, unless that is generated or is its title, and so says nothing.
+    pub fn file(&self) -> Option<&str> {
+        self.document_id.as_deref().filter(|id| id.contains(['.', '/']) && *id != self.title)
+    }
+
+    /// As a model is told of it.
+    pub fn describe(&self) -> String {
+        let (date, snippet) =
+            (self.published.map(|date| date.to_string()), self.is_snippet.then_some("only a snippet"));
+        let facts =
+            [self.file(), self.publisher.as_deref(), date.as_deref(), self.status.as_deref(), snippet];
+        let facts: Vec<String> = facts.into_iter().flatten().map(|fact| shorten(fact, 100)).collect();
+        let title = shorten(&self.title, 200);
+        if facts.is_empty() { title } else { format!("{title} ({})", facts.join(", ")) }
+    }
 }
 
 /// A stretch of a source. `quote` is `text[start..end]`, counted in code points.
@@ -71,6 +88,11 @@ pub struct Span {
 impl Span {
     pub fn overlaps(&self, other: &Self) -> bool {
         self.start < other.end && other.start < self.end && self.source.hash == other.source.hash
+    }
+
+    /// Two spans with the same key quote the same words.
+    pub fn key(&self) -> (&str, usize, usize) {
+        (&self.source.hash, self.start, self.end)
     }
 
     /// What it says. For a row of a table that includes its header and caption.

@@ -3,38 +3,55 @@
 use std::collections::{BTreeMap, HashSet};
 
 use inquiro_evidence::Span;
+use inquiro_text::{Language, shorten};
 
-use crate::numbering::Numbering;
+use crate::markdown::{MAX_HEADING_CHARS, Page};
 use crate::output::FieldResult;
+use crate::phrases::Phrases;
 use crate::{
-    Citation, Claim, Conflict, Disagreement, Draft, DraftClaim, FilledField, JobSummary, Miss, NotFound,
-    Report, SourceInfo, markdown,
+    Block, Citation, Claim, Conflict, Disagreement, Draft, DraftClaim, FilledField, JobSummary, Miss,
+    NotFound, Report, SourceInfo,
 };
 
-pub fn assemble(draft: Draft, mut job: JobSummary) -> Report {
-    let mut numbering = Numbering::default();
-    let opening = markdown::opening(&draft, &mut numbering);
-    let tables = Vec::from_iter(job.table.as_ref().map(|table| table.fill(&mut numbering)));
-    let body = [
-        opening,
-        tables.iter().flat_map(markdown::table).collect(),
-        markdown::sections(&draft, &job, &mut numbering),
-    ]
-    .concat();
-    let words = body.iter().map(|block| markdown::count_words(block)).sum();
-    let own_notes = [job.shortfall(&draft, words), job.missing_sections(&draft)];
-    job.notes.splice(..0, own_notes.into_iter().flatten());
-    job.notes.extend(job.source_warnings(&draft));
-    let markdown = markdown::render(body, &draft, &job, &mut numbering);
-    let claim = |claim: &DraftClaim| Claim {
-        text: claim.text.clone(),
-        kind: claim.kind,
-        citations: numbering.cite(claim),
-        calculations: claim.calculations(),
-        assumptions: Some(claim.assumptions.clone()).filter(|words| !words.is_empty()),
-        caveat: claim.caveat(),
+/// The report, and how much of what was asked it covers.
+pub fn assemble(draft: Draft, mut job: JobSummary) -> (Report, f64) {
+    // Quotations are in their sources' languages.
+    let own_words =
+        if draft.is_quotations || draft.is_empty() { job.query.into() } else { draft.synthesis() };
+    let phrases = job.language.map_or_else(|| Phrases::named(Language::code_of(&own_words)), Phrases::named);
+    let mut page = Page::new(&draft, phrases);
+    page.add_opening();
+    let has_own_table = draft.blocks().any(Block::is_table);
+    if let Some(table) = job.table.as_ref().filter(|_| !has_own_table) {
+        page.add_filled_table(table);
+    }
+    page.add_sections(job.query);
+    let words = draft.words() + page.added_words;
+    for note in &mut job.notes {
+        note.message = phrases.notice(&note.code, &note.message).into();
+    }
+    job.hold_against(&draft, words, !page.tables.is_empty(), phrases);
+    job.gaps.sort_by_key(|(gap, _)| !gap.critical);
+    job.notes.extend(job.source_warnings(&draft, phrases));
+    let (confidence, reason) = job.confidence(&draft, phrases);
+    let title = shorten(if draft.title.is_empty() { job.query } else { &draft.title }, MAX_HEADING_CHARS);
+    let claim = |claim: &DraftClaim| {
+        let citations = page.numbering.cite(claim);
+        let mut further_citations = page.numbering.cite_spans(&claim.spans);
+        further_citations.retain(|id| !citations.contains(id));
+        Claim {
+            text: claim.text.clone(),
+            kind: claim.kind,
+            citations,
+            further_citations,
+            calculations: claim.all_calculations(),
+            assumptions: Some(claim.assumptions.clone()).filter(|words| !words.is_empty()),
+            caveat: claim.caveat(),
+        }
     };
-    let claims = draft.claims().map(claim).collect();
+    let claims = draft.claims().filter(|claim| claim.is_sentence()).map(claim).collect();
+    let markdown = page.finish(&title, &job, confidence, &reason);
+    let Page { mut numbering, tables, charts, .. } = page;
     let conflict = |one: &Disagreement| Conflict {
         about: one.notice(),
         requirement: one.requirement.clone(),
@@ -44,7 +61,7 @@ pub fn assemble(draft: Draft, mut job: JobSummary) -> Report {
     let not_found = |miss: &Miss| NotFound {
         requirement: miss.requirement.clone(),
         searched: miss.searched.clone(),
-        nearest: numbering.cite_spans(miss.nearest.to_vec()),
+        nearest: numbering.cite_spans(miss.nearest),
     };
     let not_found = job.misses.iter().map(not_found).collect();
     let (mut output, mut output_fields) = (serde_json::json!({}), BTreeMap::new());
@@ -61,7 +78,11 @@ pub fn assemble(draft: Draft, mut job: JobSummary) -> Report {
     let (nearest, cited): (Vec<&Span>, Vec<&Span>) = numbering.spans.iter().partition(is_nearest);
     let sources =
         cited.iter().map(|span| &span.source).chain(job.read).chain(nearest.iter().map(|span| &span.source));
-    Report {
+    let report = Report {
+        title,
+        summary: draft.opening.text(),
+        language: phrases.code.into(),
+        charts,
         answer: draft.answer.map(|answer| answer.text),
         markdown,
         claims,
@@ -73,13 +94,15 @@ pub fn assemble(draft: Draft, mut job: JobSummary) -> Report {
             .zip(&numbering.spans)
             .map(|(id, span)| Citation { id, quotation: span.into() })
             .collect(),
-        gaps: job.gaps,
+        gaps: job.gaps.into_iter().map(|(gap, _)| gap).collect(),
         not_found,
         conflicts,
         output: job.fields.map(|_| output),
         output_fields,
         removed_claims: draft.removed,
-        confidence: job.confidence,
+        confidence,
+        confidence_reason: Some(reason),
         analyst: job.analyst.to_owned(),
-    }
+    };
+    (report, job.coverage)
 }

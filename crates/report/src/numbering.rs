@@ -12,24 +12,20 @@ pub(crate) struct Numbering {
 
 impl Numbering {
     pub fn cite_all(&mut self, findings: &[&Finding]) -> Vec<usize> {
-        self.cite(&DraftClaim {
-            findings: findings.iter().copied().cloned().collect(),
-            ..DraftClaim::default()
-        })
+        self.cite_spans(findings.iter().flat_map(|finding| &finding.spans))
     }
 
     pub fn cite(&mut self, claim: &DraftClaim) -> Vec<usize> {
-        self.cite_spans(claim.spans())
+        self.cite_spans(claim.citations())
     }
 
-    pub fn cite_spans(&mut self, spans: Vec<Span>) -> Vec<usize> {
-        let place = |span: &Span| (span.start, span.end, span.source.hash.clone());
+    pub fn cite_spans<'a>(&mut self, spans: impl IntoIterator<Item = &'a Span>) -> Vec<usize> {
         let mut ids = Vec::new();
         for span in spans {
             let known =
-                self.spans.iter().position(|other| other.start == span.start && place(other) == place(&span));
+                self.spans.iter().position(|other| other.start == span.start && other.key() == span.key());
             ids.push(known.unwrap_or(self.spans.len()) + 1);
-            self.spans.extend(known.is_none().then_some(span));
+            self.spans.extend(known.is_none().then(|| span.clone()));
         }
         ids.sort_unstable();
         ids.dedup();

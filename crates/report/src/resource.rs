@@ -10,17 +10,29 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::output::FieldResult;
-use crate::{ClaimKind, Confidence, Gap, RemovedClaim};
+use crate::{Chart, ClaimKind, Confidence, Gap, RemovedClaim};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Report {
+    /// The writer's, or else the question. Empty in a report of release 1.
+    #[serde(default)]
+    pub title: String,
+    /// The opening, which gives the answer and its reasons, as plain text. Empty if it has none.
+    #[serde(default)]
+    pub summary: String,
     /// A few words, when the question has such an answer and it passed the checks.
     pub answer: Option<String>,
     pub markdown: String,
+    /// The ISO 639-1 code of the language of its fixed wording.
+    #[serde(default = "english")]
+    pub language: String,
+    /// Its sentences, in order.
     pub claims: Vec<Claim>,
-    /// A comparison of entities by aspects, or the table that was asked for.
+    /// The writer's tables, a comparison of entities by aspects, or the table that was asked for.
     #[serde(default)]
     pub tables: Vec<Table>,
+    #[serde(default)]
+    pub charts: Vec<Chart>,
     pub citations: Vec<Citation>,
     /// The cited sources, then others that were read, most useful first.
     pub sources: Vec<SourceInfo>,
@@ -37,6 +49,8 @@ pub struct Report {
     #[serde(default)]
     pub words: usize,
     pub confidence: Confidence,
+    /// Why, in a line. Null in a report of release 1.
+    pub confidence_reason: Option<Notice>,
     /// Shaped like `output_schema`, with null for each field that has no evidence. Null without a schema.
     #[schema(value_type = Option<Object>)]
     pub output: Option<Value>,
@@ -46,12 +60,19 @@ pub struct Report {
     pub analyst: String,
 }
 
+fn english() -> String {
+    "en".into()
+}
+
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Claim {
     pub text: String,
     pub kind: ClaimKind,
-    /// Ids in the report's `citations`.
+    /// At most three ids in the report's `citations`. A judgement that rests on the report's other sentences has none.
     pub citations: Vec<usize>,
+    /// Any more that it rests on, such as further operands of its arithmetic.
+    #[serde(default)]
+    pub further_citations: Vec<usize>,
     /// The arithmetic behind its figures.
     #[serde(default)]
     pub calculations: Vec<Calculation>,
@@ -168,6 +189,9 @@ pub struct Conflict {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Table {
+    /// What heads the first column, if anything.
+    #[serde(default)]
+    pub corner: String,
     /// Not counting the first column, which holds each row's `label`.
     pub columns: Vec<String>,
     pub rows: Vec<TableRow>,

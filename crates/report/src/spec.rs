@@ -38,6 +38,11 @@ static OUTLINE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i),? ?\b(?:with|include|use|into|have) (?:\w+ ){0,2}(?:sections|headings|chapters)(?::| on| for| about| called| titled| covering) (?<list>[^.?!\n]+)",
     )
 });
+static RECOMMENDATION: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?i)(?:^|[.?!,;:] |\b(?:and|then|please) )(?:recommend|advise) |\b(?:(?:make|give|with|want) a|your) recommendation\b|\byou (?:recommend|advise)\b",
+    )
+});
 static SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r"[,;] (?:and )?"));
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
@@ -74,6 +79,7 @@ pub struct ReportSpec {
     pub outline: Vec<String>,
     pub instructions: String,
     pub wants_table: bool,
+    pub wants_recommendation: bool,
     /// The question without what it says about form.
     pub matter: String,
 }
@@ -90,6 +96,7 @@ impl ReportSpec {
             is_ceiling: options.words.is_none() && length.is_some_and(|stated| stated.is_ceiling),
             outline: outline.into_iter().flatten().map(|heading| shorten(heading, 200)).collect(),
             wants_table: asked.wants_table || told.wants_table,
+            wants_recommendation: RECOMMENDATION.is_match(query) || RECOMMENDATION.is_match(&instructions),
             matter: asked.matter,
             instructions,
         }
@@ -159,6 +166,13 @@ mod tests {
         assert!(!of("What is the difference between views and tables?").wants_table);
         assert!(!of("How does Postgres store rows in tables?").wants_table);
         assert!(of("Compare the ferries, with tables.").wants_table);
+    }
+
+    #[test]
+    fn a_recommendation_is_wanted_only_from_the_writer() {
+        assert!(of("Compare the ferries and recommend one.").wants_recommendation);
+        assert!(of("Which would you recommend?").wants_recommendation);
+        assert!(!of("What does the survey recommend for the hull?").wants_recommendation);
     }
 
     #[test]

@@ -1,14 +1,12 @@
-//! Tables, which code fills from verified findings. No model writes a cell.
+//! Tables that code fills from verified findings, where the writer makes none.
 
 use inquiro_evidence::conflict::disagree;
 use inquiro_evidence::measure::{self, Measure};
 use inquiro_evidence::{Finding, Notice};
-use inquiro_text::{capitalise, shorten};
+use inquiro_text::capitalise;
 
 use crate::numbering::Numbering;
-use crate::{Cell, Table, TableRow};
-
-const MAX_CELL_CHARS: usize = 220;
+use crate::{Cell, DraftClaim, Table, TableRow};
 
 /// A table before its cells are chosen: each holds all the findings for it.
 pub struct TableData<'a> {
@@ -41,6 +39,7 @@ impl TableData<'_> {
             cells: columns.iter().map(|column| cell(&column[at], numbering)).collect(),
         };
         Table {
+            corner: String::new(),
             columns: self.columns.iter().map(|name| capitalise(name)).collect(),
             rows: self.rows.iter().enumerate().map(row).collect(),
             notes: self.columns.iter().zip(&columns).filter_map(note).collect(),
@@ -77,7 +76,11 @@ fn cell(findings: &[&Finding], numbering: &mut Numbering) -> Cell {
         [only] => Some(only.clone()),
         all => Some(format!("sources disagree: {}", all.join("; "))),
     };
-    Cell { text, citations: numbering.cite_all(findings) }
+    let cite = |finding: &&Finding| numbering.cite(&DraftClaim::of(finding));
+    let mut citations: Vec<usize> = findings.iter().flat_map(cite).collect();
+    citations.sort_unstable();
+    citations.dedup();
+    Cell { text, citations }
 }
 
 fn cell_text(finding: &Finding) -> String {
@@ -86,6 +89,6 @@ fn cell_text(finding: &Finding) -> String {
         Some(answer) => {
             Measure::of(finding).map_or(answer.clone(), |measure| measure.label(&answer).replace(") (", ", "))
         }
-        None => shorten(&finding.claim, MAX_CELL_CHARS),
+        None => finding.claim.clone(),
     }
 }

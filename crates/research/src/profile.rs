@@ -31,7 +31,7 @@ pub struct Profile {
     pub documents_listed: usize,
     /// Each finding and each claim gets a verifier call of its own. Otherwise one call takes a report's claims.
     pub verifies_each: bool,
-    /// The most findings that one call writes a whole report from.
+    /// A report from more findings is written only once, when research has stopped.
     pub short_report_findings: usize,
     /// Small models pad claims with the question's words, stop at their first finding, drop parts of a question and
     /// hand it back as a gap. Code then allows for each of these.
@@ -77,5 +77,10 @@ impl Profile {
     /// The cap on a reply that a small model fits in `tokens`.
     pub(crate) fn output_cap(&self, tokens: u64) -> u64 {
         (tokens * self.output_factor).saturating_add(self.thinking_tokens).min(self.window / 3)
+    }
+
+    /// The part of that cap which is for the reply itself.
+    pub(crate) fn reply_tokens(&self, tokens: u64) -> u64 {
+        (tokens * self.output_factor).min(self.output_cap(tokens))
     }
 }

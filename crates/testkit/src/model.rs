@@ -97,7 +97,16 @@ impl Prompt {
                 let found = &Self { form: "research".into(), ..self.clone() }.careful_reply()["findings"][0];
                 json!({"met": !found.is_null(), "findings": found["sentences"], "answer": found["answer"], "claim": found["claim"]})
             }
-            "review" => json!({"advice": []}),
+            "prose" => {
+                let notes = self.user.split_once("\nNotes:\n").map_or("", |(_, notes)| notes).lines();
+                let notes = Vec::from_iter(notes.filter_map(|line| line.strip_prefix("- "))).join(" ");
+                match self.user.contains("Write only \"summary\"") {
+                    true => json!({"title": "What was found"}),
+                    false => json!({"body": notes}),
+                }
+            }
+            "mend" => json!({"mended": []}),
+            "review" => json!({"asked": []}),
             "rewrite" => json!({"text": ""}),
             "coverage" => json!({"gaps": [], "coverage": 1.0, "should_continue": false}),
             "queries" => {
@@ -204,6 +213,8 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
         ("script", "script"),
         ("entities", "comparison"),
         ("conclusions", "analysis"),
+        ("body", "prose"),
+        ("mended", "mend"),
         ("outline", "outline"),
         ("steps", "plan"),
         ("supported", "verdict"),
@@ -211,7 +222,7 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
         ("sections", "report"),
         ("gaps", "coverage"),
         ("queries", "queries"),
-        ("advice", "review"),
+        ("asked", "review"),
         ("text", "rewrite"),
     ];
     let form = forms

@@ -291,10 +291,8 @@ impl Service {
         }
         for claim in job["report"]["claims"].as_array().unwrap() {
             let cited = claim["citations"].as_array().unwrap();
-            assert!(
-                !cited.is_empty() && cited.iter().all(|id| citations.iter().any(|c| c["id"] == *id)),
-                "{claim}"
-            );
+            assert!(cited.iter().all(|id| citations.iter().any(|c| c["id"] == *id)), "{claim}");
+            assert!(cited.len() <= 3 && (!cited.is_empty() || claim["kind"] == "judgement"), "{claim}");
         }
         job
     }

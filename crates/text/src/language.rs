@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 use whatlang::{Detector, Lang};
 
 use crate::fold::fold;
-use crate::stop_words::is_stop_word;
+use crate::stop_words::{english_words, is_stop_word};
 
 const SAMPLE_BYTES: usize = 2000;
 
@@ -69,17 +69,49 @@ static KOREAN: LazyLock<Words> = LazyLock::new(|| listed("ko"));
 impl Language {
     pub fn of(text: &str) -> Self {
         let sample = text[..text.floor_char_boundary(SAMPLE_BYTES)].to_lowercase();
-        let listed_words = |language: Self| {
-            let words = sample.split(|c: char| !c.is_alphabetic()).filter(|word| word.chars().count() > 1);
-            words.filter(|word| LISTS[language as usize].contains(*word)).count()
-        };
         // The detector goes by letters alone, and takes a list of names for their country's language.
-        let english = listed_words(Self::English);
-        let likely = LANGUAGES.iter().filter(|(language, ..)| listed_words(*language) > english);
+        let english = Self::English.listed_words(&sample);
+        let likely = LANGUAGES.iter().filter(|(language, ..)| language.listed_words(&sample) > english);
         let likely: Vec<Lang> = likely.map(|(_, lang, ..)| *lang).chain([Lang::Eng]).collect();
         let found =
             (likely.len() > 1).then(|| Detector::with_allowlist(likely).detect_lang(&sample)).flatten();
         LANGUAGES.iter().find(|(_, lang, ..)| Some(*lang) == found).map_or(Self::English, |own| own.0)
+    }
+
+    /// The ISO 639-1 code of the language that a text is written in. A foreign name or title in it does not decide.
+    pub fn code_of(text: &str) -> &'static str {
+        let sample = text[..text.floor_char_boundary(SAMPLE_BYTES)].to_lowercase();
+        let english = english_words(&sample);
+        let others = Vec::from_iter(
+            sample.split(|c: char| !c.is_alphabetic() || c <= '\u{036f}').filter(|word| !word.is_empty()),
+        )
+        .join(" ");
+        let latin = sample.bytes().filter(u8::is_ascii_alphabetic).count();
+        // Terms in Latin script can outnumber the characters of the language around them.
+        if others.len() * 2 > latin && others.chars().count() > english * 10 {
+            let scripts = [(Lang::Rus, "ru"), (Lang::Cmn, "zh"), (Lang::Jpn, "ja"), (Lang::Kor, "ko")];
+            // A few words are too little to tell Russian from its neighbours.
+            let sure = whatlang::detect(&others).filter(whatlang::Info::is_reliable).map(|info| info.lang());
+            let found = sure
+                .or_else(|| Detector::with_allowlist(scripts.map(|own| own.0).into()).detect_lang(&others));
+            return scripts.iter().find(|(lang, _)| Some(*lang) == found).map_or("en", |(_, code)| code);
+        }
+        let counts = LANGUAGES.map(|(language, ..)| language.listed_words(&sample));
+        let most = counts[1..].iter().copied().max().filter(|most| *most > (english * 2).max(1));
+        let likely = LANGUAGES.iter().zip(counts).skip(1).filter(|(_, count)| Some(*count) == most);
+        let likely: Vec<Lang> = likely.map(|(own, _)| own.1).collect();
+        let found = if likely.len() > 1 {
+            Detector::with_allowlist(likely).detect_lang(&sample)
+        } else {
+            likely.first().copied()
+        };
+        LANGUAGES.iter().find(|own| Some(own.1) == found).map_or("en", |own| own.2)
+    }
+
+    /// How many words of a lower-case text are among its stop words.
+    fn listed_words(self, text: &str) -> usize {
+        let words = text.split(|c: char| !c.is_alphabetic()).filter(|word| word.chars().count() > 1);
+        words.filter(|word| LISTS[self as usize].contains(*word)).count()
     }
 
     pub fn is_english(&self) -> bool {
@@ -143,6 +175,20 @@ pub(crate) fn without_korean_ending(word: &str) -> &str {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_foreign_name_does_not_change_a_questions_language() {
+        for (text, code) in [
+            ("Who wrote Die Leiden des jungen Werthers?", "en"),
+            ("Who is 毛泽东?", "en"),
+            ("Van Morrison albums", "en"),
+            ("Wie hoch ist die Gebühr für einen Liegeplatz?", "de"),
+            ("PostgreSQL 的复制如何工作？", "zh"),
+            ("Какая длина у моста?", "ru"),
+        ] {
+            assert_eq!(Language::code_of(text), code, "{text}");
+        }
+    }
 
     #[test]
     fn a_text_is_english_unless_its_common_words_say_otherwise() {

@@ -2,6 +2,7 @@
 //!
 //! Internal to inquiro, with no stable API. Its functions are pure, and know no source or job.
 
+pub mod addresses;
 pub mod figures;
 mod fold;
 mod inline;

@@ -23,19 +23,23 @@ pub fn is_stop_word(word: &str) -> bool {
     STOP_WORDS.contains(word)
 }
 
+fn count(lower: &str, list: &str) -> usize {
+    let is_listed = |word: &&str| {
+        word.len() > 1 && is_stop_word(word) && list.split_whitespace().any(|known| known == *word)
+    };
+    lower.split(|c: char| !c.is_alphanumeric()).filter(is_listed).count()
+}
+
+/// How many words of a lower-case text are English stop words.
+pub(crate) fn english_words(lower: &str) -> usize {
+    count(lower, ENGLISH)
+}
+
 /// Whether nothing in `text` points to another language: its script, or more foreign stop words than English ones.
 pub fn is_english(text: &str) -> bool {
     let lower = text.to_lowercase();
-    let count = |list: &str| {
-        lower
-            .split(|c: char| !c.is_alphanumeric())
-            .filter(|word| {
-                word.len() > 1 && is_stop_word(word) && list.split_whitespace().any(|known| known == *word)
-            })
-            .count()
-    };
     let foreign_letters = text.chars().filter(|c| c.is_alphabetic() && *c > '\u{24f}').count();
-    foreign_letters * 5 <= text.chars().count() && count(OTHER_LANGUAGES) <= count(ENGLISH)
+    foreign_letters * 5 <= text.chars().count() && count(&lower, OTHER_LANGUAGES) <= english_words(&lower)
 }
 
 /// Stricter than [`is_english`]: something in `text` must point to English.

@@ -75,6 +75,7 @@ pub enum Work {
     Write {
         topics: Vec<Topic>,
         conclusion: Option<Box<Finding>>,
+        open_questions: Vec<String>,
     },
     Evaluate {
         synthesis: String,
@@ -84,7 +85,7 @@ pub enum Work {
         gaps: Vec<OpenGap>,
     },
     Check {
-        draft: Draft,
+        draft: Box<Draft>,
         topics: Vec<Topic>,
         open_questions: Vec<String>,
     },

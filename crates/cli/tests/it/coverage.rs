@@ -118,9 +118,16 @@ async fn low_first_pass_critical_gaps_and_below_target_each_go_on_against_advice
 #[tokio::test]
 async fn thin_synthesis_lowers_confidence_except_where_answers_are_short() {
     let lab = lab(says_stop()).await;
-    let thin = lab.service.research(planned(&[("a", "tower"), ("b", "lamp")], json!({}))).await;
+    let ask = async |query| {
+        lab.service.research(planned(&[("a", "tower"), ("b", "lamp")], json!({"query": query}))).await
+    };
+    let thin = ask("Describe the lighthouse").await;
     assert_eq!(thin["iterations"][0]["rules"], json!(["coverage_met", "thin_synthesis"]));
-    assert_eq!(thin["report"]["confidence"], "low");
+    assert_eq!(
+        [&thin["report"]["confidence"], &thin["report"]["confidence_reason"]["code"]],
+        ["low", "thin_evidence"]
+    );
+    assert_eq!(ask("Which tower has which lamp?").await["report"]["confidence"], "high");
     let direct = lab.service.research(crate::request("What is the tower?", json!({}))).await;
     assert_eq!(direct["report"]["confidence"], "high");
 }

@@ -51,8 +51,8 @@ async fn a_writers_claims_are_checked_rewritten_once_and_then_removed() {
             Answer::Json(json!({"answer": "77 metres", "sections": [{"heading": "Built in 1850", "claims": [
                 claim("Skarn is made of gold.", &[42], "fact"),
                 claim("Skarn is 99 metres high.", &[1], "fact"),
-                claim("Skarn is painted red.", &[1], "fact"),
                 claim("So it can be seen from afar [7].", &[1], "inference"),
+                claim("Skarn is painted red.", &[1], "fact"),
             ]}]}))
         }
         "rewrite" if prompt.user.contains("99") => Answer::Json(json!({"text": "Skarn is 41 metres high."})),
@@ -71,7 +71,7 @@ async fn a_writers_claims_are_checked_rewritten_once_and_then_removed() {
         json!(["no_evidence", "unsupported", "unsupported_figure"])
     );
     let markdown = text(&report["markdown"]);
-    assert!(markdown.contains("So it can be seen from afar. *(inference)* [1]"), "{markdown}");
+    assert!(markdown.contains("So it can be seen from afar.† [1]"), "{markdown}");
     assert!(!["gold", "99", "painted", "77", "1850"].iter().any(|lie| markdown.contains(lie)), "{markdown}");
 }
 

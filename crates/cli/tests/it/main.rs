@@ -40,6 +40,7 @@ mod uploads;
 mod vendors;
 mod web;
 mod webhooks;
+mod writing;
 
 use inquiro_testkit::{Answer, ModelServer, Prompt, Service, Site};
 use serde_json::{Value, json};

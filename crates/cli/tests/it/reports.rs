@@ -149,16 +149,18 @@ async fn a_comparison_has_a_cited_table_and_flags_what_cannot_be_compared() {
         assert!(text(&cited["quote"]).contains(text(&cell["text"]).split(' ').next().unwrap()), "{cell}");
     }
     let in_order = [
-        "Alder Works is larger than Birch Marine. *(judgement)* *(not directly comparable: different currencies (EUR, USD) and periods (2021, 2023))*",
+        "Alder Works is larger than Birch Marine. *(not directly comparable: different currencies (EUR, USD) and periods (2021, 2023))*‡",
         "| not found |",
         "revenue cannot be compared directly: different currencies (EUR, USD) and periods (2021, 2023).",
         "employees cannot be compared directly: different periods (2021, 2023).",
         "## Revenue",
         "Birch Marine reported revenue of 610,400 thousand USD in 2020.",
         "## Analysis",
-        "Alder Works grew by 27.6% in 2023. *(inference: ",
-        "reach €1375 million. *(estimate: 1250 \\* 1.1, assuming growth of 10%)*",
+        "Alder Works grew by 27.6% in 2023.† [",
+        "reach €1375 million.† [",
         "## Gaps",
+        "## Calculations",
+        "`1250 * 1.1` = 1375, assuming growth of 10% [",
         "(Harbour Register, 2024-03-05)",
     ];
     in_order
@@ -167,37 +169,6 @@ async fn a_comparison_has_a_cited_table_and_flags_what_cannot_be_compared() {
     assert_eq!(each(&report["removed_claims"], "code"), json!(["not_comparable"]));
     assert_eq!(json!([report["conflicts"], report["notes"]]), json!([[], []]));
     assert!((1600..2400).contains(&report["words"].as_u64().unwrap()), "{}", report["words"]);
-}
-
-#[tokio::test]
-async fn three_hundred_findings_give_a_whole_report_in_a_window_of_8000_tokens() {
-    let script = |prompt: &Prompt| {
-        let tokens = prompt.body["messages"].to_string().len() as u64 / 3;
-        let cap =
-            prompt.body["max_tokens"].as_u64().or(prompt.body["max_completion_tokens"].as_u64()).unwrap();
-        assert!(tokens + cap <= 8000, "a {} prompt of {tokens} + {cap} tokens", prompt.form);
-        Answer::Careful
-    };
-    let lab = lab_with(script, |site| {
-        site.set("INQUIRO_MODEL_CONTEXT", 8000);
-    })
-    .await;
-    let fact = |pier: usize, n: usize| {
-        format!(
-            "The cargo of pier{pier}x is lot {n}, which came by sea from the far north and was weighed on the quay."
-        )
-    };
-    let documents: Vec<String> =
-        (0..50).map(|pier| (0..6).map(|n| fact(pier, pier * 6 + n) + " ").collect()).collect();
-    lab.service.collect("facts", &Vec::from_iter(documents.iter().map(String::as_str))).await;
-    let subtasks = (0..50).map(
-        |pier| json!({"id": format!("s{pier}"), "description": format!("What is the cargo of pier{pier}x?")}),
-    );
-    let more = json!({"plan": {"subtasks": Vec::from_iter(subtasks)}, "max_parallel": 10});
-    let job = lab.service.research(request("What do the piers hold?", more)).await;
-    let expected: Vec<String> = (0..300).map(|n| fact(n / 6, n)).collect();
-    assert_eq!(each(&job["report"]["claims"], "text"), json!(expected));
-    assert_eq!(json!([job["warnings"], job["coverage"], lab.model.count("report")]), json!([[], 1.0, 15]));
 }
 
 #[tokio::test]

@@ -47,7 +47,7 @@ async fn a_job_is_one_trace_across_a_restart_and_continues_the_callers() {
     let (b, c) = (&last("subtask b").nanos, &last("subtask c").nanos);
     assert!(b.start < c.end && c.start < b.end);
     assert_eq!(last("subtask d").attributes["subtask.wave"], "2");
-    assert_eq!(last("evaluation").attributes["evaluation.rules"], "coverage_met,thin_synthesis");
+    assert_eq!(last("evaluation").attributes["evaluation.rules"], "coverage_met");
     assert_eq!(last("chat scripted").attributes["gen_ai.operation.name"], "chat");
     assert!(last("chat scripted").attributes["gen_ai.usage.input_tokens"].parse::<u64>().unwrap() > 0);
     let everything = format!("{spans:?}{}", restarted.log());

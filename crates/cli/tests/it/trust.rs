@@ -1,7 +1,7 @@
 //! Altered claims, conflicts, revisions and structured output.
 
 use inquiro_testkit::{Answer, Prompt};
-use serde_json::{Value, json};
+use serde_json::json;
 
 use crate::{each, lab, planned, request, text};
 
@@ -113,45 +113,6 @@ async fn a_report_shows_both_sides_of_a_conflict_that_the_model_passed_over() {
         drop(lab.service);
         lab.service = lab.site.set("INQUIRO_MODEL", "builtin").serve().await;
     }
-}
-
-#[tokio::test]
-async fn a_revision_replaces_the_draft_only_if_it_has_fewer_faults() {
-    let draft = |claims: &[(&str, u64)]| {
-        let claims: Vec<Value> =
-            claims.iter().map(|(text, finding)| json!({"text": text, "findings": [finding]})).collect();
-        Answer::Json(json!({"sections": [{"claims": claims}]}))
-    };
-    let lab = lab(move |prompt| match (prompt.form.as_str(), prompt.earlier) {
-        ("report", 0) => {
-            draft(&[("The tower is Skarn.", 1), ("Skarn is the tower.", 1), ("The lamp has 9 bulbs.", 2)])
-        }
-        ("report", 1) => {
-            draft(&[("The tower is called Skarn.", 1), ("Its lamp is electric.", 2), ("It has 3 doors.", 1)])
-        }
-        ("report", _) => draft(&[]),
-        ("review", _) => Answer::Json(json!({"advice": "Keep to the findings."})),
-        _ => Answer::Careful,
-    })
-    .await;
-    let job = lab
-        .service
-        .research(planned(&[("a", "tower"), ("b", "lamp"), ("x", "ghost")], json!({"max_iterations": 1})))
-        .await;
-    assert_eq!(
-        each(&job["report"]["claims"], "text"),
-        json!(["The tower is called Skarn.", "Its lamp is electric."])
-    );
-    let reviews = lab.model.prompts(|prompt| prompt.form == "review");
-    for seen in [
-        "does not state 9",
-        "Said twice: Skarn is the tower.",
-        "Left out: The lamp",
-        "Open gap: What is the ghost?",
-    ] {
-        assert!(reviews[0].user.contains(seen), "{}", reviews[0].user);
-    }
-    assert_eq!((reviews.len(), lab.model.count("report")), (2, 3));
 }
 
 #[tokio::test]

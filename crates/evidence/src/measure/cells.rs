@@ -222,6 +222,7 @@ mod tests {
             &[("", "Revenue"), ("2023", "1,250"), ("2022", "980")],
             &[
                 ("Revenue rose from $980 million in 2022 to $1.25 billion in 2023.", ""),
+                ("It rose from 980 (restated) in 2022 to 1,250 (in all) in 2023.", ""),
                 ("In 2023, revenue was 1,250, up from 980.", ""),
                 ("It rose from 980 to 1,250 between 2022 and 2023.", ""),
                 ("It was 980 and 1,250 in 2022 and 2023, respectively.", ""),

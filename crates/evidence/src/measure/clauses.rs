@@ -17,9 +17,11 @@ const RELATIVE: &str = "prior|previous|preceding|earlier|later";
 static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(r"(?:[,;:)])? (?:and|but|while|whereas|to|(?<baseline>{BASELINE})) |[,;:)] "))
 });
-/// No clause ends within a date, or between two years.
+/// No clause ends within a date, between two years, or at a bracket that its period follows.
 static JOINED: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)[a-z]\.? \d{1,2}, \d{4}|(?:19|20)\d\d(?:(?:,|,? and| to) (?:FY ?|fiscal )?(?:19|20)\d\d)+")
+    pattern(
+        r"(?i)[a-z]\.? \d{1,2}, \d{4}|(?:19|20)\d\d(?:(?:,|,? and| to) (?:FY ?|fiscal )?(?:19|20)\d\d)+|\) (?:in|for|during|at) ",
+    )
 });
 static COMPARES: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i)\b(?:{BASELINE}|{RELATIVE})\b")));
 static IS_RELATIVE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i)\b(?:{RELATIVE})\b")));

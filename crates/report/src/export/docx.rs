@@ -8,7 +8,8 @@ use docx_rs::{
     StyleType, Table, TableCell, TableCellMargins, TableRow, WidthType,
 };
 
-use super::document::{Block, Cited, Document, Inline, Part, claims, passage, plain};
+use super::document::{Block, Cited, Document, Inline, Part, claims, plain};
+use crate::Chart;
 
 const ACCENT: &str = "3453D1";
 const MUTED: &str = "5D6472";
@@ -28,7 +29,8 @@ pub fn render(document: &Document) -> Result<Vec<u8>, Box<dyn std::error::Error>
         docx = section.blocks.iter().fold(docx, add_block);
     }
     if !document.sources.is_empty() {
-        docx = docx.add_paragraph(styled("Heading1", "").add_run(run("Sources")).keep_next(true));
+        docx =
+            docx.add_paragraph(styled("Heading1", "").add_run(run(document.sources_heading)).keep_next(true));
     }
     let docx =
         document.sources.iter().fold(docx, add_source).add_paragraph(paragraph("Colophon", &document.footer));
@@ -56,22 +58,20 @@ fn with_styles() -> Docx {
         style("Answer", "Answer", 60, 200).size(26),
         style("Quote", "Quote", 60, 120).indent(Some(INDENT), None, None, None),
         style("Cell", "Cell", 40, 40).size(20),
+        style("ChartTitle", "Chart Title", 200, 40).size(20).bold(),
         style("Passage", "Passage", 0, 60).size(20).indent(Some(INDENT), hanging, None, None),
         style("Colophon", "Colophon", 400, 0).size(18).color(MUTED),
     ];
-    let bullet =
-        Level::new(0, Start::new(1), NumberFormat::new("bullet"), LevelText::new("•"), LevelJc::new("left"));
-    let docx = Docx::new()
-        .default_fonts(fonts("Calibri"))
-        .default_size(22)
-        .add_abstract_numbering(AbstractNumbering::new(BULLETS).add_level(bullet.indent(
-            Some(INDENT),
-            hanging,
-            None,
-            None,
-        )))
-        .add_numbering(Numbering::new(BULLETS, BULLETS));
-    styles.into_iter().fold(docx, Docx::add_style)
+    let docx = Docx::new().default_fonts(fonts("Calibri")).default_size(22);
+    styles.into_iter().fold(with_numbering(docx, BULLETS, "bullet", "•"), Docx::add_style)
+}
+
+fn with_numbering(docx: Docx, id: usize, format: &str, text: &str) -> Docx {
+    let level =
+        Level::new(0, Start::new(1), NumberFormat::new(format), LevelText::new(text), LevelJc::new("left"));
+    let level = level.indent(Some(INDENT), Some(SpecialIndentType::Hanging(INDENT)), None, None);
+    docx.add_abstract_numbering(AbstractNumbering::new(id).add_level(level))
+        .add_numbering(Numbering::new(id, id))
 }
 
 /// XML has no way to write the two non-characters, and Word refuses a file that holds one.
@@ -96,6 +96,7 @@ fn paragraph(style: &str, line: &[Inline]) -> Paragraph {
             Hyperlink::new(bookmark(*id), HyperlinkType::Anchor)
                 .add_run(run(&format!("[{id}]")).color(ACCENT)),
         ),
+        Inline::Dagger(sign) => paragraph.add_run(run(&sign.to_string()).color(REASONED)),
         Inline::Text(text, style) => paragraph.add_run(match run(text) {
             run if style.is_code => run.fonts(fonts("Consolas")),
             run if style.is_strong => run.bold(),
@@ -114,11 +115,18 @@ fn add_block(docx: Docx, block: &Block) -> Docx {
         Block::Answer(line) => docx.add_paragraph(paragraph("Answer", line)),
         Block::Paragraph(line) => docx.add_paragraph(paragraph("BodyText", line)),
         Block::Quote(line) => docx.add_paragraph(paragraph("Quote", line)),
-        Block::List(items) => items.iter().fold(docx, |docx, item| {
-            docx.add_paragraph(
-                paragraph("BodyText", item).numbering(NumberingId::new(BULLETS), IndentLevel::new(0)),
-            )
+        Block::List { is_ordered, items } => {
+            // Each numbered list counts from 1, and so has a numbering of its own.
+            let id = if *is_ordered { BULLETS + docx.numberings.numberings.len() } else { BULLETS };
+            let docx = if *is_ordered { with_numbering(docx, id, "decimal", "%1.") } else { docx };
+            let item =
+                |item| paragraph("BodyText", item).numbering(NumberingId::new(id), IndentLevel::new(0));
+            items.iter().map(Vec::as_slice).map(item).fold(docx, Docx::add_paragraph)
+        }
+        Block::Code(text) => text.lines().fold(docx, |docx, line| {
+            docx.add_paragraph(styled("Cell", "").add_run(run(line).fonts(fonts("Consolas"))))
         }),
+        Block::Chart(chart) => add_chart(docx, chart),
         Block::Table(rows) => {
             let columns = rows.first().map_or(1, Vec::len).max(1);
             let row = |(at, cells): (usize, &Vec<Vec<Inline>>)| {
@@ -142,6 +150,26 @@ fn add_block(docx: Docx, block: &Block) -> Docx {
     }
 }
 
+/// In characters, since Word's own charts need a spreadsheet inside the file.
+fn add_chart(docx: Docx, chart: &Chart) -> Docx {
+    let widths = [TEXT_WIDTH / 4, TEXT_WIDTH * 3 / 4];
+    chart.series.iter().fold(docx, |docx, series| {
+        let row = |(label, point): (&String, &crate::Point)| {
+            let bar = run(&chart.text_bar(point)).fonts(fonts("Consolas")).color(ACCENT);
+            let figure = styled("Cell", "").add_run(bar).add_run(run(&format!(" {}", point.text)));
+            let cells = [styled("Cell", label).add_run(run(label)), figure].into_iter().zip(widths);
+            TableRow::new(
+                cells
+                    .map(|(own, width)| TableCell::new().add_paragraph(own).width(width, WidthType::Dxa))
+                    .collect(),
+            )
+        };
+        let bars = Table::without_borders(chart.labels.iter().zip(&series.points).map(row).collect());
+        docx.add_paragraph(styled("ChartTitle", &series.name).add_run(run(&series.name)).keep_next(true))
+            .add_table(bars.set_grid(widths.into()))
+    })
+}
+
 fn add_source(docx: Docx, cited: &Cited) -> Docx {
     let (heading, title) = (styled("Heading2", &cited.title()).keep_next(true), run(&cited.title()).bold());
     let heading = match cited.link() {
@@ -153,7 +181,7 @@ fn add_source(docx: Docx, cited: &Cited) -> Docx {
     let docx =
         docx.add_paragraph(heading.add_run(run(&format!(" {}", cited.imprint())).color(MUTED).size(18)));
     cited.passages.iter().fold(docx, |docx, citation| {
-        let (id, text) = (citation.id, passage(citation));
+        let (id, text) = (citation.id, cited.passage(citation));
         let number = run(&format!("[{id}]")).color(ACCENT).add_tab();
         let marked = styled("Passage", &text)
             .add_bookmark_start(id, bookmark(id))

@@ -6,7 +6,8 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use maud::{DOCTYPE, Markup, PreEscaped, html};
 use sha2::{Digest, Sha256};
 
-use super::document::{Block, Cited, Document, Inline, Part, Section, claims, passage, plain};
+use super::chart;
+use super::document::{Block, Cited, Document, Inline, Part, Section, claims, plain};
 
 /// The pages use it too.
 pub const STYLE: &str = include_str!("report.css");
@@ -22,7 +23,7 @@ pub fn policy() -> String {
 pub fn render(document: &Document) -> String {
     let page = html! {
         (DOCTYPE)
-        html {
+        html lang=(document.language) {
             head {
                 meta charset="utf-8";
                 meta http-equiv="Content-Security-Policy" content=(policy());
@@ -35,7 +36,7 @@ pub fn render(document: &Document) -> String {
                     h1 dir="auto" { (line(&document.title)) }
                     @for own in &document.sections { (section(own)) }
                     @if !document.sources.is_empty() {
-                        section.sources { h2 { "Sources" } @for cited in &document.sources { (source(cited)) } }
+                        section.sources { h2 { (document.sources_heading) } @for cited in &document.sources { (source(cited)) } }
                     }
                     hr;
                     footer { (line(&document.footer)) }
@@ -55,12 +56,19 @@ fn section(Section { part, heading, blocks }: &Section) -> Markup {
                     Block::Answer(text) => p.answer dir="auto" { (line(text)) },
                     Block::Paragraph(text) => p dir="auto" { (line(text)) },
                     Block::Quote(text) => blockquote dir="auto" { (line(text)) },
-                    Block::List(items) => ul { @for item in items { li dir="auto" { (line(item)) } } },
+                    Block::List { is_ordered: false, items } => ul { (list(items)) },
+                    Block::List { is_ordered: true, items } => ol { (list(items)) },
+                    Block::Code(text) => pre { (text) },
+                    Block::Chart(own) => (chart::render(own)),
                     Block::Table(rows) => div.wide { (table(rows)) },
                 }
             }
         }
     }
+}
+
+fn list(items: &[Vec<Inline>]) -> Markup {
+    html! { @for item in items { li dir="auto" { (line(item)) } } }
 }
 
 fn table(rows: &[Vec<Vec<Inline>>]) -> Markup {
@@ -85,6 +93,7 @@ fn line(inlines: &[Inline]) -> Markup {
             @for inline in claim {
                 @match inline {
                     Inline::Citation(id) => a.cite href={ "#cite-" (id) } aria-label={ "Citation " (id) } { (id) },
+                    Inline::Dagger(sign) => span.dagger { (sign) },
                     Inline::Text(text, style) if style.is_code => code { (text) },
                     Inline::Text(text, style) if style.is_strong => strong { (text) },
                     Inline::Text(text, style) if style.is_aside => em class=(if is_reasoned { "label" } else { "note" }) { (text) },
@@ -109,7 +118,7 @@ fn source(cited: &Cited) -> Markup {
             @for citation in &cited.passages {
                 li id={ "cite-" (citation.id) } {
                     a.cite href={ "#cite-" (citation.id) } { (citation.id) }
-                    span dir="auto" { (passage(citation)) }
+                    span dir="auto" { (cited.passage(citation)) }
                 }
             }
         }

@@ -1,5 +1,6 @@
 //! A report as a file to hand on. Each format is drawn from one [`Document`].
 
+mod chart;
 mod document;
 pub mod docx;
 pub mod html;

@@ -30,7 +30,10 @@ pub(super) fn write(topics: &[Topic], conclusion: Option<Box<Finding>>, job: &Jo
     {
         sections = by_source(only);
     }
-    Draft { is_quotations: true, answer, sections, ..Draft::default() }
+    let mut draft = Draft { is_quotations: true, answer, sections, ..Draft::default() };
+    draft.restore_uncited(topics);
+    draft.drop_repeats();
+    draft
 }
 
 fn source(finding: &Finding) -> Option<&Source> {
@@ -90,17 +93,17 @@ fn section(chapter: &Chapter, is_history: bool, is_headed: bool) -> Section {
         )
     });
     let heading = if is_headed { chapter.heading.clone() } else { String::new() };
-    Section { heading, claims: ordered.into_iter().map(DraftClaim::of).collect() }
+    Section::of(heading, ordered.into_iter().map(DraftClaim::of).collect())
 }
 
 /// One broad question has no parts to head its sections with, so its sources do.
 fn by_source(whole: &Section) -> Vec<Section> {
     const MIN_QUOTATIONS: usize = 4;
     let source_of = |claim: &DraftClaim| claim.findings.first().and_then(source).cloned();
-    if whole.claims.len() < MIN_QUOTATIONS {
+    let claims: Vec<DraftClaim> = whole.claims().cloned().collect();
+    if claims.len() < MIN_QUOTATIONS {
         return vec![whole.clone()];
     }
-    let runs = whole.claims.chunk_by(|a, b| source_of(a) == source_of(b));
-    runs.map(|run| Section { heading: source_of(&run[0]).unwrap_or_default().title, claims: run.to_vec() })
-        .collect()
+    let runs = claims.chunk_by(|a, b| source_of(a) == source_of(b));
+    runs.map(|run| Section::of(source_of(&run[0]).unwrap_or_default().title, run.to_vec())).collect()
 }

@@ -18,7 +18,6 @@ mod summary;
 mod survey;
 
 use inquiro_evidence::Notice;
-use inquiro_report::Draft;
 use inquiro_workflow::step::{Critique, Outcome, Work};
 
 use crate::preview::preview;
@@ -55,14 +54,18 @@ impl Analyst for Builtin {
             Work::Research(assignment) => {
                 Outcome::Researched(researcher::research(&assignment, job, port).await)
             }
-            Work::Write { topics, conclusion } => Outcome::Written(digest::write(&topics, conclusion, job)),
+            Work::Write { topics, conclusion, .. } => {
+                Outcome::Written(digest::write(&topics, conclusion, job))
+            }
             Work::Evaluate { .. } => Outcome::Evaluated(None),
             Work::ProposeQueries { gaps } => {
                 Outcome::Proposed(gaps.iter().map(|gap| rewording::alternatives(&gap.question)).collect())
             }
             // A draft from a model's worker, which this one took over, has claims that only a model can check.
-            Work::Check { draft, .. } if !draft.is_quotations => Outcome::Checked(Draft::default()),
-            Work::Check { draft, .. } => Outcome::Checked(draft),
+            Work::Check { draft, topics, .. } if !draft.is_quotations => {
+                Outcome::Checked(digest::write(&topics, None, job))
+            }
+            Work::Check { draft, .. } => Outcome::Checked(*draft),
         })
     }
 }

@@ -144,6 +144,22 @@ impl RoleContext<'_> {
     }
 }
 
+/// `items` in runs of at most `count`, whose sizes come to at most `room`. One that is larger has a run of its own.
+pub(super) fn in_batches<T>(mut items: &[T], count: usize, room: u64, size: impl Fn(&T) -> u64) -> Vec<&[T]> {
+    let mut batches = Vec::new();
+    while !items.is_empty() {
+        let mut used = 0;
+        let fitting = items.iter().take(count).take_while(|item| {
+            used += size(item);
+            used <= room
+        });
+        let (batch, rest) = items.split_at(fitting.count().max(1));
+        batches.push(batch);
+        items = rest;
+    }
+    batches
+}
+
 /// A reasoning model can spend the whole cap before it writes anything. One that is caught in a loop would only
 /// loop for longer.
 pub(super) fn cap_after_cut(cap: u64, text: &str, window: u64) -> u64 {

@@ -78,7 +78,7 @@ pub(super) async fn evaluate(
 }
 
 /// Shortens every line rather than dropping the last ones, which the evaluator would then name as gaps.
-fn condense(synthesis: &str, room: u64) -> String {
+pub(super) fn condense(synthesis: &str, room: u64) -> String {
     if estimate_tokens(synthesis) <= room {
         return synthesis.to_owned();
     }

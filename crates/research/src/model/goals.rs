@@ -1,7 +1,7 @@
 //! Sub-goals: choosing the next one of an incremental job, and checking a group against its own.
 
 use inquiro_evidence::{Finding, Notice};
-use inquiro_report::DraftClaim;
+use inquiro_report::{ClaimKind, DraftClaim};
 use inquiro_text::{estimate_tokens, fit_tokens, shorten};
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::plan::wanted::check_answer;
@@ -11,9 +11,9 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::ask::{ReplySchema, RoleContext};
-use super::claims::{cited, clean};
 use super::planner::{MAX_REPAIRS, StepReply};
 use super::verifier;
+use super::write::{cited, clean};
 use crate::{CallError, Inquiry};
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -124,9 +124,9 @@ async fn check(role: &RoleContext<'_>, inquiry: &Inquiry<'_>) -> Result<Option<F
     if !form.met {
         return Ok(None);
     }
-    let premises = DraftClaim { findings: cited(&form.findings, &shown), ..DraftClaim::default() };
-    let (claim, spans, calculations) = (clean(&form.claim), premises.spans(), premises.calculations());
-    let found: String = premises.findings.iter().map(|finding| format!("{}\n", finding.claim)).collect();
+    let DraftClaim { text: claim, spans, calculations, findings, .. } =
+        DraftClaim::citing(clean(&form.claim), ClaimKind::Fact, cited(&form.findings, &shown));
+    let found: String = findings.iter().map(|finding| format!("{}\n", finding.claim)).collect();
     let given = inquiro_evidence::Given { findings: &found, ..Default::default() };
     let mut finding = Finding {
         subtask: inquiry.assignment.spec.id.clone(),
@@ -142,7 +142,7 @@ async fn check(role: &RoleContext<'_>, inquiry: &Inquiry<'_>) -> Result<Option<F
     };
     if finding.is_verified() {
         let statement = verifier::Statement::finding(&finding, &inquiry.question);
-        finding.rejection = verifier::verify(role, &[statement]).await.remove(0)?.err();
+        finding.rejection = verifier::verify(role, &[statement], "").await.remove(0)?.err();
     }
     Ok(Some(finding))
 }

@@ -1,20 +1,15 @@
 //! The analyst that uses chat models. Each role proposes; code checks what it proposed.
 
 mod agent;
-mod analysis;
 mod ask;
-mod checker;
-mod claims;
-mod composer;
 mod critic;
 mod evaluator;
 mod goals;
 mod planner;
 mod programmer;
-mod reviewer;
 mod schema;
 mod verifier;
-mod writer;
+mod write;
 
 use std::collections::HashMap;
 
@@ -25,6 +20,7 @@ use inquiro_workflow::step::{Outcome, Work};
 
 use crate::{Analyst, CallError, JobContext, Port, Profile, compute};
 use ask::RoleContext;
+use write::Writer;
 
 pub struct ModelAnalyst {
     pub profiles: HashMap<Role, Profile>,
@@ -39,7 +35,7 @@ impl ModelAnalyst {
         port: &dyn Port,
     ) -> Result<Result<(), Notice>, CallError> {
         let role = RoleContext { job, port, profiles: &self.profiles };
-        verifier::verify(&role, &[verifier::Statement::of(claim)]).await.remove(0)
+        verifier::verify(&role, &[verifier::Statement::of(claim)], "").await.remove(0)
     }
 }
 
@@ -63,13 +59,15 @@ impl Analyst for ModelAnalyst {
             }
             Work::Conclude(assignment) => Outcome::Researched(goals::conclude(role, &assignment).await),
             Work::Research(assignment) => Outcome::Researched(agent::research(role, &assignment).await),
-            Work::Write { topics, .. } => Outcome::Written(composer::draft(role, &topics).await),
+            Work::Write { topics, open_questions, .. } => {
+                Outcome::Written(Writer::new(role, &topics, &open_questions).draft().await)
+            }
             Work::Evaluate { synthesis, open_questions } => {
                 Outcome::Evaluated(evaluator::evaluate(role, &synthesis, &open_questions).await)
             }
             Work::ProposeQueries { gaps } => Outcome::Proposed(evaluator::propose_queries(role, &gaps).await),
             Work::Check { draft, topics, open_questions } => {
-                Outcome::Checked(composer::finish(role, draft, &topics, &open_questions).await)
+                Outcome::Checked(Writer::new(role, &topics, &open_questions).finish(*draft).await)
             }
         })
     }

@@ -14,7 +14,6 @@ use regex::Regex;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::agent::describe;
 use super::ask::{ReplySchema, RoleContext};
 use crate::CallError;
 use crate::preview::preview;
@@ -172,7 +171,9 @@ fn history(planning: &Planning) -> String {
 async fn propose(role: &RoleContext<'_>, planning: &Planning) -> Result<Option<Proposal>, Notice> {
     let request = &role.job.request;
     let (sources, is_guided) = (sources(role).await, role.profile(Role::Planner).needs_guidance);
-    if planning.done.is_empty()
+    // A capable researcher covers many cells at once, and its writer makes the table.
+    if is_guided
+        && planning.done.is_empty()
         && let Some(comparison) = plan_comparison(role, &sources, planning).await
     {
         return Ok(Some(comparison));
@@ -236,7 +237,7 @@ async fn sources(role: &RoleContext<'_>) -> String {
     let collections = if limit > 0 { job.collections() } else { &[] };
     let listing =
         port.documents(collections, &shorten(&job.request.query, 2000), limit).await.unwrap_or_default();
-    let titles: String = listing.first.iter().map(|source| format!("- {}\n", describe(source))).collect();
+    let titles: String = listing.first.iter().map(|source| format!("- {}\n", source.describe())).collect();
     let line = |passage: &Passage| {
         format!("- {}: {}\n", passage.source.title, shorten(&readable(&passage.text), 240))
     };

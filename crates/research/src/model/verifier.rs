@@ -11,7 +11,8 @@ use inquiro_workflow::budget::Role;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::ask::{ReplySchema, RoleContext, unusable};
+use super::ask::{ReplySchema, RoleContext, in_batches, unusable};
+use super::evaluator::condense;
 use crate::CallError;
 
 const MAX_LISTED: usize = 40;
@@ -91,9 +92,9 @@ impl Statement {
     pub fn of(claim: &DraftClaim) -> Self {
         let assumed = (claim.kind == ClaimKind::Estimate).then(|| format!("Assumed: {}", claim.assumptions));
         let evidence =
-            assumed.into_iter().chain(evidence_lines(&claim.spans(), &claim.calculations())).collect();
+            assumed.into_iter().chain(evidence_lines(&claim.spans, &claim.all_calculations())).collect();
         Self {
-            text: claim.text.clone(),
+            text: claim.statement(),
             evidence,
             is_conclusion: claim.kind != ClaimKind::Fact,
             question: None,
@@ -117,7 +118,8 @@ impl Statement {
 fn evidence_lines(spans: &[Span], calculations: &[Calculation]) -> Vec<String> {
     let quotes = spans.iter().map(|span| {
         let date = span.source.published.map(|date| format!(", dated {date}")).unwrap_or_default();
-        format!("From \"{}\"{date}: {}", span.context(), span.as_read())
+        let file = span.source.file().map(|file| format!(" in {}", shorten(file, 100))).unwrap_or_default();
+        format!("From \"{}\"{file}{date}: {}", span.context(), span.as_read())
     });
     quotes.chain(calculations.iter().map(|c| format!("Calculated: {} = {}", c.expression, c.value))).collect()
 }
@@ -126,26 +128,18 @@ fn no_answer() -> Notice {
     Notice::new("not_an_answer", "it does not answer the question")
 }
 
-/// A verdict for each, in as few calls as the verifier's profile and window allow.
-pub(super) async fn verify(role: &RoleContext<'_>, statements: &[Statement]) -> Vec<Verdict> {
+/// A verdict for each, in as few calls as the verifier's profile and window allow. `report` is the text that they
+/// stand in, if they need one.
+pub(super) async fn verify(role: &RoleContext<'_>, statements: &[Statement], report: &str) -> Vec<Verdict> {
     if role.profile(Role::Verifier).verifies_each {
-        return join_all(statements.iter().map(|own| verify_one(role, own))).await;
+        return join_all(statements.iter().map(|own| verify_one(role, own, report))).await;
     }
     let size = |own: &Statement| estimate_tokens(&own.text) + estimate_tokens(&own.listed_evidence());
-    let (room, mut rest, mut lists) = (role.room::<ListReply>() * 2 / 3, statements, Vec::new());
-    while !rest.is_empty() {
-        let sums = rest
-            .iter()
-            .take(MAX_LISTED)
-            .scan(0, |sum, own| Some(std::mem::replace(sum, *sum + size(own)) + size(own)));
-        let (list, after) = rest.split_at(sums.take_while(|sum| *sum <= room).count().max(1));
-        lists.push(verify_list(role, list));
-        rest = after;
-    }
-    join_all(lists).await.concat()
+    let lists = in_batches(statements, MAX_LISTED, role.room::<ListReply>() * 3 / 5, size);
+    join_all(lists.into_iter().map(|list| verify_list(role, list, report))).await.concat()
 }
 
-async fn verify_list(role: &RoleContext<'_>, statements: &[Statement]) -> Vec<Verdict> {
+async fn verify_list(role: &RoleContext<'_>, statements: &[Statement], report: &str) -> Vec<Verdict> {
     let (mut evidence, mut claims) = (Vec::<&String>::new(), String::new());
     for (number, own) in (1..).zip(statements) {
         let mut cite = |line| {
@@ -156,20 +150,26 @@ async fn verify_list(role: &RoleContext<'_>, statements: &[Statement]) -> Vec<Ve
         let cited = Vec::from_iter(
             BTreeSet::from_iter(own.evidence.iter().map(&mut cite)).iter().map(|number| format!("E{number}")),
         );
-        let kind = if own.is_conclusion { "conclusion" } else { "fact" };
+        let kind = match own.is_conclusion {
+            _ if cited.is_empty() => "remark".to_owned(),
+            true => format!("conclusion; cites {}", cited.join(", ")),
+            false => format!("fact; cites {}", cited.join(", ")),
+        };
         let asked = own.question.as_ref().map(|asked| format!("; should answer “{}”", shorten(asked, 300)));
-        claims += &format!(
-            "[{number}] {} ({kind}; cites {}{})\n",
-            own.text,
-            cited.join(", "),
-            asked.unwrap_or_default()
-        );
+        claims += &format!("[{number}] {} ({kind}{})\n", own.text, asked.unwrap_or_default());
     }
     let evidence: String = (1..).zip(evidence).map(|(number, line)| format!("E{number}. {line}\n")).collect();
     let prompt = |room: u64| {
         let question = fit_tokens(&role.job.request.query, room / 10);
-        let evidence = fit_tokens(&evidence, (room * 4 / 5).saturating_sub(estimate_tokens(&claims)));
-        format!("Evidence:\n{evidence}\nClaims:\n{claims}\nThey are for a report on: {question}")
+        let evidence = fit_tokens(&evidence, (room * 13 / 20).saturating_sub(estimate_tokens(&claims)));
+        let report = match report {
+            "" => String::new(),
+            _ => format!(
+                "The report that the claims stand in, which is no evidence:\n{}\n",
+                condense(report, room / 5)
+            ),
+        };
+        format!("{report}Evidence:\n{evidence}\nClaims:\n{claims}\nThey are for a report on: {question}")
     };
     let reply = role.ask::<ListReply>(prompt).await;
     let verdict = |(number, own): (usize, &Statement)| {
@@ -186,8 +186,11 @@ async fn verify_list(role: &RoleContext<'_>, statements: &[Statement]) -> Vec<Ve
     (1..).zip(statements).map(verdict).collect()
 }
 
-async fn verify_one(role: &RoleContext<'_>, own: &Statement) -> Verdict {
-    let (evidence, text) = (own.listed_evidence(), &own.text);
+async fn verify_one(role: &RoleContext<'_>, own: &Statement, report: &str) -> Verdict {
+    // A remark rests on the sentences around it.
+    let evidence =
+        if own.evidence.is_empty() { report.replace(&own.text, "") } else { own.listed_evidence() };
+    let text = &own.text;
     if own.is_conclusion {
         let prompt = |room| format!("Premises:\n{}\nConclusion: {text}", fit_tokens(&evidence, room / 2));
         return Ok(role

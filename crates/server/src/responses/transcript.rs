@@ -186,6 +186,6 @@ impl Transcript {
                 "end_index": chars.end,
             }))
         };
-        citation_marks(&report.markdown).into_iter().filter_map(annotate).collect()
+        citation_marks(report).into_iter().filter_map(annotate).collect()
     }
 }

@@ -105,6 +105,6 @@ export async function jobPage([id, tab, citation], signal) {
     h("h1", { dir: "auto", class: query.length > 160 && "long" }, query),
     h("div", { class: "title" }, summary.element, buttons.element),
     tabs.element, trouble,
-    research ? research.element : await reportView(id, Number(citation), signal),
+    research ? research.element : await reportView(id, query, Number(citation), signal),
   ];
 }

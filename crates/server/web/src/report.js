@@ -26,7 +26,7 @@ function outputFields({ output, output_fields }) {
 }
 
 /** @param {JobReport} report */
-function summary({ confidence, claims, gaps, conflicts, removed_claims }) {
+function summary({ confidence, confidence_reason, claims, gaps, conflicts, removed_claims }) {
   const reasoned = claims.filter(({ kind }) => kind !== "fact").length;
   /** @type {[number, string, string][]} */
   const counts = [
@@ -35,19 +35,25 @@ function summary({ confidence, claims, gaps, conflicts, removed_claims }) {
   ];
   return [
     pill({ high: "done", medium: "queued", low: "unanswered" }[confidence], `${plain(confidence)} confidence`),
+    confidence_reason && h("p", { class: "why", dir: "auto" }, confidence_reason.message),
     h("ul", { class: "key" }, counts.map(([count, noun, kind]) => count > 0 && h("li", { class: kind }, counted(count, noun)))),
   ];
 }
 
-/** @param {string} id @param {number} cited the citation to open at once, if any @param {AbortSignal} signal */
-export async function reportView(id, cited, signal) {
+/**
+ * @param {string} id @param {string} query
+ * @param {number} cited the citation to open at once, if any @param {AbortSignal} signal
+ */
+export async function reportView(id, query, cited, signal) {
   /** @type {[JobReport, string]} */
   const [report, html] = await Promise.all([
     get(path`jobs/${id}/report`),
     request(path`jobs/${id}/report?format=html`).then((reply) => reply.text()),
   ]);
   const article = new DOMParser().parseFromString(html, "text/html").querySelector("article");
-  article?.querySelector("h1")?.remove();
+  // The page is headed by the question already.
+  const asked = query.replace(/[\s\p{Cc}]+/gu, " ").trim();
+  if (asked.startsWith(report.title?.replace(/…$/, "") ?? "")) article?.querySelector("h1")?.remove();
   article?.querySelectorAll("a[href^=http]").forEach((link) => link.setAttribute("target", "_blank"));
   const open = (/** @type {number} */ number) => {
     const citation = report.citations.find((own) => own.id === number);

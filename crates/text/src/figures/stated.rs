@@ -11,6 +11,7 @@ use crate::{normalize, terms};
 
 /// A long text has most small numbers somewhere, so one of those must also stand by the right words.
 const SMALL_NUMBER: f64 = 100.0;
+const MAX_COUNTED: usize = 12;
 const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
@@ -87,6 +88,13 @@ impl Stated {
                 .months
                 .extend(date.iter().skip(1).flatten().filter_map(|m| m.as_str().parse::<usize>().ok()));
         }
+        stated
+    }
+
+    /// For words that cite nothing, such as a heading. They may repeat any figure of `known`, and count things.
+    pub fn for_remark(known: &str) -> Self {
+        let mut stated = Self { items: MAX_COUNTED, ..Self::of(known) };
+        stated.forget_units();
         stated
     }
 
@@ -178,7 +186,13 @@ impl Stated {
             let counts_items = is_spelled
                 && figure.scale * value <= self.items as f64
                 && !self.neighbours.iter().any(|(word, _)| words.contains(word));
+            let spans_years = || {
+                let years = || self.values.iter().filter(|year| (1000.0..2100.0).contains(*year));
+                after.trim_start_matches('-').starts_with("year")
+                    && years().any(|year| years().any(|other| year - other == value))
+            };
             figure.is_loose
+                || is_spelled && spans_years()
                 || counts_items
                 || may_be_metres && self.has(value)
                 || may_be_a_month && self.months.iter().any(|month| *month as f64 == value)
@@ -253,6 +267,7 @@ mod tests {
             ("at stage 4, p was 0.05", "at stages 3 and 4, p = .05"),
             ("at May 31, 2019", "MAY 31, 2019"),
             ("in FY22", "in 2022"),
+            ("a six-year gain", "from 2017 to 2023"),
             ("one of the first", "no figures"),
             ("Theresa May spoke", "Theresa spoke"),
         ] {
@@ -287,6 +302,7 @@ mod tests {
             ("a 5-year lease", "3 years, on 5 hectares", "5"),
             ("up 5°C", "up 3 °C at station 5", "5"),
             ("p was 5", "p = .05", "5"),
+            ("five years", "from 2017 to 2023", "five"),
             ("five ships", "four ships", "five"),
             ("on 3 March 2020", "on 3 April 2020", "March"),
         ] {

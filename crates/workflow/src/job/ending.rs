@@ -1,7 +1,7 @@
 //! The ways a job ends. Every stop delivers a report from the evidence so far.
 
 use inquiro_evidence::{Code, Notice, Source};
-use inquiro_report::{Confidence, Draft, JobSummary, StopReason};
+use inquiro_report::{Confidence, Draft, Gap, JobSummary, StopReason};
 use serde_json::json;
 
 use super::{Job, Stage, Status, SubtaskStatus};
@@ -27,32 +27,31 @@ impl Job {
     }
 
     pub(super) fn deliver(&mut self, mut draft: Draft) -> Vec<Step> {
-        draft.drop_restatements();
-        draft.restore_uncited(&self.topics());
-        draft.drop_repeats();
-        let report_spec = self.request.report_spec();
+        let (report_spec, requirements) = (self.request.report_spec(), self.requirements());
         let last = self.iterations.last();
         let mut unread: Vec<&Notice> =
             self.state.warnings.iter().filter(|w| w.known_code() == Some(Code::PageUnreadable)).collect();
         unread.sort_by_key(|warning| &warning.message);
         let disagreements = self.disagreements();
-        let confidence = match last.map_or(Confidence::Low, |last| last.confidence) {
-            Confidence::High if !disagreements.is_empty() => Confidence::Medium,
-            evaluated => evaluated,
+        let with_question = |gap: Gap| {
+            let own = requirements.iter().find(|own| own.name == gap.requirement);
+            (gap, own.map(|own| own.question.clone()).unwrap_or_default())
         };
         // A short answer would pick a side.
         draft.answer.take_if(|_| !disagreements.is_empty());
-        let mut circumstances = JobSummary {
+        let circumstances = JobSummary {
             query: &self.request.query,
             analyst: &self.state.analyst,
             coverage: self.state.coverage.unwrap_or(0.0),
-            confidence,
+            evaluated: last.map_or(Confidence::Low, |last| last.confidence),
+            language: self.request.language.as_deref(),
+            requirements: requirements.iter().filter(|own| own.counts).count(),
             fields: self.filled_fields(&disagreements),
             disagreements,
             is_thin: last.is_some_and(|last| last.rules.contains(&Rule::ThinSynthesis)),
             stop_reason: self.state.stop_reason.unwrap_or(StopReason::FinishedEarly),
-            gaps: self.gaps(&self.requirements()),
-            misses: self.misses(&self.requirements()),
+            gaps: self.gaps(&requirements).into_iter().map(with_question).collect(),
+            misses: self.misses(&requirements),
             read: self.sources_read(),
             unread,
             table: self.table(report_spec.wants_table),
@@ -67,8 +66,8 @@ impl Job {
             findings: self.verified_findings().count(),
             report_spec,
         };
-        circumstances.gaps.sort_by_key(|gap| !gap.critical);
-        self.changes.report = Some(inquiro_report::assemble(draft, circumstances));
+        let (report, coverage) = inquiro_report::assemble(draft, circumstances);
+        (self.changes.report, self.state.coverage) = (Some(report), self.state.coverage.map(|_| coverage));
         self.end(Status::Completed)
     }
 

@@ -12,6 +12,7 @@ use super::state::NamedGap;
 use super::{Job, Run, Stage, Subtask, SubtaskStatus};
 use crate::coverage::{self, Advice, Rule, Situation};
 use crate::depth::Depth;
+use crate::plan::wanted::needs_several_findings;
 use crate::plan::{self, Priority, Strategy, SubtaskKind, SubtaskSpec, template};
 use crate::step::{OpenGap, Step};
 
@@ -19,6 +20,7 @@ const MAX_GAP_SUBTASKS: usize = 3;
 /// More gaps than subtasks are offered, since some will have no new query.
 const MAX_GAPS_OFFERED: usize = 6;
 const SAME_QUESTION: f64 = 0.7;
+const SHORT_ANSWER_WORDS: usize = 150;
 
 impl Job {
     pub(super) fn evaluate(&mut self, mut advice: Option<Advice>) -> Vec<Step> {
@@ -38,9 +40,7 @@ impl Job {
             is_budget_spent: self.is_budget_spent(),
             is_finishing: self.state.is_finishing,
             is_learning: self.request.depth == Depth::Deep && self.has_learned(),
-            synthesis_chars: (![Strategy::Direct, Strategy::Incremental].contains(&self.state.strategy)
-                && self.request.output_schema.is_none())
-            .then(|| self.draft.synthesis().chars().count()),
+            synthesis_chars: self.wants_a_long_answer().then(|| self.draft.synthesis().chars().count()),
         });
         self.state.coverage = Some(iteration.coverage);
         let data = json!({
@@ -62,6 +62,15 @@ impl Job {
             }
             None => self.enter(Stage::FillingGaps),
         }
+    }
+
+    fn wants_a_long_answer(&self) -> bool {
+        let spec = self.request.report_spec();
+        ![Strategy::Direct, Strategy::Incremental].contains(&self.state.strategy)
+            && self.request.output_schema.is_none()
+            && spec
+                .words
+                .map_or_else(|| needs_several_findings(&spec.matter), |words| words > SHORT_ANSWER_WORDS)
     }
 
     /// Whether this round cites a passage that no earlier one did.

@@ -256,24 +256,28 @@ impl Job {
             }
             Stage::Writing => (
                 StepId::Write,
-                Work::Write { topics: self.topics(), conclusion: self.conclusion().map(Box::new) },
+                Work::Write {
+                    topics: self.topics(),
+                    conclusion: self.conclusion().map(Box::new),
+                    open_questions: self.still_open(),
+                },
             ),
+            Stage::Evaluating | Stage::Checking if has_evidence && self.draft.is_empty() => {
+                return self.enter(Stage::Writing);
+            }
             Stage::Evaluating if !has_evidence => return self.evaluate(None),
             Stage::Evaluating => (
                 StepId::Evaluate,
-                Work::Evaluate {
-                    synthesis: self.draft.synthesis(),
-                    open_questions: self.open_questions().into_iter().chain(self.unknowns()).collect(),
-                },
+                Work::Evaluate { synthesis: self.draft.synthesis(), open_questions: self.still_open() },
             ),
             Stage::FillingGaps => (StepId::Gaps, Work::ProposeQueries { gaps: self.gaps_to_fill() }),
             Stage::Checking if !has_evidence => return self.deliver(Draft::default()),
             Stage::Checking => (
                 StepId::Check,
                 Work::Check {
-                    draft: self.draft.clone(),
+                    draft: Box::new(self.draft.clone()),
                     topics: self.topics(),
-                    open_questions: self.open_questions(),
+                    open_questions: self.still_open(),
                 },
             ),
         };
@@ -306,11 +310,12 @@ impl Job {
     }
 
     fn is_drafted(&self) -> bool {
-        self.plan.drafted_findings == self.verified_findings().count()
+        let findings = self.verified_findings().count();
+        self.plan.drafted_findings == findings && (findings == 0 || !self.draft.is_empty())
     }
 
-    fn keep_draft(&mut self, mut draft: Draft) {
-        draft.restore_uncited(&self.topics());
+    fn keep_draft(&mut self, draft: Draft) {
+        let draft = if draft.is_empty() { Draft::of_topics(&self.topics()) } else { draft };
         self.log("draft.written", json!({"claims": draft.claims().count()}));
         self.draft = draft;
         self.plan.drafted_findings = self.verified_findings().count();

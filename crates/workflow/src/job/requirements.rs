@@ -212,13 +212,13 @@ impl Job {
             .collect()
     }
 
-    /// What the researchers of this round say that they could not find, although they found something.
-    pub(super) fn unknowns(&self) -> impl Iterator<Item = String> {
+    /// The open questions, and what this round's researchers could not find although they found something.
+    pub(super) fn still_open(&self) -> Vec<String> {
         let answered = self
             .subtasks
             .iter()
             .filter(|own| own.iteration == self.state.iteration && own.status == SubtaskStatus::Done);
-        answered.flat_map(|own| own.run.unknown.clone())
+        self.open_questions().into_iter().chain(answered.flat_map(|own| own.run.unknown.clone())).collect()
     }
 
     pub(super) fn attempts(&self, name: &str) -> impl DoubleEndedIterator<Item = &Subtask> {

@@ -110,7 +110,7 @@ fn random_outcome(work: Work, rng: &mut Rng) -> Outcome {
         Work::ProposeQueries { gaps } => {
             Outcome::Proposed(gaps.iter().map(|_| vec![format!("q{}", rng.u8(..20))]).collect())
         }
-        Work::Check { draft, .. } => Outcome::Checked(draft),
+        Work::Check { draft, .. } => Outcome::Checked(*draft),
     }
 }
 

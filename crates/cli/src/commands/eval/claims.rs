@@ -8,8 +8,8 @@ use std::sync::Arc;
 use anyhow::Context;
 use futures::{StreamExt, stream};
 use inquiro_engine::clients::Models;
-use inquiro_evidence::{Finding, Notice, Span};
-use inquiro_report::DraftClaim;
+use inquiro_evidence::{Notice, Span};
+use inquiro_report::{Allowance, DraftClaim};
 use inquiro_research::{Call, CallError, JobContext, Port, Reply};
 use inquiro_workflow::request::JobRequest;
 use serde::Deserialize;
@@ -51,9 +51,8 @@ pub async fn run(rows: &[Row], results: &Path, at_once: usize, settings: &Settin
     let check = async |row: &Row| -> anyhow::Result<Result<(), Notice>> {
         let spans =
             row.evidence.iter().map(|quote| Span { quote: quote.clone(), ..Span::default() }).collect();
-        let findings = vec![Finding { spans, ..Finding::default() }];
-        let mut claim = DraftClaim { text: row.claim.clone(), findings, ..DraftClaim::default() };
-        let checked = claim.check(&row.question, false);
+        let mut claim = DraftClaim { text: row.claim.clone(), spans, ..DraftClaim::default() };
+        let checked = claim.check(Allowance { question: &row.question, ..Allowance::default() });
         let Some(analyst) = analyst.as_ref().filter(|_| checked.is_ok()) else { return Ok(checked) };
         let request: JobRequest = serde_json::from_value(json!({"query": row.question}))?;
         let job = JobContext {

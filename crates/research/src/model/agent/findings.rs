@@ -4,13 +4,12 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::sync::LazyLock;
 
-use inquiro_evidence::calc::Calculation;
+use inquiro_evidence::calc::{Calculation, used_by};
 use inquiro_evidence::conflict::{contradict, disagree};
 use inquiro_evidence::measure::qualify;
 use inquiro_evidence::{
     Code, Finding, Given, Notice, Span, check_claim, grounded_answer, grounded_calculations,
 };
-use inquiro_text::figures::Stated;
 use inquiro_text::names::names;
 use inquiro_text::{TermSet, pattern, shorten, similarity, term_set};
 use inquiro_workflow::plan::wanted::check_answer;
@@ -41,7 +40,7 @@ impl Grounds<'_> {
     pub fn check(&self, form: &Proposed) -> Finding {
         let Inquiry { assignment, product, question } = self.inquiry;
         let claim = shorten(&without_source_ids(&form.claim), 1000);
-        let (cited, used) = (self.shown.spans(&form.sentences), self.used_by(&claim));
+        let (cited, used) = (self.shown.spans(&form.sentences), used_by(&claim, self.calculations));
         let mut spans = cited.clone().unwrap_or_default();
         let stands_alone = used.is_empty() && check_claim(&claim, &spans, &[], Given::default()).is_ok();
         let has_lists = assignment.inputs.iter().any(|input| input.value.is_array());
@@ -73,19 +72,6 @@ impl Grounds<'_> {
             rejection,
             ..Finding::default()
         }
-    }
-
-    /// The calculations whose results `claim` states, and those that they go on from.
-    fn used_by(&self, claim: &str) -> Vec<&(Calculation, Vec<Span>)> {
-        let (figures, mut used) =
-            (Stated::default().missing_from(claim).len(), Vec::<&(Calculation, _)>::new());
-        for own in self.calculations.iter().rev() {
-            let result = Stated::of_calculated(own.0.value);
-            let is_operand =
-                used.iter().flat_map(|(later, _)| &later.operands).any(|operand| result.has(*operand));
-            used.extend((is_operand || result.missing_from(claim).len() < figures).then_some(own));
-        }
-        used.into_iter().rev().collect()
     }
 }
 

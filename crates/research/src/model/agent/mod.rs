@@ -17,8 +17,6 @@ use inquiro_evidence::Finding;
 use inquiro_sources::passage::Passage;
 use inquiro_workflow::step::{Assignment, Research};
 
-pub(super) use render::describe;
-
 use super::ask::RoleContext;
 use crate::{Inquiry, note_source, part};
 use researcher::{Ended, Researcher};

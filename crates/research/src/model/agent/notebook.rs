@@ -88,7 +88,8 @@ impl<'a> Notebook<'a> {
         let mut new: Vec<Finding> = Vec::new();
         for form in proposed.iter().filter(|form| !form.claim.trim().is_empty()).take(MAX_FINDINGS) {
             let finding = grounds.check(form);
-            let quoted = findings::in_its_sources_words(&finding, inquiry).filter(|_| profile.needs_guidance);
+            let quoted =
+                profile.needs_guidance.then(|| findings::in_its_sources_words(&finding, inquiry)).flatten();
             for finding in [finding].into_iter().chain(quoted) {
                 let is_same = |known: &Finding| {
                     (&known.claim, &known.spans, &known.calculations, &known.requirement)
@@ -117,7 +118,7 @@ impl<'a> Notebook<'a> {
         let statements: Vec<Statement> =
             due.iter().map(|at| Statement::finding(&new[*at], &inquiry.question)).collect();
         let mut failure = None;
-        for (at, verdict) in due.into_iter().zip(verifier::verify(self.role, &statements).await) {
+        for (at, verdict) in due.into_iter().zip(verifier::verify(self.role, &statements, "").await) {
             new[at].rejection = verdict.unwrap_or_else(|error| Err(failure.insert(error).notice())).err();
         }
         let output = self.keep(new, own).await;

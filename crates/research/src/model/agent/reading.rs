@@ -241,7 +241,10 @@ impl Reader<'_> {
         let end =
             passages.last().filter(|_| pages.is_empty() && !section.is_empty() && passages.len() < WINDOW);
         let text = end.map(|last| {
-            format!("What follows this section opens with no section and the cursor {}.", last.start + 1)
+            format!(
+                "To read on past the end of this section, call open with no section and cursor {}.",
+                last.start + 1
+            )
         });
         Ok(Output {
             links: self.links(links, &passages),

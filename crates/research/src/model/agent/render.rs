@@ -1,6 +1,6 @@
 //! A tool's output as text. A sentence is one line, so that no source can write a line of its own.
 
-use inquiro_evidence::{Row, Source};
+use inquiro_evidence::Row;
 use inquiro_sources::passage::{Kind, Passage};
 use inquiro_text::{estimate_tokens, fit_tokens, one_line, readable, shorten};
 
@@ -20,7 +20,7 @@ pub(super) fn render(output: &Output, shown: &mut Shown, room: u64, rows_stand_a
     };
     page.add(fit_tokens(&output.text, page.room.saturating_sub(1)));
     for source in &output.documents {
-        page.add(&format!("{}: {}", shown.id_of(Place::Stored(source.clone())), describe(source)));
+        page.add(&format!("{}: {}", shown.id_of(Place::Stored(source.clone())), source.describe()));
     }
     let mut last = None;
     let cut = output
@@ -39,19 +39,6 @@ pub(super) fn render(output: &Output, shown: &mut Shown, room: u64, rows_stand_a
         );
     }
     page.text
-}
-
-pub(in crate::model) fn describe(source: &Source) -> String {
-    let (date, snippet) = (
-        source.published.map(|date| date.to_string()),
-        source.is_snippet.then(|| "only a snippet".to_owned()),
-    );
-    // A generated id says nothing.
-    let file = source.document_id.clone().filter(|id| id.contains(['.', '/']) && *id != source.title);
-    let facts = [&file, &source.publisher, &date, &source.status, &snippet];
-    let facts: Vec<String> = facts.into_iter().flatten().map(|fact| shorten(fact, 100)).collect();
-    let title = shorten(&source.title, 200);
-    if facts.is_empty() { title } else { format!("{title} ({})", facts.join(", ")) }
 }
 
 struct Page {
@@ -95,7 +82,7 @@ impl Page {
                 String::new()
             }
             Some(_) if !self.rows_stand_alone => format!("{id}{page}{section}\n"),
-            _ => format!("Source {id}: {}{page}{section}\n", describe(&passage.source)),
+            _ => format!("Source {id}: {}{page}{section}\n", passage.source.describe()),
         };
         if last.is_none_or(|last| (&last.source.hash, last.page) != (&passage.source.hash, passage.page)) {
             self.table = None;

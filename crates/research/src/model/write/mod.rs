@@ -1,163 +1,140 @@
-//! Puts a report together. A short one is one call. A long one is analysed, outlined, and written by section.
+//! Writes the report: in one call where it fits, and otherwise by outline, section and summary.
+
+mod analysis;
+mod check;
+mod claims;
+mod mend;
+mod outline;
+mod part;
+mod prose;
+mod review;
+mod sentences;
 
 use futures::future::{join, join_all};
-use inquiro_report::outline::{Chapter, arrange};
-use inquiro_report::{Draft, Section, Topic};
-use inquiro_text::{count_words, estimate_tokens, shorten};
+use inquiro_report::{Draft, Quotes, Section, Topic};
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::depth::Depth;
-use schemars::JsonSchema;
-use serde::Deserialize;
 
-use super::ask::{ReplySchema, RoleContext};
-use super::writer::Part;
-use super::{analysis, checker, reviewer};
+pub(super) use claims::{cited, clean};
 
-const MAX_OUTLINED_ITEMS: usize = 60;
-const MAX_HEADINGS: usize = 12;
+use super::ask::RoleContext;
+use part::Part;
+
+/// The code's own table takes about this many for each cell.
 const WORDS_PER_CELL: usize = 5;
+/// Of a report's length, where its summary is written apart and last.
+const SUMMARY_SHARE: usize = 8;
 
-#[derive(Deserialize, JsonSchema)]
-struct OutlineReply {
-    outline: Vec<HeadingReply>,
+/// The writer cannot search or read. It has the findings, and the passages that they quote.
+pub(super) struct Writer<'a> {
+    role: &'a RoleContext<'a>,
+    topics: &'a [Topic],
+    quotes: Quotes<'a>,
+    /// What the research looked for in vain.
+    open_questions: &'a [String],
+    /// A small model fills in a form, sentence by sentence. A capable one writes prose.
+    is_guided: bool,
 }
 
-#[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
-struct HeadingReply {
-    heading: String,
-    items: Vec<usize>,
-}
-
-impl ReplySchema for OutlineReply {
-    const NAME: &'static str = "outline";
-    const ROLE: Role = Role::Writer;
-    const INSTRUCTIONS: &'static str = include_str!("../../prompts/outliner.txt");
-    const OUTPUT_TOKENS: u64 = 600;
-    const MAX_ITEMS: &'static [(&'static str, usize)] =
-        &[("outline", MAX_HEADINGS), ("items", MAX_OUTLINED_ITEMS)];
-}
-
-fn whole(topics: &[Topic]) -> Part {
-    Part { topics: topics.to_vec(), ..Part::default() }
-}
-
-/// The draft that the evaluator judges. That of a long report holds its conclusions and its bare findings.
-pub(super) async fn draft(role: &RoleContext<'_>, topics: &[Topic]) -> Draft {
-    let (whole, request) = (whole(topics), &role.job.request);
-    let is_long = role.job.report_spec.has_form()
-        || topics.iter().any(|topic| topic.heading.is_some())
-        || whole.findings().count() > role.profile(Role::Writer).short_report_findings
-            && request.depth != Depth::Quick
-            && request.output_schema.is_none()
-        || whole.clone().split(role).len() > 1;
-    if !is_long {
-        return whole.write(role).await;
+impl<'a> Writer<'a> {
+    pub fn new(role: &'a RoleContext<'a>, topics: &'a [Topic], open_questions: &'a [String]) -> Self {
+        let is_guided = role.profile(Role::Writer).needs_guidance;
+        Self { role, topics, quotes: Quotes::of(topics), open_questions, is_guided }
     }
-    Draft {
-        sections: Draft::of_topics(topics).sections,
-        is_provisional: true,
-        ..analysis::analyse(role, topics).await
-    }
-}
 
-/// The report as it is delivered, with every claim checked.
-pub(super) async fn finish(
-    role: &RoleContext<'_>,
-    draft: Draft,
-    topics: &[Topic],
-    open_questions: &[String],
-) -> Draft {
-    // A capable writer leaves findings out by choice, and a second draft would only put them back.
-    let revisions =
-        if role.profile(Role::Writer).needs_guidance { role.job.request.depth.pick([0, 2, 2]) } else { 0 };
-    if !draft.is_provisional {
-        return reviewer::check_and_revise(role, draft, &whole(topics), open_questions, revisions).await;
+    fn whole(&self) -> Part {
+        Part { topics: self.topics.to_vec(), heading: None, words: self.role.job.report_spec.words }
     }
-    let frame = checker::check(role, Draft { sections: vec![], is_provisional: false, ..draft });
-    let (mut report, chapters) = join(frame, outline(role, topics)).await;
-    let total: usize = chapters.iter().map(|chapter| chapter.findings().count()).sum();
-    let cells = topics.iter().filter(|topic| topic.heading.is_some()).count();
-    let taken = count_words(&report.synthesis()) + cells * WORDS_PER_CELL;
-    let words = role.job.report_spec.words.map(|words| words.saturating_sub(taken).max(words / 3));
-    let parts = chapters.into_iter().flat_map(|chapter| {
-        let words = words.map(|words| words * chapter.findings().count() / total.max(1));
-        Part {
-            heading: Some(chapter.heading).filter(|heading| !heading.is_empty()),
-            topics: chapter.topics,
-            words,
+
+    fn fits_one_call(&self) -> bool {
+        self.split(self.whole()).len() == 1
+    }
+
+    /// The draft that the evaluator judges. That of a long report lists its bare findings.
+    pub async fn draft(&self) -> Draft {
+        let (role, request) = (self.role, &self.role.job.request);
+        let is_long = role.job.report_spec.has_form()
+            || self.topics.iter().any(|topic| topic.heading.is_some())
+            || self.whole().findings().count() > role.profile(Role::Writer).short_report_findings
+                && request.depth != Depth::Quick
+                && request.output_schema.is_none()
+            || !self.fits_one_call();
+        if !is_long {
+            let mut draft = self.write(&self.whole(), "").await;
+            if self.is_guided {
+                draft.restore_uncited(self.topics);
+            }
+            return draft;
         }
-        .split(role)
-    });
-    let parts: Vec<Part> = parts.collect();
-    let write = async |part: &Part| {
-        reviewer::check_and_revise(role, part.write(role).await, part, open_questions, revisions.min(1)).await
-    };
-    for (part, written) in parts.iter().zip(join_all(parts.iter().map(write)).await) {
-        report.removed.extend(written.removed);
-        for Section { heading, claims } in written.sections {
-            let heading = part.heading.clone().unwrap_or(heading);
-            match report.sections.last_mut() {
-                Some(last) if last.heading == heading => last.claims.extend(claims),
-                _ => report.sections.push(Section { heading, claims }),
+        let mut draft = match self.is_guided {
+            true => analysis::analyse(role, self.topics).await,
+            // It has a conclusion to be challenged.
+            false if request.depth == Depth::Deep => self.summary("", None).await,
+            false => Draft::default(),
+        };
+        draft.sections.splice(..0, Draft::of_topics(self.topics).sections);
+        Draft { is_provisional: true, ..draft }
+    }
+
+    /// The report as it is delivered, with every claim checked.
+    pub async fn finish(&self, draft: Draft) -> Draft {
+        // The evaluator has read a short report already.
+        let is_long = draft.is_provisional;
+        let draft = match is_long {
+            true if !self.is_guided && self.fits_one_call() => self.write_whole().await,
+            true => self.write_by_section(draft).await,
+            false => draft,
+        };
+        let review = async { if is_long { self.review(&draft).await } else { vec![] } };
+        let (parts, mut report) = join(review, self.check(draft.clone())).await;
+        // A capable writer leaves findings out by choice. With no verdicts to be had, they stand on code's checks.
+        if self.is_guided || report.removed.iter().any(|own| own.reason.code == check::UNCHECKED) {
+            report.restore_uncited(self.topics);
+            report.drop_repeats();
+        }
+        Draft { parts, ..report }
+    }
+
+    /// A part that the model cannot write is shown as its findings stand.
+    async fn write(&self, part: &Part, outline: &str) -> Draft {
+        let written = match self.is_guided {
+            true => sentences::write(self.role, part).await,
+            false => self.prose(part, outline, "").await,
+        };
+        written.filter(|draft| !draft.is_empty()).unwrap_or_else(|| Draft::of_topics(&part.topics))
+    }
+
+    async fn write_by_section(&self, provisional: Draft) -> Draft {
+        let mut report =
+            if self.is_guided { analysis::without_findings(provisional) } else { Draft::default() };
+        let (title, chapters) = outline::outline(self.role, self.topics).await;
+        let total: usize = chapters.iter().map(|chapter| chapter.findings().count()).sum();
+        let wanted = self.role.job.report_spec.words;
+        let summary_words = wanted.filter(|_| !self.is_guided).map(|words| words / SUMMARY_SHARE);
+        let cells = self.topics.iter().filter(|topic| topic.heading.is_some()).count();
+        let taken = report.words() + cells * WORDS_PER_CELL + summary_words.unwrap_or(0);
+        let words = wanted.map(|words| words.saturating_sub(taken).max(words / 3));
+        let outline = Vec::from_iter(chapters.iter().map(|chapter| chapter.heading.as_str())).join("; ");
+        let parts = chapters.into_iter().flat_map(|chapter| {
+            let words = words.map(|words| words * chapter.findings().count() / total.max(1));
+            self.split(Part { heading: Some(chapter.heading), topics: chapter.topics, words })
+        });
+        let (parts, mut sections) = (Vec::from_iter(parts), Vec::<Section>::new());
+        for (part, written) in
+            parts.iter().zip(join_all(parts.iter().map(|part| self.write(part, &outline))).await)
+        {
+            let (heading, blocks) = (part.heading.clone().unwrap_or_default(), written.blocks().cloned());
+            match sections.last_mut() {
+                Some(last) if last.heading == heading => last.blocks.extend(blocks),
+                _ => sections.push(Section { heading, blocks: blocks.collect() }),
             }
         }
-    }
-    report
-}
-
-/// The person's headings, or else those of a comparison, or else the model's.
-async fn outline(role: &RoleContext<'_>, topics: &[Topic]) -> Vec<Chapter> {
-    let given = &role.job.report_spec.outline;
-    let planned = topics.iter().filter(|topic| topic.heading.is_some()).count();
-    if given.is_empty() && planned * 2 > topics.len() {
-        return arrange(&[], topics, |_, _| None);
-    }
-    // An item is a finding, or a whole topic where there are too many findings to list.
-    let by_finding = whole(topics).findings().count() <= MAX_OUTLINED_ITEMS;
-    let mut items: Vec<((usize, usize), String)> = Vec::new();
-    for (at, topic) in
-        topics.iter().enumerate().filter(|(_, topic)| topic.heading.is_none() || !given.is_empty())
-    {
-        match by_finding {
-            true => items.extend(
-                topic.findings.iter().enumerate().map(|(n, finding)| ((at, n), shorten(&finding.claim, 160))),
-            ),
-            false => items.push(((at, 0), shorten(&topic.question, 160))),
+        if !self.is_guided {
+            let body: String =
+                sections.iter().map(|own| format!("## {}\n{}\n", own.heading, own.text())).collect();
+            report = self.summary(&body, summary_words).await;
         }
+        report.sections.splice(..0, sections);
+        Draft { title: if report.title.is_empty() { title } else { report.title.clone() }, ..report }
     }
-    let listed: String = (1..).zip(&items).map(|(n, (_, text))| format!("[{n}] {text}\n")).collect();
-    let fits =
-        items.len() <= MAX_OUTLINED_ITEMS && estimate_tokens(&listed) <= role.room::<OutlineReply>() * 2 / 3;
-    let fixed = if given.is_empty() {
-        String::new()
-    } else {
-        format!("Use exactly these headings: {}\n", given.join("; "))
-    };
-    let prompt = |room| format!("Items:\n{listed}\n{fixed}{}", role.report_spec(room / 4));
-    let mut proposed = match fits && items.len() > 1 {
-        true => {
-            role.or_warn(role.ask::<OutlineReply>(prompt).await).map(|form| form.outline).unwrap_or_default()
-        }
-        false => vec![],
-    };
-    proposed.retain(|own| !own.heading.trim().is_empty());
-    if given.is_empty() && proposed.is_empty() {
-        // Each question heads its own section, unless that would make very many.
-        let is_sectioned = planned > 0 || (2..=MAX_HEADINGS).contains(&topics.len());
-        let whole = || vec![Chapter { heading: String::new(), topics: topics.to_vec() }];
-        return if is_sectioned { arrange(&[], topics, |_, _| None) } else { whole() };
-    }
-    let mut headings = given.clone();
-    if given.is_empty() {
-        proposed.truncate(MAX_HEADINGS);
-        proposed.iter_mut().for_each(|own| own.heading = checker::plain_heading(role, &own.heading, &listed));
-        headings.extend(proposed.iter().map(|own| own.heading.clone()));
-    }
-    arrange(&headings, topics, |topic, finding| {
-        let number =
-            items.iter().position(|(place, _)| *place == (topic, if by_finding { finding } else { 0 }))? + 1;
-        let own = proposed.iter().find(|own| own.items.contains(&number))?;
-        headings.iter().position(|heading| heading.eq_ignore_ascii_case(own.heading.trim()))
-    })
 }

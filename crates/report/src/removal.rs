@@ -1,0 +1,96 @@
+//! Takes failed claims out of a draft, and leaves no sentence that leans on one.
+
+use std::sync::LazyLock;
+
+use inquiro_evidence::Notice;
+use inquiro_text::{capitalise, pattern};
+use regex::Regex;
+
+use crate::{Draft, DraftClaim, RemovedClaim};
+
+static CONNECTIVE: LazyLock<Regex> = LazyLock::new(|| {
+    let words = "However|Therefore|Thus|Hence|Moreover|Furthermore|Also|Instead|Still|Likewise|Similarly|Nevertheless\
+        |Consequently|Meanwhile|In addition|In contrast|By contrast|As a result|For example|For instance|Even so";
+    pattern(&format!("^(?:(?:{words}),|But|And|Yet,?|So) "))
+});
+static REFERS_BACK: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"^(?:It|Its|They|Their|He|She|His|Her|This|That|These|Those|Both|Such|Neither|Otherwise|The (?:former|latter|same))\b",
+    )
+});
+
+impl Draft {
+    pub fn remove_failed(&mut self) {
+        let mut removed = Vec::new();
+        for claims in
+            self.all_sections_mut().flat_map(|section| &mut section.blocks).flat_map(|block| &mut block.items)
+        {
+            let mut follows_a_removal = false;
+            claims.retain_mut(|claim| {
+                let fault = claim
+                    .fault()
+                    .cloned()
+                    .or_else(|| follows_a_removal.then(|| detach(claim).err()).flatten());
+                follows_a_removal = fault.is_some();
+                removed.extend(fault.map(|reason| RemovedClaim { text: claim.statement(), reason }));
+                !follows_a_removal
+            });
+        }
+        // Advice with no cited sentence left rests on nothing.
+        if self.claims().all(|claim| claim.spans.is_empty()) {
+            (self.opening, self.sections) = Default::default();
+        }
+        let answer = self.answer.take_if(|answer| answer.fault().is_some());
+        removed.extend(
+            answer.and_then(|own| Some(RemovedClaim { reason: own.fault()?.clone(), text: own.text })),
+        );
+        self.removed.extend(removed);
+        self.drop_empty();
+    }
+}
+
+/// Makes a sentence stand without the one before it, if it can. The words that it knows are English.
+fn detach(claim: &mut DraftClaim) -> Result<(), Notice> {
+    if let Some(connective) = CONNECTIVE.find(&claim.text).filter(|_| claim.lead.is_empty()) {
+        claim.text = capitalise(&claim.text[connective.end()..]);
+    }
+    match claim.spans.is_empty() || REFERS_BACK.is_match(&claim.text) {
+        true => Err(Notice::new("follows_removed", "it rests on a sentence that was removed")),
+        false => Ok(()),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Section;
+    use crate::tests::finding;
+
+    #[test]
+    fn a_paragraph_still_reads_without_its_failed_sentences() {
+        let sentence = |text: &str| DraftClaim {
+            verdict: Some(if text.contains("gold") { Err(Notice::new("unsupported", "no")) } else { Ok(()) }),
+            spans: if text.contains("wise") { vec![] } else { finding(text).spans },
+            text: text.into(),
+            ..DraftClaim::default()
+        };
+        let first = [
+            "The Alder is old.",
+            "The Birch is gold.",
+            "It is fast.",
+            "However, the Cedar is slow.",
+            "It is red.",
+        ];
+        let sections = [&first[..], &["The quay is gold.", "Mooring there is wise."]];
+        let sections =
+            sections.map(|texts| Section::of("Boats", texts.iter().copied().map(sentence).collect()));
+        let mut draft = Draft { sections: sections.into(), ..Draft::default() };
+        draft.remove_failed();
+        assert_eq!(
+            Vec::from_iter(draft.sections.iter().map(Section::text)),
+            ["The Alder is old. The Cedar is slow. It is red."]
+        );
+        let codes = Vec::from_iter(draft.removed.iter().map(|own| own.reason.code.as_str()));
+        assert_eq!(codes, ["unsupported", "follows_removed", "unsupported", "follows_removed"]);
+    }
+}
