@@ -2,7 +2,6 @@
 
 use std::sync::LazyLock;
 
-use inquiro_text::figures::Stated;
 use regex::Regex;
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
@@ -35,18 +34,6 @@ impl Calculation {
         let digits = if places > 0 { digits.trim_end_matches('0').trim_end_matches('.') } else { &digits };
         format!("{}{digits}", if self.value < 0.0 { "-" } else { "" })
     }
-}
-
-/// Of `all`, in order, those whose results `claim` states, and those that they go on from.
-pub fn used_by<'a, T>(claim: &str, all: &'a [(Calculation, T)]) -> Vec<&'a (Calculation, T)> {
-    let (figures, mut used) = (Stated::default().missing_from(claim).len(), Vec::<&(Calculation, T)>::new());
-    for own in all.iter().rev() {
-        let result = Stated::of_calculated(own.0.value);
-        let is_operand =
-            used.iter().flat_map(|(later, _)| &later.operands).any(|operand| result.has(*operand));
-        used.extend((is_operand || result.missing_from(claim).len() < figures).then_some(own));
-    }
-    used.into_iter().rev().collect()
 }
 
 #[derive(Debug, PartialEq, thiserror::Error)]

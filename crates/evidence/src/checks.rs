@@ -56,21 +56,14 @@ pub fn check_claim(
     let question =
         if may_use_amounts { given.question.into() } else { AMOUNT.replace_all(given.question, " ") };
     let (evidence, said) = (evidence_text(spans), format!("{question}\n{}", given.findings));
-    let with_results = |mut stated: Stated| {
-        calculations
-            .iter()
-            .for_each(|calculation| stated.add_calculated(calculation.value, calculation.is_ratio()));
-        stated
-    };
+    let with_results = |stated: Stated| calculations.iter().fold(stated, with_result);
     let known = format!("{evidence}\n{said}\n{}", given.documents);
     let lacks = [
         (Code::UnsupportedFigure, with_results(stated_by(spans, &said)).missing_from(claim)),
         (Code::UnsupportedFigure, measure::foreign_currencies(claim, &evidence, &said)),
         (Code::UnsupportedName, names::missing_from(&measure::without_currencies(claim), &known)),
     ];
-    if let Some((code, missing)) = lacks.into_iter().find(|(_, missing)| !missing.is_empty()) {
-        return Err(Notice::of(code, format!("its evidence does not state {}", missing.join(", "))));
-    }
+    refuse_any("its evidence does not state", &lacks)?;
     let (rows, prose): (Vec<Span>, Vec<Span>) = spans.iter().cloned().partition(|span| span.row.is_some());
     if rows.is_empty() {
         return Ok(());
@@ -91,10 +84,7 @@ pub fn check_uncited(claim: &str, given: Given) -> Result<(), Notice> {
             names::missing_from(claim, &format!("{}\n{}", given.question, given.documents)),
         ),
     ];
-    let lack = lacks.into_iter().find(|(_, missing)| !missing.is_empty());
-    lack.map_or(Ok(()), |(code, missing)| {
-        Err(Notice::of(code, format!("it cites nothing for {}", missing.join(", "))))
-    })
+    refuse_any("it cites nothing for", &lacks)
 }
 
 /// An address must be a cited source's own, or stand in the words that are quoted from one.
@@ -106,6 +96,43 @@ pub fn check_addresses(claim: &str, spans: &[Span], question: &str) -> Result<()
         true => Ok(()),
         false => Err(Notice::new("unsupported_link", "it gives an address that is no source's")),
     }
+}
+
+/// It names all that is lacking, since there is only one try at mending.
+fn refuse_any(lead: &str, lacks: &[(Code, Vec<String>)]) -> Result<(), Notice> {
+    let all = Vec::from_iter(lacks.iter().flat_map(|(_, missing)| missing).map(String::as_str));
+    let first = lacks.iter().find(|(_, missing)| !missing.is_empty());
+    first.map_or(Ok(()), |(code, _)| Err(Notice::of(*code, format!("{lead} {}", all.join(", ")))))
+}
+
+fn with_result(mut stated: Stated, calculation: &Calculation) -> Stated {
+    stated.add_calculated(calculation.value, calculation.is_ratio());
+    // Millions are divided by a thousand to give billions.
+    if calculation.expression.replace(' ', "").ends_with("/1000") {
+        stated.add_calculated(calculation.value * 1000.0, false);
+    }
+    stated
+}
+
+/// Of the calculations that were `made`, in order, those that give a figure of `claim` which neither its `spans` nor
+/// its `own` do, and those that they go on from. Where two give one figure, the later is taken.
+pub fn calculations_for<'a, T>(
+    claim: &str,
+    spans: &[Span],
+    own: &[Calculation],
+    made: &'a [(Calculation, T)],
+) -> Vec<&'a (Calculation, T)> {
+    let mut unexplained = own.iter().fold(stated_by(spans, ""), with_result).missing_from(claim);
+    let mut used: Vec<&(Calculation, T)> = Vec::new();
+    for candidate in made.iter().rev() {
+        let (result, before) = (with_result(Stated::at_any_scale(), &candidate.0), unexplained.len());
+        let others = result.missing_from(claim);
+        unexplained.retain(|figure| others.contains(figure));
+        let is_operand = |operand: &f64| !PLAIN_CONSTANTS.contains(operand) && result.has(*operand);
+        let leads_on = used.iter().flat_map(|(later, _)| &later.operands).any(is_operand);
+        used.extend((leads_on || unexplained.len() < before).then_some(candidate));
+    }
+    used.into_iter().rev().collect()
 }
 
 fn stated_by(spans: &[Span], given: &str) -> Stated {
@@ -211,6 +238,28 @@ mod tests {
             "unsupported_figure"
         );
         assert_eq!(check_claim("Sales grew.", &[], &[], Given::default()).unwrap_err().code, "no_evidence");
+    }
+
+    #[test]
+    fn a_claim_takes_only_the_calculations_that_it_needs() {
+        let made =
+            ["2 / 5", "150 - 120", "30 / 120", "150 / 120 - 1"].map(|sum| (calculate(sum).unwrap(), ()));
+        let used = |claim, made| {
+            let used = calculations_for(claim, &quoting("Of sales, 40% are abroad."), &[], made);
+            Vec::from_iter(used.into_iter().map(|(own, ())| own.expression.as_str()))
+        };
+        assert_eq!(used("Sales grew 25%, and 40% are abroad.", &made), ["150 / 120 - 1"]);
+        assert_eq!(used("Sales grew 25%.", &made[..3]), ["150 - 120", "30 / 120"]);
+        let billions = [calculate("(1875 + 158) / 1000").unwrap()];
+        assert!(
+            check_claim(
+                "It cost $2.0 billion.",
+                &quoting("$1,875 million and $158 million"),
+                &billions,
+                Given::default()
+            )
+            .is_ok()
+        );
     }
 
     #[test]

@@ -13,7 +13,8 @@ mod row;
 mod source;
 
 pub use checks::{
-    Given, check_addresses, check_claim, check_uncited, evidence_text, grounded_answer, grounded_calculations,
+    Given, calculations_for, check_addresses, check_claim, check_uncited, evidence_text, grounded_answer,
+    grounded_calculations,
 };
 pub use finding::{Finding, independent_sources, merged, without_repeats};
 pub use label::Label;

@@ -2,8 +2,7 @@
 
 use std::collections::{BTreeSet, HashMap};
 
-use inquiro_evidence::calc::{Calculation, used_by};
-use inquiro_evidence::{Finding, Span};
+use inquiro_evidence::{Finding, Span, calculations_for};
 use inquiro_text::figures::Stated;
 use inquiro_text::{one_line, shorten};
 
@@ -97,21 +96,20 @@ impl<'a> Quotes<'a> {
         let span = |number: &usize| self.spans.get(number.checked_sub(1)?).copied().cloned();
         let Some(spans) = numbers.iter().map(span).collect() else { return false };
         claim.spans = spans;
-        let of_cited = self.findings.iter().filter(|own| !self.numbers(&own.spans).is_disjoint(numbers));
-        let mut made: Vec<(Calculation, &Finding)> = Vec::new();
-        for (calculation, finding) in
-            of_cited.flat_map(|own| own.calculations.iter().map(move |sum| (sum, *own)))
-        {
-            let mut known = made.iter().map(|(known, _)| known).chain(&claim.own_calculations);
-            let is_new = known.all(|known| known.value != calculation.value);
-            made.extend(is_new.then(|| (calculation.clone(), finding)));
-        }
+        let mut of_cited = Vec::from_iter(
+            self.findings.iter().map(|own| (self.numbers(&own.spans).intersection(numbers).count(), *own)),
+        );
+        of_cited.sort_by_key(|(shared, _)| *shared);
+        let of_cited = of_cited.into_iter().filter(|(shared, _)| *shared > 0);
+        let made = Vec::from_iter(
+            of_cited.flat_map(|(_, own)| own.calculations.iter().map(move |sum| (sum.clone(), own))),
+        );
         let stated = Stated::of(&inquiro_evidence::evidence_text(&claim.spans));
-        let sums: String = claim.own_calculations.iter().map(|own| format!("; {}", own.expression)).collect();
-        let unstated = claim.text.clone() + &sums;
-        let used = if stated.missing_from(&unstated).is_empty() { vec![] } else { used_by(&unstated, &made) };
+        let used = calculations_for(&claim.statement(), &claim.spans, &claim.own_calculations, &made);
         for (calculation, finding) in used {
-            claim.calculations.push(calculation.clone());
+            claim
+                .calculations
+                .extend((!claim.calculations.contains(calculation)).then(|| calculation.clone()));
             for operand in calculation.operands.iter().filter(|operand| !stated.has(**operand)) {
                 let holder = finding.spans.iter().find(|span| Stated::of(&span.as_read()).has(*operand));
                 claim.spans.extend(holder.filter(|span| !claim.spans.contains(span)).cloned());

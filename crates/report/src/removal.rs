@@ -15,7 +15,7 @@ static CONNECTIVE: LazyLock<Regex> = LazyLock::new(|| {
 });
 static REFERS_BACK: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
-        r"^(?:It|Its|They|Their|He|She|His|Her|This|That|These|Those|Both|Such|Neither|Otherwise|The (?:former|latter|same))\b",
+        r"^(?:It|Its|They|Their|He|She|His|Her|This|That|These|Those|Both|Such|Neither|Otherwise|The (?:former|latter|same)|\w+ (?:it|them|this|that|these|those))\b",
     )
 });
 

@@ -80,6 +80,7 @@ pub fn missing_from(claim: &str, evidence: &str) -> Vec<String> {
             && (known_initials[usize::from(letters.len() > 2)].contains(letters)
                 || is_defined_by(before, letters));
         !(is_known(written)
+            || is_abbreviation(written) && known.contains(&format!("{word}s"))
             || is_month(&word)
             || PERIOD_LABEL.is_match(written)
             || is_short_for_words
@@ -194,6 +195,7 @@ mod tests {
             ["Apple", "States"]
         );
         assert!(missing_from("Brutalism: the tower shows no brutalism.", evidence).is_empty());
+        assert!(missing_from("The RFC stands.", "Two RFCs").is_empty());
         assert!(missing_from("It stood in Q3 of FY23.", evidence).is_empty());
         assert_eq!(missing_from("Baker found that it stands.", evidence), ["Baker"]);
         assert!(missing_from("Der Turm wurde von Ilse Varn entworfen.", evidence).is_empty());

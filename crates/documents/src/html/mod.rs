@@ -29,6 +29,7 @@ pub(crate) fn read(bytes: &[u8], header: Option<&'static Encoding>) -> Result<Do
     join_lines(&whole);
     // What follows a box belongs to the heading before the box.
     whole.select(BOX_TITLES).rename("p");
+    remove_contents_links(&whole);
     // On a short page the extractor takes all the text there is, with nothing between the blocks.
     whole
         .select("p, div, li, dt, dd, pre, blockquote, td, th, br, h1, h2, h3, h4, h5, h6")
@@ -79,6 +80,21 @@ fn join_lines(page: &Page) {
             unvisited.extend(node.children_it(false).filter(|child| !keeps_lines(child)));
         } else if node.text().contains('\n') {
             node.set_text(node.text().replace('\n', " "));
+        }
+    }
+}
+
+/// An entry in a table of contents has a heading's words, and would be taken for it.
+fn remove_contents_links(page: &Page) {
+    let headings = headings(page);
+    for item in page.select("li, dt").nodes() {
+        let links = dom_query::Selection::from(*item).select_single("a[href*='#']");
+        let text = one_line(&links.text());
+        if headings.contains_key(&text)
+            && one_line(&item.text()).starts_with(&text)
+            && one_line(&item.immediate_text()).is_empty()
+        {
+            links.remove();
         }
     }
 }

@@ -132,14 +132,17 @@ fn a_message_is_decoded_and_a_mailbox_and_an_archive_give_their_files() {
 
 #[test]
 fn a_pages_lines_are_those_that_a_browser_shows() {
-    let page = "<html><body><article><h2>Winding</h2><p>The lamp of the tower turns by a weight,\r\n   which the <em>keeper</em>\n winds at dusk.</p>\
+    let page = "<html><body><article><h2>Winding</h2><ul><li><a href=#w>Weights</a></li></ul><p>The lamp of the tower turns by a weight,\r\n   which the <em>keeper</em>\n winds at dusk.</p>\
         <div class=note><h3>Note</h3><p>The crank is kept under the stairs, beside the oil for the lamp.</p></div>\
-        <pre>wind twice\nlock the crank</pre><p>It then runs for eight hours, which is the length of a summer night.</p></article></body></html>";
+        <h3 id=w>Weights</h3><pre>wind twice\nlock the crank</pre><p>It then runs for eight hours, which is the length of a summer night.</p></article></body></html>";
     let document = read("a.html", page);
     assert_eq!(
         lines(&document)[1],
         "The lamp of the tower turns by a weight, which the keeper winds at dusk."
     );
     assert!(lines(&document).contains(&"lock the crank"), "{:?}", lines(&document));
-    assert_eq!(Vec::from_iter(document.content.outline().into_iter().map(|own| own.text)), ["Winding"]);
+    assert_eq!(
+        Vec::from_iter(document.content.outline().into_iter().map(|own| own.text)),
+        ["Winding", "Weights"]
+    );
 }

@@ -223,6 +223,8 @@ mod tests {
             &[
                 ("Revenue rose from $980 million in 2022 to $1.25 billion in 2023.", ""),
                 ("It rose from 980 (restated) in 2022 to 1,250 (in all) in 2023.", ""),
+                ("In 2023, it was 1,250 (2022: 980).", ""),
+                ("In 2022, it was 980 (2023: 980).", "wrong_period"),
                 ("In 2023, revenue was 1,250, up from 980.", ""),
                 ("It rose from 980 to 1,250 between 2022 and 2023.", ""),
                 ("It was 980 and 1,250 in 2022 and 2023, respectively.", ""),
@@ -244,6 +246,24 @@ mod tests {
             &quarter,
             &[("It was 980 in the third quarter of 2023.", ""), ("It was 980 in 2023.", "wrong_period")],
         );
+    }
+
+    #[test]
+    fn a_scale_holds_for_all_but_what_its_caption_excepts() {
+        let passes = |label: &str| {
+            let cells =
+                vec![(String::new(), label.into()), ("Financial history 2018".into(), "3,468".into())];
+            let row =
+                Row { caption: "(In millions, except per share data and financial ratios)".into(), cells };
+            check_claim(
+                "It was $3.5 billion.",
+                &[Span { row: Some(row), ..Span::default() }],
+                &[],
+                Given::default(),
+            )
+            .is_ok()
+        };
+        assert_eq!(["Debt", "Price per share", "Current ratio"].map(passes), [true, false, false]);
     }
 
     #[test]

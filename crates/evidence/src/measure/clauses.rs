@@ -23,6 +23,8 @@ static JOINED: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)[a-z]\.? \d{1,2}, \d{4}|(?:19|20)\d\d(?:(?:,|,? and| to) (?:FY ?|fiscal )?(?:19|20)\d\d)+|\) (?:in|for|during|at) ",
     )
 });
+static YEAR_BEFORE: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r" \((?<year>(?:FY ?|fiscal )?(?:19|20)\d\d): "));
 static COMPARES: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i)\b(?:{BASELINE}|{RELATIVE})\b")));
 static IS_RELATIVE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i)\b(?:{RELATIVE})\b")));
 /// As against "from customers".
@@ -41,6 +43,8 @@ pub(super) fn of_figures(claim: &str, places: &[usize]) -> Vec<(Range<usize>, BT
         let own = |at: usize| periods(if in_order.len() == places.len() { in_order[at] } else { claim });
         return (0..places.len()).map(|at| (0..claim.len(), own(at))).collect();
     }
+    // In "1,250 (2022: 980)" the year is that of the figure after it. Every byte keeps its place.
+    let claim = &*YEAR_BEFORE.replace_all(claim, "; $year  ");
     let joined: Vec<_> = JOINED.find_iter(claim).map(|found| found.range()).collect();
     let ends =
         CLAUSE_END.captures_iter(claim).map(|end| (end.get_match().range(), end.name("baseline").is_some()));

@@ -3,7 +3,7 @@
 use std::sync::LazyLock;
 
 use inquiro_text::figures::{Amount, amounts};
-use inquiro_text::{pattern, term_set, terms};
+use inquiro_text::{TermSet, pattern, term_set, terms};
 use regex::Regex;
 
 use super::{CURRENCY, DEFINITION, Measure, UNIT, periods};
@@ -55,6 +55,14 @@ fn scale_in(text: &str) -> Option<(&'static str, f64)> {
     SCALES.iter().find(|(.., ways)| ways.is_match(&text)).map(|(word, factor, _)| (*word, *factor))
 }
 
+/// The noun of each thing in a list such as "per share data and financial ratios".
+fn exceptions(list: &str) -> TermSet {
+    let vague = term_set("data amounts figures information values");
+    let items =
+        list.split([')', ';']).next().unwrap_or_default().split(',').flat_map(|item| item.split(" and "));
+    items.filter_map(|item| terms(item).into_iter().rfind(|term| !vague.contains(term))).collect()
+}
+
 /// The figures of `spans` that stand for more than their digits, each with its factor. A table says so in its header
 /// or caption. Where it does not, as for prose, the heading or another cited sentence may.
 pub(crate) fn scaled_figures(spans: &[Span]) -> Vec<(f64, f64)> {
@@ -87,7 +95,7 @@ impl Row {
         let corner = self.cells.first().map_or("", |(corner, _)| corner);
         let (general, excepted) = self.caption.split_once(" except ").unwrap_or((&self.caption, ""));
         let general = format!("{corner}; {general}");
-        let is_excepted = !term_set(excepted).is_disjoint(&term_set(&own))
+        let is_excepted = !exceptions(excepted).is_disjoint(&term_set(&own))
             || !CURRENCY.in_text(&general).is_empty()
                 && (NOT_MONEY.is_match(&format!("{own}; {value}")) || !UNIT.in_text(&own).is_empty());
         let is_share = is_share(name, value);

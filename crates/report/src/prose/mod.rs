@@ -152,7 +152,7 @@ impl Reader<'_> {
             let row = label(row);
             let named = if corner.is_empty() { row.clone() } else { format!("{corner}: {row}") };
             let cell = |(column, text): (&String, &String)| {
-                Vec::from_iter(Line::of(text, self.marks).cell(format!("{named}, {column}"), self.quotes))
+                Vec::from_iter(Line::of(text, self.marks).cell(format!("{named}: {column}"), self.quotes))
             };
             items.extend(columns.iter().zip(cells).map(cell));
             rows.push(row);
@@ -186,7 +186,7 @@ mod tests {
             ("So it leads.", Inference, 1),
             ("Age. The hull is old.", Fact, 0),
             ("It leaks.", Fact, 2),
-            ("Boats, 2020: 120", Fact, 1),
+            ("Boats: 2020: 120", Fact, 1),
         ];
         assert_eq!(read, expected.map(|(text, kind, spans)| (text.to_owned(), kind, spans)));
         assert_eq!((claims[3].own_calculations[0].value, claims[5].lead.as_str()), (25.0, "Age."));

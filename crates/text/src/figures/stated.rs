@@ -75,6 +75,8 @@ impl Stated {
         }
         for figure in all {
             stated.values.extend(short_year(&text, &figure));
+            let points = figure.values.first().filter(|_| is_basis_points(&text[figure.bytes.end..]));
+            stated.values.extend(points.map(|points| points / 100.0));
             stated
                 .units
                 .extend(figure.values.iter().filter_map(|value| Some((figure.unit.clone()?, *value))));
@@ -98,11 +100,9 @@ impl Stated {
         stated
     }
 
-    /// Only a result, at any scale.
-    pub fn of_calculated(value: f64) -> Self {
-        let mut stated = Self { scales: vec![1e3, 1e6, 1e9], ..Self::default() };
-        stated.add_calculated(value, false);
-        stated
+    /// Nothing yet. A result that is added counts at any scale.
+    pub fn at_any_scale() -> Self {
+        Self { scales: vec![1e3, 1e6, 1e9], ..Self::default() }
     }
 
     /// Also accepts `value`, and the ways of rounding it.
@@ -152,7 +152,7 @@ impl Stated {
                 () if ["%", "percent", "per cent"].iter().any(|unit| after.starts_with(unit)) => {
                     &[1.0, 100.0]
                 }
-                () if ["basis", "bp"].iter().any(|unit| after.starts_with(unit)) => &[1.0, 100.0, 1e4],
+                () if is_basis_points(after) => &[1.0, 100.0, 1e4],
                 () => &[1.0],
             };
             let (words, is_spelled) =
@@ -193,6 +193,8 @@ impl Stated {
             };
             figure.is_loose
                 || is_spelled && spans_years()
+                || is_basis_points(after)
+                    && self.units.iter().any(|(unit, share)| unit == "%" && is_same(share * 100.0, value))
                 || counts_items
                 || may_be_metres && self.has(value)
                 || may_be_a_month && self.months.iter().any(|month| *month as f64 == value)
@@ -209,6 +211,10 @@ impl Stated {
             .map(|found| found[2].to_owned());
         numbers.chain(months).collect()
     }
+}
+
+fn is_basis_points(after: &str) -> bool {
+    ["basis", "bp"].iter().any(|unit| after.trim_start_matches([' ', '-']).starts_with(unit))
 }
 
 /// The year that "FY22" stands for.
@@ -267,6 +273,8 @@ mod tests {
             ("at stage 4, p was 0.05", "at stages 3 and 4, p = .05"),
             ("at May 31, 2019", "MAY 31, 2019"),
             ("in FY22", "in 2022"),
+            ("2.5 points", "250 basis points"),
+            ("25 basis points", "by 0.25%"),
             ("a six-year gain", "from 2017 to 2023"),
             ("one of the first", "no figures"),
             ("Theresa May spoke", "Theresa spoke"),
@@ -316,7 +324,8 @@ mod tests {
         stated.add_calculated(33.3333, false);
         assert!(stated.missing_from("33%, or 33.3%").is_empty());
         assert_eq!(stated.missing_from("30% or 34%"), ["30", "34"]);
-        let ratio = Stated::of_calculated(0.0142);
+        let mut ratio = Stated::at_any_scale();
+        ratio.add_calculated(0.0142, false);
         assert!(ratio.missing_from("0.01, 1.4% or 142 basis points").is_empty());
         assert_eq!(ratio.missing_from("0.02, or 1.4"), ["0.02", "1.4"]);
     }

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 use std::cell::LazyCell;
 use std::sync::LazyLock;
 
-use inquiro_evidence::calc::{Calculation, used_by};
+use inquiro_evidence::calc::Calculation;
 use inquiro_evidence::conflict::{contradict, disagree};
 use inquiro_evidence::measure::qualify;
 use inquiro_evidence::{
-    Code, Finding, Given, Notice, Span, check_claim, grounded_answer, grounded_calculations,
+    Code, Finding, Given, Notice, Span, calculations_for, check_claim, grounded_answer, grounded_calculations,
 };
 use inquiro_text::names::names;
 use inquiro_text::{TermSet, pattern, shorten, similarity, term_set};
@@ -40,8 +40,9 @@ impl Grounds<'_> {
     pub fn check(&self, form: &Proposed) -> Finding {
         let Inquiry { assignment, product, question } = self.inquiry;
         let claim = shorten(&without_source_ids(&form.claim), 1000);
-        let (cited, used) = (self.shown.spans(&form.sentences), used_by(&claim, self.calculations));
+        let cited = self.shown.spans(&form.sentences);
         let mut spans = cited.clone().unwrap_or_default();
+        let used = calculations_for(&claim, &spans, &[], self.calculations);
         let stands_alone = used.is_empty() && check_claim(&claim, &spans, &[], Given::default()).is_ok();
         let has_lists = assignment.inputs.iter().any(|input| input.value.is_array());
         if cited.is_some() && !stands_alone && (has_lists || !spans.is_empty() || !used.is_empty()) {

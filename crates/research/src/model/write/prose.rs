@@ -121,7 +121,7 @@ impl Writer<'_> {
         let role = self.role;
         let open = self.open_questions.iter().take(MAX_OPEN_QUESTIONS);
         let open: String =
-            open.map(|question| format!("Looked for, and not found: {}\n", shorten(question, 300))).collect();
+            open.map(|question| format!("The research left open: {}\n", shorten(question, 300))).collect();
         // Models fall short of a length more often than they pass it.
         let bounds = |words: usize| match role.job.report_spec.is_ceiling {
             true => format!("at most {words}"),
