@@ -1507,7 +1507,7 @@ components:
           type:
           - string
           - 'null'
-          description: What an estimate takes for granted.
+          description: What an estimate takes for granted, or the figures that the writer chose for advice or an example.
         caveat:
           oneOf:
           - $ref: '#/components/schemas/Notice'

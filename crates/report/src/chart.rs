@@ -155,9 +155,11 @@ impl Chart {
             let title = Vec::from_iter(series.iter().map(|own| own.name.as_str())).join("; ");
             Self { table, title, is_trend, labels: labels.clone(), series }
         };
+        // Two figures side by side are nearly as plain in the table.
+        let most = if labels.len() > 2 { MAX_CHARTS } else { 1 };
         let is_telling =
             |chart: &Self| (2..=MAX_LABELS).contains(&labels.len()) && chart.bars().count() >= MIN_POINTS;
-        groups.into_iter().map(chart).filter(is_telling).take(MAX_CHARTS).collect()
+        groups.into_iter().map(chart).filter(is_telling).take(most).collect()
     }
 
     /// Series by series, each point with its label.

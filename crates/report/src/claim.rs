@@ -33,12 +33,14 @@ pub struct DraftClaim {
     pub is_code: bool,
     pub kind: ClaimKind,
     pub spans: Vec<Span>,
+    /// Its writer chose those spans one by one.
+    pub is_marked_by_writer: bool,
     /// The findings whose evidence it cites whole.
     pub findings: Vec<Finding>,
     /// Those of the research, which have been checked.
     pub calculations: Vec<Calculation>,
     pub own_calculations: Vec<Calculation>,
-    /// What an estimate takes for granted.
+    /// What an estimate takes for granted, or the figures that a writer chooses for advice or an example.
     pub assumptions: String,
     /// None until it has been checked.
     #[serde(skip)]
@@ -116,17 +118,14 @@ impl DraftClaim {
         std::iter::from_fn(&mut take_best).take(MAX_CITATIONS).collect()
     }
 
-    /// Only the operands of arithmetic may take more citations than are marked.
-    pub fn cites_too_much(&self) -> bool {
-        self.spans.len() > MAX_CITATIONS && !self.is_code && self.all_calculations().is_empty()
-    }
-
     /// What a reader must know before relying on it.
     pub fn caveat(&self) -> Option<Notice> {
         let lapsed = self.spans.iter().find_map(|span| span.source.status.as_ref());
         let lapsed =
             lapsed.map(|status| Notice::new("lapsed_source", format!("from a document that is {status}")));
-        match (lapsed, measure::caveat(&self.findings)) {
+        // Prose sets periods and definitions side by side on purpose, and names them.
+        let is_flagged = !self.is_marked_by_writer || mixes_currencies(self.findings.iter());
+        match (lapsed, measure::caveat(&self.findings).filter(|_| is_flagged)) {
             (Some(one), Some(other)) => Some(Notice::new(&one.code, format!("{one}; {other}"))),
             (one, other) => one.or(other),
         }
@@ -150,22 +149,27 @@ impl DraftClaim {
         if self.is_code {
             return inquiro_evidence::check_addresses(&self.text, &self.spans, question);
         }
+        self.check_assumptions(&format!("{question}\n{documents}"))?;
+        let (given, calculations) = (format!("{question}\n{}", self.assumptions), self.all_calculations());
         if self.spans.is_empty() && self.kind == ClaimKind::Judgement && !is_guided {
             return inquiro_evidence::check_uncited(
                 &self.statement(),
-                Given { question, documents, findings: "" },
+                Given { question: &given, documents, findings: "" },
             );
         }
-        let (given, calculations) = (format!("{question}\n{}", self.assumptions), self.all_calculations());
-        self.check_assumptions(question)?;
         self.check_calculations(&calculations, &given)?;
         let found: String = self.findings.iter().map(|finding| format!("{}\n", finding.claim)).collect();
+        let found = format!("{found}{}", self.assumptions);
         let question = if self.kind == ClaimKind::Estimate || !is_guided { &given } else { "" };
         let given = Given { question, findings: &found, documents };
         inquiro_evidence::check_claim(&self.statement(), &self.spans, &calculations, given)?;
         let same = self.findings.iter().find(|finding| finding.claim == self.text);
         if is_guided && self.kind == ClaimKind::Fact && same.is_none() {
             self.text = measure::qualify(&self.text, &self.spans);
+        }
+        // Only the operands of arithmetic may take more citations than are marked.
+        if self.spans.len() > MAX_CITATIONS && self.is_marked_by_writer && calculations.is_empty() {
+            return Err(Notice::new("too_many_citations", "it cites more than three passages"));
         }
         if same.is_some() || self.kind == ClaimKind::Fact {
             let is_derived = self.spans.iter().any(|span| span.source.is_derivation);
@@ -175,11 +179,9 @@ impl DraftClaim {
     }
 
     fn check_assumptions(&self, question: &str) -> Result<(), Notice> {
-        if self.kind != ClaimKind::Estimate {
-            return Ok(());
-        }
         if self.assumptions.is_empty() {
-            return Err(Notice::new("no_assumptions", "it is an estimate that names no assumption"));
+            let none = || Notice::new("no_assumptions", "it is an estimate that names no assumption");
+            return if self.kind == ClaimKind::Estimate { Err(none()) } else { Ok(()) };
         }
         let known = format!("{question}\n{}", evidence_text(&self.spans));
         let mut strangers = names::missing_from(&format!("if {}", self.assumptions), &known);
@@ -205,21 +207,25 @@ impl DraftClaim {
             ));
         }
         if self.kind != ClaimKind::Estimate
-            && self.own_calculations.iter().any(|own| self.mixes_currencies(own))
+            && self.own_calculations.iter().any(|own| self.adds_currencies(own))
         {
             return Err(Notice::new("not_comparable", "it calculates with amounts in different currencies"));
         }
         Ok(())
     }
 
-    fn mixes_currencies(&self, calculation: &Calculation) -> bool {
+    fn adds_currencies(&self, calculation: &Calculation) -> bool {
         let is_operand = |finding: &&Finding| {
             let stated = inquiro_text::figures::Stated::of(finding.answer.as_ref().unwrap_or(&finding.claim));
             calculation.operands.iter().any(|operand| stated.has(*operand))
         };
-        let used: Vec<Measure> = self.findings.iter().filter(is_operand).filter_map(Measure::of).collect();
-        used.iter().any(|one| used.iter().any(|other| one.mixes_currency_with(other)))
+        mixes_currencies(self.findings.iter().filter(is_operand))
     }
+}
+
+fn mixes_currencies<'a>(findings: impl Iterator<Item = &'a Finding>) -> bool {
+    let measures: Vec<Measure> = findings.filter_map(Measure::of).collect();
+    measures.iter().any(|one| measures.iter().any(|other| one.mixes_currency_with(other)))
 }
 
 fn add_new<T: Clone + PartialEq>(list: &mut Vec<T>, more: &[T]) {
@@ -273,6 +279,11 @@ mod tests {
         };
         assert_eq!(check("For two reasons, Varnco was the better buy in 2020."), Ok(()));
         assert_eq!(check("It is 12% cheaper."), Err("unsupported_figure".into()));
+        let chosen = DraftClaim {
+            assumptions: "a margin of 12%".into(),
+            ..DraftClaim::citing("Ask for 12% off.".into(), ClaimKind::Judgement, vec![])
+        };
+        assert_eq!(chosen.clone().check(Allowance::default()), Ok(()));
         assert_eq!(check("Ask Brandtco."), Err("unsupported_name".into()));
         assert_eq!(check("See www.shop.example for more."), Err("unsupported_link".into()));
     }

@@ -76,7 +76,7 @@ pub struct Claim {
     /// The arithmetic behind its figures.
     #[serde(default)]
     pub calculations: Vec<Calculation>,
-    /// What an estimate takes for granted.
+    /// What an estimate takes for granted, or the figures that the writer chose for advice or an example.
     pub assumptions: Option<String>,
     /// Set when it rests on figures that cannot be compared, or on a source that no longer holds.
     pub caveat: Option<Notice>,

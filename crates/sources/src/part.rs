@@ -22,6 +22,8 @@ pub enum Part {
     Pages(RangeInclusive<u32>),
     /// The passages that hold any of these phrases.
     Matching(Phrases),
+    /// The passages that reach into any of these ranges of code points.
+    Within(Vec<Range<usize>>),
 }
 
 /// Plain text, never a pattern that could be slow. Case, accents and spacing do not count.
@@ -47,7 +49,7 @@ impl Phrases {
 /// The passages of `part`, from the code point `from` on.
 pub fn read(source: &Source, content: &Content, part: &Part, from: usize) -> Vec<Passage> {
     let found = match part {
-        Part::Whole | Part::Matching(_) => Some(0..usize::MAX),
+        Part::Whole | Part::Matching(_) | Part::Within(_) => Some(0..usize::MAX),
         Part::Section(section) => find(&content.outline(), section),
         Part::Pages(numbers) => {
             let pages = content.pages().into_iter().filter(|page| numbers.contains(&page.number));
@@ -58,7 +60,14 @@ pub fn read(source: &Source, content: &Content, part: &Part, from: usize) -> Vec
     let inside = chunks(content).skip_while(|chunk| chunk.start < chars.start.max(from));
     let mut last_section = String::new();
     let wanted = inside.take_while(|chunk| chunk.start < chars.end).filter(|chunk| {
-        let Part::Matching(phrases) = part else { return true };
+        let phrases = match part {
+            Part::Matching(phrases) => phrases,
+            Part::Within(ranges) => {
+                let end = chunk.start + chunk.text.chars().count();
+                return ranges.iter().any(|range| range.start < end && chunk.start < range.end);
+            }
+            _ => return true,
+        };
         let opens_section = std::mem::replace(&mut last_section, chunk.section().into()) != chunk.section();
         phrases.are_in(chunk.text()) || opens_section && phrases.are_in(chunk.section())
     });

@@ -99,7 +99,10 @@ impl Prompt {
             }
             "prose" => {
                 let notes = self.user.split_once("\nNotes:\n").map_or("", |(_, notes)| notes).lines();
-                let notes = Vec::from_iter(notes.filter_map(|line| line.strip_prefix("- "))).join(" ");
+                let notes = Vec::from_iter(
+                    notes.take_while(|line| !line.is_empty()).filter_map(|line| line.strip_prefix("- ")),
+                )
+                .join(" ");
                 match self.user.contains("Write only \"summary\"") {
                     true => json!({"title": "What was found"}),
                     false => json!({"body": notes}),

@@ -22,6 +22,7 @@ static NAME: LazyLock<Regex> = LazyLock::new(|| {
         format!(r"\b(?:{word})(?: (?:(?:of|de|van|von|da|del|la|the|of the) )?(?:{word}|[0-9]+\b))*");
     Regex::new(&pattern).expect("a fixed pattern")
 });
+static DOTTED: LazyLock<Regex> = LazyLock::new(|| crate::pattern(r"(?:\p{Lu}\.){2,}"));
 static PERIOD_LABEL: LazyLock<Regex> = LazyLock::new(|| crate::pattern(r"^(?:(?:FY|Q|H)[0-9]+)+$|^FY$"));
 /// What only someone does, or has.
 static ACTS: LazyLock<Regex> = LazyLock::new(|| {
@@ -66,6 +67,8 @@ pub fn missing_from(claim: &str, evidence: &str) -> Vec<String> {
     if !is_english(claim) && is_english(evidence) {
         return vec![];
     }
+    let undotted = DOTTED.find_iter(evidence).map(|found| found.as_str().replace('.', ""));
+    let undotted: Vec<String> = undotted.collect();
     let (known, known_names) = (term_set(evidence), LazyCell::new(|| names(evidence)));
     // Two letters begin too many pairs of plain words.
     let known_initials =
@@ -73,13 +76,16 @@ pub fn missing_from(claim: &str, evidence: &str) -> Vec<String> {
     let is_known = |word: &str| terms(word).iter().all(|term| known.contains(term));
     let lacks = |found: &Match| {
         let (written, word) = (found.as_str(), found.as_str().to_lowercase());
-        let is_place =
-            |ending: &&str| word.strip_suffix(ending).is_some_and(|place| place.len() > 3 && is_known(place));
+        let is_place = |ending: &&str| {
+            word.strip_suffix(ending).is_some_and(|place| place.len() > 3 && is_known(place))
+                || word.len() > 4 && ending.len() > 1 && is_known(&format!("{word}{ending}"))
+        };
         let (letters, before) = (written.trim_end_matches('s'), &claim[..found.start()]);
         let is_short_for_words = is_abbreviation(written)
             && (known_initials[usize::from(letters.len() > 2)].contains(letters)
                 || is_defined_by(before, letters));
         !(is_known(written)
+            || undotted.iter().any(|own| own == written)
             || is_abbreviation(written) && known.contains(&format!("{word}s"))
             || is_month(&word)
             || PERIOD_LABEL.is_match(written)
@@ -196,6 +202,8 @@ mod tests {
         );
         assert!(missing_from("Brutalism: the tower shows no brutalism.", evidence).is_empty());
         assert!(missing_from("The RFC stands.", "Two RFCs").is_empty());
+        assert!(missing_from("It sailed to Japan.", "A Japanese port").is_empty());
+        assert!(missing_from("It paid US tax.", "U.S. tax was due.").is_empty());
         assert!(missing_from("It stood in Q3 of FY23.", evidence).is_empty());
         assert_eq!(missing_from("Baker found that it stands.", evidence), ["Baker"]);
         assert!(missing_from("Der Turm wurde von Ilse Varn entworfen.", evidence).is_empty());

@@ -76,6 +76,20 @@ async fn a_writers_claims_are_checked_rewritten_once_and_then_removed() {
 }
 
 #[tokio::test]
+async fn a_small_models_answer_falls_with_the_sentence_that_gave_it() {
+    let lab = lab(|prompt| match prompt.form.as_str() {
+        "report" => Answer::Json(json!({"answer": "Skarn", "sections": [{"claims": [claim("Brandtco built Skarn.", &[1], "fact")]}]})),
+        _ => Answer::Careful,
+    })
+    .await;
+    let report = &lab.service.research(request("What is the tower?", json!({}))).await["report"];
+    assert_eq!(
+        json!([report["answer"], each(&report["removed_claims"], "text")]),
+        json!([null, ["Brandtco built Skarn.", "Skarn"]])
+    );
+}
+
+#[tokio::test]
 async fn the_verifier_and_the_boundaries_reject_findings() {
     let lab = lab(|prompt| match prompt.form.as_str() {
         "verdict" => Answer::Json(

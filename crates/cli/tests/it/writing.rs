@@ -40,6 +40,18 @@ async fn export(lab: &Lab, job: &Value, format: &str) -> String {
     lab.service.send("GET", &format!("/v1/jobs/{}/report?format={format}", text(&job["id"]))).await.text
 }
 
+/// `reply` cites the ferries as 1, the revenue as 2 and the welders as 3, whatever other passages stand between them.
+fn written(prompt: &Prompt, reply: Value) -> Answer {
+    let [ferries, revenue, welders] = ["ferries", "120", "410"].map(|words| prompt.number_of(words));
+    let marks = [
+        ("3]", format!("{welders}]")),
+        ("[2]", format!("[{revenue}]")),
+        (" 2;", format!(" {revenue};")),
+        ("[1", format!("[{ferries}")),
+    ];
+    Answer::Text(marks.iter().fold(reply.to_string(), |text, (mark, own)| text.replace(mark, own)))
+}
+
 fn rejecting(prompt: &Prompt, words: &str) -> Answer {
     let verdict = |(number, claim): (u64, &str)| json!({"claim": number, "fault": "no colour", "verdict": if claim.contains(words) { "unsupported" } else { "supported" }});
     Answer::Json(json!({"verdicts": Vec::from_iter(prompt.numbered().into_iter().map(verdict))}))
@@ -48,7 +60,7 @@ fn rejecting(prompt: &Prompt, words: &str) -> Answer {
 #[tokio::test]
 async fn a_memo_opens_with_its_advice_and_has_a_cited_table_with_a_chart() {
     let lab = yard(|prompt| match prompt.form.as_str() {
-        "prose" => Answer::Json(json!({
+        "prose" => written(prompt, json!({
             "title": "Alder Works is growing",
             "answer": "Order there",
             "summary": "Order from Alder Works. Its revenue rose by 50% from 2021 to 2023. [inference 2; = (180 - 120) / 120 * 100]",
@@ -77,7 +89,7 @@ async fn a_memo_opens_with_its_advice_and_has_a_cited_table_with_a_chart() {
     assert_eq!(each(&report["claims"], "kind"), json!(["judgement", "inference", "fact", "fact"]));
     assert_eq!(each(&report["charts"][0]["series"][0]["points"], "value"), json!([1.2e8, 1.5e8, 1.8e8]));
     assert_eq!(json!([job["coverage"], report["gaps"], report["removed_claims"]]), json!([1.0, [], []]));
-    assert_eq!(["prose", "verdicts", "mend", "review"].map(|form| lab.model.count(form)), [1, 1, 0, 1]);
+    assert_eq!(["prose", "verdicts", "mend", "review"].map(|form| lab.model.count(form)), [2, 1, 0, 1]);
     let html = export(&lab, &job, "html").await;
     assert_eq!(["<rect", "<ol><li", "█"].map(|part| html.matches(part).count()), [3, 1, 0], "{html}");
     assert!(html.contains(r#"2023.<span class="dagger">†</span><a class="cite""#), "{html}");
@@ -230,4 +242,32 @@ async fn fixed_wording_is_in_the_language_of_the_question_or_the_one_asked_for()
             "{markdown}"
         );
     }
+}
+
+#[tokio::test]
+async fn a_long_report_gets_a_second_look_a_revision_and_the_text_around_its_quotes() {
+    let lab = capable_lab(|prompt| match (prompt.form.as_str(), prompt.earlier) {
+        ("research", _) => {
+            Answer::Calls(vec![("finish", json!({"findings": prompt.careful_reply()["findings"]}))])
+        }
+        ("prose", 0) => Answer::Json(json!({"summary": "The crane lifts 90 tonnes. [1]"})),
+        ("prose", _) => Answer::Json(
+            json!({"summary": format!("The crane lifts 40 tonnes. [{}]", prompt.number_of("lifts"))}),
+        ),
+        _ => Answer::Careful,
+    })
+    .await;
+    let notes = "The crane is blue. It was painted last spring, after the frost had gone from the quay.\n\nIt lifts 40 tonnes.";
+    lab.service.collect("facts", &[notes]).await;
+    let more = json!({"strategy": "direct", "report": {"words": 400}});
+    let report = &lab.service.research(request("What is the crane?", more)).await["report"];
+    assert_eq!(each(&report["citations"], "quote"), json!(["It lifts 40 tonnes."]));
+    let (turns, drafts) =
+        (lab.model.prompts(|own| own.form == "research"), lab.model.prompts(|own| own.form == "prose"));
+    assert!(turns.len() == 2 && turns[1].user.contains("Before you finish again"));
+    assert!(
+        drafts[0].user.contains("[1] The crane is blue. It was painted")
+            && drafts[0].user.contains("- The crane is blue. [1]")
+    );
+    assert!(drafts[1].user.contains("does not state 90"), "{}", drafts[1].user);
 }

@@ -71,16 +71,17 @@ impl Mark {
 /// A sentence with no mark is the writer's own judgement.
 pub(super) fn claim(mut claim: DraftClaim, marks: &[&Mark], quotes: &Quotes) -> DraftClaim {
     let numbers: BTreeSet<usize> = marks.iter().flat_map(|mark| &mark.numbers).copied().collect();
-    if numbers.is_empty() {
-        return DraftClaim { kind: ClaimKind::Judgement, ..claim };
-    }
     claim.kind = marks.iter().map(|mark| mark.kind).find(|kind| *kind != ClaimKind::Fact).unwrap_or_default();
     for note in marks.iter().flat_map(|mark| &mark.notes) {
         if let Some(assumed) = note.strip_prefix("assuming ") {
-            (claim.kind, claim.assumptions) = (ClaimKind::Estimate, shorten(assumed, 300));
+            claim.assumptions = shorten(assumed, 300);
+            claim.kind = if claim.kind == ClaimKind::Judgement { claim.kind } else { ClaimKind::Estimate };
         } else if let Some(expression) = note.split('=').find(|side| !side.trim().is_empty()) {
             claim.own_calculations.extend(calculate(expression).ok().filter(|sum| sum.operands.len() > 1));
         }
+    }
+    if numbers.is_empty() {
+        return DraftClaim { kind: ClaimKind::Judgement, own_calculations: vec![], ..claim };
     }
     if !quotes.cite(&mut claim, &numbers) {
         claim.kind = ClaimKind::Fact;
@@ -94,7 +95,7 @@ pub(super) fn written(claim: &DraftClaim, quotes: &Quotes) -> String {
         Some(rest) => format!("**{}**{rest}", claim.lead),
         None => claim.text.clone(),
     };
-    if claim.spans.is_empty() {
+    if claim.spans.is_empty() && claim.assumptions.is_empty() {
         return text;
     }
     let kind = if claim.kind == ClaimKind::Fact { String::new() } else { format!("{} ", claim.kind) };

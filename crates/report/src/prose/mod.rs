@@ -127,14 +127,14 @@ impl Reader<'_> {
         }
     }
 
-    /// An example rests on the sentence that leads up to it.
+    /// An example rests on what its section has cited.
     fn end_code(&mut self) {
         let State { section, text, language, .. } = &mut self.state;
         let lines = std::mem::take(text).replace("```", "").replace([marks::OPEN, marks::CLOSE], "");
         let text: String =
             lines.trim_end().chars().filter(|c| !c.is_control() || ['\n', '\t'].contains(c)).collect();
-        let premise = section.claims().filter(|claim| !claim.spans.is_empty()).last();
-        let code = DraftClaim { is_code: true, ..DraftClaim::concluding(text, premise.as_slice()) };
+        let premises = Vec::from_iter(section.claims());
+        let code = DraftClaim { is_code: true, ..DraftClaim::concluding(text, &premises) };
         section.blocks.push(Block {
             shape: Shape::Code { language: std::mem::take(language) },
             items: vec![vec![code]],
@@ -174,7 +174,7 @@ mod tests {
     #[test]
     fn each_sentence_gets_its_own_marks() {
         let topics = topics(&["Alder sold 120 boats.", "Birch sold 150 boats."]);
-        let sections = read(MEMO, &Quotes::of(&topics));
+        let sections = read(MEMO, &Quotes::of(&topics, &[]));
         assert_eq!(Vec::from_iter(sections.iter().map(|own| own.heading.as_str())), ["", "Risks"]);
         let claims = Vec::from_iter(sections.iter().flat_map(Section::claims));
         let read = Vec::from_iter(claims.iter().map(|own| (own.statement(), own.kind, own.spans.len())));
@@ -197,7 +197,7 @@ mod tests {
         let topics = topics(&["Arrays are indexed from zero."]);
         let blocks = read_blocks(
             "Index from zero [1]:\n\n```rust,ignore\nlet a = [0];\n  a[0]\n```",
-            &Quotes::of(&topics),
+            &Quotes::of(&topics, &[]),
         );
         let code = &blocks[1].items[0][0];
         assert_eq!((code.text.as_str(), code.spans.len()), ("let a = [0];\n  a[0]", 1));
@@ -207,7 +207,7 @@ mod tests {
     #[test]
     fn a_block_is_read_back_as_it_was() {
         let topics = topics(&["Alder sold 120 boats.", "Birch sold 150 boats."]);
-        let quotes = Quotes::of(&topics);
+        let quotes = Quotes::of(&topics, &[]);
         for block in read_blocks(&MEMO.replace("[9]", "[1]"), &quotes) {
             assert_eq!(read_blocks(&write(&block, &quotes), &quotes), [block]);
         }
@@ -216,7 +216,7 @@ mod tests {
     #[test]
     fn any_text_can_be_read() {
         let topics = topics(&["One."]);
-        let quotes = Quotes::of(&topics);
+        let quotes = Quotes::of(&topics, &[]);
         let pieces = [
             "[1]",
             "[",

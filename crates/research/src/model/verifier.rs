@@ -90,7 +90,8 @@ impl Statement {
     }
 
     pub fn of(claim: &DraftClaim) -> Self {
-        let assumed = (claim.kind == ClaimKind::Estimate).then(|| format!("Assumed: {}", claim.assumptions));
+        let assumed = (!claim.spans.is_empty() && !claim.assumptions.is_empty())
+            .then(|| format!("Assumed: {}", claim.assumptions));
         let evidence =
             assumed.into_iter().chain(evidence_lines(&claim.spans, &claim.all_calculations())).collect();
         Self {

@@ -71,7 +71,8 @@ fn keep_pages_together(passages: &mut [Passage]) {
 
 impl Reader<'_> {
     pub async fn search(&self, Search { queries, documents }: &Search) -> Result<Read, ReadError> {
-        if queries.len() > MAX_QUERIES || queries.iter().all(|text| count_words(text) == 0) {
+        let queries = &queries[..queries.len().min(MAX_QUERIES)];
+        if queries.iter().all(|text| count_words(text) == 0) {
             return Err(format!("Give 1 to {MAX_QUERIES} queries.").into());
         }
         let mut within = Vec::new();

@@ -20,6 +20,9 @@ use crate::{CallError, Inquiry, Profile};
 
 const MAX_CALLS_PER_TURN: usize = 40;
 const MAX_UNKNOWNS: usize = 5;
+/// The shortest report that earns a second look.
+const LONG_REPORT_WORDS: usize = 400;
+const SECOND_LOOK: &str = include_str!("../../../prompts/second_look.txt");
 const NOT_FINISHED: &str = "\nThe research goes on, and accepted findings are kept. Mend or drop any finding that was rejected, read any new results, and finish again.";
 
 #[derive(Default)]
@@ -72,7 +75,7 @@ impl<'a> Researcher<'a> {
 
     pub async fn search_and_read(mut self) -> Ended {
         let result = match self.first_search().await {
-            Ok(first) => self.run(first).await,
+            Ok(first) => self.run(first, self.owes_a_second_look()).await,
             Err(error) => Err(error),
         };
         self.end(result)
@@ -80,7 +83,7 @@ impl<'a> Researcher<'a> {
 
     pub async fn summarise(mut self, passages: Vec<Passage>) -> Ended {
         let task = "These sentences are one part of the text, and others read the rest. Give its main points, and finish.";
-        let result = self.run(vec![(None, Output { passages, ..Output::text(task) })]).await;
+        let result = self.run(vec![(None, Output { passages, ..Output::text(task) })], false).await;
         self.end(result)
     }
 
@@ -122,7 +125,7 @@ impl<'a> Researcher<'a> {
         Ok(outputs.map(|output| (None, output)).collect())
     }
 
-    async fn run(&mut self, mut answers: Vec<Answer>) -> Result<(), CallError> {
+    async fn run(&mut self, mut answers: Vec<Answer>, mut looks_again: bool) -> Result<(), CallError> {
         let turns = self.role.job.request.depth.pick(self.profile.turns);
         let (mut idle, mut mending) = (0, 0);
         for turn in 1..=turns {
@@ -145,6 +148,9 @@ impl<'a> Researcher<'a> {
             match finish {
                 _ if self.ended.obstacle.is_some() && !may_mend => break,
                 Some(_) if has_found && let Some(next) = self.read_on() => answers.push((None, next)),
+                Some(at) if has_found && !is_last && std::mem::take(&mut looks_again) => {
+                    answers[at].1.text += SECOND_LOOK
+                }
                 Some(at) if has_news || may_mend => answers[at].1.text += NOT_FINISHED,
                 Some(_) => break,
                 None if idle > self.profile.idle_turns && !may_mend => break,
@@ -154,16 +160,33 @@ impl<'a> Researcher<'a> {
         Ok(())
     }
 
+    /// A capable model finishes once it has an answer, and a long report needs more than that.
+    fn owes_a_second_look(&self) -> bool {
+        let (job, assignment) = (self.role.job, self.inquiry.assignment);
+        let is_long = job
+            .report_spec
+            .words
+            .map_or(job.request.depth == Depth::Deep, |words| words >= LONG_REPORT_WORDS);
+        let is_narrow = assignment.is_cell
+            || assignment.is_link
+            || assignment.is_list
+            || assignment.spec.target_gap.is_some();
+        is_long && !is_narrow && !self.profile.needs_guidance && job.request.depth != Depth::Quick
+    }
+
     /// Small models stop at their first finding. While passages yield any and more are needed, code shows the next.
     fn read_on(&mut self) -> Option<Output> {
         let (assignment, depth) = (self.inquiry.assignment, self.role.job.request.depth);
+        if !self.profile.needs_guidance {
+            return None;
+        }
         let wants_more = assignment.is_list
             || self.inquiry.is_broad() && depth != Depth::Quick
             || independent_sources(assignment.known.iter().chain(self.notebook.verified()))
                 < assignment.min_sources;
         self.unseen.retain(|passage| !self.shown.is_in_view(passage));
         let count = self.unseen.len().min(depth.pick(self.profile.hits));
-        (self.profile.needs_guidance && wants_more && count > 0)
+        (wants_more && count > 0)
             .then(|| Output { passages: self.unseen.drain(..count).collect(), ..Output::default() })
     }
 
@@ -231,12 +254,10 @@ impl<'a> Researcher<'a> {
             Ok(own) => own,
             Err(mistake) => return Some(Err(mistake.clone().into())),
         };
-        let is_tried =
-            |query: &String| self.ended.queries.iter().any(|tried| term_set(tried) == term_set(query));
         let read = async {
             Some(match own {
                 Use::Search(Search { queries, documents })
-                    if documents.is_empty() && queries.iter().all(is_tried) =>
+                    if documents.is_empty() && queries.iter().all(|query| self.has_tried(query)) =>
                 {
                     Err("That search has been made. Use other words.".to_owned().into())
                 }
@@ -276,10 +297,14 @@ impl<'a> Researcher<'a> {
         }
     }
 
+    fn has_tried(&self, query: &str) -> bool {
+        let terms = term_set(query);
+        self.ended.queries.iter().any(|tried| term_set(tried) == terms)
+    }
+
     fn record_search(&mut self, search: &Search) {
         for query in search.queries.iter().take(MAX_QUERIES).map(|query| shorten(query, 1000)) {
-            if !query.is_empty() && self.ended.queries.iter().all(|tried| term_set(tried) != term_set(&query))
-            {
+            if !query.is_empty() && !self.has_tried(&query) {
                 let is_the_question = query == self.inquiry.question;
                 self.notebook
                     .notes

@@ -24,6 +24,7 @@ pub(super) enum Use {
 /// Finds passages, by their words and meaning. A name or a year in a query puts its documents first.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 pub(super) struct Search {
+    /// At most 8.
     pub queries: Vec<String>,
     /// The ids of the only sources to search.
     #[serde(default)]

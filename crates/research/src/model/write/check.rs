@@ -4,7 +4,7 @@ use futures::future::join_all;
 use inquiro_evidence::Notice;
 use inquiro_report::{Allowance, Draft, DraftClaim};
 use inquiro_text::figures::Stated;
-use inquiro_text::{addresses, names, one_line, shorten};
+use inquiro_text::{addresses, names, one_line, shorten, term_set};
 use inquiro_workflow::budget::Role;
 
 use super::Writer;
@@ -18,6 +18,9 @@ const CLAIMS_PER_CALL: usize = 20;
 impl Writer<'_> {
     pub(super) async fn check(&self, mut draft: Draft) -> Draft {
         self.judge(&mut draft).await;
+        if self.is_guided {
+            withdraw_answer(&mut draft);
+        }
         self.mend(&mut draft).await;
         self.judge(&mut draft).await;
         draft.remove_failed();
@@ -27,21 +30,15 @@ impl Writer<'_> {
 
     /// Gives a verdict to each claim that has none.
     async fn judge(&self, draft: &mut Draft) {
-        let query = &self.role.job.request.query;
-        let given = if self.is_guided {
-            query.clone()
-        } else {
-            format!("{query}\n{}\n{}", self.open_questions.join("\n"), self.quotes.source_names())
-        };
         let report: String =
             draft.all_sections().map(|own| format!("{}\n{}\n", own.heading, own.text())).collect();
         let mut answer = draft.answer.take();
-        let mut calls: Vec<Vec<(&mut DraftClaim, Statement)>> = Vec::new();
+        let mut calls: Vec<Vec<(Statement, &mut DraftClaim)>> = Vec::new();
         let sections = draft.all_sections_mut().map(|section| (Vec::from_iter(section.claims_mut()), false));
         for (claims, is_answer) in sections.chain([(Vec::from_iter(&mut answer), true)]) {
             let unjudged = claims.into_iter().filter(|claim| claim.verdict.is_none());
             let due =
-                Vec::from_iter(unjudged.filter_map(|claim| self.check_by_code(claim, &given, is_answer)));
+                Vec::from_iter(unjudged.filter_map(|claim| Some((self.statement(claim, is_answer)?, claim))));
             match calls.last_mut() {
                 Some(last) if last.len() + due.len() <= CLAIMS_PER_CALL || is_answer => last.extend(due),
                 _ => calls.push(due),
@@ -51,26 +48,33 @@ impl Writer<'_> {
         draft.answer = answer;
     }
 
+    /// Gives a verdict only to a claim that fails.
+    pub(super) fn check_by_code(&self, claim: &mut DraftClaim) {
+        let (query, is_guided) = (&self.role.job.request.query, self.is_guided);
+        let question = match is_guided {
+            true => query.clone(),
+            false => format!("{query}\n{}\n{}", self.open_questions.join("\n"), self.quotes.source_names()),
+        };
+        let mut checked = claim.check(Allowance { question: &question, documents: "", is_guided });
+        // Reading the sources' other passages for names takes long, and is seldom needed.
+        if checked.is_err() && !is_guided {
+            let documents = self.quotes.text_around(&claim.spans);
+            checked = claim.check(Allowance { question: &question, documents: &documents, is_guided });
+        }
+        claim.verdict = checked.err().map(Err);
+    }
+
     /// What the verifier is to be asked, unless code has the verdict. The short answer is checked as a conclusion.
-    fn check_by_code<'c>(
-        &self,
-        claim: &'c mut DraftClaim,
-        given: &str,
-        is_answer: bool,
-    ) -> Option<(&'c mut DraftClaim, Statement)> {
-        let documents = if self.is_guided { String::new() } else { self.quotes.text_around(&claim.spans) };
-        let checked =
-            claim.check(Allowance { question: given, documents: &documents, is_guided: self.is_guided });
-        let checked = checked.and_then(|()| {
-            match claim.cites_too_much() && !(self.is_guided || is_answer || is_a_finding(claim)) {
-                true => Err(Notice::new("too_many_citations", "it cites more than three passages")),
-                false => Ok(()),
-            }
-        });
-        if checked.is_err()
-            || !is_answer && is_a_finding(claim) && self.role.profile(Role::Researcher).verifies_each
+    fn statement(&self, claim: &mut DraftClaim, is_answer: bool) -> Option<Statement> {
+        self.check_by_code(claim);
+        if claim.verdict.is_none()
+            && !is_answer
+            && is_a_finding(claim)
+            && self.role.profile(Role::Researcher).verifies_each
         {
-            claim.verdict = Some(checked);
+            claim.verdict = Some(Ok(()));
+        }
+        if claim.verdict.is_some() {
             return None;
         }
         let mut statement = Statement::of(claim);
@@ -82,11 +86,11 @@ impl Writer<'_> {
             );
             statement.is_conclusion = true;
         }
-        Some((claim, statement))
+        Some(statement)
     }
 
-    async fn verify(&self, due: Vec<(&mut DraftClaim, Statement)>, report: &str) {
-        let (claims, statements): (Vec<_>, Vec<_>) = due.into_iter().unzip();
+    async fn verify(&self, due: Vec<(Statement, &mut DraftClaim)>, report: &str) {
+        let (statements, claims): (Vec<_>, Vec<_>) = due.into_iter().unzip();
         let report = if self.is_guided { "" } else { report };
         for (claim, verdict) in claims.into_iter().zip(verifier::verify(self.role, &statements, report).await)
         {
@@ -116,6 +120,22 @@ impl Writer<'_> {
             section.heading = plain_heading(&section.heading, &known(section.text()), &job.request.query)
                 .unwrap_or("Findings".into());
         }
+    }
+}
+
+/// A small verifier passes a bare answer too easily, so an answer falls with the sentence that gave it.
+fn withdraw_answer(draft: &mut Draft) {
+    let Some(answer) = draft.answer.as_ref().filter(|own| own.fault().is_none()) else { return };
+    let terms = term_set(&answer.text);
+    let giving: Vec<&DraftClaim> =
+        draft.claims().filter(|claim| terms.is_subset(&term_set(&claim.text))).collect();
+    let fault = giving
+        .first()
+        .and_then(|first| first.fault())
+        .filter(|_| giving.iter().all(|own| own.fault().is_some()))
+        .cloned();
+    if let Some((answer, fault)) = draft.answer.as_mut().zip(fault) {
+        answer.verdict = Some(Err(fault));
     }
 }
 

@@ -66,7 +66,8 @@ impl Writer<'_> {
             draft.blocks().filter(|block| block.claims().any(|claim| mendable_fault(claim).is_some()));
         let failed = Vec::from_iter(failed.map(|block| (block.clone(), self.with_faults(block))));
         let size = |(block, text): &(Block, String)| {
-            estimate_tokens(text) + estimate_tokens(&self.cited_in([block]))
+            estimate_tokens(text)
+                + estimate_tokens(&self.quotes.passages(block.claims().flat_map(|claim| &claim.spans)))
         };
         let room = self.role.room::<MendReply>() * 3 / 4;
         let reply = self.role.profile(Role::Writer).reply_tokens(MendReply::OUTPUT_TOKENS);
@@ -83,11 +84,7 @@ impl Writer<'_> {
         }
     }
 
-    fn cited_in<'b>(&self, blocks: impl IntoIterator<Item = &'b Block>) -> String {
-        self.quotes.passages(blocks.into_iter().flat_map(Block::claims).flat_map(|claim| &claim.spans))
-    }
-
-    fn with_faults(&self, block: &Block) -> String {
+    pub(super) fn with_faults(&self, block: &Block) -> String {
         let fault = |claim: &DraftClaim| {
             let results =
                 claim.own_calculations.iter().map(|own| format!(" {} is {}.", own.expression, own.value));
@@ -109,15 +106,14 @@ impl Writer<'_> {
     async fn mend_together(&self, failed: &[(Block, String)]) -> Vec<Vec<Block>> {
         let parts: String =
             (1..).zip(failed).map(|(number, (_, text))| format!("\nPart {number}:\n{text}\n")).collect();
+        let cited = || failed.iter().flat_map(|own| own.0.claims()).flat_map(|claim| &claim.spans);
         let prompt = |room: u64| {
             // Another passage may say what the cited one does not.
-            let (all, room) =
-                (self.quotes.passages(self.quotes.all()), room.saturating_sub(estimate_tokens(&parts) + 8));
-            let passages = if estimate_tokens(&all) <= room {
-                all
-            } else {
-                self.cited_in(failed.iter().map(|own| &own.0))
-            };
+            let (all, room) = (
+                self.quotes.passages(self.quotes.near(cited())),
+                room.saturating_sub(estimate_tokens(&parts) + 8),
+            );
+            let passages = if estimate_tokens(&all) <= room { all } else { self.quotes.passages(cited()) };
             format!("Passages:{}{parts}", fit_tokens(&passages, room))
         };
         let reply = self

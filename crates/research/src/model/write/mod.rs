@@ -3,6 +3,7 @@
 mod analysis;
 mod check;
 mod claims;
+mod context;
 mod mend;
 mod outline;
 mod part;
@@ -11,6 +12,7 @@ mod review;
 mod sentences;
 
 use futures::future::{join, join_all};
+use inquiro_evidence::Span;
 use inquiro_report::{Draft, Quotes, Section, Topic};
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::depth::Depth;
@@ -22,13 +24,16 @@ use part::Part;
 
 /// The code's own table takes about this many for each cell.
 const WORDS_PER_CELL: usize = 5;
+const MAX_CONTEXT_TOKENS: u64 = 50_000;
 /// Of a report's length, where its summary is written apart and last.
 const SUMMARY_SHARE: usize = 8;
 
-/// The writer cannot search or read. It has the findings, and the passages that they quote.
+/// The writer cannot search. It has the findings, and the passages that they quote.
 pub(super) struct Writer<'a> {
     role: &'a RoleContext<'a>,
     topics: &'a [Topic],
+    /// The text around those passages, for a long report.
+    context: &'a [Span],
     quotes: Quotes<'a>,
     /// What the research looked for in vain.
     open_questions: &'a [String],
@@ -39,7 +44,7 @@ pub(super) struct Writer<'a> {
 impl<'a> Writer<'a> {
     pub fn new(role: &'a RoleContext<'a>, topics: &'a [Topic], open_questions: &'a [String]) -> Self {
         let is_guided = role.profile(Role::Writer).needs_guidance;
-        Self { role, topics, quotes: Quotes::of(topics), open_questions, is_guided }
+        Self { role, topics, context: &[], quotes: Quotes::of(topics, &[]), open_questions, is_guided }
     }
 
     fn whole(&self) -> Part {
@@ -78,13 +83,26 @@ impl<'a> Writer<'a> {
 
     /// The report as it is delivered, with every claim checked.
     pub async fn finish(&self, draft: Draft) -> Draft {
-        // The evaluator has read a short report already.
-        let is_long = draft.is_provisional;
-        let draft = match is_long {
-            true if !self.is_guided && self.fits_one_call() => self.write_whole().await,
-            true => self.write_by_section(draft).await,
-            false => draft,
-        };
+        match draft.is_provisional {
+            true if !self.is_guided && self.fits_one_call() => {
+                // The boundaries of a person's own plan hold for findings, and would not for the text around them.
+                let room = if self.role.job.request.plan.is_some() {
+                    0
+                } else {
+                    self.spare_tokens().min(MAX_CONTEXT_TOKENS)
+                };
+                let context =
+                    if room > 0 { context::around(self.topics, room, self.role.port).await } else { vec![] };
+                let writer = Writer { context: &context, quotes: Quotes::of(self.topics, &context), ..*self };
+                writer.deliver(writer.write_whole().await, true).await
+            }
+            true => self.deliver(self.write_by_section(draft).await, true).await,
+            false => self.deliver(draft, false).await,
+        }
+    }
+
+    /// Only a long report is reviewed: the evaluator has read a short one already.
+    async fn deliver(&self, draft: Draft, is_long: bool) -> Draft {
         let review = async { if is_long { self.review(&draft).await } else { vec![] } };
         let (parts, mut report) = join(review, self.check(draft.clone())).await;
         // A capable writer leaves findings out by choice. With no verdicts to be had, they stand on code's checks.

@@ -51,6 +51,13 @@ impl Writer<'_> {
         estimate_tokens(&finding.claim) + estimate_tokens(&shorten(&topic.question, 200)) + quotes
     }
 
+    /// What the findings leave of a prompt for the whole report.
+    pub(super) fn spare_tokens(&self) -> u64 {
+        let sizes =
+            self.topics.iter().flat_map(|topic| topic.findings.iter().map(|own| self.tokens_of(topic, own)));
+        (self.role.room::<ProseReply>() * 3 / 5).saturating_sub(sizes.sum())
+    }
+
     /// Parts that each fit in one call, prompt and reply.
     pub(super) fn split(&self, whole: Part) -> Vec<Part> {
         let ((room, max_findings, max_words), total) = (self.limits(&whole), whole.findings().count().max(1));

@@ -1,8 +1,9 @@
 //! A capable model's writing: Markdown with citation marks, from the quotes themselves.
 
 use inquiro_report::{Block, Demand, Draft, DraftClaim, Section, prose};
-use inquiro_text::{count_words, fit_tokens, shorten};
+use inquiro_text::{count_words, estimate_tokens, fit_tokens, shorten};
 use inquiro_workflow::budget::Role;
+use inquiro_workflow::depth::Depth;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -14,6 +15,7 @@ use crate::model::ask::ReplySchema;
 pub(super) const OUTPUT_TOKENS: u64 = 2000;
 /// Less than a report is allowed, since its checks may yet change its length.
 const LENGTH_TOLERANCE: f64 = 0.12;
+const REVISE: &str = include_str!("../../../prompts/reviser.txt");
 const MAX_OPEN_QUESTIONS: usize = 12;
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -35,28 +37,28 @@ impl ReplySchema for ProseReply {
 }
 
 impl Writer<'_> {
-    /// The whole report in one call, and once more if it is not what was asked for.
+    /// The whole report in one call. It is then read as its critic would, and written again.
     pub(super) async fn write_whole(&self) -> Draft {
         let whole = self.whole();
         let first = self.write(&whole, "").await;
         let faults = self.faults(&first);
-        if faults.is_empty() {
+        if faults.is_empty() && self.role.job.request.depth == Depth::Quick {
             return first;
         }
+        let mut checked = first.clone();
+        checked.all_sections_mut().flat_map(Section::claims_mut).for_each(|claim| self.check_by_code(claim));
         let section = |own: &Section| {
-            let blocks = Vec::from_iter(own.blocks.iter().map(|block| prose::write(block, &self.quotes)));
+            let blocks = Vec::from_iter(own.blocks.iter().map(|block| self.with_faults(block)));
             format!(
                 "## {}\n{}\n",
                 if own.heading.is_empty() { "Summary" } else { &own.heading },
-                blocks.join("\n\n")
+                blocks.join("\n")
             )
         };
-        let text: String = first.all_sections().map(section).collect();
-        let again = format!("Write your first draft again. {}\n{text}", faults.join(" "));
-        let distance =
-            |draft: &Draft| (self.faults(draft).len(), draft.words().abs_diff(whole.words.unwrap_or(0)));
+        let text: String = checked.all_sections().map(section).collect();
+        let again = format!("{REVISE}It has {} words. {}\n{text}", first.words(), faults.join(" "));
         match self.prose(&whole, "", &again).await {
-            Some(second) if !second.is_empty() && distance(&second) < distance(&first) => second,
+            Some(second) if !second.is_empty() && self.faults(&second).len() <= faults.len() => second,
             _ => first,
         }
     }
@@ -72,9 +74,7 @@ impl Writer<'_> {
             Demand::Recommendation => Some("It makes no recommendation.".to_owned()),
             Demand::Table => Some("It has no table.".to_owned()),
             Demand::EnoughWords if !has_more_to_say() => None,
-            Demand::EnoughWords | Demand::FewEnoughWords => {
-                Some(format!("It has {words} words, not {wanted}."))
-            }
+            Demand::EnoughWords | Demand::FewEnoughWords => Some(format!("It should have {wanted}.")),
         };
         spec.demands(draft, words, draft.blocks().any(Block::is_table), LENGTH_TOLERANCE)
             .into_iter()
@@ -128,14 +128,23 @@ impl Writer<'_> {
             false => format!("{words} to {}", words + words / 10),
         };
         let length = part.words.map(|words| {
-            format!("Length of the Markdown, with tables and without marks: {} words\n", bounds(words))
+            format!(
+                "Length of summary and body together, with tables and without marks: {} words\n",
+                bounds(words)
+            )
         });
         let prompt = |room: u64| {
-            let evidence = self
-                .quotes
-                .evidence(&within(&part.topics, room * 2 / 3, |topic, own| self.tokens_of(topic, own)));
+            let topics = within(&part.topics, room * 2 / 3, |topic, own| self.tokens_of(topic, own));
+            let wide = Some(self.quotes.evidence(&topics, self.context))
+                .filter(|own| estimate_tokens(own) <= room * 2 / 3);
+            let evidence = wide.unwrap_or_else(|| self.quotes.evidence(&topics, &[]));
             let (open, length) = (fit_tokens(&open, room / 30), length.as_deref().unwrap_or_default());
-            format!("{evidence}{open}\n{}\n{length}{}", task(room / 6), role.report_spec(room / 8))
+            format!(
+                "{evidence}{open}\n{}\nToday is {}.\n{length}{}",
+                task(room / 6),
+                role.job.today,
+                role.report_spec(room / 8)
+            )
         };
         let reply: ProseReply = role.or_warn(role.ask(prompt).await)?;
         let opening =

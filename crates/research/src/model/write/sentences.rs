@@ -58,9 +58,7 @@ pub(super) async fn write(role: &RoleContext<'_>, part: &Part) -> Option<Draft> 
     let heading = part.heading.as_ref().filter(|heading| !heading.is_empty());
     let prompt =
         |room: u64| {
-            // A length needs more to write from than the claims alone.
-            let detailed =
-                part.words.map(|_| list(part, true)).filter(|list| estimate_tokens(list) <= room * 2 / 3);
+            let detailed = Some(list(part, true)).filter(|list| estimate_tokens(list) <= room * 2 / 3);
             let mut lines = vec![format!("Findings:\n{}", detailed.unwrap_or_else(|| list(part, false)))];
             lines.extend(heading.map(|heading| {
                 format!("Write only this one section of the report, with no answer: {heading}")
