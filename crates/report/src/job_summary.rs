@@ -90,7 +90,7 @@ impl JobSummary<'_> {
         let open: Vec<&str> =
             draft.parts.iter().filter(|part| !part.is_answered).map(|part| part.question.as_str()).collect();
         let asked = draft.parts.len().max(self.requirements).max(1) + demands.len();
-        self.coverage = self.coverage.min(1.0 - (open.len() + unmet.len()) as f64 / asked as f64);
+        self.coverage = self.coverage.min((asked - open.len() - unmet.len()) as f64 / asked as f64);
         let is_known = |question: &str| {
             self.gaps
                 .iter()

@@ -89,7 +89,7 @@ async fn a_memo_opens_with_its_advice_and_has_a_cited_table_with_a_chart() {
     assert_eq!(each(&report["claims"], "kind"), json!(["judgement", "inference", "fact", "fact"]));
     assert_eq!(each(&report["charts"][0]["series"][0]["points"], "value"), json!([1.2e8, 1.5e8, 1.8e8]));
     assert_eq!(json!([job["coverage"], report["gaps"], report["removed_claims"]]), json!([1.0, [], []]));
-    assert_eq!(["prose", "verdicts", "mend", "review"].map(|form| lab.model.count(form)), [2, 1, 0, 1]);
+    assert_eq!(["prose", "verdicts", "mend", "review"].map(|form| lab.model.count(form)), [3, 1, 0, 1]);
     let html = export(&lab, &job, "html").await;
     assert_eq!(["<rect", "<ol><li", "█"].map(|part| html.matches(part).count()), [3, 1, 0], "{html}");
     assert!(html.contains(r#"2023.<span class="dagger">†</span><a class="cite""#), "{html}");
@@ -148,19 +148,15 @@ async fn a_report_is_not_covered_until_it_gives_each_part_in_the_form_asked_for(
         _ => Answer::Careful,
     })
     .await;
-    let job = ask(&lab, "Name its owner and recommend a ferry, in 300 words.").await;
+    let job = ask(&lab, "Name its owner and recommend a ferry, in 300 words, with a table.").await;
     let report = &job["report"];
     assert_eq!(each(&report["gaps"], "code"), json!(["not_answered", "no_recommendation"]));
     assert_eq!(
         json!([job["coverage"], report["confidence"], each(&report["notes"], "code")]),
-        json!([0.25, "low", ["short_report"]])
+        json!([0.4, "low", ["short_report"]])
     );
     let drafts = lab.model.prompts(|prompt| prompt.form == "prose");
-    assert!(
-        drafts.len() == 2 && drafts[1].user.contains("It makes no recommendation.\n"),
-        "{}",
-        drafts[1].user
-    );
+    assert!(drafts.len() == 3 && drafts[1].user.contains("It has no table.\n"), "{}", drafts[1].user);
 }
 
 #[tokio::test]
@@ -250,7 +246,9 @@ async fn a_long_report_gets_a_second_look_a_revision_and_the_text_around_its_quo
         ("research", _) => {
             Answer::Calls(vec![("finish", json!({"findings": prompt.careful_reply()["findings"]}))])
         }
-        ("prose", 0) => Answer::Json(json!({"summary": "The crane lifts 90 tonnes. [1]"})),
+        ("prose", 0 | 1) => {
+            Answer::Json(json!({"summary": format!("Draft {} says that it lifts.", prompt.earlier)}))
+        }
         ("prose", _) => Answer::Json(
             json!({"summary": format!("The crane lifts 40 tonnes. [{}]", prompt.number_of("lifts"))}),
         ),
@@ -269,5 +267,8 @@ async fn a_long_report_gets_a_second_look_a_revision_and_the_text_around_its_quo
         drafts[0].user.contains("[1] The crane is blue. It was painted")
             && drafts[0].user.contains("- The crane is blue. [1]")
     );
-    assert!(drafts[1].user.contains("does not state 90"), "{}", drafts[1].user);
+    let tasks = drafts
+        .iter()
+        .map(|own| ["Draft 0", "Draft 1", "Cite as follows"].map(|part| own.user.contains(part)));
+    assert_eq!(Vec::from_iter(tasks), [[false; 3], [true, false, false], [false, true, true]]);
 }

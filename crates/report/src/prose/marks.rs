@@ -12,6 +12,8 @@ use crate::{ClaimKind, DraftClaim, Quotes};
 /// These stand around a mark's index while the text is read as Markdown, which would take its `*` for emphasis.
 pub(super) const OPEN: char = '\u{e000}';
 pub(super) const CLOSE: char = '\u{e001}';
+/// Stands before and after what is bold.
+pub(super) const BOLD: char = '\u{e002}';
 const MAX_RANGE: usize = 10;
 
 static MARK: LazyLock<Regex> = LazyLock::new(|| {
@@ -39,7 +41,7 @@ pub(super) fn take(markdown: &str) -> (String, Vec<Mark>) {
         // Bold that ends in a full stop needs the space after it.
         format!(" {OPEN}{}{CLOSE}", marks.len() - 1)
     };
-    (MARK.replace_all(&markdown.replace([OPEN, CLOSE], ""), replace).into_owned(), marks)
+    (MARK.replace_all(&markdown.replace([OPEN, CLOSE, BOLD], ""), replace).into_owned(), marks)
 }
 
 impl Mark {

@@ -67,10 +67,7 @@ struct Reader<'a> {
 struct State {
     sections: Vec<Section>,
     section: Section,
-    /// The text so far, and its start that was bold.
     text: String,
-    lead: String,
-    opens_bold: bool,
     language: String,
     /// Lists inside lists are read as one.
     depth: usize,
@@ -89,8 +86,7 @@ impl Reader<'_> {
                 let info = if let CodeBlockKind::Fenced(info) = &kind { info.as_ref() } else { "" };
                 self.state.language = info.chars().take_while(char::is_ascii_alphanumeric).take(20).collect();
             }
-            Event::Start(Tag::Strong) => state.opens_bold = state.text.is_empty(),
-            Event::End(TagEnd::Strong) if state.opens_bold => state.lead = state.text.clone(),
+            Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => state.text.push(marks::BOLD),
             Event::End(TagEnd::Heading(_)) => {
                 let heading = Line::of(&std::mem::take(&mut state.text), self.marks).text();
                 state
@@ -108,7 +104,6 @@ impl Reader<'_> {
             Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::HtmlBlock) => self.end_text(),
             Event::Start(Tag::TableHead | Tag::TableRow) => state.rows.push(vec![]),
             Event::End(TagEnd::TableCell) => {
-                state.lead.clear();
                 state.rows.last_mut().into_iter().for_each(|row| row.push(std::mem::take(&mut state.text)));
             }
             Event::End(TagEnd::Table) => self.end_table(),
@@ -117,9 +112,8 @@ impl Reader<'_> {
     }
 
     fn end_text(&mut self) {
-        let State { section, text, lead, depth, .. } = &mut self.state;
-        let lead = Line::of(&std::mem::take(lead), self.marks).text();
-        let claims = Line::of(&std::mem::take(text), self.marks).claims(&lead, self.quotes);
+        let State { section, text, depth, .. } = &mut self.state;
+        let claims = Line::of(&std::mem::take(text), self.marks).claims(self.quotes);
         match section.blocks.iter_mut().rfind(|block| matches!(block.shape, Shape::List { .. })) {
             _ if claims.is_empty() => {}
             Some(list) if *depth > 0 => list.items.push(claims),
@@ -168,7 +162,7 @@ mod tests {
     use crate::tests::topics;
 
     const MEMO: &str = "**Buy the Birch now, please.** [judgement 2] It is *newer* [2]. Alder Inc. sold 120 boats.[1] `a[0]` grew by 25% [1, 2; = (150-120)/120*100]. \
-        So it [leads](http://elsewhere.example). [inference 2]\n\n### Risks [1]\n\n1. **Age.** The hull is old. [9]\n   - It leaks. [1-2]\n\n\
+        **So** it [leads](http://elsewhere.example). [inference 2]\n\n### Risks [1]\n\n1. **Age.** The hull is old. [9]\n   - It leaks. [1-2]\n\n\
         | | 2020 | 2021 |\n|-|-|-|\n| **Boats** | 120 [1] | — |";
 
     #[test]
@@ -189,7 +183,10 @@ mod tests {
             ("Boats: 2020: 120", Fact, 1),
         ];
         assert_eq!(read, expected.map(|(text, kind, spans)| (text.to_owned(), kind, spans)));
-        assert_eq!((claims[3].own_calculations[0].value, claims[5].lead.as_str()), (25.0, "Age."));
+        assert_eq!(
+            (claims[3].own_calculations[0].value, claims[4].lead.as_str(), claims[5].lead.as_str()),
+            (25.0, "So", "Age.")
+        );
     }
 
     #[test]

@@ -4,7 +4,7 @@ use std::ops::Range;
 
 use inquiro_text::{count_words, one_line, sentences};
 
-use super::marks::{self, CLOSE, Mark, OPEN};
+use super::marks::{self, BOLD, CLOSE, Mark, OPEN};
 use crate::{DraftClaim, Quotes};
 
 const FULL_STOPS: [char; 5] = ['.', '!', '?', '。', '！'];
@@ -12,23 +12,37 @@ const FULL_STOPS: [char; 5] = ['.', '!', '?', '。', '！'];
 const MAX_LABEL_WORDS: usize = 3;
 
 /// Text without its marks, and the byte at which each stood.
+#[derive(Default)]
 pub(super) struct Line<'a> {
     text: String,
     marks: Vec<(usize, &'a Mark)>,
+    /// Where bold starts and ends, in turn.
+    bold: Vec<usize>,
 }
 
 impl<'a> Line<'a> {
     pub fn of(marked: &str, all: &'a [Mark]) -> Self {
-        let marked = one_line(marked);
-        let mut pieces = marked.split(OPEN);
-        let mut line = Self { text: pieces.next().unwrap_or_default().into(), marks: vec![] };
-        for (index, after) in pieces.filter_map(|piece| piece.split_once(CLOSE)) {
-            line.text.truncate(line.text.trim_end().len());
-            line.marks
-                .extend(index.parse().ok().and_then(|index: usize| Some((line.text.len(), all.get(index)?))));
-            line.text += after;
+        let (marked, mut line) = (one_line(marked), Self::default());
+        let mut chars = marked.chars();
+        while let Some(c) = chars.next() {
+            match c {
+                BOLD => line.bold.push(line.text.len()),
+                OPEN => {
+                    line.text.truncate(line.text.trim_end().len());
+                    let index =
+                        chars.by_ref().take_while(|c| *c != CLOSE).collect::<String>().parse::<usize>();
+                    line.marks.extend(index.ok().and_then(|index| Some((line.text.len(), all.get(index)?))));
+                }
+                _ => line.text.push(c),
+            }
         }
         line
+    }
+
+    /// The start of a sentence that is bold.
+    fn lead(&self, sentence: &Range<usize>) -> &str {
+        let bold = self.bold.chunks_exact(2).find(|bold| (bold[0]..bold[1]).contains(&sentence.start));
+        bold.and_then(|bold| self.text.get(sentence.start..bold[1].min(sentence.end))).unwrap_or_default()
     }
 
     pub fn text(&self) -> String {
@@ -42,9 +56,8 @@ impl<'a> Line<'a> {
         (count_words(&cell.text) > 0).then(|| marks::claim(cell, &marks, quotes))
     }
 
-    /// `lead` is the start of the text that is bold.
-    pub fn claims(&self, lead: &str, quotes: &Quotes) -> Vec<DraftClaim> {
-        let ranges = self.sentences(lead);
+    pub fn claims(&self, quotes: &Quotes) -> Vec<DraftClaim> {
+        let ranges = self.sentences();
         let claim = |(at, range): (usize, &Range<usize>)| {
             let (from, to) = (
                 if at == 0 { 0 } else { range.start + 1 },
@@ -54,14 +67,14 @@ impl<'a> Line<'a> {
                 self.marks.iter().filter(|(byte, _)| (from..=to).contains(byte)).map(|own| own.1),
             );
             let text = self.text[range.clone()].to_owned();
-            let lead = if at == 0 && text.starts_with(lead) { lead.to_owned() } else { String::new() };
+            let lead = self.lead(range).to_owned();
             marks::claim(DraftClaim { text, lead, ..DraftClaim::default() }, &marks, quotes)
         };
         ranges.iter().enumerate().map(claim).collect()
     }
 
     /// A mark at a full stop ends a sentence, whatever comes next.
-    fn sentences(&self, lead: &str) -> Vec<Range<usize>> {
+    fn sentences(&self) -> Vec<Range<usize>> {
         let end = |(byte, _): &(usize, &Mark)| match self.text[*byte..].chars().next() {
             Some(stop) if FULL_STOPS.contains(&stop) => Some(byte + stop.len_utf8()),
             _ => self.text[..*byte].trim_end_matches(['"', '”', ')']).ends_with(FULL_STOPS).then_some(*byte),
@@ -73,14 +86,13 @@ impl<'a> Line<'a> {
             start = start.max(end);
         }
         ranges.retain(|range| count_words(&self.text[range.clone()]) > 0);
-        if let [label, next, ..] = &ranges[..]
-            && label.end <= lead.len()
-            && count_words(lead) <= MAX_LABEL_WORDS
-            && self.marks.iter().all(|(byte, _)| *byte > label.end)
-        {
-            ranges[1] = label.start..next.end;
-            ranges.remove(0);
-        }
+        ranges.dedup_by(|next, label| {
+            let is_label = self.lead(label).len() == label.len()
+                && count_words(self.lead(label)) <= MAX_LABEL_WORDS
+                && !self.marks.iter().any(|(byte, _)| (label.start + 1..=label.end).contains(byte));
+            label.end = if is_label { next.end } else { label.end };
+            is_label
+        });
         ranges
     }
 }

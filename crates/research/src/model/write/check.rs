@@ -49,7 +49,7 @@ impl Writer<'_> {
     }
 
     /// Gives a verdict only to a claim that fails.
-    pub(super) fn check_by_code(&self, claim: &mut DraftClaim) {
+    fn check_by_code(&self, claim: &mut DraftClaim) {
         let (query, is_guided) = (&self.role.job.request.query, self.is_guided);
         let question = match is_guided {
             true => query.clone(),

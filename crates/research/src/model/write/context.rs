@@ -12,7 +12,7 @@ use inquiro_text::estimate_tokens;
 use crate::{Call, Port};
 
 /// On each side of a quote, in code points.
-const REACH: usize = 1200;
+const REACH: usize = 800;
 /// Sentences of one paragraph are cited together, up to this many bytes.
 const MAX_QUOTE_BYTES: usize = 600;
 

@@ -84,7 +84,7 @@ impl Writer<'_> {
         }
     }
 
-    pub(super) fn with_faults(&self, block: &Block) -> String {
+    fn with_faults(&self, block: &Block) -> String {
         let fault = |claim: &DraftClaim| {
             let results =
                 claim.own_calculations.iter().map(|own| format!(" {} is {}.", own.expression, own.value));

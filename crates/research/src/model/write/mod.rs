@@ -24,7 +24,7 @@ use part::Part;
 
 /// The code's own table takes about this many for each cell.
 const WORDS_PER_CELL: usize = 5;
-const MAX_CONTEXT_TOKENS: u64 = 50_000;
+const MAX_CONTEXT_TOKENS: u64 = 35_000;
 /// Of a report's length, where its summary is written apart and last.
 const SUMMARY_SHARE: usize = 8;
 
@@ -117,7 +117,7 @@ impl<'a> Writer<'a> {
     async fn write(&self, part: &Part, outline: &str) -> Draft {
         let written = match self.is_guided {
             true => sentences::write(self.role, part).await,
-            false => self.prose(part, outline, "").await,
+            false => self.prose(part, outline).await,
         };
         written.filter(|draft| !draft.is_empty()).unwrap_or_else(|| Draft::of_topics(&part.topics))
     }

@@ -6,14 +6,13 @@ use inquiro_text::{estimate_tokens, shorten};
 use inquiro_workflow::budget::Role;
 
 use super::Writer;
-use super::prose::ProseReply;
 use super::sentences::SentencesReply;
 
 /// More than this would not fit in a small model's reply, however large its window.
 const MAX_FINDINGS_PER_CALL: usize = 20;
 const MAX_WORDS_PER_CALL: usize = 600;
 /// Of a reply in prose, with its marks.
-const TOKENS_PER_WORD: u64 = 3;
+pub(super) const TOKENS_PER_WORD: u64 = 3;
 const TOKENS_PER_FINDING: u64 = 50;
 
 /// A whole report, or a section of a long one or a part of that.
@@ -39,7 +38,7 @@ impl Writer<'_> {
         }
         let reply = self.role.profile(Role::Writer).reply_tokens(super::prose::OUTPUT_TOKENS);
         let findings = if part.words.is_some() { usize::MAX } else { (reply / TOKENS_PER_FINDING) as usize };
-        (self.role.room::<ProseReply>() * 2 / 3, findings.max(1), (reply / TOKENS_PER_WORD).max(1) as usize)
+        (self.prose_room() * 2 / 3, findings.max(1), (reply / TOKENS_PER_WORD).max(1) as usize)
     }
 
     /// What a finding takes of the prompt.
@@ -55,7 +54,7 @@ impl Writer<'_> {
     pub(super) fn spare_tokens(&self) -> u64 {
         let sizes =
             self.topics.iter().flat_map(|topic| topic.findings.iter().map(|own| self.tokens_of(topic, own)));
-        (self.role.room::<ProseReply>() * 3 / 5).saturating_sub(sizes.sum())
+        (self.prose_room() * 3 / 5).saturating_sub(sizes.sum())
     }
 
     /// Parts that each fit in one call, prompt and reply.

@@ -9,18 +9,21 @@ use serde::Deserialize;
 
 use super::Writer;
 use super::claims::short_answer;
-use super::part::{Part, within};
+use super::part::{Part, TOKENS_PER_WORD, within};
 use crate::model::ask::ReplySchema;
 
 pub(super) const OUTPUT_TOKENS: u64 = 2000;
 /// Less than a report is allowed, since its checks may yet change its length.
-const LENGTH_TOLERANCE: f64 = 0.12;
+const LENGTH_TOLERANCE: f64 = 0.08;
+const UNMARKED: &str = "Write it with no citation marks: you will add those later.\n";
+const CITING: &str = include_str!("../../../prompts/citing.txt");
+const MARK: &str = include_str!("../../../prompts/marker.txt");
 const REVISE: &str = include_str!("../../../prompts/reviser.txt");
 const MAX_OPEN_QUESTIONS: usize = 12;
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
-pub(super) struct ProseReply {
+struct ProseReply {
     /// Nothing reads it, but a model that plans first keeps to its length.
     outline: String,
     body: String,
@@ -37,33 +40,54 @@ impl ReplySchema for ProseReply {
 }
 
 impl Writer<'_> {
-    /// The whole report in one call. It is then read as its critic would, and written again.
+    /// The whole report, in one call or in three. A model that cites as it goes writes a string of facts, so it first
+    /// drafts and revises with no marks.
     pub(super) async fn write_whole(&self) -> Draft {
-        let whole = self.whole();
-        let first = self.write(&whole, "").await;
-        let faults = self.faults(&first);
-        if faults.is_empty() && self.role.job.request.depth == Depth::Quick {
-            return first;
-        }
-        let mut checked = first.clone();
-        checked.all_sections_mut().flat_map(Section::claims_mut).for_each(|claim| self.check_by_code(claim));
-        let section = |own: &Section| {
-            let blocks = Vec::from_iter(own.blocks.iter().map(|block| self.with_faults(block)));
-            format!(
-                "## {}\n{}\n",
-                if own.heading.is_empty() { "Summary" } else { &own.heading },
-                blocks.join("\n")
-            )
+        let (whole, headings) = (self.whole(), self.headings());
+        let fits = whole.words.unwrap_or(0) as u64 * TOKENS_PER_WORD <= self.prose_room() / 8;
+        let cited = match fits && self.role.job.request.depth != Depth::Quick {
+            true => self.draft_revise_and_cite(&whole, &headings).await,
+            false => None,
         };
-        let text: String = checked.all_sections().map(section).collect();
-        let again = format!("{REVISE}It has {} words. {}\n{text}", first.words(), faults.join(" "));
-        match self.prose(&whole, "", &again).await {
-            Some(second) if !second.is_empty() && self.faults(&second).len() <= faults.len() => second,
-            _ => first,
+        match cited.filter(|draft| draft.claims().any(|claim| !claim.spans.is_empty())) {
+            Some(draft) => draft,
+            None => self.write(&whole, "").await,
         }
     }
 
-    /// What a second draft could mend.
+    async fn draft_revise_and_cite(&self, whole: &Part, headings: &str) -> Option<Draft> {
+        let first = self.ask_for_prose(whole, "", |_| format!("{headings}{UNMARKED}")).await?;
+        let task = format!("{headings}{REVISE}{}", self.with_length(&first, whole));
+        let revised = self.ask_for_prose(whole, "", |_| task.clone()).await.unwrap_or(first);
+        let task = format!("{MARK}{}", self.with_length(&revised, whole));
+        Some(self.read(&self.ask_for_prose(whole, CITING, |_| task.clone()).await?, whole))
+    }
+
+    /// The text of a reply, after what code has found wrong with its form.
+    fn with_length(&self, reply: &ProseReply, part: &Part) -> String {
+        let (draft, ProseReply { title, summary, body, .. }) = (self.read(reply, part), reply);
+        format!(
+            "It has {} words. {}\n\n# {title}\n\n{summary}\n\n{body}\n",
+            draft.words(),
+            self.faults(&draft).join(" ")
+        )
+    }
+
+    fn headings(&self) -> String {
+        let given = &self.role.job.report_spec.outline;
+        if given.is_empty() {
+            String::new()
+        } else {
+            format!("Use exactly these headings: {}\n", given.join("; "))
+        }
+    }
+
+    /// The tokens of a prompt that are left beside its instructions.
+    pub(super) fn prose_room(&self) -> u64 {
+        self.role.room::<ProseReply>().saturating_sub(estimate_tokens(CITING))
+    }
+
+    /// What the next draft could mend.
     fn faults(&self, draft: &Draft) -> Vec<String> {
         let (spec, words) = (&self.role.job.report_spec, draft.words());
         let wanted = spec.words.unwrap_or(0);
@@ -83,19 +107,15 @@ impl Writer<'_> {
     }
 
     /// `outline` is that of the report which `part` is a section of.
-    pub(super) async fn prose(&self, part: &Part, outline: &str, advice: &str) -> Option<Draft> {
+    pub(super) async fn prose(&self, part: &Part, outline: &str) -> Option<Draft> {
         let task = match &part.heading {
             Some(heading) => format!(
                 "The report's sections are: {outline}\nWrite only \"body\", with no heading, as text for this one: {heading}\n"
             ),
-            None if self.role.job.report_spec.outline.is_empty() => String::new(),
-            None => format!("Use exactly these headings: {}\n", self.role.job.report_spec.outline.join("; ")),
+            None => self.headings(),
         };
-        let mut draft = self
-            .ask_for_prose(part, |room| {
-                format!("{}{}", fit_tokens(&task, room / 3), fit_tokens(advice, room * 2 / 3))
-            })
-            .await?;
+        let mut draft =
+            self.read(&self.ask_for_prose(part, CITING, |room| fit_tokens(&task, room).into()).await?, part);
         // A model that gives a summary too only says the same again.
         if part.heading.is_some() && !draft.sections.is_empty() {
             draft.opening = Section::default();
@@ -113,40 +133,40 @@ impl Writer<'_> {
             };
             format!("{body}Write only \"summary\", \"title\" and \"answer\".\n")
         };
-        let written = self.ask_for_prose(&Part { words, ..self.whole() }, task).await;
+        let part = Part { words, ..self.whole() };
+        let written = self.ask_for_prose(&part, CITING, task).await.map(|reply| self.read(&reply, &part));
         Draft { sections: vec![], ..written.unwrap_or_default() }
     }
 
-    async fn ask_for_prose(&self, part: &Part, task: impl Fn(u64) -> String + Sync) -> Option<Draft> {
+    /// What differs from call to call comes after the evidence, which a cache then holds.
+    async fn ask_for_prose(
+        &self,
+        part: &Part,
+        citing: &str,
+        task: impl Fn(u64) -> String + Sync,
+    ) -> Option<ProseReply> {
         let role = self.role;
         let open = self.open_questions.iter().take(MAX_OPEN_QUESTIONS);
         let open: String =
             open.map(|question| format!("The research left open: {}\n", shorten(question, 300))).collect();
-        // Models fall short of a length more often than they pass it.
-        let bounds = |words: usize| match role.job.report_spec.is_ceiling {
-            true => format!("at most {words}"),
-            false => format!("{words} to {}", words + words / 10),
-        };
+        let bound = if role.job.report_spec.is_ceiling { "at most" } else { "about" };
         let length = part.words.map(|words| {
-            format!(
-                "Length of summary and body together, with tables and without marks: {} words\n",
-                bounds(words)
-            )
+            format!("Length of summary and body together, with tables: {bound} {words} words\n")
         });
         let prompt = |room: u64| {
+            let room = room.saturating_sub(estimate_tokens(CITING));
             let topics = within(&part.topics, room * 2 / 3, |topic, own| self.tokens_of(topic, own));
             let wide = Some(self.quotes.evidence(&topics, self.context))
                 .filter(|own| estimate_tokens(own) <= room * 2 / 3);
             let evidence = wide.unwrap_or_else(|| self.quotes.evidence(&topics, &[]));
             let (open, length) = (fit_tokens(&open, room / 30), length.as_deref().unwrap_or_default());
-            format!(
-                "{evidence}{open}\n{}\nToday is {}.\n{length}{}",
-                task(room / 6),
-                role.job.today,
-                role.report_spec(room / 8)
-            )
+            let (task, today, asked) = (task(room / 6), role.job.today, role.report_spec(room / 8));
+            format!("{evidence}{open}\n{task}\n{citing}Today is {today}.\n{length}{asked}")
         };
-        let reply: ProseReply = role.or_warn(role.ask(prompt).await)?;
+        role.or_warn(role.ask(prompt).await)
+    }
+
+    fn read(&self, reply: &ProseReply, part: &Part) -> Draft {
         let opening =
             Section { heading: String::new(), blocks: prose::read_blocks(&reply.summary, &self.quotes) };
         let mut draft =
@@ -160,6 +180,6 @@ impl Writer<'_> {
             false => draft.claims().collect(),
         };
         draft.answer = short_answer(&reply.answer, 40).map(|text| DraftClaim::concluding(text, &premises));
-        Some(draft)
+        draft
     }
 }
