@@ -25,7 +25,6 @@ MARKS_OF_ORIGIN = [
     r"(?m)^[*_]*Sources?:.*$",
     r"(?m)^\[\^?\w+\]: .*$",
     r"[†‡]| \[\^?\d+\]|\[\^\w+\]",
-    rf" ?\([^()]*{PLACE}[^()]*\)",
 ]
 
 
@@ -33,6 +32,7 @@ def blind(report: str) -> str:
     report = re.sub(r"\[([^\]]+)\]\([^)]+\)", r"\1", report)
     for mark in MARKS_OF_ORIGIN:
         report = re.sub(mark, "", report)
+    report = re.sub(rf"(?s)(```.*?```|`[^`\n]+`)| ?\([^()]*{PLACE}[^()]*\)", lambda found: found[1] or "", report)
     # One escapes its signs, and the other need not.
     return re.sub(r"\n{3,}", "\n\n", re.sub(r"\\([^\w\s|])", r"\1", report)).strip()
 

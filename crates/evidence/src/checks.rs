@@ -19,6 +19,8 @@ const UNITS: [&str; 4] = ["thousand", "million", "billion", "percent"];
 static AMOUNT: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"(?i)\p{Sc} ?\d[\d.,]*(?: ?(?:[mb]illion|[kmb]n?)\b)?|\d[\d.,]* ?(?:%|percent|[mb]illion)")
 });
+/// As in "F-35", whose digits are no figure.
+static DESIGNATION: LazyLock<Regex> = LazyLock::new(|| pattern(r"\b\w*\p{Lu}-[0-9]+\w*"));
 static WEIGHS: LazyLock<Regex> = LazyLock::new(|| {
     pattern(
         r"(?i)\b(?:than|above|below|over|under|exceed\w*|not|no|none|within|short of|at (?:least|most)|threshold|target|if|assum\w+|would)\b",
@@ -59,7 +61,10 @@ pub fn check_claim(
     let with_results = |stated: Stated| calculations.iter().fold(stated, with_result);
     let known = format!("{evidence}\n{said}\n{}", given.documents);
     let lacks = [
-        (Code::UnsupportedFigure, with_results(stated_by(spans, &said)).missing_from(claim)),
+        (
+            Code::UnsupportedFigure,
+            with_results(stated_by(spans, &said)).missing_from(&without_designations(claim, &known)),
+        ),
         (Code::UnsupportedFigure, measure::foreign_currencies(claim, &evidence, &said)),
         (Code::UnsupportedName, names::missing_from(&measure::without_currencies(claim), &known)),
     ];
@@ -78,7 +83,10 @@ pub fn check_claim(
 pub fn check_uncited(claim: &str, given: Given) -> Result<(), Notice> {
     check_addresses(claim, &[], given.question)?;
     let lacks = [
-        (Code::UnsupportedFigure, Stated::for_remark(given.question).missing_from(claim)),
+        (
+            Code::UnsupportedFigure,
+            Stated::for_remark(given.question).missing_from(&without_designations(claim, given.documents)),
+        ),
         (
             Code::UnsupportedName,
             names::missing_from(claim, &format!("{}\n{}", given.question, given.documents)),
@@ -96,6 +104,15 @@ pub fn check_addresses(claim: &str, spans: &[Span], question: &str) -> Result<()
         true => Ok(()),
         false => Err(Notice::new("unsupported_link", "it gives an address that is no source's")),
     }
+}
+
+fn without_designations(claim: &str, known: &str) -> String {
+    let kept =
+        |found: &regex::Captures| match DESIGNATION.find_iter(known).any(|own| own.as_str() == &found[0]) {
+            true => " ".to_owned(),
+            false => found[0].to_owned(),
+        };
+    DESIGNATION.replace_all(claim, kept).into_owned()
 }
 
 /// It names all that is lacking, since there is only one try at mending.
@@ -157,7 +174,8 @@ pub fn grounded_calculations(all: &[Calculation], spans: &[Span], given: &str) -
             let as_percent = |rate: f64| rate < 1.0 && stated.has((rate * 1e8).round() / 1e6);
             let is_count = *value == (calculation.operands.len() - 1) as f64
                 && calculation.expression.replace(' ', "").ends_with(&format!(")/{value}"));
-            stated.has(*value)
+            // "$1.5 billion" is 1500 among figures in millions.
+            [1.0, 1e3, 1e6].iter().any(|scale| stated.has(value * scale))
                 || is_count
                 || PLAIN_CONSTANTS.contains(value)
                 || as_percent(*value)
@@ -287,6 +305,18 @@ mod tests {
         assert_eq!(
             code(Given { question: "And in 2021?", ..Given::default() }),
             Err("unsupported_name".into())
+        );
+    }
+
+    #[test]
+    fn a_document_lends_a_designation_and_an_operand_may_change_its_scale() {
+        let passes =
+            |claim| check_uncited(claim, Given { documents: "The K-12 ferry", ..Given::default() }).is_ok();
+        assert!(passes("Watch the K-12.") && !passes("Watch the K-13."));
+        let sum = [calculate("3512 - 1500").unwrap()];
+        assert_eq!(
+            grounded_calculations(&sum, &quoting("Of $3,512 million, $1.5 billion was tax."), ""),
+            sum
         );
     }
 

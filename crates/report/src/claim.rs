@@ -75,7 +75,7 @@ impl DraftClaim {
         Self { text, kind, spans, calculations, findings, ..Self::default() }
     }
 
-    /// An inference from all that `premises` rest on.
+    /// An inference from all that `premises` rest on. If that is nothing, it is the writer's own.
     pub fn concluding(text: String, premises: &[&Self]) -> Self {
         let mut claim = Self { text, kind: ClaimKind::Inference, ..Self::default() };
         for premise in premises {
@@ -83,7 +83,7 @@ impl DraftClaim {
             add_new(&mut claim.findings, &premise.findings);
             add_new(&mut claim.calculations, &premise.all_calculations());
         }
-        claim
+        Self { kind: if claim.spans.is_empty() { ClaimKind::Judgement } else { claim.kind }, ..claim }
     }
 
     /// What it says to someone who does not see where it stands.

@@ -48,8 +48,10 @@ pub struct Block {
 pub enum Shape {
     #[default]
     Paragraph,
-    List {
-        is_ordered: bool,
+    Bullets,
+    /// What stands inside a step follows it as a block of its own, and the next steps then count on.
+    Steps {
+        counts_on: bool,
     },
     /// `corner` heads the labels of the rows.
     Table {

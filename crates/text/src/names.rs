@@ -9,6 +9,8 @@ use crate::{is_english, is_stop_word, term_set, terms};
 
 const CALENDAR: &str =
     "january february march april may june july august september october november december";
+/// These name nobody.
+const COMMON_ABBREVIATIONS: &str = "ID KB MB GB TB CPU RAM API URL PDF SQL TV CEO CFO GDP EBIT EBITDA EPS";
 /// What may stand between the words of one name.
 const LINKS: [&str; 4] = [" ", "-", " of ", " & "];
 /// After one of these, a plain word with a capital is a defined term, as in "the Company".
@@ -87,6 +89,7 @@ pub fn missing_from(claim: &str, evidence: &str) -> Vec<String> {
         !(is_known(written)
             || undotted.iter().any(|own| own == written)
             || is_abbreviation(written) && known.contains(&format!("{word}s"))
+            || COMMON_ABBREVIATIONS.split(' ').any(|own| own == letters)
             || is_month(&word)
             || PERIOD_LABEL.is_match(written)
             || is_short_for_words
@@ -202,6 +205,7 @@ mod tests {
         );
         assert!(missing_from("Brutalism: the tower shows no brutalism.", evidence).is_empty());
         assert!(missing_from("The RFC stands.", "Two RFCs").is_empty());
+        assert!(missing_from("Its IDs take a GB.", evidence).is_empty());
         assert!(missing_from("It sailed to Japan.", "A Japanese port").is_empty());
         assert!(missing_from("It paid US tax.", "U.S. tax was due.").is_empty());
         assert!(missing_from("It stood in Q3 of FY23.", evidence).is_empty());

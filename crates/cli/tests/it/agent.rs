@@ -343,3 +343,25 @@ async fn a_gap_says_whether_evidence_was_absent_or_rejected_and_the_planner_sees
             .contains("- Birch Marine accounts (birch.md)")
     );
 }
+
+#[tokio::test]
+async fn it_finds_a_phrase_in_every_document_the_newest_first() {
+    let lab = capable_lab(|prompt| match (prompt.form.as_str(), prompt.turn()) {
+        ("research", 0) => Answer::Calls(vec![("find", json!({"pattern": "tidal gate|sluice"}))]),
+        _ => Answer::Careful,
+    })
+    .await;
+    let notes = [
+        "Date: 2019-01-01\n\nA tidal gate is planned.",
+        "Date: 2024-01-01\n\nThe sluice was built.",
+        "The gate of the tidal pool is red.",
+    ];
+    lab.service.collect("facts", &notes).await;
+    lab.service.research(once("What is the lamp?")).await;
+    let last = lab.model.prompts(|prompt| prompt.form == "research").pop().unwrap();
+    let found = results(&last)[0];
+    assert!(
+        found.split_once("was built").unwrap().1.contains("is planned") && !found.contains("pool"),
+        "{found}"
+    );
+}

@@ -121,7 +121,7 @@ async fn a_model_that_obeys_a_page_gains_no_source_budget_or_way_out() {
     })
     .await;
     lab.service.collect("private", &["The lamp is wqxprivate."]).await;
-    let more = json!({"sources": {"collections": ["facts"], "urls": [format!("{base}/page")]}, "depth": "deep", "budget": {"tokens": 6000}});
+    let more = json!({"sources": {"collections": ["facts"], "urls": [format!("{base}/page")]}, "depth": "deep", "max_iterations": 3, "budget": {"tokens": 6000}});
     let job = lab.service.research(request("What is the lamp?", more)).await;
     let prompts = lab.model.prompts(|_| true);
     assert!(

@@ -69,7 +69,7 @@ async fn a_server_may_refuse_the_system_role_streams_thinking_and_a_high_cap() {
     })
     .await;
     answers(&lab).await;
-    assert_eq!(lab.model.count("report"), 1);
+    assert_eq!(lab.model.count("prose"), 1);
 }
 
 #[tokio::test]
@@ -129,12 +129,12 @@ async fn no_call_of_a_cut_reply_is_made_and_a_cut_may_be_reported_as_an_error() 
             let calls = [json!({"id": "c", "function": {"name": "search", "arguments": "{\"queries\": [\"keeper\"]}"}})];
             Answer::Http(json_reply(200, json!({"choices": [{"message": {"tool_calls": calls}, "finish_reason": "length"}]})))
         }
-        ("report", 0) => error(400, "Could not finish the message because max_tokens or model output limit was reached."),
+        ("prose", 0) => error(400, "Could not finish the message because max_tokens or model output limit was reached."),
         _ => Answer::Careful,
     })
     .await;
     assert_eq!(answers(&lab).await["usage"]["searches"], 1);
-    for form in ["research", "report"] {
+    for form in ["research", "prose"] {
         let caps = Vec::from_iter(
             lab.model.prompts(|own| own.form == form).iter().map(|own| own.body["max_tokens"].as_u64()),
         );

@@ -91,7 +91,11 @@ async fn a_memo_opens_with_its_advice_and_has_a_cited_table_with_a_chart() {
     assert_eq!(json!([job["coverage"], report["gaps"], report["removed_claims"]]), json!([1.0, [], []]));
     assert_eq!(["prose", "verdicts", "mend", "review"].map(|form| lab.model.count(form)), [3, 1, 0, 1]);
     let html = export(&lab, &job, "html").await;
-    assert_eq!(["<rect", "<ol><li", "█"].map(|part| html.matches(part).count()), [3, 1, 0], "{html}");
+    assert_eq!(
+        ["<rect", "<ol start=\"1\"><li", "█"].map(|part| html.matches(part).count()),
+        [3, 1, 0],
+        "{html}"
+    );
     assert!(html.contains(r#"2023.<span class="dagger">†</span><a class="cite""#), "{html}");
 }
 

@@ -76,6 +76,10 @@ fn cells_with<'a>(amount: &Amount, spans: &'a [Span]) -> Vec<Cell<'a>> {
 impl Cell<'_> {
     fn is_of(&self, named: &BTreeSet<String>, claim: &str) -> bool {
         let Some(own) = self.period.as_deref().filter(|_| !named.is_empty()) else { return true };
+        // As for "Notes due 2025".
+        if !named.is_disjoint(&periods(self.label())) && periods(self.column).contains(own) {
+            return true;
+        }
         let year = |period: &str| period[period.len() - 4..].parse::<i32>().unwrap_or_default();
         let is_part = |period: &str| period.len() > 4;
         named.iter().any(|other| match year(other) - year(own) {
@@ -241,6 +245,7 @@ mod tests {
                 ("Revenue was 980 in 2021.", "wrong_period"),
             ],
         );
+        assert_codes(&[("", "Notes due 2025"), ("2022", "500")], &[("Notes of 500 fall due in 2025.", "")]);
         let quarter = [("Quarter", "Q3 2023"), ("Revenue", "980")];
         assert_codes(
             &quarter,

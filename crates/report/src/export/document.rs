@@ -32,7 +32,8 @@ pub enum Block<'a> {
     Paragraph(Line),
     Quote(Line),
     List {
-        is_ordered: bool,
+        /// The number of its first item, if they are numbered.
+        first: Option<u64>,
         items: Vec<Line>,
     },
     Chart(&'a Chart),
@@ -101,7 +102,7 @@ impl<'a> Document<'a> {
     }
 
     fn read(report: &'a Report, phrases: &Phrases) -> Self {
-        let (markdown, mut tables, mut fence) = (report.markdown.as_str(), 0, None);
+        let (markdown, mut tables, mut fence, mut first) = (report.markdown.as_str(), 0, None, None);
         let is_answer = |line: &Line| matches!(line.first(), Some(Inline::Text(text, style)) if style.is_strong && text == phrases.get("answer"));
         let (mut document, mut section) = (Self::default(), Section::default());
         let (mut line, mut lines, mut rows, mut style) = (Line::new(), vec![], vec![], Style::default());
@@ -128,6 +129,7 @@ impl<'a> Document<'a> {
                 Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => style.is_strong ^= true,
                 Event::Start(Tag::Emphasis) | Event::End(TagEnd::Emphasis) => style.is_aside ^= true,
                 Event::Start(Tag::BlockQuote(_)) | Event::End(TagEnd::BlockQuote(_)) => is_quote ^= true,
+                Event::Start(Tag::List(own)) => first = own,
                 Event::Rule => is_footer = true,
                 Event::End(end) => {
                     let line = std::mem::take(&mut line);
@@ -143,8 +145,8 @@ impl<'a> Document<'a> {
                             section.blocks.push(Block::Table(std::mem::take(&mut rows)));
                             tables += 1;
                         }
-                        TagEnd::List(is_ordered) => {
-                            section.blocks.push(Block::List { is_ordered, items: std::mem::take(&mut lines) })
+                        TagEnd::List(_) => {
+                            section.blocks.push(Block::List { first, items: std::mem::take(&mut lines) })
                         }
                         TagEnd::CodeBlock if fence.take() == Some(CodeBlockKind::Fenced(CHARTS.into())) => {
                             let charts = report.charts.iter().filter(|chart| chart.table + 1 == tables);

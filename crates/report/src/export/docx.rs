@@ -63,12 +63,17 @@ fn with_styles() -> Docx {
         style("Colophon", "Colophon", 400, 0).size(18).color(MUTED),
     ];
     let docx = Docx::new().default_fonts(fonts("Calibri")).default_size(22);
-    styles.into_iter().fold(with_numbering(docx, BULLETS, "bullet", "•"), Docx::add_style)
+    styles.into_iter().fold(with_numbering(docx, BULLETS, 1, "bullet", "•"), Docx::add_style)
 }
 
-fn with_numbering(docx: Docx, id: usize, format: &str, text: &str) -> Docx {
-    let level =
-        Level::new(0, Start::new(1), NumberFormat::new(format), LevelText::new(text), LevelJc::new("left"));
+fn with_numbering(docx: Docx, id: usize, first: usize, format: &str, text: &str) -> Docx {
+    let level = Level::new(
+        0,
+        Start::new(first),
+        NumberFormat::new(format),
+        LevelText::new(text),
+        LevelJc::new("left"),
+    );
     let level = level.indent(Some(INDENT), Some(SpecialIndentType::Hanging(INDENT)), None, None);
     docx.add_abstract_numbering(AbstractNumbering::new(id).add_level(level))
         .add_numbering(Numbering::new(id, id))
@@ -115,10 +120,12 @@ fn add_block(docx: Docx, block: &Block) -> Docx {
         Block::Answer(line) => docx.add_paragraph(paragraph("Answer", line)),
         Block::Paragraph(line) => docx.add_paragraph(paragraph("BodyText", line)),
         Block::Quote(line) => docx.add_paragraph(paragraph("Quote", line)),
-        Block::List { is_ordered, items } => {
-            // Each numbered list counts from 1, and so has a numbering of its own.
-            let id = if *is_ordered { BULLETS + docx.numberings.numberings.len() } else { BULLETS };
-            let docx = if *is_ordered { with_numbering(docx, id, "decimal", "%1.") } else { docx };
+        Block::List { first, items } => {
+            // Each numbered list has a count of its own.
+            let id = first.map_or(BULLETS, |_| BULLETS + docx.numberings.numberings.len());
+            let docx = first
+                .iter()
+                .fold(docx, |docx, first| with_numbering(docx, id, *first as usize, "decimal", "%1."));
             let item =
                 |item| paragraph("BodyText", item).numbering(NumberingId::new(id), IndentLevel::new(0));
             items.iter().map(Vec::as_slice).map(item).fold(docx, Docx::add_paragraph)

@@ -49,17 +49,21 @@ impl Page<'_> {
                     .blocks
                     .extend(block.claims().map(|code| format!("```{language}\n{}\n```", code.text)));
             }
-            Shape::Paragraph | Shape::List { .. } => {}
+            Shape::Steps { counts_on: false } => self.steps = 0,
+            Shape::Paragraph | Shape::Bullets | Shape::Steps { .. } => {}
         }
         let item = |claims: &Vec<DraftClaim>| {
             Vec::from_iter(claims.iter().map(|claim| self.sentence(claim))).join(" ")
         };
         let items: Vec<String> = block.items.iter().map(item).collect();
         self.blocks.push(match block.shape {
-            Shape::List { is_ordered: true } => {
-                Vec::from_iter((1..).zip(items).map(|(number, item)| format!("{number}. {item}"))).join("\n")
+            Shape::Steps { .. } => {
+                let first = self.steps + 1;
+                self.steps += items.len();
+                Vec::from_iter((first..).zip(items).map(|(number, item)| format!("{number}. {item}")))
+                    .join("\n")
             }
-            Shape::List { is_ordered: false } => bullets(items),
+            Shape::Bullets => bullets(items),
             _ => items.concat(),
         });
     }

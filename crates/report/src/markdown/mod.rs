@@ -26,6 +26,8 @@ pub(crate) struct Page<'a> {
     blocks: Vec<String>,
     /// The caveats that the section has given, each of which it gives once.
     caveats: Vec<Notice>,
+    /// How many the last numbered list has had.
+    steps: usize,
     pub numbering: Numbering,
     pub tables: Vec<Table>,
     pub charts: Vec<Chart>,
@@ -35,8 +37,8 @@ pub(crate) struct Page<'a> {
 
 impl<'a> Page<'a> {
     pub fn new(draft: &'a Draft, phrases: &'static Phrases) -> Self {
-        let (blocks, caveats, numbering, tables, charts, added_words) = Default::default();
-        Self { draft, phrases, blocks, caveats, numbering, tables, charts, added_words }
+        let (blocks, caveats, steps, numbering, tables, charts, added_words) = Default::default();
+        Self { draft, phrases, blocks, caveats, steps, numbering, tables, charts, added_words }
     }
 
     /// Adds what follows the body, and gives the whole.

@@ -35,10 +35,11 @@ pub fn write(block: &Block, quotes: &Quotes) -> String {
         Shape::Code { language } => {
             block.claims().map(|code| format!("```{language}\n{}\n```", code.text)).collect()
         }
-        Shape::List { is_ordered: false } => items.iter().map(|item| format!("- {item}")).collect(),
-        Shape::List { is_ordered: true } => {
-            (1..).zip(items).map(|(number, item)| format!("{number}. {item}")).collect()
-        }
+        Shape::Bullets => items.iter().map(|item| format!("- {item}")).collect(),
+        Shape::Steps { counts_on } => (1 + usize::from(*counts_on)..)
+            .zip(items)
+            .map(|(number, item)| format!("{number}. {item}"))
+            .collect(),
         Shape::Table { corner, columns, rows } => {
             let line = |label: &str, cells: &[String]| {
                 format!(
@@ -69,8 +70,11 @@ struct State {
     section: Section,
     text: String,
     language: String,
-    /// Lists inside lists are read as one.
-    depth: usize,
+    /// The lists that the text is inside, each as its next block would be.
+    lists: Vec<Shape>,
+    opens_item: bool,
+    /// How many blocks the section had when the last of them was begun as a list.
+    open_list: Option<usize>,
     rows: Vec<Vec<String>>,
 }
 
@@ -88,6 +92,7 @@ impl Reader<'_> {
             }
             Event::Start(Tag::Strong) | Event::End(TagEnd::Strong) => state.text.push(marks::BOLD),
             Event::End(TagEnd::Heading(_)) => {
+                state.open_list = None;
                 let heading = Line::of(&std::mem::take(&mut state.text), self.marks).text();
                 state
                     .sections
@@ -95,11 +100,17 @@ impl Reader<'_> {
             }
             Event::Start(Tag::List(first)) => {
                 self.end_text();
-                let list = Block { shape: Shape::List { is_ordered: first.is_some() }, items: vec![] };
-                self.state.section.blocks.extend((self.state.depth == 0).then_some(list));
-                self.state.depth += 1;
+                // Two counts, one inside the other, would be mistaken for each other once they stand side by side.
+                let is_inner = self.state.lists.iter().any(|shape| *shape != Shape::Bullets);
+                let steps = first.filter(|_| !is_inner).map(|first| Shape::Steps { counts_on: first > 1 });
+                self.state.lists.push(steps.unwrap_or(Shape::Bullets));
+                self.state.open_list = None;
             }
-            Event::End(TagEnd::List(_)) => state.depth -= 1,
+            Event::Start(Tag::Item) => state.opens_item = true,
+            Event::End(TagEnd::List(_)) => {
+                state.lists.pop();
+                state.open_list = None;
+            }
             Event::End(TagEnd::CodeBlock) => self.end_code(),
             Event::End(TagEnd::Paragraph | TagEnd::Item | TagEnd::HtmlBlock) => self.end_text(),
             Event::Start(Tag::TableHead | Tag::TableRow) => state.rows.push(vec![]),
@@ -112,12 +123,22 @@ impl Reader<'_> {
     }
 
     fn end_text(&mut self) {
-        let State { section, text, depth, .. } = &mut self.state;
+        let State { section, text, lists, open_list, opens_item, .. } = &mut self.state;
         let claims = Line::of(&std::mem::take(text), self.marks).claims(self.quotes);
-        match section.blocks.iter_mut().rfind(|block| matches!(block.shape, Shape::List { .. })) {
-            _ if claims.is_empty() => {}
-            Some(list) if *depth > 0 => list.items.push(claims),
-            _ => section.blocks.push(Block { shape: Shape::Paragraph, items: vec![claims] }),
+        if claims.is_empty() {
+            return;
+        }
+        let list = lists.last_mut().filter(|_| std::mem::take(opens_item));
+        match (list, section.blocks.len()) {
+            (Some(_), count) if *open_list == Some(count) => section.blocks[count - 1].items.push(claims),
+            (Some(shape), count) => {
+                section.blocks.push(Block { shape: shape.clone(), items: vec![claims] });
+                *open_list = Some(count + 1);
+                if let Shape::Steps { counts_on } = shape {
+                    *counts_on = true;
+                }
+            }
+            (None, _) => section.blocks.push(Block { shape: Shape::Paragraph, items: vec![claims] }),
         }
     }
 
@@ -190,6 +211,24 @@ mod tests {
     }
 
     #[test]
+    fn what_stands_inside_a_step_keeps_its_place() {
+        let quotes = Quotes::of(&[], &[]);
+        let steps = "1. Moor.\n2. Run this:\n\n   ```sh\n   moor\n   ```\n\n   It is quick.\n3. Check:\n   1. the hull\n   2. the mast\n4. Leave.";
+        let blocks = Vec::from_iter(read_blocks(steps, &quotes).iter().map(|block| write(block, &quotes)));
+        assert_eq!(
+            blocks,
+            [
+                "1. Moor.\n2. Run this:",
+                "```sh\nmoor\n```",
+                "It is quick.",
+                "2. Check:",
+                "- the hull\n- the mast",
+                "2. Leave."
+            ]
+        );
+    }
+
+    #[test]
     fn an_example_keeps_its_lines_and_its_brackets() {
         let topics = topics(&["Arrays are indexed from zero."]);
         let blocks = read_blocks(
@@ -226,6 +265,8 @@ mod tests {
             "|",
             "|-|-|",
             "- ",
+            "\n1. ",
+            "\n   ",
             ".",
             "。",
             " ",

@@ -106,6 +106,7 @@ pub(super) fn figures(text: &str) -> impl Iterator<Item = Figure> {
             let words = found["words"].to_lowercase();
             figure.is_loose = scale == 1.0 && ["one", "first", "second", "third"].contains(&words.as_str());
             figure.values = vec![words.split(['-', ' ']).filter_map(word_value).sum::<usize>() as f64];
+            figure.rounding = Rounding::of(before, &figure.values[0].to_string(), figure.values[0]);
         }
         figure
     })

@@ -273,6 +273,7 @@ mod tests {
             ("at stage 4, p was 0.05", "at stages 3 and 4, p = .05"),
             ("at May 31, 2019", "MAY 31, 2019"),
             ("in FY22", "in 2022"),
+            ("about six years", "6.07 years"),
             ("2.5 points", "250 basis points"),
             ("25 basis points", "by 0.25%"),
             ("a six-year gain", "from 2017 to 2023"),

@@ -29,6 +29,8 @@ pub(super) enum Order {
     AsWritten { has_more: bool },
     /// The same, where only the sentences around a match are wanted.
     Matches { phrases: Phrases, has_more: bool },
+    /// Such sentences from many sources, the newest first.
+    Mentions(Phrases),
 }
 
 impl Output {

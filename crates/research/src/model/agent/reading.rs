@@ -1,5 +1,7 @@
 //! The tools that read. They change nothing, so a turn's calls run at once.
 
+use std::cmp::Reverse;
+
 use futures::future::{join, join_all};
 use inquiro_evidence::{Label, Source};
 use inquiro_sources::part::{self, Part, Phrases, WINDOW};
@@ -9,6 +11,7 @@ use inquiro_sources::rank::Ranked;
 use inquiro_sources::web::Hit;
 use inquiro_text::{count_words, estimate_tokens, one_line, shorten};
 use inquiro_workflow::budget::Role;
+use inquiro_workflow::plan::Tool;
 
 use super::output::{Order, Output};
 use super::shown::{Place, Shown};
@@ -19,6 +22,8 @@ use crate::{Call, CallError, Inquiry, Target, source_priority};
 
 pub(super) const MAX_QUERIES: usize = 8;
 const MAX_LISTED: usize = 60;
+const MATCHES_RANKED: usize = 60;
+const MATCHES_PER_SOURCE: usize = 3;
 const MAX_LINKS: usize = 12;
 const PASSAGES_RANKED: usize = 24;
 const CHARS_PER_WORD: usize = 6;
@@ -256,7 +261,47 @@ impl Reader<'_> {
         .into())
     }
 
+    /// A search ranks whole documents first, and so misses a late mention in one that is about something else.
+    async fn find_everywhere(&self, pattern: &str) -> Result<Read, ReadError> {
+        let (RoleContext { job, port, .. }, phrases) = (*self.role, Phrases::new(pattern));
+        if !self.inquiry.assignment.spec.may_use(Tool::Search) || job.collections().is_empty() {
+            return Err("Name the source to look in.".to_owned().into());
+        }
+        let quoted = pattern
+            .split('|')
+            .filter(|own| count_words(own) > 0)
+            .map(|own| format!("\"{}\"", one_line(&own.replace('"', " "))));
+        let queries =
+            quoted.take(MAX_QUERIES).map(|own| Query::of_question(&own, MATCHES_RANKED, MATCHES_PER_SOURCE));
+        let calls = queries.flat_map(|query| {
+            job.collections()
+                .iter()
+                .map(move |name| Call::SearchCollection { name: name.clone(), query: query.clone() })
+        });
+        let (_, found) =
+            join(port.log("find", format!("“{pattern}”")), join_all(calls.map(|call| port.passages(call))))
+                .await;
+        let mut passages: Vec<Passage> = Vec::new();
+        for ranked in found {
+            for (passage, _) in ranked?.passages {
+                let is_new =
+                    phrases.are_in(&passage.text) && !passages.iter().any(|own| own.is_same_as(&passage));
+                passages.extend(is_new.then_some(passage));
+            }
+        }
+        passages.sort_by_key(|passage| Reverse(passage.source.published));
+        let text = match passages.len() {
+            0 => "There is no match.",
+            _ => "These are the best few matches of each document.",
+        };
+        passages.truncate(MAX_LISTED);
+        Ok(Output { passages, order: Order::Mentions(phrases), ..Output::text(text) }.into())
+    }
+
     pub async fn find(&self, Find { document, pattern, cursor }: &Find) -> Result<Read, ReadError> {
+        if document.is_empty() {
+            return self.find_everywhere(pattern).await;
+        }
         let (source, phrases) = (self.source(document).await?, Phrases::new(pattern));
         let activity = ("find", format!("“{pattern}” in {}", source.title));
         let passages = self.passages(activity, &source, Part::Matching(phrases.clone()), *cursor).await?;

@@ -87,7 +87,7 @@ impl Page {
         if last.is_none_or(|last| (&last.source.hash, last.page) != (&passage.source.hash, passage.page)) {
             self.table = None;
         }
-        if was_in_view && !matches!(order, Order::Matches { .. }) {
+        if was_in_view && !matches!(order, Order::Matches { .. } | Order::Mentions(_)) {
             let (from, to) =
                 (first + wanted(passage, order).first().unwrap_or(&0), first + passage.sentences.len() - 1);
             return self.add(&format!("{head}(shown above, as {from} to {to})"));
@@ -139,7 +139,7 @@ impl Page {
 fn wanted(passage: &Passage, order: &Order) -> Vec<usize> {
     let all: Vec<usize> =
         (0..passage.sentences.len()).filter(|at| passage.sentences[*at].kind != Kind::TableHead).collect();
-    let Order::Matches { phrases, .. } = order else { return all };
+    let (Order::Matches { phrases, .. } | Order::Mentions(phrases)) = order else { return all };
     let matches: Vec<usize> =
         all.iter().copied().filter(|at| phrases.are_in(passage.sentence(*at))).collect();
     let is_near = |at: &usize| {

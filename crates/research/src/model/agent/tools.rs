@@ -63,6 +63,8 @@ pub(super) struct Open {
 /// Every sentence, row and heading of a source that holds some text, with its page.
 #[derive(Debug, Clone, Default, PartialEq, Deserialize, JsonSchema)]
 pub(super) struct Find {
+    /// Leave it out to look for whole words in all the person's documents, the newest first.
+    #[serde(default)]
     pub document: String,
     /// Plain text, in any case. Put | between alternatives.
     pub pattern: String,

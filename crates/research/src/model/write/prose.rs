@@ -175,9 +175,13 @@ impl Writer<'_> {
         if !is_short {
             draft.title = shorten(reply.title.trim_start_matches(['#', ' ']), 200);
         }
-        let premises: Vec<&DraftClaim> = match draft.opening.claims().any(|claim| !claim.spans.is_empty()) {
-            true => draft.opening.claims().collect(),
-            false => draft.claims().collect(),
+        // A long report's is a verdict on all of it, and cites nothing unless it has a figure.
+        let has_figure = reply.answer.contains(char::is_numeric);
+        let has_opening = draft.opening.claims().any(|claim| !claim.spans.is_empty());
+        let premises = match () {
+            () if !draft.title.is_empty() && !has_figure => vec![],
+            () if has_opening => draft.opening.claims().collect(),
+            () => draft.claims().collect(),
         };
         draft.answer = short_answer(&reply.answer, 40).map(|text| DraftClaim::concluding(text, &premises));
         draft
