@@ -17,6 +17,12 @@ pub fn print(text: impl AsRef<str>) -> std::io::Result<()> {
     write_out((printable(text.as_ref()) + "\n").as_bytes())
 }
 
+/// A report. The definitions of its links are of use only to a viewer, so a terminal does without them.
+pub fn print_markdown(markdown: &str) -> std::io::Result<()> {
+    let is_shown = |block: &&str| !(block.starts_with("[1]: ") && std::io::stdout().is_terminal());
+    print(Vec::from_iter(markdown.split("\n\n").filter(is_shown)).join("\n\n"))
+}
+
 /// A file that is not text, on stdout.
 pub fn print_file(bytes: &[u8]) -> anyhow::Result<()> {
     if std::io::stdout().is_terminal() {

@@ -45,8 +45,8 @@ pub fn check_claim(
     calculations: &[Calculation],
     given: Given,
 ) -> Result<(), Notice> {
-    // Small models hand the question back, and small verifiers approve it.
-    if claim.trim_end().ends_with(['?', '？']) {
+    // Small models hand the question back, and small verifiers approve it. A capable one may pose a test.
+    if claim.trim_end().ends_with(['?', '？']) && (!claim.contains(": ") || given.question.is_empty()) {
         return Err(Notice::new("not_a_claim", "it is a question, not a statement"));
     }
     if spans.is_empty() {

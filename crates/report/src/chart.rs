@@ -14,8 +14,9 @@ const MAX_CHARTS: usize = 3;
 const MAX_SERIES: usize = 4;
 const MAX_LABELS: usize = 12;
 const MIN_POINTS: usize = 3;
-/// Beyond this factor between two measures, the smaller has no bars to see.
+/// Beyond this factor between two measures, the smaller has no bars to see, or in a trend no change.
 const MAX_SPREAD: f64 = 8.0;
+const MAX_TREND_SPREAD: f64 = 3.0;
 const BAR_CHARS: f64 = 24.0;
 
 static PERIOD: LazyLock<Regex> =
@@ -144,7 +145,9 @@ impl Chart {
         for (series, unit) in measures.into_iter().filter(|(series, _)| series.size() > 0.0) {
             let fits = |(others, own): &&mut (Vec<Series>, String)| {
                 let spread = others[0].size() / series.size();
-                *own == unit && others.len() < MAX_SERIES && spread.max(1.0 / spread) <= MAX_SPREAD
+                *own == unit
+                    && others.len() < MAX_SERIES
+                    && spread.max(1.0 / spread) <= if is_trend { MAX_TREND_SPREAD } else { MAX_SPREAD }
             };
             match groups.iter_mut().find(fits) {
                 Some((others, _)) => others.push(series),

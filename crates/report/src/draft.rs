@@ -190,8 +190,11 @@ impl Draft {
     /// Sections that are written apart can say the same.
     pub fn drop_repeats(&mut self) {
         let mut said = Vec::new();
-        for claims in
-            self.all_sections_mut().flat_map(|section| &mut section.blocks).flat_map(|block| &mut block.items)
+        for claims in self
+            .all_sections_mut()
+            .flat_map(|section| &mut section.blocks)
+            .filter(|block| !block.is_table())
+            .flat_map(|block| &mut block.items)
         {
             claims.retain(|claim| {
                 let own = (claim.text.clone(), term_set(&claim.text));

@@ -39,6 +39,11 @@ impl Budget {
         Self { tokens: self.tokens.or(Some(DEFAULT_TOKENS)), ..self }
     }
 
+    /// The tokens that research leaves for the report, at the least.
+    pub fn writing_tokens(&self) -> u64 {
+        (self.tokens.unwrap_or(DEFAULT_TOKENS) as f64 * WRITING_RESERVE) as u64
+    }
+
     fn allows(&self, cost: Cost, purpose: Purpose) -> bool {
         cost.tokens as f64 <= self.tokens.unwrap_or(DEFAULT_TOKENS) as f64 * purpose.share()
             && self.usd.is_none_or(|usd| cost.usd <= usd * purpose.share())

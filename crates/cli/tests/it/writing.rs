@@ -276,3 +276,42 @@ async fn a_long_report_gets_a_second_look_a_revision_and_the_text_around_its_quo
         .map(|own| ["Draft 0", "Draft 1", "Cite as follows"].map(|part| own.user.contains(part)));
     assert_eq!(Vec::from_iter(tasks), [[false; 3], [true, false, false], [false, true, true]]);
 }
+
+#[tokio::test]
+async fn a_small_budget_buys_one_draft() {
+    let lab = yard(|_| Answer::Careful).await;
+    let more = json!({"strategy": "direct", "report": {"words": 20}, "budget": {"tokens": 8000}});
+    let filler = "It was painted last spring, after the frost had gone from the quay. ".repeat(12);
+    let text = ACCOUNTS.replace("410 welders.", &format!("410 welders, and {}", filler.replace(". ", "; ")));
+    lab.service
+        .post("/v1/collections/facts/documents", &json!([{"id": "alder.md", "text": text}]))
+        .await
+        .ok();
+    let job = lab.service.research(request("On the ferries, revenue and welders of Alder Works", more)).await;
+    assert_eq!(
+        (lab.model.count("prose"), job["report"]["claims"].as_array().unwrap().len()),
+        (1, 3),
+        "{job}"
+    );
+}
+
+#[tokio::test]
+async fn a_writers_markup_stays_text() {
+    const MARKUP: &str = "<img src=x onerror=y>";
+    let lab = yard(|prompt| match prompt.form.as_str() {
+        "prose" => Answer::Json(json!({
+            "title": MARKUP,
+            "summary": format!("**{MARKUP}** it builds ![ferries](x.png) [1].\n\n<script>x</script>\n\n````\n`\u{1}``\n{MARKUP}\n````"),
+            "body": format!("## {MARKUP}\n\n| {MARKUP} | 2021 | 2022 | 2023 |\n|-|-|-|-|\n| ``` {MARKUP} | 120 [2] | 150 [2] | 180 [2] |"),
+        })),
+        _ => Answer::Careful,
+    })
+    .await;
+    let html = export(&lab, &ask(&lab, "What is known?").await, "html").await;
+    assert!(!html.contains("<img") && !html.contains("<script") && !html.contains("x.png"), "{html}");
+    assert_eq!(
+        ["<rect", "<pre>\n&lt;img", "<h2 dir=\"auto\">&lt;img"].map(|part| html.matches(part).count()),
+        [3, 1, 1],
+        "{html}"
+    );
+}

@@ -61,6 +61,8 @@ pub struct Section<'a> {
 pub struct Cited<'a> {
     source: &'a SourceInfo,
     phrases: &'static Phrases,
+    /// A report of release 1 exports as it always did, with its quotes' own marks.
+    keeps_marks: bool,
     pub passages: Vec<&'a Citation>,
 }
 
@@ -94,8 +96,13 @@ impl<'a> Document<'a> {
         }
         let cited = |source: &'a SourceInfo| {
             let passages = report.citations.iter().filter(|own| own.quotation.source_id == source.id);
-            Some(Cited { source, phrases, passages: passages.collect() })
-                .filter(|cited| !cited.passages.is_empty())
+            Some(Cited {
+                source,
+                phrases,
+                keeps_marks: report.title.is_empty(),
+                passages: passages.collect(),
+            })
+            .filter(|cited| !cited.passages.is_empty())
         };
         let sources = report.sources.iter().filter_map(cited).collect();
         Self { language: &report.language, sources_heading: phrases.get("sources"), sources, ..document }
@@ -246,7 +253,10 @@ impl Cited<'_> {
 
     pub fn passage(&self, Citation { quotation, .. }: &Citation) -> String {
         let page = quotation.page.map(|page| format!(" ({})", self.phrases.page(page))).unwrap_or_default();
-        let words = quotation.row.as_deref().map_or_else(|| readable(&quotation.quote), one_line);
-        format!("“{}”{page}", words.replace('`', ""))
+        let words = quotation.row.as_ref().unwrap_or(&quotation.quote);
+        format!(
+            "“{}”{page}",
+            if self.keeps_marks { one_line(words) } else { readable(words).replace('`', "") }
+        )
     }
 }

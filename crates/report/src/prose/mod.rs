@@ -145,9 +145,12 @@ impl Reader<'_> {
     /// An example rests on what its section has cited.
     fn end_code(&mut self) {
         let State { section, text, language, .. } = &mut self.state;
-        let lines = std::mem::take(text).replace("```", "").replace([marks::OPEN, marks::CLOSE], "");
-        let text: String =
-            lines.trim_end().chars().filter(|c| !c.is_control() || ['\n', '\t'].contains(c)).collect();
+        let is_shown = |c: &char| {
+            !(c.is_control() || [marks::OPEN, marks::CLOSE].contains(c)) || ['\n', '\t'].contains(c)
+        };
+        // Nothing in it may end its fence.
+        let text =
+            std::mem::take(text).trim_end().chars().filter(is_shown).collect::<String>().replace("```", "");
         let premises = Vec::from_iter(section.claims());
         let code = DraftClaim { is_code: true, ..DraftClaim::concluding(text, &premises) };
         section.blocks.push(Block {

@@ -38,7 +38,8 @@ impl Job {
             (gap, own.map(|own| own.question.clone()).unwrap_or_default())
         };
         // A short answer would pick a side.
-        draft.answer.take_if(|_| !disagreements.is_empty());
+        let has_no_answer = !disagreements.is_empty() || draft.is_empty();
+        draft.answer.take_if(|_| has_no_answer);
         let circumstances = JobSummary {
             query: &self.request.query,
             analyst: &self.state.analyst,

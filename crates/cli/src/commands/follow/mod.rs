@@ -15,7 +15,7 @@ use uuid::Uuid;
 use self::board::Board;
 use crate::BadUsage;
 use crate::client::{Client, field};
-use crate::terminal::{note, print, print_json};
+use crate::terminal::{note, print_json, print_markdown};
 
 /// For how many seconds a service may be away, as during a restart, before the command gives up.
 const PATIENCE: u32 = 60;
@@ -50,7 +50,7 @@ pub async fn follow(client: &Client<'_>, job: Uuid, as_json: bool) -> anyhow::Re
 
 async fn print_report(client: &Client<'_>, id: &str, as_json: bool) -> anyhow::Result<()> {
     let report = client.json(client.get(&["jobs", id, "report"])).await?;
-    Ok(if as_json { print_json(&report) } else { print(field(&report, "markdown")) }?)
+    Ok(if as_json { print_json(&report) } else { print_markdown(field(&report, "markdown")) }?)
 }
 
 /// Says how to pick the job up again if the command ends before the job does.

@@ -32,13 +32,17 @@ impl Writer<'_> {
     async fn judge(&self, draft: &mut Draft) {
         let report: String =
             draft.all_sections().map(|own| format!("{}\n{}\n", own.heading, own.text())).collect();
+        // A sentence may speak of a name that the report's own example has made up.
+        let examples: String =
+            draft.claims().filter(|claim| claim.is_code).map(|code| format!("\n{}", code.text)).collect();
         let mut answer = draft.answer.take();
         let mut calls: Vec<Vec<(Statement, &mut DraftClaim)>> = Vec::new();
         let sections = draft.all_sections_mut().map(|section| (Vec::from_iter(section.claims_mut()), false));
         for (claims, is_answer) in sections.chain([(Vec::from_iter(&mut answer), true)]) {
             let unjudged = claims.into_iter().filter(|claim| claim.verdict.is_none());
-            let due =
-                Vec::from_iter(unjudged.filter_map(|claim| Some((self.statement(claim, is_answer)?, claim))));
+            let due = Vec::from_iter(
+                unjudged.filter_map(|claim| Some((self.statement(claim, is_answer, &examples)?, claim))),
+            );
             match calls.last_mut() {
                 Some(last) if last.len() + due.len() <= CLAIMS_PER_CALL || is_answer => last.extend(due),
                 _ => calls.push(due),
@@ -49,7 +53,7 @@ impl Writer<'_> {
     }
 
     /// Gives a verdict only to a claim that fails.
-    fn check_by_code(&self, claim: &mut DraftClaim) {
+    fn check_by_code(&self, claim: &mut DraftClaim, examples: &str) {
         let (query, is_guided) = (&self.role.job.request.query, self.is_guided);
         let question = match is_guided {
             true => query.clone(),
@@ -58,15 +62,15 @@ impl Writer<'_> {
         let mut checked = claim.check(Allowance { question: &question, documents: "", is_guided });
         // Reading the sources' other passages for names takes long, and is seldom needed.
         if checked.is_err() && !is_guided {
-            let documents = self.quotes.text_around(&claim.spans);
+            let documents = self.quotes.text_around(&claim.spans) + examples;
             checked = claim.check(Allowance { question: &question, documents: &documents, is_guided });
         }
         claim.verdict = checked.err().map(Err);
     }
 
     /// What the verifier is to be asked, unless code has the verdict. The short answer is checked as a conclusion.
-    fn statement(&self, claim: &mut DraftClaim, is_answer: bool) -> Option<Statement> {
-        self.check_by_code(claim);
+    fn statement(&self, claim: &mut DraftClaim, is_answer: bool, examples: &str) -> Option<Statement> {
+        self.check_by_code(claim, examples);
         if claim.verdict.is_none()
             && !is_answer
             && is_a_finding(claim)

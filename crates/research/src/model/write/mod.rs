@@ -24,7 +24,6 @@ use part::Part;
 
 /// The code's own table takes about this many for each cell.
 const WORDS_PER_CELL: usize = 5;
-const MAX_CONTEXT_TOKENS: u64 = 35_000;
 /// Of a report's length, where its summary is written apart and last.
 const SUMMARY_SHARE: usize = 8;
 
@@ -85,16 +84,14 @@ impl<'a> Writer<'a> {
     pub async fn finish(&self, draft: Draft) -> Draft {
         match draft.is_provisional {
             true if !self.is_guided && self.fits_one_call() => {
-                // The boundaries of a person's own plan hold for findings, and would not for the text around them.
-                let room = if self.role.job.request.plan.is_some() {
-                    0
-                } else {
-                    self.spare_tokens().min(MAX_CONTEXT_TOKENS)
-                };
+                let room = self.room_for_context();
                 let context =
                     if room > 0 { context::around(self.topics, room, self.role.port).await } else { vec![] };
-                let writer = Writer { context: &context, quotes: Quotes::of(self.topics, &context), ..*self };
-                writer.deliver(writer.write_whole().await, true).await
+                let wide = Writer { context: &context, quotes: Quotes::of(self.topics, &context), ..*self };
+                match wide.draft_revise_and_cite().await {
+                    Some(draft) => wide.deliver(draft, true).await,
+                    None => self.deliver(self.write(&self.whole(), "").await, true).await,
+                }
             }
             true => self.deliver(self.write_by_section(draft).await, true).await,
             false => self.deliver(draft, false).await,

@@ -4,6 +4,7 @@ use inquiro_evidence::Finding;
 use inquiro_report::Topic;
 use inquiro_text::{estimate_tokens, shorten};
 use inquiro_workflow::budget::Role;
+use inquiro_workflow::depth::Depth;
 
 use super::Writer;
 use super::sentences::SentencesReply;
@@ -12,8 +13,11 @@ use super::sentences::SentencesReply;
 const MAX_FINDINGS_PER_CALL: usize = 20;
 const MAX_WORDS_PER_CALL: usize = 600;
 /// Of a reply in prose, with its marks.
-pub(super) const TOKENS_PER_WORD: u64 = 3;
+const TOKENS_PER_WORD: u64 = 3;
 const TOKENS_PER_FINDING: u64 = 50;
+const MAX_CONTEXT_TOKENS: u64 = 35_000;
+/// Three drafts, and about as much as one more to check and mend.
+const PROMPTS_PER_REPORT: u64 = 4;
 
 /// A whole report, or a section of a long one or a part of that.
 #[derive(Clone, Default)]
@@ -50,11 +54,25 @@ impl Writer<'_> {
         estimate_tokens(&finding.claim) + estimate_tokens(&shorten(&topic.question, 200)) + quotes
     }
 
-    /// What the findings leave of a prompt for the whole report.
-    pub(super) fn spare_tokens(&self) -> u64 {
-        let sizes =
-            self.topics.iter().flat_map(|topic| topic.findings.iter().map(|own| self.tokens_of(topic, own)));
-        (self.prose_room() * 3 / 5).saturating_sub(sizes.sum())
+    /// The tokens that the findings take of a prompt for the whole report.
+    fn evidence_tokens(&self) -> u64 {
+        self.topics.iter().flat_map(|topic| topic.findings.iter().map(|own| self.tokens_of(topic, own))).sum()
+    }
+
+    /// What the findings leave of a prompt, where the window and the budget allow several drafts.
+    pub(super) fn room_for_drafts(&self) -> Option<u64> {
+        let (request, words) = (&self.role.job.request, self.whole().words.unwrap_or(0) as u64);
+        let room = (self.prose_room() * 3 / 5).min(request.budget.writing_tokens() / PROMPTS_PER_REPORT);
+        let holds_a_draft = words * TOKENS_PER_WORD <= self.prose_room() / 8;
+        room.checked_sub(self.evidence_tokens()).filter(|_| holds_a_draft && request.depth != Depth::Quick)
+    }
+
+    pub(super) fn room_for_context(&self) -> u64 {
+        // The boundaries of a person's own plan hold for findings, and would not for the text around them.
+        self.room_for_drafts()
+            .filter(|_| self.role.job.request.plan.is_none())
+            .unwrap_or(0)
+            .min(MAX_CONTEXT_TOKENS)
     }
 
     /// Parts that each fit in one call, prompt and reply.

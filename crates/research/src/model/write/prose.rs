@@ -3,13 +3,12 @@
 use inquiro_report::{Block, Demand, Draft, DraftClaim, Section, prose};
 use inquiro_text::{count_words, estimate_tokens, fit_tokens, shorten};
 use inquiro_workflow::budget::Role;
-use inquiro_workflow::depth::Depth;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::Writer;
 use super::claims::short_answer;
-use super::part::{Part, TOKENS_PER_WORD, within};
+use super::part::{Part, within};
 use crate::model::ask::ReplySchema;
 
 pub(super) const OUTPUT_TOKENS: u64 = 2000;
@@ -40,27 +39,16 @@ impl ReplySchema for ProseReply {
 }
 
 impl Writer<'_> {
-    /// The whole report, in one call or in three. A model that cites as it goes writes a string of facts, so it first
-    /// drafts and revises with no marks.
-    pub(super) async fn write_whole(&self) -> Draft {
-        let (whole, headings) = (self.whole(), self.headings());
-        let fits = whole.words.unwrap_or(0) as u64 * TOKENS_PER_WORD <= self.prose_room() / 8;
-        let cited = match fits && self.role.job.request.depth != Depth::Quick {
-            true => self.draft_revise_and_cite(&whole, &headings).await,
-            false => None,
-        };
-        match cited.filter(|draft| draft.claims().any(|claim| !claim.spans.is_empty())) {
-            Some(draft) => draft,
-            None => self.write(&whole, "").await,
-        }
-    }
-
-    async fn draft_revise_and_cite(&self, whole: &Part, headings: &str) -> Option<Draft> {
+    /// The whole report, if there is room to write it three times. A model that cites as it goes writes a string of
+    /// facts, so it first drafts and revises with no marks.
+    pub(super) async fn draft_revise_and_cite(&self) -> Option<Draft> {
+        let (whole, headings) = (&self.room_for_drafts().map(|_| self.whole())?, self.headings());
         let first = self.ask_for_prose(whole, "", |_| format!("{headings}{UNMARKED}")).await?;
         let task = format!("{headings}{REVISE}{}", self.with_length(&first, whole));
         let revised = self.ask_for_prose(whole, "", |_| task.clone()).await.unwrap_or(first);
         let task = format!("{MARK}{}", self.with_length(&revised, whole));
-        Some(self.read(&self.ask_for_prose(whole, CITING, |_| task.clone()).await?, whole))
+        let cited = self.read(&self.ask_for_prose(whole, CITING, |_| task.clone()).await?, whole);
+        Some(cited).filter(|draft| draft.claims().any(|claim| !claim.spans.is_empty()))
     }
 
     /// The text of a reply, after what code has found wrong with its form.
