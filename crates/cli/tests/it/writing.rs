@@ -315,3 +315,19 @@ async fn a_writers_markup_stays_text() {
         "{html}"
     );
 }
+
+#[tokio::test]
+async fn a_summary_repeats_a_figure_only_while_a_cited_sentence_has_it() {
+    let lab = yard(|prompt| match prompt.form.as_str() {
+        "prose" => Answer::Json(json!({
+            "summary": "It has 410 welders.\n\nIt took €150 million.",
+            "body": "## Yard\n\nIts welders number 410. [3]\n\nRevenue of €150 million is red. [2]",
+        })),
+        "verdicts" => rejecting(prompt, "red."),
+        _ => Answer::Careful,
+    })
+    .await;
+    let report = &ask(&lab, "What is known?").await["report"];
+    assert_eq!(report["summary"], "It has 410 welders.");
+    assert_eq!(each(&report["removed_claims"], "code"), json!(["unsupported", "unsupported_figure"]));
+}

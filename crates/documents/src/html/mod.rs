@@ -56,10 +56,11 @@ pub(crate) fn read(bytes: &[u8], header: Option<&'static Encoding>) -> Result<Do
     // Links whose words are not in the main text are mostly menus.
     let links =
         anchors.into_iter().filter(|link| content.text.contains(&link.text)).take(MAX_LINKS).collect();
+    let metadata = front::fields(&content.text);
     let mut document = Document {
         title: page.metadata.title.unwrap_or_default(),
-        metadata: front::fields(&content.text),
-        published: page.metadata.date.map(|date| date.date_naive()),
+        published: page.metadata.date.map(|date| date.date_naive()).or_else(|| front::date(&metadata)),
+        metadata,
         publisher: page.metadata.sitename.map(|name| shorten(&name, 100)).filter(|name| !name.is_empty()),
         links,
         ..Document::of(content)

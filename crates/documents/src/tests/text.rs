@@ -146,3 +146,9 @@ fn a_pages_lines_are_those_that_a_browser_shows() {
         ["Winding", "Weights"]
     );
 }
+
+#[test]
+fn a_page_may_state_its_date_only_in_its_text() {
+    let page = "<html><body><h2>Tide tables</h2><p>Release date: 2021-03-04</p><p>This edition mends the times of the spring tides.</p></body></html>";
+    assert_eq!(read("a.html", page).published, "2021-03-04".parse().ok());
+}

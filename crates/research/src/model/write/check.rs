@@ -24,6 +24,12 @@ impl Writer<'_> {
         self.mend(&mut draft).await;
         self.judge(&mut draft).await;
         draft.remove_failed();
+        // What the summary repeats may have gone since.
+        let (shown, examples) = (cited_in_body(&draft), examples(&draft));
+        for remark in draft.opening.claims_mut().filter(|claim| claim.spans.is_empty()) {
+            self.check_by_code(remark, &shown, &examples);
+        }
+        draft.remove_failed();
         self.check_headings(&mut draft);
         draft
     }
@@ -32,16 +38,16 @@ impl Writer<'_> {
     async fn judge(&self, draft: &mut Draft) {
         let report: String =
             draft.all_sections().map(|own| format!("{}\n{}\n", own.heading, own.text())).collect();
-        // A sentence may speak of a name that the report's own example has made up.
-        let examples: String =
-            draft.claims().filter(|claim| claim.is_code).map(|code| format!("\n{}", code.text)).collect();
-        let mut answer = draft.answer.take();
+        let examples = examples(draft);
+        let (shown, mut answer) = (cited_in_body(draft), draft.answer.take());
         let mut calls: Vec<Vec<(Statement, &mut DraftClaim)>> = Vec::new();
         let sections = draft.all_sections_mut().map(|section| (Vec::from_iter(section.claims_mut()), false));
-        for (claims, is_answer) in sections.chain([(Vec::from_iter(&mut answer), true)]) {
+        for (at, (claims, is_answer)) in sections.chain([(Vec::from_iter(&mut answer), true)]).enumerate() {
+            let shown = if at == 0 { shown.as_str() } else { "" };
             let unjudged = claims.into_iter().filter(|claim| claim.verdict.is_none());
             let due = Vec::from_iter(
-                unjudged.filter_map(|claim| Some((self.statement(claim, is_answer, &examples)?, claim))),
+                unjudged
+                    .filter_map(|claim| Some((self.statement(claim, is_answer, shown, &examples)?, claim))),
             );
             match calls.last_mut() {
                 Some(last) if last.len() + due.len() <= CLAIMS_PER_CALL || is_answer => last.extend(due),
@@ -52,13 +58,14 @@ impl Writer<'_> {
         draft.answer = answer;
     }
 
-    /// Gives a verdict only to a claim that fails.
-    fn check_by_code(&self, claim: &mut DraftClaim, examples: &str) {
+    /// Gives a verdict only to a claim that fails. One that cites nothing may repeat what is `shown`.
+    fn check_by_code(&self, claim: &mut DraftClaim, shown: &str, examples: &str) {
         let (query, is_guided) = (&self.role.job.request.query, self.is_guided);
         let question = match is_guided {
             true => query.clone(),
             false => format!("{query}\n{}\n{}", self.open_questions.join("\n"), self.quotes.source_names()),
         };
+        let question = if claim.spans.is_empty() { format!("{question}\n{shown}") } else { question };
         let mut checked = claim.check(Allowance { question: &question, documents: "", is_guided });
         // Reading the sources' other passages for names takes long, and is seldom needed.
         if checked.is_err() && !is_guided {
@@ -69,8 +76,14 @@ impl Writer<'_> {
     }
 
     /// What the verifier is to be asked, unless code has the verdict. The short answer is checked as a conclusion.
-    fn statement(&self, claim: &mut DraftClaim, is_answer: bool, examples: &str) -> Option<Statement> {
-        self.check_by_code(claim, examples);
+    fn statement(
+        &self,
+        claim: &mut DraftClaim,
+        is_answer: bool,
+        shown: &str,
+        examples: &str,
+    ) -> Option<Statement> {
+        self.check_by_code(claim, shown, examples);
         if claim.verdict.is_none()
             && !is_answer
             && is_a_finding(claim)
@@ -141,6 +154,18 @@ fn withdraw_answer(draft: &mut Draft) {
     if let Some((answer, fault)) = draft.answer.as_mut().zip(fault) {
         answer.verdict = Some(Err(fault));
     }
+}
+
+/// A sentence may speak of a name that the report's own example has made up.
+fn examples(draft: &Draft) -> String {
+    draft.claims().filter(|claim| claim.is_code).map(|code| format!("\n{}", code.text)).collect()
+}
+
+/// What a summary may repeat with no citation of its own.
+fn cited_in_body(draft: &Draft) -> String {
+    let cited =
+        draft.sections.iter().flat_map(|section| section.claims()).filter(|claim| !claim.spans.is_empty());
+    cited.map(|claim| claim.statement() + "\n").collect()
 }
 
 fn is_a_finding(claim: &DraftClaim) -> bool {

@@ -30,14 +30,12 @@ pub(super) fn short_answer(text: &str, max_words: usize) -> Option<String> {
 }
 
 /// A small model fills in an answer whether or not it has one: it writes why not, hands the question back, or takes a
-/// fact about someone else. So its answer must be in known words and say something new, and the evidence must have
+/// fact about someone else. So its answer must be in the words of the quotes or the question and say something new, and the evidence must have
 /// every name that the question has.
 pub(super) fn guided_answer(text: &str, question: &str, findings: &[&Finding]) -> Option<DraftClaim> {
     let text = short_answer(text, MAX_GUIDED_ANSWER_WORDS)?;
     let evidence: String = findings.iter().map(|own| evidence_text(&own.spans)).collect();
-    let claims: String = findings.iter().map(|own| format!("{}\n", own.claim)).collect();
-    let (said, asked, known) =
-        (term_set(&text), term_set(question), term_set(&format!("yes\n{claims}{evidence}")));
+    let (said, asked, known) = (term_set(&text), term_set(question), term_set(&format!("yes\n{evidence}")));
     let is_known =
         |term: &String| asked.contains(term) || known.contains(term) || term.starts_with(char::is_numeric);
     // A choice between things that the question names takes only a few of its words.

@@ -148,8 +148,8 @@ impl Writer<'_> {
                 .filter(|own| estimate_tokens(own) <= room * 2 / 3);
             let evidence = wide.unwrap_or_else(|| self.quotes.evidence(&topics, &[]));
             let (open, length) = (fit_tokens(&open, room / 30), length.as_deref().unwrap_or_default());
-            let (task, today, asked) = (task(room / 6), role.job.today, role.report_spec(room / 8));
-            format!("{evidence}{open}\n{task}\n{citing}Today is {today}.\n{length}{asked}")
+            let (task, asked) = (task(room / 6), role.report_spec(room / 8));
+            format!("{evidence}{open}\n{task}\n{citing}{length}{asked}")
         };
         role.or_warn(role.ask(prompt).await)
     }
