@@ -146,6 +146,10 @@ impl Draft {
         self.claims().next().is_none()
     }
 
+    pub fn cites_anything(&self) -> bool {
+        self.claims().any(|claim| !claim.spans.is_empty())
+    }
+
     /// The text that the evaluator judges.
     pub fn synthesis(&self) -> String {
         Vec::from_iter(self.answer.iter().chain(self.claims()).map(DraftClaim::statement)).join("\n")

@@ -37,7 +37,7 @@ impl Draft {
             });
         }
         // Advice with no cited sentence left rests on nothing.
-        if self.claims().all(|claim| claim.spans.is_empty()) {
+        if !self.cites_anything() {
             (self.title, self.opening, self.sections) = Default::default();
         }
         let answer = self.answer.take_if(|answer| answer.fault().is_some());

@@ -19,7 +19,10 @@ async fn yard(script: impl Fn(&Prompt) -> Answer + Send + Sync + 'static) -> Lab
             ];
             let findings =
                 found.map(|(words, claim)| json!({"sentences": [prompt.number_of(words)], "claim": claim}));
-            Answer::Calls(vec![("finish", json!({"findings": findings}))])
+            Answer::Calls(vec![(
+                "finish",
+                json!({"findings": findings, "still_unknown": ["See https://elsewhere.example/now"]}),
+            )])
         }
         _ => script(prompt),
     })

@@ -167,10 +167,15 @@ impl Reader<'_> {
         let corner = head.first().map(label).unwrap_or_default();
         let (mut rows, mut items) = (Vec::new(), Vec::new());
         for (row, cells) in body.iter().filter_map(|row| row.split_first()) {
-            let row = label(row);
+            let marked = Line::of(row, self.marks);
+            let row = marked.text();
             let named = if corner.is_empty() { row.clone() } else { format!("{corner}: {row}") };
             let cell = |(column, text): (&String, &String)| {
-                Vec::from_iter(Line::of(text, self.marks).cell(format!("{named}: {column}"), self.quotes))
+                Vec::from_iter(Line::of(text, self.marks).cell(
+                    format!("{named}: {column}"),
+                    &marked,
+                    self.quotes,
+                ))
             };
             items.extend(columns.iter().zip(cells).map(cell));
             rows.push(row);
@@ -187,7 +192,7 @@ mod tests {
 
     const MEMO: &str = "**Buy the Birch now, please.** [judgement 2] It is *newer* [2]. Alder Inc. sold 120 boats.[1] `a[0]` grew by 25% [1, 2; = (150-120)/120*100]. \
         **So** it [leads](http://elsewhere.example). [inference 2]\n\n### Risks [1]\n\n1. **Age.** The hull is old. [9]\n   - It leaks. [1-2]\n\n\
-        | | 2020 | 2021 |\n|-|-|-|\n| **Boats** | 120 [1] | — |";
+        | | 2020 | 2021 |\n|-|-|-|\n| **Boats** [1] | 120 | — |";
 
     #[test]
     fn each_sentence_gets_its_own_marks() {

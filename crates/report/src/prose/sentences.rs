@@ -49,10 +49,11 @@ impl<'a> Line<'a> {
         self.text.trim().to_owned()
     }
 
-    /// None for a cell that says nothing.
-    pub fn cell(&self, labels: String, quotes: &Quotes) -> Option<DraftClaim> {
+    /// None for a cell that says nothing. One with no mark takes those of its `row`'s label.
+    pub fn cell(&self, labels: String, row: &Self, quotes: &Quotes) -> Option<DraftClaim> {
         let cell = DraftClaim { text: self.text(), labels: Some(labels), ..DraftClaim::default() };
-        let marks: Vec<&Mark> = self.marks.iter().map(|(_, mark)| *mark).collect();
+        let marks: Vec<&Mark> =
+            if self.marks.is_empty() { row } else { self }.marks.iter().map(|(_, mark)| *mark).collect();
         (count_words(&cell.text) > 0).then(|| marks::claim(cell, &marks, quotes))
     }
 

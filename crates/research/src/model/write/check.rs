@@ -1,11 +1,14 @@
 //! The last check of a report: code's, then the verifier's. What fails is mended once, then removed and listed.
 
+use std::sync::LazyLock;
+
 use futures::future::join_all;
 use inquiro_evidence::Notice;
 use inquiro_report::{Allowance, Draft, DraftClaim};
 use inquiro_text::figures::Stated;
-use inquiro_text::{addresses, names, one_line, shorten, term_set};
+use inquiro_text::{addresses, names, one_line, pattern, shorten, term_set};
 use inquiro_workflow::budget::Role;
+use regex::Regex;
 
 use super::Writer;
 use crate::CallError;
@@ -63,7 +66,11 @@ impl Writer<'_> {
         let (query, is_guided) = (&self.role.job.request.query, self.is_guided);
         let question = match is_guided {
             true => query.clone(),
-            false => format!("{query}\n{}\n{}", self.open_questions.join("\n"), self.quotes.source_names()),
+            false => {
+                // Models and sources worded these, so they lend no address.
+                let lent = format!("{}\n{}", self.open_questions.join("\n"), self.quotes.source_names());
+                format!("{query}\n{}", addresses::only_known(&lent, ""))
+            }
         };
         let question = if claim.spans.is_empty() { format!("{question}\n{shown}") } else { question };
         let mut checked = claim.check(Allowance { question: &question, documents: "", is_guided });
@@ -177,10 +184,25 @@ fn plain_heading(heading: &str, known: &str, question: &str) -> Option<String> {
     // In title case a capital marks no name, and small models write it whatever they are told.
     let is_title_case =
         heading.split(' ').filter(|word| word.len() > 4).all(|word| word.starts_with(char::is_uppercase));
+    static ORDINAL: LazyLock<Regex> = LazyLock::new(|| pattern(r"^(?:\p{L}+ )?[0-9]{1,2}[.:)] "));
     let strangers = names::missing_from(heading.split_once(' ').map_or("", |(_, rest)| rest), known);
-    let is_plain = Stated::for_remark(known).missing_from(heading).is_empty()
+    let is_plain = Stated::for_remark(known).missing_from(&ORDINAL.replace(heading, "")).is_empty()
         && addresses::missing_from(heading, question).is_empty();
     (is_plain && (strangers.is_empty() || is_title_case)).then(|| {
         strangers.iter().fold(one_line(heading), |heading, word| heading.replace(word, &word.to_lowercase()))
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_heading_may_be_numbered_but_brings_no_figure() {
+        let stands = |heading| plain_heading(heading, "The hull dates from 1921.", "").is_some();
+        assert_eq!(
+            ["2. The hull", "Step 3: paint", "Built in 1921", "Built in 1850", "7 hulls"].map(stands),
+            [true, true, true, false, false]
+        );
+    }
 }

@@ -116,7 +116,9 @@ impl<'a> Writer<'a> {
             true => sentences::write(self.role, part).await,
             false => self.prose(part, outline).await,
         };
-        written.filter(|draft| !draft.is_empty()).unwrap_or_else(|| Draft::of_topics(&part.topics))
+        let is_usable =
+            |draft: &Draft| if self.is_guided { !draft.is_empty() } else { draft.cites_anything() };
+        written.filter(is_usable).unwrap_or_else(|| Draft::of_topics(&part.topics))
     }
 
     async fn write_by_section(&self, provisional: Draft) -> Draft {

@@ -48,7 +48,7 @@ impl Writer<'_> {
         let revised = self.ask_for_prose(whole, "", |_| task.clone()).await.unwrap_or(first);
         let task = format!("{MARK}{}", self.with_length(&revised, whole));
         let cited = self.read(&self.ask_for_prose(whole, CITING, |_| task.clone()).await?, whole);
-        Some(cited).filter(|draft| draft.claims().any(|claim| !claim.spans.is_empty()))
+        Some(cited).filter(Draft::cites_anything)
     }
 
     /// The text of a reply, after what code has found wrong with its form.
