@@ -25,15 +25,13 @@ impl Draft {
         for claims in
             self.all_sections_mut().flat_map(|section| &mut section.blocks).flat_map(|block| &mut block.items)
         {
-            let mut follows_a_removal = false;
+            // Whether the sentence before was cited, if it was removed.
+            let mut removed_before = None;
             claims.retain_mut(|claim| {
-                let fault = claim
-                    .fault()
-                    .cloned()
-                    .or_else(|| follows_a_removal.then(|| detach(claim).err()).flatten());
-                follows_a_removal = fault.is_some();
+                let fault = claim.fault().cloned().or_else(|| detach(claim, removed_before?).err());
+                removed_before = fault.is_some().then_some(!claim.spans.is_empty());
                 removed.extend(fault.map(|reason| RemovedClaim { text: claim.statement(), reason }));
-                !follows_a_removal
+                removed_before.is_none()
             });
         }
         // Advice with no cited sentence left rests on nothing.
@@ -49,12 +47,13 @@ impl Draft {
     }
 }
 
-/// Makes a sentence stand without the one before it, if it can. The words that it knows are English.
-fn detach(claim: &mut DraftClaim) -> Result<(), Notice> {
+/// Makes a sentence stand without the one before it, if it can. A writer's own remark after a cited
+/// sentence is taken to be drawn from it. The words that it knows are English.
+fn detach(claim: &mut DraftClaim, follows_cited: bool) -> Result<(), Notice> {
     if let Some(connective) = CONNECTIVE.find(&claim.text).filter(|_| claim.lead.is_empty()) {
         claim.text = capitalise(&claim.text[connective.end()..]);
     }
-    match claim.spans.is_empty() || REFERS_BACK.is_match(&claim.text) {
+    match follows_cited && claim.spans.is_empty() || REFERS_BACK.is_match(&claim.text) {
         true => Err(Notice::new("follows_removed", "it rests on a sentence that was removed")),
         false => Ok(()),
     }
@@ -81,14 +80,15 @@ mod tests {
             "However, the Cedar is slow.",
             "It is red.",
         ];
-        let sections = [&first[..], &["The quay is gold.", "Mooring there is wise."]];
+        let sections =
+            [&first[..], &["The quay is gold.", "Mooring there is wise.", "Leaving early is wise."]];
         let sections =
             sections.map(|texts| Section::of("Boats", texts.iter().copied().map(sentence).collect()));
         let mut draft = Draft { sections: sections.into(), ..Draft::default() };
         draft.remove_failed();
         assert_eq!(
             Vec::from_iter(draft.sections.iter().map(Section::text)),
-            ["The Alder is old. The Cedar is slow. It is red."]
+            ["The Alder is old. The Cedar is slow. It is red.", "Leaving early is wise."]
         );
         let codes = Vec::from_iter(draft.removed.iter().map(|own| own.reason.code.as_str()));
         assert_eq!(codes, ["unsupported", "follows_removed", "unsupported", "follows_removed"]);
