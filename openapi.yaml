@@ -52,7 +52,7 @@ paths:
     get:
       tags:
       - probes
-      summary: Whether the database answers
+      summary: Whether the database answers, and the node can write its indexes
       operationId: readyz
       responses:
         '200':
@@ -459,6 +459,37 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}/remove:
+    post:
+      tags:
+      - collections
+      summary: Remove many documents at once
+      operationId: remove_documents
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Removal'
+        required: true
+      responses:
+        '200':
+          description: They are gone
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Removed'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/jobs:
     get:
       tags:
@@ -476,6 +507,23 @@ paths:
         required: false
         schema:
           type: string
+      - name: stop_reason
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/StopReason'
+      - name: created_after
+        in: query
+        description: A time such as `2026-05-01T12:00:00Z`, or a day, which stands for its start in UTC.
+        required: false
+        schema:
+          type: string
+      - name: created_before
+        in: query
+        description: In the same forms.
+        required: false
+        schema:
+          type: string
       - name: limit
         in: query
         description: Default 100.
@@ -486,6 +534,12 @@ paths:
           minimum: 1
       - name: cursor
         in: query
+        required: false
+        schema:
+          type: string
+      - name: metadata.KEY
+        in: query
+        description: 'With a key of `metadata` for KEY: only jobs where it has this value'
         required: false
         schema:
           type: string
@@ -2019,6 +2073,11 @@ components:
           - $ref: '#/components/schemas/Phase'
             description: Null unless the job is running.
           - type: 'null'
+        waiting:
+          oneOf:
+          - $ref: '#/components/schemas/Wait'
+            description: What holds it up. Null unless something has for some seconds.
+          - type: 'null'
         analyst:
           type: string
           description: '`builtin` or `model`.'
@@ -2472,6 +2531,11 @@ components:
                 - $ref: '#/components/schemas/Phase'
                   description: Null unless the job is running.
                 - type: 'null'
+              waiting:
+                oneOf:
+                - $ref: '#/components/schemas/Wait'
+                  description: What holds it up. Null unless something has for some seconds.
+                - type: 'null'
               analyst:
                 type: string
                 description: '`builtin` or `model`.'
@@ -2864,6 +2928,27 @@ components:
           - string
           - 'null'
           description: 'For a row of a table: the row with its caption and its columns'' names.'
+    Removal:
+      type: object
+      required:
+      - ids
+      properties:
+        ids:
+          type: array
+          items:
+            type: string
+          description: One that the collection does not have is passed over.
+      additionalProperties: false
+    Removed:
+      type: object
+      required:
+      - removed
+      properties:
+        removed:
+          type: integer
+          format: int64
+          description: How many documents were removed, with those inside archives.
+          minimum: 0
     RemovedClaim:
       allOf:
       - $ref: '#/components/schemas/Notice'
@@ -3039,7 +3124,6 @@ components:
       description: The guardrails, in the order in which they win.
       enum:
       - finished_early
-      - still_learning
       - coverage_met
       - budget_exhausted
       - max_iterations
@@ -3532,6 +3616,24 @@ components:
           type: number
           format: double
           description: Counts only what has a price in the configuration.
+    Wait:
+      type: object
+      description: What holds a job up.
+      required:
+      - code
+      - message
+      properties:
+        code:
+          type: string
+          description: For programs. Expect new values.
+        message:
+          type: string
+          description: For people. It names the setting that would help, if there is one.
+        next_try_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+            description: Null if it goes on as soon as it can.
+          - type: 'null'
     Webhook:
       type: object
       required:

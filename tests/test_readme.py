@@ -13,8 +13,8 @@ PAGE = "The Eddystone lighthouse was designed by Henry Winstanley. It was replac
 
 
 def wikipedia(path, *_):
-    page = {"title": "Eddystone", "extract": PAGE, "snippet": PAGE, "fullurl": "https://example.com/Eddystone"}
-    return 200, {"query": {"search": [page], "pages": [page]}}
+    page = {"title": "Eddystone", "snippet": PAGE}
+    return 200, {"query": {"search": [page]}, "parse": {"text": {"*": f"<p>{PAGE}</p>"}}}
 
 
 def test_the_tutorial_runs_as_written(site):

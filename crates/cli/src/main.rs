@@ -2,6 +2,7 @@
 
 mod client;
 mod commands;
+mod database;
 mod folder;
 mod node;
 mod progress;
@@ -16,7 +17,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use inquiro_research::compute;
 
-use commands::{ask, batch, docs, doctor, eval, jobs, keys, mcp, search, serve};
+use commands::{ask, batch, docs, doctor, eval, jobs, keys, mcp, migrate, search, serve};
 use settings::Settings;
 
 /// Researches a question, and writes a report in which every claim cites a stored passage.
@@ -52,6 +53,8 @@ enum Command {
     Docs(docs::Command),
     /// Check the database, models, search providers and collector
     Doctor,
+    /// Set up or upgrade the database, as its owner
+    Migrate(migrate::Arguments),
     /// Score a question set
     Eval(eval::Arguments),
     /// Serve the Model Context Protocol on stdio
@@ -98,7 +101,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
     #[allow(deprecated, reason = "ring has no post-quantum key exchange, but aws-lc is slow to build")]
     let _ = rustls::crypto::ring::default_provider().install_default();
     let settings = Settings::load(cli.config.as_deref()).map_err(bad_usage)?;
-    let _telemetry = telemetry::start(matches!(cli.command, Command::Serve(_)))?;
+    let _telemetry = telemetry::start(matches!(cli.command, Command::Serve(_)), settings.log_format);
     let runtime = tokio::runtime::Runtime::new()?;
     let result = runtime.block_on(async {
         match cli.command {
@@ -111,6 +114,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Completions { shell } => print_completions(shell),
             Command::Mcp => mcp::run(&settings).await,
             Command::Doctor => doctor::run(&settings).await,
+            Command::Migrate(arguments) => migrate::run(arguments, &settings).await,
             Command::Eval(arguments) => eval::run(arguments, &settings).await,
             Command::Docs(command) => docs::run(command, &settings).await,
         }

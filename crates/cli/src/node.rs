@@ -4,10 +4,8 @@ use std::num::NonZeroU32;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::Context;
 use inquiro_engine::{Duty, Engine};
 use inquiro_server::{Anonymous, Api, Limits, Listener};
-use inquiro_store::Store;
 use inquiro_store::cluster::Cluster;
 use inquiro_store::queue::Queue;
 use tokio::signal::unix::{Signal, SignalKind, signal};
@@ -15,7 +13,7 @@ use tokio_util::sync::CancellationToken;
 use tokio_util::task::TaskTracker;
 
 use crate::settings::Settings;
-use crate::{bad_usage, wiring};
+use crate::{database, wiring};
 
 /// How long open requests get to end at a shutdown.
 const GRACE: Duration = Duration::from_secs(3);
@@ -25,14 +23,14 @@ pub struct Node {
     shutdown: CancellationToken,
     tasks: TaskTracker,
     /// Dropped last, so that nothing uses the database while it stops.
-    _cluster: Option<Cluster>,
+    cluster: Option<Arc<Cluster>>,
 }
 
 impl Node {
     pub async fn start(settings: &Settings, queue: Queue) -> anyhow::Result<Self> {
         let clients = wiring::clients(settings)?;
         let analyst = wiring::analyst(settings, &clients.models);
-        let (store, cluster) = open_store(settings).await?;
+        let (store, cluster) = database::open_store(settings).await?;
         let subtask_time = Duration::from_secs(settings.subtask_seconds.into());
         // A person at a terminal would rather hear of a wrong address soon.
         let usual_patience = if queue == Queue::Attended { 20 } else { 600 };
@@ -56,9 +54,13 @@ impl Node {
             engine: Arc::new(engine),
             shutdown: CancellationToken::new(),
             tasks: TaskTracker::new(),
-            _cluster: cluster,
+            cluster: cluster.map(Arc::new),
         };
         node.perform(Duty::ExchangeSignals);
+        if let Some(cluster) = node.cluster.clone() {
+            node.tasks
+                .spawn(node.shutdown.clone().run_until_cancelled_owned(database::keep_running(cluster)));
+        }
         Ok(node)
     }
 
@@ -75,6 +77,7 @@ impl Node {
                 settings.max_upload_documents,
                 settings.max_bytes_in_flight,
                 rate,
+                Duration::from_secs(settings.body_seconds.get().into()),
             ),
             is_probes_only,
             shutdown: self.shutdown.clone(),
@@ -94,20 +97,6 @@ impl Node {
         self.tasks.close();
         let _ = tokio::time::timeout(GRACE, self.tasks.wait()).await;
     }
-}
-
-pub async fn open_store(settings: &Settings) -> anyhow::Result<(Store, Option<Cluster>)> {
-    if let Some(url) = &settings.database_url {
-        let address = url.parse().ok().filter(|_| url.starts_with("postgres"));
-        let address = address.ok_or_else(|| bad_usage("DATABASE_URL is not a postgres:// URL"))?;
-        return Ok((Store::open(address).await.context("cannot use the database at DATABASE_URL")?, None));
-    }
-    let cluster = Cluster::open(
-        &settings.data_dir()?,
-        Some(settings.postgres_download_url.as_str()).filter(|_| !settings.offline),
-    )
-    .await?;
-    Ok((Store::open(cluster.address()).await?, Some(cluster)))
 }
 
 #[derive(Debug)]

@@ -24,16 +24,25 @@ fn providers() -> impl Iterator<Item = (String, String)> {
     )
 }
 
+#[derive(Clone, Copy, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum LogFormat {
+    Text,
+    Json,
+}
+
 #[derive(Deserialize)]
 #[serde(default)]
 pub struct Settings {
     pub database_url: Option<String>,
+    pub database_connections: u32,
     pub data_dir: Option<PathBuf>,
     pub postgres_download_url: String,
     pub url: Option<Url>,
     pub api_key: Option<String>,
     pub listen: Option<String>,
     pub jaeger_url: Option<Url>,
+    pub log_format: LogFormat,
 
     pub model: String,
     pub model_base_url: Option<Url>,
@@ -54,6 +63,7 @@ pub struct Settings {
     pub offline: bool,
     pub contact: Option<String>,
     pub fetch_allow: String,
+    pub fetch_proxy: Option<String>,
     pub fetch_seconds: u32,
     pub fetches_per_host: NonZeroU16,
     pub page_cache_seconds: u32,
@@ -69,6 +79,7 @@ pub struct Settings {
     pub tenant_max_unfinished_jobs: u32,
     pub tenant_requests_per_second: u32,
     pub max_bytes_in_flight: usize,
+    pub body_seconds: NonZeroU16,
     pub max_query_chars: usize,
     pub max_request_bytes: usize,
     pub max_upload_bytes: usize,
@@ -101,12 +112,14 @@ impl Default for Settings {
         let files = inquiro_documents::Limits::default();
         Self {
             database_url: None,
+            database_connections: inquiro_store::DEFAULT_CONNECTIONS,
             data_dir: None,
             postgres_download_url: inquiro_store::cluster::DEFAULT_DOWNLOAD_URL.into(),
             url: None,
             api_key: None,
             listen: None,
             jaeger_url: None,
+            log_format: LogFormat::Text,
             model: "builtin".into(),
             model_base_url: None,
             model_fallback: None,
@@ -124,6 +137,7 @@ impl Default for Settings {
             offline: false,
             contact: None,
             fetch_allow: String::new(),
+            fetch_proxy: None,
             fetch_seconds: 30,
             fetches_per_host: const { NonZeroU16::new(4).unwrap() },
             page_cache_seconds: 24 * 3600,
@@ -139,6 +153,7 @@ impl Default for Settings {
             tenant_max_unfinished_jobs: 10_000,
             tenant_requests_per_second: 1000,
             max_bytes_in_flight: 256 << 20,
+            body_seconds: const { NonZeroU16::new(30).unwrap() },
             max_query_chars: limits.query_chars,
             max_request_bytes: 1 << 20,
             max_upload_bytes: files.member_bytes as usize,
@@ -209,6 +224,12 @@ impl Settings {
             return Err(
                 "`retention_days` must be above 0 and at most 36500; leave it unset to keep jobs".into()
             );
+        }
+        if self.database_connections < inquiro_store::MIN_CONNECTIONS {
+            return Err(format!(
+                "`database_connections` must be at least {}",
+                inquiro_store::MIN_CONNECTIONS
+            ));
         }
         let is_sound = |price: &Price| {
             [price.input, price.output, price.search]

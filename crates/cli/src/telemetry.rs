@@ -2,12 +2,16 @@
 
 use std::time::Duration;
 
-use opentelemetry::trace::TracerProvider;
+use inquiro_engine::SpanIds;
+use opentelemetry::trace::{Span, Tracer, TracerProvider};
+use opentelemetry_otlp::{ExporterBuildError, SpanExporter};
 use opentelemetry_sdk::Resource;
 use opentelemetry_sdk::trace::SdkTracerProvider;
 use tracing::Level;
 use tracing_subscriber::filter::{EnvFilter, FilterExt, Targets, filter_fn};
 use tracing_subscriber::prelude::*;
+
+use crate::settings::LogFormat;
 
 /// How long an exit waits for the last spans. A dead collector costs no more than this.
 const FLUSH_TIME: Duration = Duration::from_secs(1);
@@ -18,35 +22,44 @@ fn variable(name: &str) -> Option<String> {
     std::env::var(name).ok().filter(|value| !value.is_empty())
 }
 
-pub fn collector_url() -> Option<String> {
-    let of_base = || {
-        variable("OTEL_EXPORTER_OTLP_ENDPOINT")
-            .map(|base| format!("{}/v1/traces", base.trim_end_matches('/')))
-    };
-    variable("OTEL_EXPORTER_OTLP_TRACES_ENDPOINT").or_else(of_base)
+fn has_collector() -> bool {
+    ["OTEL_EXPORTER_OTLP_ENDPOINT", "OTEL_EXPORTER_OTLP_TRACES_ENDPOINT"]
+        .into_iter()
+        .find_map(variable)
+        .is_some()
+        && !variable("OTEL_SDK_DISABLED").is_some_and(|value| value.eq_ignore_ascii_case("true"))
+        && variable("OTEL_TRACES_EXPORTER").as_deref() != Some("none")
 }
 
-pub fn start(is_service: bool) -> anyhow::Result<Telemetry> {
-    let has_collector = collector_url().is_some()
-        && !variable("OTEL_SDK_DISABLED").is_some_and(|value| value.eq_ignore_ascii_case("true"))
-        && variable("OTEL_TRACES_EXPORTER").as_deref() != Some("none");
-    let mut provider = None;
-    if has_collector {
-        let mut resource = Resource::builder();
-        if variable("OTEL_SERVICE_NAME").is_none()
-            && !variable("OTEL_RESOURCE_ATTRIBUTES").is_some_and(|all| all.contains("service.name="))
-        {
-            resource = resource.with_service_name("inquiro");
-        }
-        let exporter = opentelemetry_otlp::SpanExporter::builder().with_http().build()?;
-        provider = Some(
-            SdkTracerProvider::builder()
-                .with_resource(resource.build())
-                .with_batch_exporter(exporter)
-                .build(),
-        );
+/// It takes its address, headers and compression from the standard variables. None if they name no collector.
+fn tracer_provider() -> Option<Result<SdkTracerProvider, ExporterBuildError>> {
+    let mut resource = Resource::builder();
+    if variable("OTEL_SERVICE_NAME").is_none()
+        && !variable("OTEL_RESOURCE_ATTRIBUTES").is_some_and(|all| all.contains("service.name="))
+    {
+        resource = resource.with_service_name("inquiro");
     }
+    let exporter = has_collector().then(|| SpanExporter::builder().with_http().build())?;
+    let builder =
+        SdkTracerProvider::builder().with_resource(resource.build()).with_id_generator(SpanIds::for_tracer());
+    Some(exporter.map(|exporter| builder.with_batch_exporter(exporter).build()))
+}
+
+/// Sends one span as any other is sent, and waits for the collector's answer. It blocks.
+pub fn try_collector() -> Option<anyhow::Result<()>> {
+    let send = |provider: SdkTracerProvider| {
+        provider.tracer("inquiro").start("doctor").end();
+        Ok(provider.force_flush()?)
+    };
+    Some(tracer_provider()?.map_err(Into::into).and_then(send))
+}
+
+/// A collector that cannot be used stops no command.
+pub fn start(is_service: bool, format: LogFormat) -> Telemetry {
+    let (provider, fault) =
+        tracer_provider().transpose().map_or_else(|fault| (None, Some(fault)), |own| (own, None));
     let spans = provider.as_ref().map(|provider| {
+        opentelemetry::global::set_tracer_provider(provider.clone());
         let layer = tracing_opentelemetry::layer().with_tracer(provider.tracer("inquiro"));
         let layer =
             layer.with_location(false).with_threads(false).with_tracked_inactivity(false).with_target(false);
@@ -54,15 +67,26 @@ pub fn start(is_service: bool) -> anyhow::Result<Telemetry> {
             Targets::new().with_targets([("inquiro_engine", Level::INFO), ("inquiro_research", Level::INFO)]),
         )
     });
-    let default_level = if is_service { "error,inquiro=info" } else { "error,inquiro=warn" };
+    // A command tells of its own job itself.
+    let default_level =
+        if is_service { "error,inquiro=info" } else { "error,inquiro=warn,inquiro_engine::observe=off" };
     let levels = EnvFilter::new(variable("RUST_LOG").as_deref().unwrap_or(default_level));
     let logs = tracing_subscriber::fmt::layer().with_writer(|| crate::terminal::LogWriter).with_target(false);
+    let logs = match format {
+        LogFormat::Text => logs.boxed(),
+        LogFormat::Json => {
+            logs.json().flatten_event(true).with_current_span(false).with_span_list(false).boxed()
+        }
+    };
     tracing_subscriber::registry()
         .with(spans)
         .with(crate::progress::layer())
         .with(logs.with_filter(levels.and(filter_fn(|about| about.is_event()))))
         .init();
-    Ok(Telemetry(provider))
+    if let Some(fault) = fault {
+        tracing::warn!("no spans are sent, since the OTEL_ variables cannot be used: {fault}");
+    }
+    Telemetry(provider)
 }
 
 impl Drop for Telemetry {

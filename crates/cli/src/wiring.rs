@@ -76,11 +76,21 @@ pub fn clients(settings: &Settings) -> anyhow::Result<Clients> {
         web: web(settings)?,
         encoders: encoders(settings)?.map(std::sync::Arc::new),
         pages: Pages::new(
-            Fetcher::new(http(settings), guard, limits)?,
+            Fetcher::new(http(settings), guard, fetch_proxy(settings)?, limits)?,
             Duration::from_secs(settings.page_cache_seconds.into()),
         ),
         extractor: Extractor::new(own_program()?, settings.for_documents()),
     })
+}
+
+/// Its address may hold a password, so an error does not repeat it.
+fn fetch_proxy(settings: &Settings) -> anyhow::Result<Option<reqwest::Proxy>> {
+    let proxy = |url: &str| {
+        let url = url.parse::<Url>().ok().filter(|url| ["http", "https"].contains(&url.scheme()))?;
+        reqwest::Proxy::all(url).ok()
+    };
+    let refused = || bad_usage("INQUIRO_FETCH_PROXY must be an http or https URL");
+    settings.fetch_proxy.as_deref().map(|url| proxy(url).ok_or_else(refused)).transpose()
 }
 
 pub fn sandbox(settings: &Settings) -> anyhow::Result<Sandbox> {
@@ -129,7 +139,13 @@ fn web(settings: &Settings) -> anyhow::Result<Web> {
         let base_url = settings.provider_url(provider, provider.default_url())?;
         if let Some(base_url) = base_url.filter(|_| key.is_some() || !provider.needs_key()) {
             let (at_once, min_interval) = provider.courtesy();
-            let client = Searcher { http: http.clone(), provider, base_url, key };
+            let client = Searcher {
+                http: http.clone(),
+                provider,
+                base_url,
+                key,
+                max_reply_bytes: settings.max_page_bytes,
+            };
             let price = settings.prices.get(&provider.to_string()).copied();
             providers
                 .insert(provider, Search { client, limiter: Limiter::new(at_once, min_interval), price });

@@ -11,6 +11,8 @@ pub enum Format {
     Rst,
     Source,
     Html,
+    /// The body of a page, as MediaWiki's API gives it.
+    WikiPage,
     Pdf,
     /// Text documents, spreadsheets, slides and books. Their bytes tell which.
     Office,

@@ -30,6 +30,7 @@ pub(crate) fn read(
         Format::Csv => of_text(|text| delimited::read(text).map(Document::of))?,
         Format::Json => of_text(|text| json::read(text).map(Document::of))?,
         Format::Html => html::read(&bytes, declared)?,
+        Format::WikiPage => of_text(|markup| Ok(html::wiki::read(markup)))?,
         Format::Office => office::read(bytes, limits)?,
         Format::Pdf => pdf::read(bytes, limits, progress)?,
         Format::Image => pdf::read_image(&bytes, limits, progress)?,

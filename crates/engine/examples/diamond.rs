@@ -139,7 +139,7 @@ async fn engine(database: &str, stub: &str) -> Result<Engine, Failure> {
     let no_pages = FetchLimits { bytes: 0, time: Duration::ZERO, redirects: 0, per_host: 1 };
     let hour = Duration::from_secs(3600);
     Ok(Engine {
-        store: Store::open(database.parse()?).await?,
+        store: Store::open(database.parse()?, inquiro_store::DEFAULT_CONNECTIONS).await?,
         direct_start: Default::default(),
         analyst: Box::new(OnePost),
         clients: Clients {
@@ -149,7 +149,7 @@ async fn engine(database: &str, stub: &str) -> Result<Engine, Failure> {
             },
             indexes: Indexes::new(Default::default()),
             web: Web { providers: Default::default(), is_offline: false },
-            pages: Pages::new(Fetcher::new(http(), AddressGuard::default(), no_pages)?, hour),
+            pages: Pages::new(Fetcher::new(http(), AddressGuard::default(), None, no_pages)?, hour),
             encoders: None,
             extractor: Extractor::new(Default::default(), Default::default()),
         },

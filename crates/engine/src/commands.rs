@@ -4,15 +4,16 @@ use futures::{StreamExt, TryStreamExt, stream};
 use inquiro_evidence::{Code, Notice, digest};
 use inquiro_store::StoreError;
 use inquiro_store::accept::{Acceptance, Idempotency, NewJob};
-use inquiro_store::jobs::{Command, Setup};
+use inquiro_store::jobs::{Command, Loaded, Setup};
 use inquiro_store::reads::Summary;
 use inquiro_store::signals::Interest;
-use inquiro_workflow::job::{Event, Job, Rerun, Status, check_guidance};
+use inquiro_workflow::job::{Changes, Event, Job, Rerun, Status, check_guidance};
 use inquiro_workflow::plan::{PlanInput, Strategy};
 use inquiro_workflow::request::JobRequest;
 use uuid::Uuid;
 
-use crate::{Engine, now, trace};
+use crate::trace::{self, JobTrace};
+use crate::{Engine, now};
 
 const BATCH_COMMANDS_AT_ONCE: usize = 4;
 
@@ -119,12 +120,13 @@ impl Engine {
             )));
         }
         let id = Uuid::now_v7();
-        let (_root, traceparent) = trace::root(id, options.traceparent);
+        let (traceparent, caller_traceparent) = trace::begin(options.traceparent);
         let setup = Setup {
             hosts: self.clients.hosts(&job.request, &providers),
             unpriced: self.clients.unpriced(&providers),
             providers,
             traceparent,
+            caller_traceparent,
             budget: job.request.budget,
             collections: vec![],
             models: self.clients.model_labels(),
@@ -162,7 +164,10 @@ impl Engine {
             max_unfinished: self.max_unfinished_jobs,
         };
         match self.store_and_start(new, job).await? {
-            Acceptance::Stored(_) => Ok(summary),
+            Acceptance::Stored(_) => {
+                JobTrace::new(id, &summary.setup).accepted(summary.state.created_at..now());
+                Ok(summary)
+            }
             Acceptance::Repeated(id) => self.store.summary(tenant, id).await?.ok_or(CommandError::NotFound),
             Acceptance::Invalid(error) => Err(CommandError::Invalid(error)),
             Acceptance::KeyReused => {
@@ -213,6 +218,7 @@ impl Engine {
         id: Uuid,
         event: Option<Event>,
     ) -> Result<Option<Result<(), Notice>>, StoreError> {
+        let is_ending = matches!(event, Some(Event::Cancel | Event::Failed(_)));
         let change = |job: &mut Job, waiting: Vec<Command>| {
             waiting
                 .into_iter()
@@ -220,11 +226,14 @@ impl Engine {
                 .chain(event)
                 .try_for_each(|event| job.apply(event, now()).map(drop))
         };
+        let observe = |(loaded, changes): (Loaded, Changes)| {
+            self.observe(&JobTrace::new(id, &loaded.setup), &loaded.job, &changes)
+        };
         Ok(self
             .store
-            .lock_and_update(tenant, id, change)
+            .lock_and_update((tenant, id), is_ending, change)
             .await?
-            .map(|changed| changed.map(|state| self.metrics.committed(&state))))
+            .map(|changed| changed.map(observe)))
     }
 
     /// A job's worker applies it, so that no call is dropped. A job that is not running gets it at once.
@@ -283,7 +292,14 @@ impl Engine {
     pub async fn retry_batch(&self, tenant: &str, name: &str) -> Result<(), CommandError> {
         let mut refusal = None;
         for id in self.store.batch_jobs(tenant, name, &[Status::Failed, Status::Cancelled]).await? {
-            let Some(loaded) = self.store.load(Some(tenant), id).await? else { continue };
+            let loaded = match self.store.load(Some(tenant), id).await {
+                Err(error @ StoreError::Unreadable(_)) => {
+                    refusal = refusal.or(Some(error.into()));
+                    continue;
+                }
+                loaded => loaded?,
+            };
+            let Some(loaded) = loaded else { continue };
             let options = SubmitOptions {
                 idempotency_key: Some(id.as_bytes()),
                 replaces: Some(id),

@@ -12,11 +12,14 @@ mod duty;
 mod guard;
 mod lease;
 mod metrics;
+mod observe;
 mod pace;
 mod port;
 mod retry;
 mod search;
+mod takeover;
 mod trace;
+mod waits;
 mod webhooks;
 mod worker;
 
@@ -29,13 +32,13 @@ use inquiro_store::queue::Queue;
 use inquiro_workflow::Timestamp;
 use inquiro_workflow::limits::Limits;
 
-pub use circuit_breaker::CircuitBreaker;
+pub use circuit_breaker::{CircuitBreaker, Fault};
 pub use commands::{CommandError, SubmitOptions};
 pub use direct_start::DirectStart;
 pub use duty::Duty;
 pub use metrics::Metrics;
 pub use search::Hit;
-pub use trace::trace_id;
+pub use trace::{SpanIds, trace_id};
 
 /// What one process has for its jobs, whether it accepts them, runs them, or both.
 pub struct Engine {

@@ -66,6 +66,11 @@ impl Pace {
         self.window_growth += 0.5;
     }
 
+    /// When the latest pause ends, if there has been one.
+    pub fn resumed(&self) -> Option<Duration> {
+        self.slowed.map(|(resumed, _)| resumed)
+    }
+
     /// A call was refused for its rate. Nothing starts until the `wait` that the provider asked for is over.
     pub fn refused(&mut self, now: Duration, wait: Option<Duration>) {
         self.accepted.pop_back();

@@ -4,17 +4,20 @@ use std::collections::HashMap;
 
 use inquiro_evidence::Notice;
 use inquiro_research::{Call, CallError, Port, Reply, Target};
+use inquiro_workflow::job::Wait;
 use inquiro_workflow::step::StepId;
+use opentelemetry::Context;
 use parking_lot::Mutex;
 use tokio::sync::{mpsc, oneshot};
 use tokio::time::Instant;
-use tracing::Span;
 
 use crate::guard::Guard;
 
 pub(crate) enum Message {
     Call(Box<Call>, Box<Caller>),
     Warning(Notice),
+    /// The long wait of this number goes on, or has ended.
+    Waiting(u64, Option<Wait>),
 }
 
 /// Who waits for a call.
@@ -28,7 +31,7 @@ pub(crate) struct Caller {
     pub asked_at: Instant,
     /// Its reply follows from a stored text, so a replay can make it again.
     pub is_repeatable: bool,
-    pub span: Span,
+    pub trace: Context,
     pub reply: oneshot::Sender<Result<Reply, CallError>>,
 }
 
@@ -38,6 +41,7 @@ pub(crate) struct StepPort {
     pub deadline: Option<Instant>,
     pub driver: mpsc::UnboundedSender<Message>,
     pub guard: Option<Guard>,
+    pub trace: Context,
     /// How often each call has been made. A second try must not replay the failure of the first.
     pub made: Mutex<HashMap<String, u32>>,
 }
@@ -69,7 +73,7 @@ impl Port for StepPort {
                 call,
                 Call::Read(Target::Stored(_), _) | Call::Open { .. } | Call::Outline(_)
             ),
-            span: Span::current(),
+            trace: self.trace.clone(),
             reply,
         };
         let _ = self.driver.send(Message::Call(Box::new(call), Box::new(caller)));

@@ -117,6 +117,7 @@ impl Engine {
             .pages
             .fetcher
             .post(&webhook.url)
+            .await
             .map_err(|reason| Failure { reason, is_final: false })?;
         let request = request
             .header("webhook-id", &id)

@@ -17,13 +17,15 @@ use tokio::time::{Instant, timeout};
 use tokio_util::sync::CancellationToken;
 use uuid::Uuid;
 
-use crate::Engine;
 use crate::direct_start::{ClaimedJob, WorkerInbox};
 use crate::driver::Driver;
 use crate::lease::HeldLease;
 use crate::retry::retry_transient;
+use crate::{Engine, Fault};
 
 const RENEW_EVERY: Duration = Duration::from_secs(2);
+/// Long enough for another worker to take the job that this one gave back.
+const DISK_PROBE_EVERY: Duration = Duration::from_secs(5);
 /// How long a suspect waits before it asks again for a node's one place for suspects.
 const SUSPECTS_WAIT: Duration = Duration::from_secs(1);
 
@@ -56,7 +58,9 @@ impl Engine {
         tokio::select! {
             () = worker.take_jobs(&intake, &mut claimed_jobs, &mut drivers, &shutdown) => {}
             () = worker.keep_leases() => {}
-            () = worker.probe_while_tripped() => {}
+            () = worker.probe_while_tripped(Fault::Model, worker.engine.probe_interval) => {}
+            () = worker.probe_while_tripped(Fault::IndexDisk, DISK_PROBE_EVERY) => {}
+            () = worker.engine.free_jobs_of_the_dead() => {}
         }
         worker.engine.direct_start.set_inbox(None);
         claimed_jobs.close();
@@ -195,13 +199,18 @@ impl Worker {
         }
     }
 
-    async fn probe_while_tripped(&self) {
+    async fn probe_while_tripped(&self, fault: Fault, interval: Duration) {
+        let (breaker, clients) = (&self.engine.circuit_breaker, &self.engine.clients);
         loop {
-            tokio::time::sleep(self.engine.probe_interval).await;
-            if self.engine.circuit_breaker.reason().is_some()
-                && self.engine.clients.models.accept_calls().await
-            {
-                self.engine.circuit_breaker.reset();
+            let is_tripped = breaker.reason_of(fault).is_some();
+            tokio::time::sleep(if is_tripped { interval } else { POLL }).await;
+            let works = match fault {
+                _ if !is_tripped => false,
+                Fault::Model => clients.models.accept_calls().await,
+                Fault::IndexDisk => clients.indexes.can_write().await,
+            };
+            if works {
+                breaker.reset(fault);
             }
         }
     }

@@ -30,6 +30,7 @@ pub enum Code {
     LeftOut,
     PrivateQuery,
     PageUnreadable,
+    IndexUnwritable,
     ScriptFailed,
     ScriptLimit,
     ScriptUnsupported,

@@ -21,6 +21,7 @@ use utoipa::{IntoParams, ToSchema};
 use crate::Shared;
 use crate::access::Tenant;
 use crate::collections::find;
+use crate::input::Fields;
 use crate::page::{Page, Paging};
 use crate::problem::Problem;
 
@@ -234,7 +235,35 @@ pub async fn delete_document(
     Tenant(tenant): Tenant,
     Path((name, id)): Path<(String, String)>,
 ) -> Result<StatusCode, Problem> {
-    let was_there = api.engine.store.delete_document(&tenant, &name, &id).await?;
+    let was_there = api.engine.store.delete_documents(&tenant, &name, std::slice::from_ref(&id)).await? > 0;
     api.engine.erase_removed(&tenant).await?;
     was_there.then_some(StatusCode::NO_CONTENT).ok_or_else(|| no_document(&id, &name))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct Removal {
+    /// One that the collection does not have is passed over.
+    ids: Vec<String>,
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct Removed {
+    /// How many documents were removed, with those inside archives.
+    removed: u64,
+}
+
+/// Remove many documents at once
+#[utoipa::path(post, path = "/v1/collections/{name}/remove", tag = "collections", params(("name" = String, Path)),
+    request_body = Removal, responses((status = 200, description = "They are gone", body = Removed)))]
+pub async fn remove_documents(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Path(name): Path<String>,
+    Fields(Removal { ids }): Fields<Removal>,
+) -> Result<Json<Removed>, Problem> {
+    find(&api, &tenant, &name).await?;
+    let removed = api.engine.store.delete_documents(&tenant, &name, &ids).await?;
+    api.engine.erase_removed(&tenant).await?;
+    Ok(Json(Removed { removed }))
 }

@@ -8,6 +8,7 @@ use axum::extract::{Query, State};
 use axum::http::header::LOCATION;
 use axum::http::{HeaderMap, StatusCode};
 use axum::response::{IntoResponse, Response};
+use chrono::DateTime;
 use futures::FutureExt;
 use inquiro_engine::SubmitOptions;
 use inquiro_evidence::Notice;
@@ -15,7 +16,7 @@ use inquiro_report::StopReason;
 use inquiro_store::reads::{JobFilter, Summary};
 use inquiro_workflow::Timestamp;
 use inquiro_workflow::budget::{Budget, Usage};
-use inquiro_workflow::job::{Phase, Status};
+use inquiro_workflow::job::{self, Phase, Status};
 use inquiro_workflow::plan::Strategy;
 use inquiro_workflow::request::JobRequest;
 use serde::{Deserialize, Serialize};
@@ -30,6 +31,7 @@ use crate::problem::Problem;
 use crate::{Api, Shared};
 
 const MAX_WAIT_SECONDS: f64 = 3600.0;
+const MAX_METADATA_FILTERS: usize = 20;
 
 #[derive(Serialize, ToSchema)]
 pub struct Job {
@@ -38,6 +40,8 @@ pub struct Job {
     status: Status,
     /// Null unless the job is running.
     phase: Option<Phase>,
+    /// What holds it up. Null unless something has for some seconds.
+    waiting: Option<job::Wait>,
     /// `builtin` or `model`.
     analyst: String,
     /// The model of each role, and `encoders` if the local ones are on.
@@ -97,6 +101,7 @@ impl Job {
             query,
             status: state.status,
             phase: state.phase(),
+            waiting: state.long_wait(inquiro_engine::now()),
             budget: setup.budget.with_default(),
             running_seconds: state.running_time(inquiro_engine::now()).as_secs_f64(),
             analyst: state.analyst,
@@ -166,20 +171,20 @@ pub async fn create_job(
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
-pub struct Wait {
+pub struct LongPoll {
     /// Hold the reply for up to this many seconds, until the job ends or needs a person. More than 3600 counts as 3600.
     #[param(minimum = 0)]
     wait: Option<f64>,
 }
 
 /// Poll a job
-#[utoipa::path(get, path = "/v1/jobs/{id}", tag = "jobs", params(("id" = Uuid, Path), Wait),
+#[utoipa::path(get, path = "/v1/jobs/{id}", tag = "jobs", params(("id" = Uuid, Path), LongPoll),
     responses((status = 200, description = "The job", body = Job)))]
 pub async fn get_job(
     State(api): Shared,
     Tenant(tenant): Tenant,
     JobId(id): JobId,
-    Query(query): Query<Wait>,
+    Query(query): Query<LongPoll>,
 ) -> Result<Json<Job>, Problem> {
     let wait = Duration::try_from_secs_f64(query.wait.unwrap_or(0.0).clamp(-1.0, MAX_WAIT_SECONDS));
     let wait = wait.map_err(|_| Problem::invalid("`wait` must be 0 or more seconds"))?;
@@ -196,18 +201,53 @@ pub async fn get_job(
 pub struct Filter {
     status: Option<Status>,
     batch: Option<String>,
+    stop_reason: Option<StopReason>,
+    /// A time such as `2026-05-01T12:00:00Z`, or a day, which stands for its start in UTC.
+    created_after: Option<String>,
+    /// In the same forms.
+    created_before: Option<String>,
+}
+
+fn time(name: &str, text: Option<String>) -> Result<Option<Timestamp>, Problem> {
+    let parse = |text: String| {
+        // The plus sign of an offset arrives as a space unless it is encoded.
+        let time = DateTime::parse_from_rfc3339(&text.replace(' ', "+"))
+            .or_else(|_| DateTime::parse_from_rfc3339(&format!("{text}T00:00:00Z")));
+        time.map(|time| Timestamp(time.to_utc())).map_err(|_| {
+            Problem::invalid(format!("`{name}` must be a day or a time, such as 2026-05-01T12:00:00Z"))
+        })
+    };
+    text.map(parse).transpose()
 }
 
 /// List jobs, newest first
-#[utoipa::path(get, path = "/v1/jobs", tag = "jobs", params(Filter, Paging),
+#[utoipa::path(get, path = "/v1/jobs", tag = "jobs", params(Filter, Paging,
+        ("metadata.KEY" = Option<String>, Query, nullable = false, description = "With a key of `metadata` for KEY: only jobs where it has this value")),
     responses((status = 200, description = "A page of jobs", body = Page<Job>)))]
 pub async fn list_jobs(
     State(api): Shared,
     Tenant(tenant): Tenant,
-    Query(Filter { status, batch }): Query<Filter>,
+    Query(Filter { status, batch, stop_reason, created_after, created_before }): Query<Filter>,
+    Query(all): Query<BTreeMap<String, String>>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Job>>, Problem> {
-    let filter = JobFilter { status, batch, before: paging.cursor()? };
+    let of_metadata =
+        |(name, value): (String, String)| Some((name.strip_prefix("metadata.")?.to_owned(), value));
+    let metadata: Vec<_> = all.into_iter().filter_map(of_metadata).collect();
+    if metadata.len() > MAX_METADATA_FILTERS {
+        return Err(Problem::invalid(format!(
+            "there are more than the limit of {MAX_METADATA_FILTERS} filters on `metadata`"
+        )));
+    }
+    let filter = JobFilter {
+        status,
+        batch,
+        stop_reason,
+        created_after: time("created_after", created_after)?,
+        created_before: time("created_before", created_before)?,
+        metadata,
+        before: paging.cursor()?,
+    };
     let rows = api.engine.store.summaries(&tenant, filter, paging.rows_wanted()?).await?;
     paging.page(rows, |last, _| last.id.to_string(), |summary| Job::of(summary, &api)).map(Json)
 }

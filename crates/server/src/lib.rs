@@ -14,6 +14,7 @@ mod jobs;
 mod limits;
 pub mod mcp;
 mod page;
+mod parameters;
 mod plans;
 mod probes;
 mod problem;
@@ -27,7 +28,6 @@ mod web;
 mod webhooks;
 
 use std::sync::Arc;
-use std::time::Duration;
 
 use axum::extract::State;
 use axum::http::header::CONTENT_TYPE;
@@ -38,7 +38,6 @@ use futures::future::BoxFuture;
 use inquiro_engine::Engine;
 use tokio::net::{TcpListener, UnixListener};
 use tokio_util::sync::CancellationToken;
-use tower_http::timeout::RequestBodyTimeoutLayer;
 use url::Url;
 use utoipa::OpenApi;
 use utoipa_axum::router::OpenApiRouter;
@@ -47,9 +46,6 @@ use utoipa_axum::routes;
 pub use access::Anonymous;
 pub use limits::Limits;
 use problem::Problem;
-
-/// A body that stalls for this long gives up its share of the node's memory.
-const BODY_SILENCE: Duration = Duration::from_secs(30);
 
 pub struct Api {
     pub engine: Arc<Engine>,
@@ -111,6 +107,7 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
             collections::delete_collection
         ))
         .routes(routes!(upload::add_documents, documents::list_documents))
+        .routes(routes!(documents::remove_documents))
 }
 
 fn probes() -> OpenApiRouter<Arc<Api>> {
@@ -153,7 +150,7 @@ fn router(api: Api) -> Router {
     let api = Arc::new(api);
     let guard = |routes: Router<Arc<Api>>| {
         routes
-            .layer(RequestBodyTimeoutLayer::new(BODY_SILENCE))
+            .layer(middleware::from_fn(parameters::refuse_unknown))
             .layer(middleware::from_fn_with_state(api.clone(), limits::enforce))
             .layer(middleware::from_fn_with_state(api.clone(), access::guard))
     };
@@ -178,5 +175,6 @@ fn router(api: Api) -> Router {
         .layer(axum::extract::DefaultBodyLimit::max(api.limits.upload_bytes))
         .layer(middleware::map_response(problem::as_problem))
         .layer(middleware::from_fn(responses::reword_errors))
+        .layer(middleware::from_fn_with_state(api.clone(), probes::time_request))
         .with_state(api)
 }

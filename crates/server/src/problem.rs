@@ -5,7 +5,7 @@ use axum::http::StatusCode;
 use axum::http::header::{CONNECTION, CONTENT_LENGTH, CONTENT_TYPE, RETRY_AFTER, WWW_AUTHENTICATE};
 use axum::response::{IntoResponse, Response};
 use inquiro_engine::CommandError;
-use inquiro_evidence::Notice;
+use inquiro_evidence::{Code, Notice};
 use inquiro_store::StoreError;
 use inquiro_text::error_chain;
 use serde::Serialize;
@@ -79,7 +79,7 @@ impl IntoResponse for Problem {
         let status = StatusCode::from_u16(self.status).unwrap_or(StatusCode::INTERNAL_SERVER_ERROR);
         let advice = match status {
             // The rest of the body is not read, so the connection cannot carry another request.
-            StatusCode::PAYLOAD_TOO_LARGE => Some([(CONNECTION, "close")]),
+            StatusCode::PAYLOAD_TOO_LARGE | StatusCode::REQUEST_TIMEOUT => Some([(CONNECTION, "close")]),
             StatusCode::UNAUTHORIZED => Some([(WWW_AUTHENTICATE, "Bearer")]),
             StatusCode::TOO_MANY_REQUESTS | StatusCode::SERVICE_UNAVAILABLE => Some([(RETRY_AFTER, "1")]),
             _ => None,
@@ -96,6 +96,20 @@ impl From<Notice> for Problem {
 
 impl From<StoreError> for Problem {
     fn from(error: StoreError) -> Self {
+        if let StoreError::Unreadable(_) = error {
+            return Self::new(
+                StatusCode::CONFLICT,
+                "unreadable_job",
+                format!("{error}; it can be cancelled or deleted"),
+            );
+        }
+        if error.is_disk_full() {
+            return Self::new(
+                StatusCode::SERVICE_UNAVAILABLE,
+                "database_unavailable",
+                "the database's disk is full",
+            );
+        }
         if error.is_transient() {
             tracing::debug!(error = error_chain(&error), "a request found the database unavailable");
             return Self::new(
@@ -117,6 +131,9 @@ impl From<CommandError> for Problem {
                 Self::new(StatusCode::TOO_MANY_REQUESTS, &notice.code, notice.message)
             }
             CommandError::NotFound => Self::not_found("such job"),
+            CommandError::Failed(error) if error.known_code() == Some(Code::IndexUnwritable) => {
+                Self::new(StatusCode::SERVICE_UNAVAILABLE, &error.code, error.message)
+            }
             CommandError::Failed(error) => Self::internal(error),
             CommandError::Store(error) => error.into(),
         }

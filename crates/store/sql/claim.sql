@@ -5,7 +5,8 @@ with message as materialized (
         case when message ->> 'job' ~ '^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$' then (message ->> 'job')::uuid end job_id
     from pgmq.read($1, $2, $3, $4)
 ), claimed as (
-    update jobs set epoch = epoch + 1, crashes = crashes + was_held::integer, is_held = crashes + was_held::integer < $5
+    update jobs set epoch = epoch + 1, holder = $6,
+        crashes = crashes + was_held::integer, is_held = crashes + was_held::integer < $5
     from (
         select id free_id, is_held was_held from jobs
         where id = any (array(select job_id from message))

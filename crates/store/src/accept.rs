@@ -8,6 +8,7 @@ use sqlx::{PgConnection, PgExecutor};
 use uuid::Uuid;
 
 use crate::commit::Commit;
+use crate::holders::HOLDER;
 use crate::jobs::Setup;
 use crate::queue::{LEASE, Lease, Queue};
 use crate::signals::THIS_PROCESS;
@@ -152,6 +153,7 @@ async fn insert(
         .bind(&*THIS_PROCESS)
         .bind(max_unfinished)
         .bind(starts_here.then_some(LEASE.as_secs_f64()))
+        .bind(*HOLDER)
         .fetch_optional(executor)
         .await?;
     Ok(stored.map_or(Acceptance::TooManyUnfinished, |message| {

@@ -11,8 +11,6 @@ use crate::step::{self, Step};
 pub use crate::step::{Commit, StoredCall};
 use crate::{Result, Store};
 
-/// While one statement waits for the disk, the next can be at work.
-pub(crate) const WRITERS: usize = 2;
 /// A group takes no further step once it is this large.
 const GROUP_BYTES: usize = 512 << 10;
 /// Matching rows to their jobs takes time with the square of this.
@@ -34,7 +32,7 @@ async fn write(executor: impl PgExecutor<'_>, steps: &[Step]) -> sqlx::Result<Ve
 pub(crate) type Waiting = (Step, oneshot::Sender<()>);
 
 /// The writers end when the last sender is dropped.
-pub(crate) fn start_writers(pool: PgPool) -> mpsc::UnboundedSender<Waiting> {
+pub(crate) fn start_writers(pool: PgPool, writers: usize) -> mpsc::UnboundedSender<Waiting> {
     let (sender, mut inbox) = mpsc::unbounded_channel();
     tokio::spawn(async move {
         // They keep their connections, since giving one back to the pool costs a round trip. The last used is the warmest.
@@ -43,7 +41,7 @@ pub(crate) fn start_writers(pool: PgPool) -> mpsc::UnboundedSender<Waiting> {
             tokio::select! {
                 biased;
                 Some(ended) = writing.join_next() => idle.extend(ended.ok().flatten()),
-                first = inbox.recv(), if writing.len() < WRITERS => {
+                first = inbox.recv(), if writing.len() < writers => {
                     let Some(first) = first else { return };
                     writing.spawn(write_group(pool.clone(), idle.pop(), group(first, &mut inbox)));
                 }

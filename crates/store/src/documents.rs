@@ -109,19 +109,20 @@ impl Store {
     }
 
     /// With the documents that were uploaded inside it.
-    pub async fn delete_document(&self, tenant: &str, name: &str, document: &str) -> Result<bool> {
+    pub async fn delete_documents(&self, tenant: &str, name: &str, ids: &[String]) -> Result<u64> {
         let mut transaction = self.pool.begin().await?;
         let Some((id, version)) = lock_collection(&mut transaction, tenant, name).await? else {
-            return Ok(false);
+            return Ok(0);
         };
         let statement = "update documents set removed = $2
-            where collection_id = $1 and (id_hash = $3 or part_of_hash = $3) and removed is null";
-        let remove = sqlx::query(statement).bind(id).bind(version + 1).bind(digest(document));
-        if remove.execute(&mut *transaction).await?.rows_affected() == 0 {
-            return Ok(false);
+            where collection_id = $1 and (id_hash = any ($3) or part_of_hash = any ($3)) and removed is null";
+        let remove =
+            sqlx::query(statement).bind(id).bind(version + 1).bind(Vec::from_iter(ids.iter().map(digest)));
+        let removed = remove.execute(&mut *transaction).await?.rows_affected();
+        if removed > 0 {
+            raise_version(&mut transaction, id).await?;
+            transaction.commit().await?;
         }
-        raise_version(&mut transaction, id).await?;
-        transaction.commit().await?;
-        Ok(true)
+        Ok(removed)
     }
 }

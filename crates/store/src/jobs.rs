@@ -4,14 +4,15 @@ use std::collections::BTreeMap;
 
 use inquiro_evidence::Notice;
 use inquiro_workflow::budget::Budget;
-use inquiro_workflow::job::{Event, Job, State};
+use inquiro_workflow::job::{Changes, Event, Job};
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
 use uuid::Uuid;
 
 use crate::commit::{Commit, StoredCall};
-use crate::{Result, Store, StoreError};
+use crate::{Result, Store, StoreError, remains};
 
 /// What is settled about a job when it is accepted.
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
@@ -30,6 +31,9 @@ pub struct Setup {
     pub budget: Budget,
     /// Names the root span, as a W3C `traceparent`.
     pub traceparent: String,
+    /// The same of the span that the request named as its parent.
+    #[serde(skip_serializing_if = "String::is_empty")]
+    pub caller_traceparent: String,
     /// For a job that came through another protocol, the fields of its request that replies must repeat.
     #[serde(skip_serializing_if = "serde_json::Value::is_null")]
     pub echo: serde_json::Value,
@@ -82,35 +86,32 @@ impl Store {
     }
 
     /// Takes a job away from its worker, if it has one, and changes it. `change` also gets the commands that
-    /// the worker had not yet applied. None if there is no such job.
+    /// the worker had not yet applied. With `is_ending`, a job that cannot be read is changed too. None if there is no such job.
     pub async fn lock_and_update(
         &self,
-        tenant: Option<&str>,
-        id: Uuid,
+        (tenant, id): (Option<&str>, Uuid),
+        is_ending: bool,
         change: impl FnOnce(&mut Job, Vec<Command>) -> std::result::Result<(), Notice>,
-    ) -> Result<Option<std::result::Result<State, Notice>>> {
+    ) -> Result<Option<std::result::Result<(Loaded, Changes), Notice>>> {
         let mut transaction = self.pool.begin().await?;
         let fence = "update jobs set epoch = epoch + 1 where id = $1 and ($2::text is null or tenant = $2)
             returning epoch, pg_notify('inquiro_control', ''), pg_notify('inquiro_queue', '')";
         let epoch = sqlx::query_scalar(fence).bind(id).bind(tenant).fetch_optional(&mut *transaction).await?;
-        let (Some(epoch), Some(Loaded { mut job, commands_sent, commands_done, .. })) =
-            (epoch, load(&mut transaction, tenant, id).await?)
-        else {
-            return Ok(None);
+        let Some(epoch) = epoch else { return Ok(None) };
+        let (mut loaded, waiting) = match load_with_commands(&mut transaction, id).await {
+            Err(StoreError::Unreadable(_)) if is_ending => {
+                (remains::load(&mut transaction, id).await?, vec![])
+            }
+            whole => whole?,
         };
-        let waiting = if commands_sent > commands_done {
-            commands_after(&mut *transaction, id, commands_done).await?
-        } else {
-            vec![]
-        };
-        if let Err(refusal) = change(&mut job, waiting) {
+        if let Err(refusal) = change(&mut loaded.job, waiting) {
             return Ok(Some(Err(refusal)));
         }
-        let changes = job.take_changes();
-        Commit::of(&job, &changes, commands_sent).write(&mut *transaction, id, epoch).await?;
+        let changes = loaded.job.take_changes();
+        Commit::of(&loaded.job, &changes, loaded.commands_sent).write(&mut *transaction, id, epoch).await?;
         transaction.commit().await?;
-        self.signals.changed(id, job.state.status);
-        Ok(Some(Ok(job.state)))
+        self.signals.changed(id, loaded.job.state.status);
+        Ok(Some(Ok((loaded, changes))))
     }
 
     /// False unless the job is queued or running.
@@ -142,21 +143,31 @@ impl Store {
 }
 
 async fn commands_after(executor: impl PgExecutor<'_>, id: Uuid, done: i32) -> Result<Vec<Command>> {
-    let statement = "select command from commands where job_id = $1 and seq > $2 order by seq";
-    let commands: Vec<Json<Command>> =
-        sqlx::query_scalar(statement).bind(id).bind(done).fetch_all(executor).await?;
-    Ok(commands.into_iter().map(|command| command.0).collect())
+    let statement = "select command::text from commands where job_id = $1 and seq > $2 order by seq";
+    let commands: Vec<String> = sqlx::query_scalar(statement).bind(id).bind(done).fetch_all(executor).await?;
+    commands.iter().map(|command| parse(command)).collect()
+}
+
+async fn load_with_commands(connection: &mut PgConnection, id: Uuid) -> Result<(Loaded, Vec<Command>)> {
+    let loaded = load(connection, None, id).await?.ok_or(sqlx::Error::RowNotFound)?;
+    let waiting = match loaded.commands_sent > loaded.commands_done {
+        true => commands_after(connection, id, loaded.commands_done).await?,
+        false => vec![],
+    };
+    Ok((loaded, waiting))
 }
 
 async fn load(connection: &mut PgConnection, tenant: Option<&str>, id: Uuid) -> Result<Option<Loaded>> {
-    let row: Option<(String, Json<Setup>, i32, i32, String)> =
-        sqlx::query_as(include_str!("../sql/load.sql"))
-            .bind(id)
-            .bind(tenant)
-            .fetch_optional(connection)
-            .await?;
-    let Some((tenant, Json(setup), commands_sent, commands_done, stored)) = row else { return Ok(None) };
-    let stored = serde_json::from_str(&stored).map_err(|error| StoreError::Unreadable(error.to_string()))?;
-    let job = Job::restore(stored).map_err(|error| StoreError::Unreadable(error.message))?;
-    Ok(Some(Loaded { tenant, setup, commands_sent, commands_done, job }))
+    let row: Option<(String, String, i32, i32, String)> = sqlx::query_as(include_str!("../sql/load.sql"))
+        .bind(id)
+        .bind(tenant)
+        .fetch_optional(connection)
+        .await?;
+    let Some((tenant, setup, commands_sent, commands_done, stored)) = row else { return Ok(None) };
+    let job = Job::restore(parse(&stored)?).map_err(|error| StoreError::Unreadable(error.message))?;
+    Ok(Some(Loaded { tenant, setup: parse(&setup)?, commands_sent, commands_done, job }))
+}
+
+fn parse<T: DeserializeOwned>(stored: &str) -> Result<T> {
+    serde_json::from_str(stored).map_err(|error| StoreError::Unreadable(error.to_string()))
 }

@@ -7,14 +7,18 @@ pub mod batches;
 pub mod cluster;
 pub mod collections;
 pub mod commit;
+mod connections;
 pub mod documents;
 mod erase;
+mod holders;
 pub mod jobs;
 pub mod keys;
 pub mod messages;
 pub mod pages;
 pub mod queue;
 pub mod reads;
+mod remains;
+mod schema;
 pub mod signals;
 mod step;
 pub mod texts;
@@ -22,26 +26,18 @@ pub mod upload;
 pub mod webhooks;
 
 use std::sync::Arc;
-use std::time::Duration;
 
-use sqlx::postgres::PgPoolOptions;
-use sqlx::{Connection, PgConnection, PgPool};
+use sqlx::PgPool;
 use tokio::sync::Semaphore;
 use tokio::time::timeout;
 
+pub use connections::{DEFAULT_CONNECTIONS, MIN_CONNECTIONS};
+pub use schema::migrate;
 pub use sqlx::postgres::PgConnectOptions as Address;
 
-const POOL_CONNECTIONS: u32 = 10;
-const INTAKE_CONNECTIONS: u32 = 4;
-const CONNECTION_WAIT: Duration = Duration::from_secs(5);
+use connections::{CONNECTION_WAIT, SESSION, Shares, WRITERS_SESSION, pool};
+
 const TURNS_AT_ONCE: usize = 64;
-/// A node that freezes inside a transaction must not hold its locks for long. Compiling a statement never pays here.
-const SESSION: &str = "set idle_in_transaction_session_timeout = '10s'; set jit = off";
-/// Their statements are each planned once, and so must use the keys even while the tables are still small.
-const WRITERS_SESSION: &str = "set jit = off; set plan_cache_mode = force_generic_plan; set enable_seqscan = off; \
-    set enable_hashjoin = off; set enable_mergejoin = off; set enable_bitmapscan = off; set enable_material = off";
-/// Any number that no other program on the database is likely to lock.
-const SET_UP_LOCK: i64 = 0x696e_7175_6972_6f00;
 
 #[derive(Debug, thiserror::Error)]
 pub enum StoreError {
@@ -51,6 +47,20 @@ pub enum StoreError {
     Migrate(#[from] sqlx::migrate::MigrateError),
     #[error("could not set up the queues")]
     Queue(#[from] pgmq::PgmqError),
+    #[error(
+        "the pgmq extension is at version {0}, which lacks a function that is needed; run `alter extension pgmq update`"
+    )]
+    OldPgmq(String),
+    #[error("a later version of inquiro has migrated this database (migration {0}); upgrade this one")]
+    Newer(i64),
+    #[error(
+        "this role may not set up the database; run `inquiro migrate --grant ROLE` as the database's owner"
+    )]
+    NotOwner(#[source] Box<StoreError>),
+    #[error(
+        "the connection goes through a pooler in transaction mode, where locks and settings would reach other clients; use session mode, or connect directly"
+    )]
+    TransactionPooler,
     #[error("a stored job cannot be read: {0}")]
     Unreadable(String),
     #[error("the write was interrupted")]
@@ -73,8 +83,12 @@ impl StoreError {
                     | sqlx::Error::RowNotFound
             ),
             Self::Interrupted => true,
-            Self::Migrate(_) | Self::Queue(_) | Self::Unreadable(_) => false,
+            _ => false,
         }
+    }
+
+    pub fn is_disk_full(&self) -> bool {
+        matches!(self, Self::Database(sqlx::Error::Database(error)) if error.code().is_some_and(|code| code == "53100"))
     }
 }
 
@@ -93,23 +107,18 @@ pub struct Store {
 }
 
 impl Store {
-    /// Connects and migrates. Any number of nodes may do so at the same moment.
-    pub async fn open(address: Address) -> Result<Self> {
-        let mut connection = PgConnection::connect_with(&address).await?;
-        sqlx::query("select pg_advisory_lock($1)").bind(SET_UP_LOCK).execute(&mut connection).await?;
-        let store = Self {
-            pool: pool(&address, POOL_CONNECTIONS, SESSION),
-            lease_pool: pool(&address, 1, SESSION),
-            intake_pool: pool(&address, INTAKE_CONNECTIONS, WRITERS_SESSION),
-            steps: commit::start_writers(pool(&address, commit::WRITERS as u32, WRITERS_SESSION)),
+    /// Connects, and migrates if that is needed.
+    pub async fn open(address: Address, connections: u32) -> Result<Self> {
+        migrate(&address, None).await?;
+        let Shares { writers, intake, general } = Shares::of(connections);
+        Ok(Self {
+            pool: pool(&address, general, SESSION),
+            lease_pool: pool(&address, 1, format!("{SESSION}; {}", holders::take_lock())),
+            intake_pool: pool(&address, intake, WRITERS_SESSION),
+            steps: commit::start_writers(pool(&address, writers, WRITERS_SESSION), writers as usize),
             turns: Arc::new(Semaphore::new(TURNS_AT_ONCE)),
             signals: Arc::default(),
-        };
-        // First, since a migration may send messages.
-        messages::install(&store.pool).await?;
-        sqlx::migrate!("./migrations").run(&mut connection).await?;
-        connection.close().await?;
-        Ok(store)
+        })
     }
 
     pub async fn ping(&self) -> Result<()> {
@@ -123,19 +132,4 @@ impl Store {
             timeout(CONNECTION_WAIT, self.turns.acquire()).await.or(Err(sqlx::Error::PoolTimedOut))?;
         Box::pin(statement()).await
     }
-}
-
-fn pool(address: &Address, connections: u32, session: &'static str) -> PgPool {
-    PgPoolOptions::new()
-        .max_connections(connections)
-        .acquire_timeout(CONNECTION_WAIT)
-        .test_before_acquire(false)
-        // Only a connection that has been idle is worth a round trip to check.
-        .before_acquire(|connection, about| {
-            Box::pin(async move { Ok(about.idle_for.as_millis() < 200 || connection.ping().await.is_ok()) })
-        })
-        .after_connect(move |connection, _| {
-            Box::pin(async move { sqlx::raw_sql(session).execute(connection).await.map(drop) })
-        })
-        .connect_lazy_with(address.clone())
 }

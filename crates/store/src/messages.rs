@@ -6,21 +6,29 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use sqlx::{PgExecutor, PgPool};
 
-use crate::{Result, Store};
+use crate::{Result, Store, StoreError};
 
 /// Of the SQL in the `pgmq` crate. A test fails when an update of the crate changes it.
 pub const PGMQ_VERSION: &str = "1.13.0";
 pub(crate) const SHARED_JOBS: &str = "inquiro_shared";
 pub(crate) const ATTENDED_JOBS: &str = "inquiro_attended";
 pub(crate) const WEBHOOKS: &str = "inquiro_webhooks";
-const QUEUES: [&str; 3] = [SHARED_JOBS, ATTENDED_JOBS, WEBHOOKS];
+pub(crate) const QUEUES: [&str; 3] = [SHARED_JOBS, ATTENDED_JOBS, WEBHOOKS];
 
 /// Installs pgmq's SQL, or brings it up to the version of its crate, and makes the queues that are missing.
+/// Where pgmq is an extension, it is its owner's to update.
 pub(crate) async fn install(pool: &PgPool) -> Result<()> {
+    // Of the functions that are called, this one is the newest.
+    let extension =
+        "select extversion, to_regprocedure('pgmq.set_vt(text, bigint[], timestamptz)') is not null
+        from pg_extension where extname = 'pgmq'";
     // The installer takes a lock that would make every start wait for a running backup.
     let current = sqlx::query("select from pgmq.__pgmq_migrations where version = $1").bind(PGMQ_VERSION);
-    if !matches!(current.fetch_optional(pool).await, Ok(Some(_))) {
-        pgmq::install::install_sql_from_embedded(pool).await?;
+    match sqlx::query_as(extension).fetch_optional(pool).await? {
+        Some((version, false)) => return Err(StoreError::OldPgmq(version)),
+        Some((_, true)) => {}
+        None if matches!(current.fetch_optional(pool).await, Ok(Some(_))) => {}
+        None => pgmq::install::install_sql_from_embedded(pool).await?,
     }
     let create = "select pgmq.create(name) from unnest($1::text[]) name
         where name not in (select queue_name from pgmq.list_queues())";

@@ -7,6 +7,7 @@ use serde_json::json;
 use sqlx::AssertSqlSafe;
 use uuid::Uuid;
 
+use crate::holders::HOLDER;
 use crate::{Result, Store, messages};
 
 /// How long a message stays hidden after it was read or renewed.
@@ -98,6 +99,7 @@ impl Store {
             .bind(count)
             .bind(wanted)
             .bind(Suspicion::SUSPECT_AFTER)
+            .bind(*HOLDER)
             .fetch_all(&self.pool)
             .await?;
         let (mut leases, mut unclaimed) = (Vec::new(), Vec::new());

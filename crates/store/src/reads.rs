@@ -1,35 +1,55 @@
 //! Reading jobs for the API. Every statement names the tenant.
 
 use inquiro_evidence::Source;
-use inquiro_report::Report;
+use inquiro_report::{Report, StopReason};
+use inquiro_workflow::Timestamp;
 use inquiro_workflow::job::{LoggedEvent, PlanVersion, State, Status};
 use serde_json::Value;
-use sqlx::QueryBuilder;
+use sqlx::postgres::PgRow;
 use sqlx::types::Json;
+use sqlx::{FromRow, QueryBuilder, Row};
 use uuid::Uuid;
 
 use crate::jobs::Setup;
-use crate::{Result, Store};
+use crate::{Result, Store, remains};
 
-const SELECT_SUMMARY: &str = "select id, query, batch, metadata, state, setup from jobs where tenant = ";
+const SELECT_SUMMARY: &str =
+    "select id, query, batch, metadata, status, state::text, setup::text from jobs where tenant = ";
 
 /// As much of a job as a poll needs.
-#[derive(sqlx::FromRow)]
 pub struct Summary {
     pub id: Uuid,
     pub query: String,
     pub batch: Option<String>,
     pub metadata: Option<Value>,
-    #[sqlx(json)]
     pub state: State,
-    #[sqlx(json)]
     pub setup: Setup,
+}
+
+/// One job that cannot be read must not hide a list of others.
+impl FromRow<'_, PgRow> for Summary {
+    fn from_row(row: &PgRow) -> sqlx::Result<Self> {
+        let id = row.try_get("id")?;
+        Ok(Self {
+            id,
+            query: row.try_get("query")?,
+            batch: row.try_get("batch")?,
+            metadata: row.try_get("metadata")?,
+            state: remains::state(id, row.try_get("status")?, row.try_get("state")?),
+            setup: serde_json::from_str(row.try_get("setup")?).unwrap_or_default(),
+        })
+    }
 }
 
 #[derive(Default)]
 pub struct JobFilter {
     pub status: Option<Status>,
     pub batch: Option<String>,
+    pub stop_reason: Option<StopReason>,
+    pub created_after: Option<Timestamp>,
+    pub created_before: Option<Timestamp>,
+    /// Keys, each with its value as text.
+    pub metadata: Vec<(String, String)>,
     pub before: Option<Uuid>,
 }
 
@@ -52,6 +72,19 @@ impl Store {
         }
         if let Some(batch) = filter.batch {
             select.push(" and batch = ").push_bind(batch);
+        }
+        if let Some(reason) = filter.stop_reason {
+            select.push(" and state ->> 'stop_reason' = ").push_bind(reason.to_string());
+        }
+        for (bound, sign) in [(filter.created_after, ">"), (filter.created_before, "<")] {
+            if let Some(Timestamp(time)) = bound {
+                select
+                    .push(format_args!(" and (state ->> 'created_at')::timestamptz {sign} "))
+                    .push_bind(time);
+            }
+        }
+        for (key, value) in filter.metadata {
+            select.push(" and metadata ->> ").push_bind(key).push(" = ").push_bind(value);
         }
         if let Some(before) = filter.before {
             select.push(" and id < ").push_bind(before);

@@ -7,6 +7,7 @@ use axum::routing::post;
 use opentelemetry_proto::tonic::collector::trace::v1::ExportTraceServiceRequest;
 use opentelemetry_proto::tonic::common::v1::any_value::Value;
 use opentelemetry_proto::tonic::trace::v1::Span;
+use opentelemetry_proto::tonic::trace::v1::status::StatusCode;
 use prost::Message;
 
 use crate::Mock;
@@ -19,6 +20,7 @@ pub struct SeenSpan {
     pub parent: String,
     pub nanos: std::ops::Range<u64>,
     pub attributes: BTreeMap<String, String>,
+    pub is_error: bool,
 }
 
 /// Takes OTLP over HTTP, as Jaeger does.
@@ -37,6 +39,18 @@ impl Collector {
             seen.lock().unwrap().extend(scopes.flat_map(|scope| scope.spans).map(read));
         };
         Self { mock: Mock::serve(Router::new().route("/v1/traces", post(receive))).await, spans }
+    }
+
+    /// The spans of a job, once its own has come and none lacks its parent.
+    pub async fn whole_trace(&self, job: &serde_json::Value) -> Vec<SeenSpan> {
+        let whole = async || {
+            let own: Vec<SeenSpan> =
+                self.spans().into_iter().filter(|span| job["trace_id"] == span.trace).collect();
+            let has_parent =
+                |span: &SeenSpan| span.name == "job" || own.iter().any(|other| other.id == span.parent);
+            (own.iter().any(|span| span.name == "job") && own.iter().all(has_parent)).then_some(own)
+        };
+        crate::eventually("a whole trace", whole).await
     }
 
     pub fn spans(&self) -> Vec<SeenSpan> {
@@ -62,6 +76,7 @@ fn read(span: Span) -> SeenSpan {
             .into_iter()
             .filter_map(|pair| Some((pair.key, text(pair.value?.value?))))
             .collect(),
+        is_error: span.status.is_some_and(|status| status.code() == StatusCode::Error),
         name: span.name,
     }
 }

@@ -239,7 +239,7 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
     };
     let user = Vec::from_iter(messages.filter(is_heard).flat_map(texts_in)).join("\n");
     let mut seen = seen.lock().unwrap();
-    let earlier = seen.iter().filter(|prompt| prompt.form == form).count();
+    let earlier = seen.iter().rfind(|prompt| prompt.form == form).map_or(0, |last| last.earlier + 1);
     let prompt = Prompt {
         form: form.into(),
         user,

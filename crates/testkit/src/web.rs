@@ -13,18 +13,15 @@ pub fn json_reply(status: u16, body: Value) -> Response {
     (StatusCode::from_u16(status).unwrap(), axum::Json(body)).into_response()
 }
 
-/// MediaWiki's API over a few pages. Like the real one, its search wants every word.
+/// MediaWiki's API over a few pages of HTML. Like the real one, its search wants every word.
 pub struct Wikipedia;
 
 impl Wikipedia {
     pub async fn serve(pages: &'static [(&'static str, &'static str)]) -> Mock {
         let api = move |Query(query): Query<HashMap<String, String>>| async move {
             let Some(search) = query.get("srsearch") else {
-                let (title, text) = pages.iter().find(|(title, _)| *title == query["titles"]).unwrap();
-                return json_reply(
-                    200,
-                    json!({"query": {"pages": {"7": {"title": title, "extract": text}}}}),
-                );
+                let (title, text) = pages.iter().find(|(title, _)| *title == query["page"]).unwrap();
+                return json_reply(200, json!({"parse": {"title": title, "text": {"*": text}}}));
             };
             let has_all = |text: &str| {
                 search.split_whitespace().all(|word| text.to_lowercase().contains(&word.to_lowercase()))

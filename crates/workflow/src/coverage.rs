@@ -9,12 +9,12 @@ const THIN_SYNTHESIS_CHARS: usize = 500;
 const THIN_SYNTHESIS_COVERAGE: f64 = 0.7;
 
 /// The guardrails, in the order in which they win.
+// Generated clients refuse a value that they do not know, so a new case goes under one of these.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema, strum::Display)]
 #[serde(rename_all = "snake_case")]
 #[strum(serialize_all = "snake_case")]
 pub enum Rule {
     FinishedEarly,
-    StillLearning,
     CoverageMet,
     BudgetExhausted,
     MaxIterations,
@@ -93,8 +93,7 @@ pub fn decide(situation: Situation) -> (Iteration, Option<StopReason>) {
         && iteration < situation.max_iterations;
     let table = [
         (Rule::FinishedEarly, situation.is_finishing, Some(StopReason::FinishedEarly)),
-        (Rule::StillLearning, can_learn_more, None),
-        (Rule::CoverageMet, is_met, Some(StopReason::CoverageMet)),
+        (Rule::CoverageMet, is_met, (!can_learn_more).then_some(StopReason::CoverageMet)),
         (Rule::BudgetExhausted, situation.is_budget_spent, Some(StopReason::BudgetExhausted)),
         (Rule::MaxIterations, iteration >= situation.max_iterations, Some(StopReason::MaxIterations)),
         (Rule::LowFirstPass, is_low_first_pass, None),

@@ -1,16 +1,17 @@
 //! Tries everything that the settings name, and says how to mend what does not work.
 
-use std::time::Duration;
-
 use inquiro_documents::OcrError;
 use inquiro_engine::clients::{Clients, Model};
-use inquiro_sources::web::{Filter, Provider};
-use inquiro_text::error_chain;
+use inquiro_llm::ChatErrorKind;
+use inquiro_sources::web::{Filter, Hit, Provider};
+use inquiro_text::{error_chain, shorten};
 
-use crate::node::open_store;
+use crate::database::open_store;
 use crate::settings::Settings;
 use crate::terminal::print;
 use crate::wiring;
+
+const PAGES_TRIED: usize = 3;
 
 /// What works, or what is wrong and what to do about it.
 type Finding = Result<String, String>;
@@ -47,7 +48,11 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
                 },
             )?;
             for provider in providers_in_use(settings, &clients) {
-                show(&format!("search with {provider}"), check_search(&clients, provider).await)?;
+                let (finding, hits) = check_search(settings, &clients, provider).await;
+                show(&format!("search with {provider}"), finding)?;
+                if !hits.is_empty() {
+                    show(&format!("page from {provider}"), check_fetch(&clients, &hits).await)?;
+                }
             }
         }
     }
@@ -87,7 +92,10 @@ fn check_ocr(wanted: &str) -> Finding {
 async fn check_model(settings: &Settings, model: &Model) -> Finding {
     let info = model.client.info();
     let (label, window) = (info.label(), info.window);
-    if let Err(error) = model.client.chat(&Model::probe()).await {
+    // A reply that was cut while it thought is still a reply.
+    if let Some(error) =
+        model.client.chat(&model.probe()).await.err().filter(|error| error.kind != ChatErrorKind::Cut)
+    {
         let server = info.base_url.origin().ascii_serialization();
         return Err(format!(
             "{}. It was asked at {server}; check INQUIRO_MODEL and INQUIRO_MODEL_BASE_URL",
@@ -118,36 +126,45 @@ fn providers_in_use(settings: &Settings, clients: &Clients) -> Vec<Provider> {
     clients.web.providers.keys().copied().filter(is_used).collect()
 }
 
-async fn check_search(clients: &Clients, provider: Provider) -> Finding {
-    match clients.web.providers[&provider].client.search("lighthouse", &Filter::default()).await {
-        Ok(hits) => Ok(format!("results for a test query: {}", hits.len())),
+/// Returns its hits too.
+async fn check_search(settings: &Settings, clients: &Clients, provider: Provider) -> (Finding, Vec<Hit>) {
+    let hits = match clients.web.providers[&provider].client.search("lighthouse", &Filter::default()).await {
+        Ok(hits) => hits,
         Err(error) => {
-            Err(format!("{error}. Its address is set by INQUIRO_{}_URL", provider.to_string().to_uppercase()))
+            let variable = format!("INQUIRO_{provider}_URL").to_uppercase();
+            return (Err(format!("{error}. Its address is set by {variable}")), vec![]);
+        }
+    };
+    let mut finding = format!("results for a test query: {}", hits.len());
+    if provider == Provider::Wikipedia && settings.contact.is_none() {
+        finding +=
+            &format!(". Set INQUIRO_CONTACT to your email address or site: {}", provider.rate_advice());
+    }
+    (Ok(finding), hits)
+}
+
+/// Any one site may refuse, so one page is enough.
+async fn check_fetch(clients: &Clients, hits: &[Hit]) -> Finding {
+    let mut failures = Vec::new();
+    for hit in hits.iter().take(PAGES_TRIED) {
+        match clients.fetch(hit, Filter::default()).await {
+            Ok((url, _)) => return Ok(format!("{} was read", shorten(&url, 100))),
+            Err(error) => failures.push(format!("{}: {error}", shorten(&hit.url, 100))),
         }
     }
+    Err(format!("{}. If the web is reached through a proxy, set INQUIRO_FETCH_PROXY", failures.join("; ")))
 }
 
 async fn check_collector() -> Finding {
-    let Some(url) = crate::telemetry::collector_url() else {
-        return Ok("none; set OTEL_EXPORTER_OTLP_ENDPOINT to see traces".into());
-    };
-    // An empty body is a valid export of no spans.
-    let send = async {
-        let http = reqwest::Client::builder().timeout(Duration::from_secs(5)).build()?;
-        http.post(&url)
-            .header("content-type", "application/x-protobuf")
-            .header("content-length", 0)
-            .send()
-            .await
-    };
-    match send.await.map_err(reqwest::Error::without_url) {
-        Ok(reply) if reply.status().is_success() => Ok("it takes spans".into()),
-        failed => {
-            let cause =
-                failed.map_or_else(|error| error_chain(&error), |reply| format!("HTTP {}", reply.status()));
-            Err(format!(
-                "{cause}. OTEL_EXPORTER_OTLP_ENDPOINT must name an OTLP over HTTP port, such as 4318"
-            ))
-        }
+    match tokio::task::spawn_blocking(crate::telemetry::try_collector)
+        .await
+        .map_err(|error| error.to_string())?
+    {
+        None => Ok("none; set OTEL_EXPORTER_OTLP_ENDPOINT to see traces".into()),
+        Some(Ok(())) => Ok("it takes spans".into()),
+        Some(Err(error)) => Err(format!(
+            "{}. OTEL_EXPORTER_OTLP_ENDPOINT must name an OTLP over HTTP port, such as 4318, and a key goes in OTEL_EXPORTER_OTLP_HEADERS",
+            error_chain(&*error)
+        )),
     }
 }

@@ -22,6 +22,13 @@ pub enum Command {
         status: Option<String>,
         #[arg(long)]
         batch: Option<String>,
+        #[arg(long, value_name = "REASON")]
+        stop_reason: Option<String>,
+        /// A day, or a time such as 2026-05-01T12:00:00Z
+        #[arg(long, value_name = "TIME")]
+        created_after: Option<String>,
+        #[arg(long, value_name = "TIME")]
+        created_before: Option<String>,
         #[arg(long, default_value = "20")]
         limit: u32,
         /// Print the page as JSON
@@ -152,10 +159,13 @@ async fn execute(command: Command, client: &Client<'_>) -> anyhow::Result<()> {
                 Ok(print(report.text().await?)?)
             };
         }
-        Command::List { status, batch, limit, json } => {
+        Command::List { status, batch, stop_reason, created_after, created_before, limit, json } => {
             let request = client.get(&["jobs"]).query(&[
                 ("status", status),
                 ("batch", batch),
+                ("stop_reason", stop_reason),
+                ("created_after", created_after),
+                ("created_before", created_before),
                 ("limit", Some(limit.to_string())),
             ]);
             let page = client.json(request).await?;

@@ -8,7 +8,7 @@ use inquiro_store::Store;
 use inquiro_workflow::limits::check_name;
 
 use crate::bad_usage;
-use crate::node::open_store;
+use crate::database::open_store;
 use crate::settings::{Settings, read_text};
 use crate::terminal::{note, print};
 

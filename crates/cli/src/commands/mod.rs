@@ -7,6 +7,7 @@ mod follow;
 pub mod jobs;
 pub mod keys;
 pub mod mcp;
+pub mod migrate;
 mod scope;
 pub mod search;
 pub mod serve;

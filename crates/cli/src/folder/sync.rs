@@ -6,7 +6,7 @@ use std::path::Path;
 use inquiro_evidence::{digest, warning};
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::Folder;
 use super::places::Place;
@@ -17,6 +17,8 @@ use crate::{BadUsage, bad_usage, progress};
 /// Each upload is stored for good, so an interrupted load loses at most this much work.
 const FILES_PER_UPLOAD: usize = 100;
 const BYTES_PER_UPLOAD: usize = 8 << 20;
+/// Well inside the limit on a request.
+const ID_BYTES_PER_REMOVAL: usize = 100 << 10;
 /// The service has its own limit, which is usually lower. This one keeps a file from being read in vain.
 const MAX_FILE_BYTES: u64 = 1 << 30;
 
@@ -77,13 +79,7 @@ impl Folder {
         }
         stored
             .retain(|_, documents| self.is_complete && self.origins.contains(field(documents[0], "origin")));
-        for id in stored.keys() {
-            skip_refused(
-                client
-                    .send(client.request(Method::DELETE, &["collections", collection, "documents", id]))
-                    .await,
-            )?;
-        }
+        remove(client, collection, stored.keys().copied()).await?;
         if unchanged.len() + added.len() + out_of_date == 0 {
             if listed.is_empty() {
                 client.send(client.request(Method::DELETE, &["collections", collection])).await?;
@@ -155,7 +151,25 @@ fn is_current(documents: &[&Value], sha256: &str) -> bool {
         && !warnings.any(|own| [warning::OLD_PARSER, warning::OCR_MISSING].contains(&field(own, "code")))
 }
 
-/// Another command that syncs the same folder may have got there first.
-fn skip_refused<T>(result: anyhow::Result<T>) -> anyhow::Result<()> {
-    result.map(drop).or_else(|error| if error.is::<BadUsage>() { Ok(()) } else { Err(error) })
+async fn remove(
+    client: &Client<'_>,
+    collection: &str,
+    ids: impl Iterator<Item = &str>,
+) -> anyhow::Result<()> {
+    let mut ids = ids.peekable();
+    while ids.peek().is_some() {
+        let (mut batch, mut bytes) = (Vec::new(), 0);
+        while let Some(id) = ids.next_if(|_| bytes < ID_BYTES_PER_REMOVAL) {
+            bytes += id.len();
+            batch.push(id);
+        }
+        client
+            .send(
+                client
+                    .request(Method::POST, &["collections", collection, "remove"])
+                    .json(&json!({"ids": batch})),
+            )
+            .await?;
+    }
+    Ok(())
 }

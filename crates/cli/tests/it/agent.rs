@@ -313,14 +313,14 @@ async fn a_critical_gap_is_researched_with_what_was_tried_and_deep_goes_on_while
     );
 
     lab.service.collect("facts", &["The tower is Skarn.", "The height of Skarn is 41 metres."]).await;
-    for (depth, rules) in [
-        ("standard", json!(["coverage_met"])),
-        ("deep", json!(["still_learning", "still_learning", "coverage_met"])),
-    ] {
+    for (depth, goes_on) in [("standard", json!([false])), ("deep", json!([true, true, false]))] {
         let mut asked = planned(&[("a", "tower")], json!({"depth": depth}));
         asked["query"] = json!("Tell me all");
-        let iterations = each(&lab.service.research(asked).await["iterations"], "rules");
-        assert_eq!(Value::from_iter(iterations.as_array().unwrap().iter().map(|own| own[0].clone())), rules);
+        let iterations = lab.service.research(asked).await["iterations"].take();
+        assert_eq!(
+            (each(&iterations, "should_continue"), &iterations[0]["rules"][0]),
+            (goes_on, &json!("coverage_met"))
+        );
     }
 }
 

@@ -76,7 +76,7 @@ async fn a_question_that_only_shares_words_with_the_documents_is_declined() {
 async fn wikipedia_is_the_source_of_a_job_that_names_none() {
     let wikipedia = Wikipedia::serve(&[(
         "Skarn (tower)",
-        "Skarn is a lighthouse.\n\n\n== History ==\nIlse Varn designed Skarn.",
+        "<p>Skarn is a lighthouse.</p><h2>History</h2><p>Ilse Varn designed Skarn.</p>",
     )])
     .await;
     let mut site = Site::new(BINARY).await;

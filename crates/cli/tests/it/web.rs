@@ -1,7 +1,9 @@
 //! Search providers and fetching, against mocks on loopback.
 
 use std::collections::HashMap;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
 
 use axum::Router;
 use axum::extract::Query;
@@ -22,6 +24,7 @@ struct Seen {
     body: Value,
     /// The mock's own address.
     base: String,
+    at: Instant,
 }
 
 /// A server that answers by `script`, and remembers what it was asked.
@@ -47,6 +50,7 @@ impl Recorder {
                 headers,
                 body: body.parse().unwrap_or_default(),
                 base,
+                at: Instant::now(),
             };
             log.lock().unwrap().push(request.clone());
             script(request)
@@ -145,6 +149,7 @@ async fn each_provider_is_asked_and_understood_in_its_own_way() {
     assert_eq!(first("/brave").headers["x-subscription-token"], "brave-secret");
     assert_eq!(first("/tavily/search").headers["authorization"], "Bearer tavily-secret");
     assert_eq!(first("/tavily").body["include_domains"], json!(["127.0.0.1"]));
+    assert_eq!(first("/tavily").body["start_date"], "2020-01-01");
     assert_eq!(first("/exa/search").body["startPublishedDate"], "2020-01-01T00:00:00.000Z");
     assert_eq!(
         first("/arxiv/api/query").query["search_query"],
@@ -366,7 +371,12 @@ async fn offline_refuses_the_web_and_any_model_elsewhere() {
 #[tokio::test]
 async fn doctor_says_what_is_wrong_and_how_to_mend_it() {
     let web = Recorder::start(async |seen: Seen| match seen.path.as_str() {
-        "/v1/chat/completions" => json_reply(200, json!({"choices": [{"message": {"content": "{}"}}]})),
+        // It thinks for a thousand tokens before it answers.
+        "/v1/chat/completions"
+            if seen.body.as_object().unwrap().values().any(|own| own.as_u64() > Some(1000)) =>
+        {
+            json_reply(200, json!({"choices": [{"message": {"content": "{}"}}]}))
+        }
         "/props" => json_reply(200, json!({"default_generation_settings": {"n_ctx": 4096}})),
         "/v1/traces" => StatusCode::OK.into_response(),
         _ => StatusCode::FORBIDDEN.into_response(),
@@ -381,6 +391,8 @@ async fn doctor_says_what_is_wrong_and_how_to_mend_it() {
         .await;
     assert_eq!(healthy.stdout.lines().filter(|line| line.starts_with("ok")).count(), 6, "{}", healthy.stdout);
 
+    assert!(healthy.stdout.contains("Set INQUIRO_CONTACT"));
+
     site.set("INQUIRO_MODEL_CONTEXT", 8192).set("INQUIRO_SEARXNG_URL", &web.mock.url);
     let missing = site.database().url().replace("/test_", "/gone_");
     let sick = site
@@ -393,4 +405,92 @@ async fn doctor_says_what_is_wrong_and_how_to_mend_it() {
     {
         assert!(sick.stdout.contains(advice), "{}", sick.stdout);
     }
+}
+
+#[tokio::test]
+async fn pages_of_a_site_are_fetched_as_far_apart_as_it_asks_or_not_at_all() {
+    for (delay, fetched) in [(1, 3), (3600, 1)] {
+        let web = Recorder::start(move |seen: Seen| async move {
+            match seen.path.as_str() {
+                "/robots.txt" => format!("User-agent: *\nCrawl-delay: {delay}\n").into_response(),
+                _ => designed_by("Ilse Varn"),
+            }
+        })
+        .await;
+        let site = site_on(&web).await;
+        let urls = Vec::from_iter((0..3).map(|n| format!("{}/page/{n}", web.mock.url)));
+        let job = research(&site.serve().await, json!({"urls": urls})).await;
+        let pages = web.asked("/page");
+        assert_eq!(pages.len(), fetched);
+        assert!(
+            pages[fetched - 1].at - web.asked("/robots.txt")[0].at >= Duration::from_secs(fetched as u64 - 1)
+        );
+        assert_eq!(warnings(&job).contains("asks for 3600 s between pages"), fetched == 1);
+    }
+}
+
+#[tokio::test]
+async fn a_proxy_gets_the_fetches_and_webhooks_that_the_address_guard_lets_through_and_no_others() {
+    let proxy = Recorder::start(async |seen: Seen| match seen.path.as_str() {
+        "/moved" => Redirect::temporary("http://localhost:9/inside").into_response(),
+        "/robots.txt" => StatusCode::NOT_FOUND.into_response(),
+        _ => designed_by("Ilse Varn"),
+    })
+    .await;
+    let mut site = Site::new(BINARY).await;
+    // The proxy's own address is not allowed. Nothing listens at the pages' addresses, and only the proxy is dialled.
+    site.set("INQUIRO_FETCH_PROXY", proxy.mock.url.replace("://", "://me:secret@"))
+        .set("INQUIRO_FETCH_ALLOW", "127.0.0.9");
+    let urls = ["http://127.0.0.9/page", "http://127.0.0.9/moved", "http://localhost:9/inside"];
+    let service = site.serve().await;
+    let request = |hook| json!({"query": QUESTION, "sources": {"urls": urls}, "max_iterations": 1, "webhook_url": hook});
+    let job = service.research(request("http://localhost:9/inside")).await;
+    assert!(text(&job["report"]["claims"][0]["text"]).contains("Ilse Varn"));
+    assert_eq!(warnings(&job).matches("localhost is not a public address").count(), 2, "{job}");
+    let refusal = async || {
+        service
+            .read(text(&job["id"]), "/webhooks")
+            .await
+            .to_string()
+            .contains("not a public address")
+            .then_some(())
+    };
+    inquiro_testkit::eventually("the webhook's refusal", refusal).await;
+    service.research(request("http://127.0.0.9/hook")).await;
+    inquiro_testkit::eventually("the webhook", async || proxy.asked("/hook").pop()).await;
+    assert_eq!(proxy.asked("/page")[0].headers["proxy-authorization"], "Basic bWU6c2VjcmV0");
+    assert!(proxy.asked("/inside").is_empty());
+}
+
+#[tokio::test]
+async fn a_busy_wikipedia_is_asked_again_and_its_infoboxes_are_read() {
+    static WAS_ASKED: AtomicBool = AtomicBool::new(false);
+    let web = Recorder::start(async |seen: Seen| {
+        let markup = "<table class='infobox'><tr><th>Designed by</th><td>Ilse Varn</td></tr></table><p>Skarn is a lighthouse.</p>";
+        json_reply(200, match seen.query["action"].as_str() {
+            "parse" => json!({"parse": {"text": {"*": markup}}}),
+            _ if WAS_ASKED.swap(true, Ordering::SeqCst) => json!({"query": {"search": [{"title": "Skarn lighthouse"}]}}),
+            _ => json!({"error": {"code": "cirrussearch-too-busy-error", "info": "Search is too busy."}}),
+        })
+    })
+    .await;
+    let site = site_on(&web).await;
+    let service = site.serve().await;
+    let job = research(&service, json!({"web": ["wikipedia"]})).await;
+    assert_eq!(job["warnings"], json!([]));
+    assert!(text(&job["report"]["markdown"]).contains("Designed by: Ilse Varn"), "{job}");
+}
+
+#[tokio::test]
+async fn doctor_reads_a_page_that_a_search_found() {
+    let web = Recorder::start(providers).await;
+    let mut site = Site::new(BINARY).await;
+    let refused =
+        site.set("INQUIRO_SEARXNG_URL", format!("{}/searxng", web.mock.url)).run(&["doctor"]).await.stdout;
+    assert!(
+        refused.contains("FAIL  page from searxng") && refused.contains("INQUIRO_FETCH_PROXY"),
+        "{refused}"
+    );
+    let allowed = site.set("INQUIRO_FETCH_ALLOW", "127.0.0.1").succeed(&["doctor"]).await.stdout;
+    assert!(allowed.contains("/page/searxng was read"), "{allowed}");
 }

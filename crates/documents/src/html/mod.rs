@@ -3,6 +3,7 @@
 mod marks;
 mod tables;
 mod whole;
+pub(crate) mod wiki;
 
 use std::collections::HashMap;
 

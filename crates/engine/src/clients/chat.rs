@@ -11,13 +11,15 @@ use inquiro_workflow::budget::{Cost, Price, Role, Usage};
 use tracing::{Instrument, info_span};
 use tracing_opentelemetry::OpenTelemetrySpanExt;
 
-use super::limiter::{Limiter, RetryKind};
+use super::limiter::{Callee, Limiter, RetryKind};
 use super::{CallOutcome, Down};
 use crate::trace;
 
 /// The longest pause that a call waits out. With a fallback at hand it is less patient.
 const PATIENCE: Duration = Duration::from_secs(15 * 60);
 const PATIENCE_WITH_FALLBACK: Duration = Duration::from_secs(60);
+
+const PROBE_TOKENS: u64 = 4096;
 
 pub struct Model {
     pub client: Box<dyn ChatModel>,
@@ -85,8 +87,8 @@ impl Models {
 
     /// Whether every role has a model whose account lets it work.
     pub(crate) async fn accept_calls(&self) -> bool {
-        for role in self.by_role.keys() {
-            if self.chat(*role, &Model::probe()).await.is_fatal {
+        for (role, model) in &self.by_role {
+            if self.chat(*role, &model.probe()).await.is_fatal {
                 return false;
             }
         }
@@ -95,8 +97,8 @@ impl Models {
 }
 
 impl Model {
-    /// The smallest call that shows whether a model works.
-    pub fn probe() -> ChatRequest {
+    /// The smallest call that shows whether a model works. It has room to think first.
+    pub fn probe(&self) -> ChatRequest {
         let schema = serde_json::json!({
             "type": "object", "properties": {"ok": {"type": "boolean"}}, "required": ["ok"], "additionalProperties": false,
         });
@@ -104,7 +106,7 @@ impl Model {
             system: r#"Reply with this JSON only: {"ok":true}"#.into(),
             messages: vec![Message::user("Ready?")],
             expected: Expected::Json { name: "probe", schema },
-            max_output_tokens: 32,
+            max_output_tokens: PROBE_TOKENS.min(self.client.info().window / 2),
             min_output_tokens: 32,
         }
     }
@@ -129,9 +131,14 @@ impl Model {
             // With `NoReply` another try needs a reservation of its own, so it is the job's to make.
             _ => RetryKind::Final,
         };
+        let callee = || Callee {
+            name: info.label(),
+            when_refused: "lower INQUIRO_MODEL_CONCURRENCY, set INQUIRO_MODEL_FALLBACK, or raise the account's limit",
+            when_full: "raise INQUIRO_MODEL_CONCURRENCY if its server can take more at once",
+        };
         let result = self
             .limiter
-            .run(patience, || self.client.chat(request), retry_kind)
+            .run(patience, callee, || self.client.chat(request), retry_kind)
             .instrument(span.clone())
             .await;
         let paused = || ChatError {

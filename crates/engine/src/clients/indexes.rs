@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use inquiro_encoders::EMBEDDER;
-use inquiro_evidence::{Notice, Source};
+use inquiro_evidence::{Code, Notice, Source};
 use inquiro_sources::index::{self, Earlier, Update, Vectors};
 use inquiro_sources::listing::Listing;
 use inquiro_sources::query::Query;
@@ -13,7 +13,7 @@ use inquiro_sources::rank::Ranked;
 use inquiro_store::Store;
 use inquiro_store::collections::CatalogEntry;
 use inquiro_store::jobs::Pin;
-use inquiro_text::is_english;
+use inquiro_text::{error_chain, is_english};
 use inquiro_workflow::request::Sources;
 use parking_lot::Mutex;
 use tracing::{Instrument, info_span};
@@ -26,6 +26,8 @@ use crate::retry::retry_transient;
 
 const TEXTS_PER_FETCH: usize = 100;
 const BYTES_PER_FETCH: usize = 8 << 20;
+
+const PROBE_BYTES: usize = 1 << 20;
 
 type Slot = Arc<tokio::sync::Mutex<Option<Arc<OpenIndex>>>>;
 
@@ -146,6 +148,14 @@ impl Indexes {
         }
     }
 
+    pub(crate) async fn can_write(&self) -> bool {
+        let probe = self.folder.join("probe");
+        let _ = tokio::fs::create_dir_all(&self.folder).await;
+        let written = tokio::fs::write(&probe, vec![1; PROBE_BYTES]).await;
+        let _ = tokio::fs::remove_file(probe).await;
+        written.is_ok()
+    }
+
     fn slot(&self, collection: Uuid) -> Slot {
         self.open.lock().entry(collection).or_default().clone()
     }
@@ -189,7 +199,7 @@ impl Indexes {
         replaced.iter().for_each(|replaced| replaced.embedding.cancel());
         let vectors = replaced
             .map_or_else(|| Arc::new(Vectors::new(&folder, EMBEDDER.revision)), |own| own.vectors.clone());
-        let mut update = blocking(move || Update::begin(&folder, earlier)).await?.map_err(internal)?;
+        let mut update = blocking(move || Update::begin(&folder, earlier)).await?.map_err(unwritable)?;
         // Read under the index's lock, or a process with an older list could undo a newer one's work.
         let (version, catalog) = retry_transient(|| store.catalog(pin.id))
             .await
@@ -219,15 +229,21 @@ impl Indexes {
                     .try_for_each(|source| update.add(source, &contents[&source.hash]))
                     .map(|()| update)
             };
-            update = blocking(add).await?.map_err(internal)?;
+            update = blocking(add).await?.map_err(unwritable)?;
         }
         let wanted: BTreeSet<u64> = entries.iter().map(|(key, _)| *key).collect();
         let finish = move || {
-            vectors.keep_only(&wanted).map_err(internal)?;
-            Ok(OpenIndex::new(version, entries, update.finish(&wanted).map_err(internal)?, vectors))
+            vectors.keep_only(&wanted).map_err(unwritable)?;
+            Ok(OpenIndex::new(version, entries, update.finish(&wanted).map_err(unwritable)?, vectors))
         };
         blocking(finish).await?
     }
+}
+
+fn unwritable(error: impl std::error::Error) -> Notice {
+    let message =
+        format!("an index cannot be written ({}); free the disk of INQUIRO_DATA_DIR", error_chain(&error));
+    Notice::of(Code::IndexUnwritable, message)
 }
 
 pub(super) fn gone(name: &str) -> Notice {

@@ -4,11 +4,14 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use backon::{BackoffBuilder, ExponentialBuilder};
+use inquiro_workflow::Timestamp;
+use inquiro_workflow::job::Wait;
 use parking_lot::{Mutex, MutexGuard};
 use tokio::sync::{Notify, Semaphore, SemaphorePermit};
-use tokio::time::{Instant, sleep, timeout};
+use tokio::time::{Instant, timeout};
 
 use crate::pace::Pace;
+use crate::{now, waits};
 
 /// A call that has been refused this often is not going to get through.
 const MAX_REFUSALS: usize = 30;
@@ -20,6 +23,13 @@ pub(super) enum RetryKind {
     Final,
 }
 
+/// Who is called, and what helps when calls to it must wait.
+pub(super) struct Callee {
+    pub name: String,
+    pub when_refused: &'static str,
+    pub when_full: &'static str,
+}
+
 pub struct Limiter {
     slots: Arc<Semaphore>,
     /// First come, first served, so that no job starves.
@@ -27,6 +37,7 @@ pub struct Limiter {
     pace: Mutex<Pace>,
     call_ended: Notify,
     since: Instant,
+    created_at: Timestamp,
 }
 
 impl Limiter {
@@ -37,6 +48,7 @@ impl Limiter {
             pace: Mutex::new(Pace::at_most_every(min_interval)),
             call_ended: Notify::new(),
             since: Instant::now(),
+            created_at: now(),
         }
     }
 
@@ -50,6 +62,7 @@ impl Limiter {
     pub(super) async fn run<T, E, F: Future<Output = Result<T, E>>>(
         &self,
         patience: Duration,
+        callee: impl Fn() -> Callee,
         call: impl Fn() -> F,
         retry_kind: impl Fn(&E) -> RetryKind,
     ) -> Option<Result<T, E>> {
@@ -60,7 +73,7 @@ impl Limiter {
             .build();
         let mut refusals = 0;
         loop {
-            let (turn, slot) = self.turn(patience).await?;
+            let (turn, slot) = waits::shown(self.turn(patience), || self.wait(callee())).await?;
             let result = call().await;
             let retry_kind = result.as_ref().err().map_or(RetryKind::Final, &retry_kind);
             if let RetryKind::RateLimited(wait) = retry_kind {
@@ -70,7 +83,10 @@ impl Limiter {
             drop((turn, slot));
             match retry_kind {
                 RetryKind::RateLimited(_) if refusals < MAX_REFUSALS => {}
-                RetryKind::Transient if let Some(pause) = pauses.next() => sleep(pause).await,
+                RetryKind::Transient if let Some(pause) = pauses.next() => {
+                    let message = format!("a call to {} failed, and is tried again", callee().name);
+                    Box::pin(waits::pause(pause, "retrying", message)).await;
+                }
                 _ => return Some(result),
             }
         }
@@ -89,6 +105,21 @@ impl Limiter {
                     let _ = timeout(wait, self.call_ended.notified()).await;
                 }
             }
+        }
+    }
+
+    fn wait(&self, Callee { name, when_refused, when_full }: Callee) -> Wait {
+        let resumed = self.pace().resumed();
+        let paused_until = resumed.filter(|resumed| *resumed > self.since.elapsed());
+        let is_full = paused_until.is_none() && self.slots.available_permits() == 0;
+        let (code, message) = match resumed.filter(|_| !is_full) {
+            Some(_) => ("rate_limited", format!("{name} has refused calls for their rate; {when_refused}")),
+            None => ("in_line", format!("other calls to {name} are ahead; {when_full}")),
+        };
+        Wait {
+            code: code.into(),
+            message,
+            next_try_at: paused_until.and_then(|time| self.created_at.checked_add(time)),
         }
     }
 

@@ -14,7 +14,7 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use inquiro_documents::Extractor;
-use inquiro_evidence::Notice;
+use inquiro_evidence::{Code, Notice};
 use inquiro_research::{Call, CallError, Reply, Target};
 use inquiro_sources::web::Filter;
 use inquiro_store::jobs::Pin;
@@ -78,6 +78,8 @@ pub(crate) struct CallOutcome {
 pub(crate) enum Down {
     Model,
     Search(String),
+    /// This node cannot write it.
+    Index,
 }
 
 impl CallOutcome {
@@ -94,7 +96,11 @@ impl CallOutcome {
     }
 
     fn free(result: Result<Reply, Notice>) -> Self {
-        Self::new(result.map_err(CallError::Failed), Usage::default())
+        let is_down = result.as_ref().is_err_and(|error| error.known_code() == Some(Code::IndexUnwritable));
+        Self {
+            down: is_down.then_some(Down::Index),
+            ..Self::new(result.map_err(CallError::Failed), Usage::default())
+        }
     }
 
     pub fn dropped(error: CallError) -> Self {
@@ -189,6 +195,17 @@ pub(crate) fn is_free_to_repeat(call: &Call) -> bool {
     matches!(call, Call::SearchCollection { .. })
 }
 
+/// Its name in the metrics. None for one that only works on what is at hand.
+pub(crate) fn kind_of(call: &Call) -> Option<&'static str> {
+    match call {
+        Call::Chat(..) => Some("model"),
+        Call::SearchWeb { .. } => Some("web_search"),
+        Call::SearchCollection { .. } => Some("collection_search"),
+        Call::Read(Target::Page(_), _) => Some("fetch"),
+        _ => None,
+    }
+}
+
 /// All but a model call are boxed, or the long wait for a model would carry room for the largest of them.
 pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutcome {
     let (clients, store) = (&engine.clients, &engine.store);
@@ -249,10 +266,10 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutc
             (Box::pin(texts::open(store, &scope.tenant, source, part, from)).await, 0)
         }
     };
-    CallOutcome::new(
-        result.map(Reply::Passages).map_err(CallError::Failed),
-        Usage { searches, ..Usage::default() },
-    )
+    CallOutcome {
+        usage: Some(Usage { searches, ..Usage::default() }),
+        ..CallOutcome::free(result.map(Reply::Passages))
+    }
 }
 
 /// Keeps work that needs the CPU or the disk off the async threads.

@@ -4,7 +4,7 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use inquiro_documents::{Document, Link, Origin};
+use inquiro_documents::{Document, Format, Link, Origin};
 use inquiro_evidence::{Code, Notice, Source};
 use inquiro_research::{CallError, Reply};
 use inquiro_sources::query::Query;
@@ -18,9 +18,9 @@ use parking_lot::Mutex;
 use serde_json::json;
 use tracing::{Instrument, info_span};
 
-use super::{CallOutcome, Scope, internal, texts};
+use super::{CallOutcome, Clients, Scope, internal, texts};
 use crate::retry::retry_transient;
-use crate::{Engine, trace};
+use crate::{Engine, trace, waits};
 
 /// For how long a page that failed is not asked for again, so that each subtask does not wait for it anew.
 const FAILURE_MEMORY: Duration = Duration::from_secs(120);
@@ -110,7 +110,7 @@ async fn cached_or_fetched(
     {
         return Ok(Err(error.clone()));
     }
-    let (url, document) = match fetch(engine, hit, filter).await {
+    let (url, document) = match engine.clients.fetch(hit, filter).await {
         Ok(page) => page,
         Err(error) => return Ok(Err(failure.insert((Instant::now(), error)).1.clone())),
     };
@@ -142,27 +142,28 @@ pub(super) async fn keep(
     Ok(page)
 }
 
-async fn fetch(engine: &Engine, hit: &Hit, filter: Filter<'_>) -> Result<(String, Document), WebError> {
-    let clients = &engine.clients;
-    if clients.web.is_offline {
-        return Err(WebError::permanent("INQUIRO_OFFLINE is set"));
+impl Clients {
+    /// A page and the address that it came from, with no cache.
+    pub async fn fetch(&self, hit: &Hit, filter: Filter<'_>) -> Result<(String, Document), WebError> {
+        if self.web.is_offline {
+            return Err(WebError::permanent("INQUIRO_OFFLINE is set"));
+        }
+        let read = async |origin, bytes| {
+            self.extractor.read_fetched(origin, bytes).await.map_err(WebError::permanent)
+        };
+        if hit.is_wiki_page {
+            let wikipedia = self.web.named("wikipedia").map_err(WebError::permanent)?;
+            let markup = wikipedia.limited(|| wikipedia.client.wiki_page(&hit.title)).await?;
+            let origin =
+                Origin { format: Format::WikiPage, name: hit.title.clone(), charset: Some("utf-8".into()) };
+            return Ok((hit.url.clone(), read(origin, markup.into()).await?));
+        }
+        let pause = |time, why| waits::pause(time, "crawl_delay", why);
+        let mut page = self.pages.fetcher.fetch(&hit.url, &filter, pause).await?;
+        let mut origin = Origin::of_page(&page.url, &page.content_type).map_err(WebError::permanent)?;
+        if !hit.title.is_empty() {
+            origin.name = hit.title.clone();
+        }
+        Ok((page.url.to_string(), read(origin, std::mem::take(&mut page.bytes)).await?))
     }
-    if hit.is_wiki_page {
-        let wikipedia = clients.web.named("wikipedia").map_err(WebError::permanent)?;
-        return Ok((
-            hit.url.clone(),
-            wikipedia.limited(|| wikipedia.client.read_wiki_page(&hit.title)).await?,
-        ));
-    }
-    let mut page = clients.pages.fetcher.fetch(&hit.url, &filter).await?;
-    let mut origin = Origin::of_page(&page.url, &page.content_type).map_err(WebError::permanent)?;
-    if !hit.title.is_empty() {
-        origin.name = hit.title.clone();
-    }
-    let document = clients
-        .extractor
-        .read_fetched(origin, std::mem::take(&mut page.bytes))
-        .await
-        .map_err(WebError::permanent)?;
-    Ok((page.url.to_string(), document))
 }

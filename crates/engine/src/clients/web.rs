@@ -10,7 +10,7 @@ use inquiro_workflow::budget::{Price, Usage};
 use inquiro_workflow::request::JobRequest;
 use tracing::{Instrument, info_span};
 
-use super::limiter::{Limiter, RetryKind};
+use super::limiter::{Callee, Limiter, RetryKind};
 use super::{CallOutcome, Down};
 use crate::trace;
 
@@ -127,8 +127,14 @@ impl Search {
             WebErrorKind::TimedOut if !self.client.provider.needs_key() => RetryKind::Transient,
             WebErrorKind::TimedOut | WebErrorKind::Permanent => RetryKind::Final,
         };
-        let result = self.limiter.run(PATIENCE, call, retry_kind).await;
-        let message = "it is rate limited, and asked for a long pause".into();
+        let callee = || Callee {
+            name: self.client.provider.to_string(),
+            when_refused: self.client.provider.rate_advice(),
+            when_full: "it asks for few at a time, so lower INQUIRO_MAX_RUNNING_JOBS or use another provider",
+        };
+        let result = self.limiter.run(PATIENCE, callee, call, retry_kind).await;
+        let message =
+            format!("it is rate limited, and asked for a long pause; {}", self.client.provider.rate_advice());
         result.unwrap_or(Err(WebError { kind: WebErrorKind::RateLimited(None), message }))
     }
 }

@@ -8,17 +8,19 @@ use inquiro_evidence::Notice;
 use inquiro_llm::ChatRequest;
 use inquiro_research::{Call, CallError, Reply};
 use inquiro_store::commit::StoredCall;
+use inquiro_store::queue::Queue;
 use inquiro_workflow::budget::{Cost, Purpose, Role};
 use inquiro_workflow::job::{Event, Halt};
 use inquiro_workflow::step::StepId;
+use opentelemetry::trace::FutureExt as _;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use tracing::Instrument;
 
 use super::{Driver, Reservation, sleep_until};
 use crate::clients::{self, CallOutcome, Down};
-use crate::now;
 use crate::port::{Caller, Message};
+use crate::waits::{WATCHER, Watcher};
+use crate::{Fault, now};
 
 /// A call that fails at once takes less than this, with its retries.
 const QUICK_FAILURE: Duration = Duration::from_secs(10);
@@ -29,6 +31,13 @@ impl Driver {
     pub(super) fn on_message(&mut self, message: Message) {
         match message {
             Message::Warning(warning) => self.job.warn(warning),
+            Message::Waiting(number, wait) => {
+                match wait {
+                    Some(wait) => self.long_waits.insert(number, wait),
+                    None => self.long_waits.remove(&number),
+                };
+                self.job.set_waiting(self.long_waits.values().next().cloned(), now());
+            }
             Message::Call(call, caller) => {
                 let stored = self.replay.remove(&(caller.attempt.clone(), caller.key.clone()));
                 match stored.and_then(|result| serde_json::from_str(&result).ok()) {
@@ -113,8 +122,11 @@ impl Driver {
         } else {
             CancellationToken::new()
         };
+        let watcher = Watcher { step: caller.trace.clone(), driver: self.outbox.clone() };
         self.in_flight.spawn(async move {
-            let work = AssertUnwindSafe(Box::pin(clients::make(&engine, &scope, *call)).instrument(caller.span.clone()));
+            let (kind, started) = (clients::kind_of(&call), Instant::now());
+            let work = Box::pin(clients::make(&engine, &scope, *call)).with_context(caller.trace.clone());
+            let work = AssertUnwindSafe(WATCHER.scope(watcher, work));
             let outcome = tokio::select! {
                 biased;
                 () = stop.cancelled() => CallOutcome::dropped(CallError::Halted(Halt::FinishedEarly)),
@@ -128,6 +140,7 @@ impl Driver {
                     outcome.unwrap_or_else(|_| CallOutcome::dropped(CallError::Failed(Notice::new("internal_error", "a call panicked"))))
                 }
             };
+            engine.metrics.call_ended(kind, started.elapsed());
             (caller, reservation, outcome)
         });
     }
@@ -150,15 +163,21 @@ impl Driver {
         outcome.warnings.into_iter().for_each(|warning| self.job.warn(warning));
         match &outcome.result {
             Err(CallError::Failed(error)) if outcome.is_fatal => {
-                let is_first = self.engine.circuit_breaker.trip(error);
-                self.apply(
-                    if is_first { Event::Failed(error.clone()) } else { Event::Postponed(error.clone()) },
-                    None,
-                );
+                // The first job fails, so that someone hears of it.
+                let is_first = self.engine.circuit_breaker.trip(Fault::Model, error);
+                self.apply(if is_first {
+                    Event::Failed(error.clone())
+                } else {
+                    Event::Postponed(error.clone())
+                });
                 return self.stalled.push(caller);
             }
             Err(CallError::Failed(error)) if let Some(down) = outcome.down => {
                 let is_model = matches!(down, Down::Model);
+                // Only a service has peers that can take its jobs.
+                if matches!(down, Down::Index) && self.engine.queue == Queue::Shared {
+                    self.engine.circuit_breaker.trip(Fault::IndexDisk, error);
+                }
                 if self.cannot_do_without(down) {
                     // Calls that hang side by side cost their time once.
                     let since =

@@ -6,7 +6,7 @@
 
 mod calls;
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
 use std::sync::Arc;
 use std::time::Duration;
@@ -20,13 +20,13 @@ use inquiro_store::StoreError;
 use inquiro_store::commit::{Commit, StoredCall};
 use inquiro_store::jobs::{Command, Loaded};
 use inquiro_workflow::budget::{Cost, Role};
-use inquiro_workflow::job::{Event, Job, Status};
+use inquiro_workflow::job::{Event, Job, Status, Wait};
 use inquiro_workflow::step::{Outcome, Step, StepId, Work};
+use opentelemetry::trace::FutureExt as _;
 use tokio::sync::mpsc;
 use tokio::task::JoinSet;
 use tokio::time::Instant;
 use tokio_util::sync::CancellationToken;
-use tracing::{Instrument, Span};
 
 use crate::clients::{CallOutcome, Scope};
 use crate::guard::Guard;
@@ -38,7 +38,7 @@ use crate::{Engine, now};
 
 const LINGER: Duration = Duration::from_millis(5);
 
-type StepEnd = (StepId, String, Span, Result<Outcome, Notice>);
+type StepEnd = (StepId, String, Result<Outcome, Notice>);
 
 /// What a paid call has reserved, and for which role.
 type Reservation = Option<(Role, Cost)>;
@@ -65,6 +65,8 @@ pub(crate) struct Driver {
     has_progress: bool,
     stop_research: CancellationToken,
     searches_down: HashSet<String>,
+    /// The job shows the oldest.
+    long_waits: BTreeMap<u64, Wait>,
     /// A provider is down. No call starts, and the job goes back to the queue once those in flight are stored.
     outage: Option<Notice>,
     /// They get no reply, and ask again when the job is next claimed.
@@ -98,7 +100,7 @@ impl Driver {
         if has_commands {
             driver.apply_commands().await?;
         }
-        let steps = driver.apply(Event::Claimed { analyst, settings }, None);
+        let steps = driver.apply(Event::Claimed { analyst, settings });
         if lease.epoch > 1 {
             let stored = retry_transient(|| driver.engine.store.stored_calls(lease.job, &steps)).await?;
             driver.replay = stored.into_iter().map(|call| ((call.step, call.key), call.result)).collect();
@@ -107,7 +109,7 @@ impl Driver {
             driver.settle();
             let is_drained = driver.in_flight.is_empty() && driver.awaiting_commit.is_empty();
             if let Some(outage) = driver.outage.take_if(|_| is_drained) {
-                driver.apply(Event::Outage(outage), None);
+                driver.apply(Event::Outage(outage));
             }
             if !driver.may_linger() && !driver.commit().await? {
                 return Ok(());
@@ -134,6 +136,7 @@ impl Driver {
         let id = held_lease.lease.job;
         let Loaded { tenant, setup, commands_done, job, .. } = loaded;
         let (outbox, inbox) = mpsc::unbounded_channel();
+        let trace = JobTrace::new(id, &setup);
         let context = JobContext {
             request: job.request.clone(),
             report_spec: job.request.report_spec(),
@@ -150,7 +153,7 @@ impl Driver {
             held_lease,
             context: Arc::new(context),
             scope: Arc::new(Scope { job: id, tenant, pins: setup.collections, request: job.request.clone() }),
-            trace: JobTrace::new(id, &setup.traceparent),
+            trace,
             job,
             commands_done,
             steps: FuturesUnordered::new(),
@@ -166,6 +169,7 @@ impl Driver {
             has_progress: false,
             stop_research: CancellationToken::new(),
             searches_down: HashSet::new(),
+            long_waits: BTreeMap::new(),
             outage: None,
             stalled: vec![],
             outage_counted: Instant::now(),
@@ -221,7 +225,7 @@ impl Driver {
         let lease = &self.held_lease.lease;
         let is_ours = retry_transient(|| engine.store.commit(lease, commit)).await?;
         if is_ours {
-            engine.metrics.committed(&job.state);
+            engine.observe(&self.trace, job, &changes);
         }
         if has_progress {
             self.held_lease.clear_of_suspicion();
@@ -236,7 +240,7 @@ impl Driver {
             if let Command::Finish = command {
                 self.stop_research.cancel();
             }
-            self.apply(command.into(), None);
+            self.apply(command.into());
         }
         Ok(())
     }
@@ -251,17 +255,21 @@ impl Driver {
     }
 
     /// Starts the steps that `event` calls for, and returns their names among stored calls.
-    fn apply(&mut self, event: Event, evaluation: Option<&Span>) -> Vec<String> {
-        let evaluated = self.job.iterations.len();
+    fn apply(&mut self, event: Event) -> Vec<String> {
+        let may_drop_subtasks = matches!(event, Event::StepFinished(StepId::Plan, _));
+        let mut started = if may_drop_subtasks { trace::subtask_spans(&self.job) } else { vec![] };
         let steps = self.job.apply(event, now()).or_else(|error| self.job.apply(Event::Failed(error), now()));
-        for record in &self.job.iterations[evaluated..] {
-            self.trace.evaluated(record, evaluation);
+        if !started.is_empty() {
+            // What a new plan has dropped will not be there to be sent at the end.
+            let kept = trace::subtask_spans(&self.job);
+            started.retain(|span| kept.iter().all(|other| other.place != span.place));
+            self.trace.send_all(started);
         }
         steps.unwrap_or_default().into_iter().map(|step| self.start(step)).collect()
     }
 
     fn start(&mut self, step: Step) -> String {
-        let (id, attempt, span) = (step.id, step.name.clone(), self.trace.step(&step));
+        let (id, attempt) = (step.id, step.name.clone());
         let deadline = matches!(id, StepId::Subtask(_)).then(|| Instant::now() + self.engine.subtask_time);
         let is_script = matches!(step.work, Work::Compute { .. });
         let guard = step.label.map(|label| Guard::new(self.job.request.clone(), label, is_script));
@@ -271,6 +279,7 @@ impl Driver {
             deadline,
             driver: self.outbox.clone(),
             guard,
+            trace: self.trace.step(&self.job, id),
             made: Default::default(),
         };
         let (engine, mut context) = (self.engine.clone(), self.context.clone());
@@ -279,15 +288,15 @@ impl Driver {
             (own.guidance, own.label) = (step.guidance, step.label);
         }
         self.steps.push(Box::pin(async move {
-            let work = engine.analyst.run(step.work, &context, &port).instrument(span.clone());
+            let work = engine.analyst.run(step.work, &context, &port).with_context(port.trace.clone());
             let panicked = |_| Err(Notice::new("internal_error", format!("step {id} panicked")));
             let result = AssertUnwindSafe(work).catch_unwind().await.unwrap_or_else(panicked);
-            (id, port.attempt, span, result)
+            (id, port.attempt, result)
         }));
         attempt
     }
 
-    fn on_step_end(&mut self, (id, attempt, span, result): StepEnd) {
+    fn on_step_end(&mut self, (id, attempt, result): StepEnd) {
         // Its warnings belong before its end, and its outcome makes its calls needless to keep.
         while let Ok(message) = self.inbox.try_recv() {
             self.on_message(message);
@@ -295,11 +304,10 @@ impl Driver {
         self.unsaved.retain(|call| call.step != attempt);
         self.replay.retain(|(step, _), _| *step != attempt);
         (self.needs_commit, self.has_progress) = (true, true);
-        let event = result.map(|outcome| Event::StepFinished(id, outcome)).unwrap_or_else(|error| {
-            trace::mark_failed(&span, &error.code);
-            Event::step_failed(id, error)
+        self.apply(match result {
+            Ok(outcome) => Event::StepFinished(id, outcome),
+            Err(error) => Event::step_failed(id, error),
         });
-        self.apply(event, Some(&span).filter(|_| id == StepId::Evaluate));
     }
 }
 

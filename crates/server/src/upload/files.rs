@@ -8,7 +8,8 @@ use axum::http::StatusCode;
 use inquiro_documents::{Entry, File, Origin, Spool};
 use inquiro_evidence::{Notice, digest};
 use inquiro_store::upload::NewDocument;
-use inquiro_text::one_line;
+use inquiro_text::{one_line, shorten};
+use inquiro_workflow::limits::check_label;
 
 use super::{BATCH, FailedFile, Target, Upload, new_document, no_documents};
 use crate::problem::Problem;
@@ -118,6 +119,10 @@ async fn read(
             ));
             continue;
         };
+        if let Err(refusal) = check_label("its name", &id) {
+            failed.push(FailedFile::new(&shorten(&id, 500), UNREADABLE, refusal));
+            continue;
+        }
         let id = file_ids.unique(&id);
         let bytes = field.bytes().await.map_err(unreadable)?;
         names.push((id.clone(), digest(&bytes)));

@@ -7,6 +7,7 @@ use inquiro_documents::{Document, Metadata};
 use inquiro_evidence::digest;
 use inquiro_store::upload::NewDocument;
 use inquiro_text::shorten;
+use inquiro_workflow::limits::check_label;
 use serde::Deserialize;
 use serde_json::value::RawValue;
 use serde_json::{Value, json};
@@ -115,6 +116,9 @@ fn check(item: &str) -> Result<Checked, Problem> {
         Some(text) if text.starts_with('{') => input::parse_json(text)?,
         Some(_) => return Err(Problem::invalid("metadata: it must be a JSON object")),
     };
+    for (name, label) in [("`id`", &given_id), ("`title`", &input.title), ("`url`", &input.url)] {
+        check_label(name, label.as_deref().unwrap_or_default())?;
+    }
     input::refuse_nul(&json!({"id": given_id, "url": input.url, "metadata": metadata}))?;
     if !input.text.contains(|c: char| !c.is_whitespace() && !"\0\u{feff}".contains(c)) {
         return Err(Problem::invalid("it holds no text"));

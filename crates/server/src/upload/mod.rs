@@ -10,6 +10,7 @@ use axum::http::header::CONTENT_TYPE;
 use inquiro_documents::Document;
 use inquiro_evidence::{Notice, Source};
 use inquiro_store::upload::{self as stored, NewDocument};
+use inquiro_workflow::limits::check_label;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
 
@@ -70,6 +71,7 @@ pub async fn add_documents(
     request: Request,
 ) -> Result<Json<Upload>, Problem> {
     collections::find(&api, &tenant, &name).await?;
+    check_label("`origin`", origin.as_deref().unwrap_or_default())?;
     let media_type = request.headers().get(CONTENT_TYPE).and_then(|kind| kind.to_str().ok());
     let media_type = media_type.unwrap_or_default().to_lowercase();
     let target = Target { api: &api, tenant: &tenant, collection: &name, origin: origin.as_deref() };

@@ -1,6 +1,6 @@
 import { h } from "./dom.js";
 import { empty, meter } from "./parts.js";
-import { percent, reason } from "./words.js";
+import { decision, percent } from "./words.js";
 
 /** @param {Schemas["Gap"]} gap */
 const gapItem = ({ critical, message }) => h("li", { dir: "auto" }, critical && h("em", { class: "tag" }, "critical"), message);
@@ -13,7 +13,7 @@ export function coverageHistory({ target, iterations }) {
     return h("div", { class: "round" },
       h("div", { class: "title" }, h("strong", {}, `Round ${iteration}`), h("span", {}, `${percent(coverage)}, for a target of ${percent(target)}`)),
       meter(coverage, target),
-      h("p", {}, `${should_continue ? "It went on" : "It stopped"} because ${reason(rules[0])}.`),
+      h("p", {}, `${should_continue ? "It went on" : "It stopped"} because ${decision({ should_continue, rules })}.`),
       gaps.length > 0 && h("details", { open: at === iterations.length - 1 },
         h("summary", {}, `Open gaps: ${gaps.length}`), h("ul", { class: "items" }, gaps.map(gapItem))));
   });

@@ -28,6 +28,10 @@ const outcomeBanner = ({ id, error, stopped, isReady }) => [
     `Research stopped because ${reason(stopped)}. `, h("a", { href: path`#/jobs/${id}/report` }, "Read the report")),
 ];
 
+/** @param {Job["waiting"]} wait */
+const waitBanner = (wait) => wait && h("p", { class: "banner unanswered" },
+  `Waiting: ${wait.message}.`, wait.next_try_at && ` Next try at ${new Date(wait.next_try_at).toLocaleTimeString()}.`);
+
 /** @param {Job["warnings"]} warnings */
 const warningList = (warnings) => warnings.length > 0 &&
   h("details", { class: "banner unanswered", open: warnings.length < 3 },
@@ -38,6 +42,7 @@ function researchView(current) {
   const open = (/** @type {string} */ id) => openSubtask(current(), id);
   const outcome = region(h("div", { role: "status" }), outcomeBanner);
   const waiting = region(h("div"), approval);
+  const heldUp = region(h("div", { role: "status" }), waitBanner);
   const warnings = region(h("div"), warningList);
   const tiles = region(h("div", { class: "tiles" }), spend);
   const plan = region(h("div", { class: "scroller" }), (/** @type {{subtasks: Subtask[], isOver: boolean}} */ { subtasks, isOver }) =>
@@ -50,6 +55,7 @@ function researchView(current) {
     const { job, plan: { subtasks } } = snapshot;
     outcome.update({ id: job.id, error: job.error, stopped: job.stop_reason, isReady: job.status === "completed" });
     waiting.update(job.status === "awaiting_approval" ? { id: job.id, plan: snapshot.plan } : null);
+    heldUp.update(job.waiting);
     warnings.update(job.warnings);
     tiles.update({ job, target: snapshot.coverage.target });
     plan.update({ subtasks, isOver: hasEnded(job) });
@@ -63,7 +69,7 @@ function researchView(current) {
       h("time", {}, new Date(event.at).toLocaleTimeString()), h("span", {}, shorten(eventText(event), 300))));
   };
   const element = [
-    outcome.element, waiting.element, warnings.element, tiles.element,
+    outcome.element, waiting.element, heldUp.element, warnings.element, tiles.element,
     card("Plan", plan.element), work.element,
     h("div", { class: "halves" }, card("Timeline", bars.element), card("Coverage", coverage.element)),
     h("details", { class: "card" }, h("summary", {}, "Activity"), log),

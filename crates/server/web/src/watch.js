@@ -2,7 +2,7 @@
 import { ApiError, followEvents, get, path } from "./api.js";
 import { hasEnded } from "./words.js";
 
-/** Spend changes with no event, and a failed read needs another try. */
+/** Spend, and a long stay in the queue, come with no event, and a failed read needs another try. */
 const POLL_MILLISECONDS = 2000;
 const MIN_GAP_MILLISECONDS = 250;
 
@@ -30,7 +30,7 @@ export async function watch(job, signal, on) {
   followEvents(job.id, signal, onEvent, on.connection).catch(on.error);
   for (let readAt = Date.now(); !hasEnded(job) && !signal.aborted; ) {
     await new Promise((resume) => setTimeout(resume, MIN_GAP_MILLISECONDS));
-    if (!isStale && (document.hidden || job.status !== "running" || Date.now() - readAt < POLL_MILLISECONDS)) continue;
+    if (!isStale && (document.hidden || !["running", "queued"].includes(job.status) || Date.now() - readAt < POLL_MILLISECONDS)) continue;
     [isStale, readAt] = [false, Date.now()];
     try {
       const snapshot = await readSnapshot(job.id);

@@ -13,7 +13,6 @@ const REASONS = {
   budget_exhausted: "the budget was spent",
   max_iterations: "the limit on iterations was reached",
   no_new_queries: "there was nothing new to search for",
-  still_learning: "the last round found more, and something is still open",
   low_first_pass: "the first pass covered less than half",
   critical_gaps: "a critical gap was open",
   below_target: "coverage was below its target",
@@ -60,12 +59,16 @@ const TOOL_VERBS = {
 /** @param {JobEvent["data"]} data */
 export const toolText = ({ tool, text }) => `${TOOL_VERBS[tool] ?? tool} ${text}`;
 
+/** @param {{should_continue?: boolean, rules?: string[]}} round */
+export const decision = ({ should_continue, rules = [] }) =>
+  should_continue && rules[0] === "coverage_met" ? "the last round found more, and something is still open" : reason(rules[0]);
+
 /** @param {JobEvent} event */
 export function eventText({ type, data }) {
   if (type === "subtask.started") return `Started ${data.id}: ${data.question}`;
   if (type === "subtask.tool_used") return `${data.id}: ${toolText(data)}`;
   if (type === "subtask.finished") return `${plain(data.status)} ${data.id}: ${data.answer ?? data.reason?.message ?? ""}`;
-  if (type === "coverage.evaluated") return `Coverage ${percent(data.coverage)}: ${reason(data.rules[0])}`;
+  if (type === "coverage.evaluated") return `Coverage ${percent(data.coverage)}: ${decision(data)}`;
   if (type === "research.stopped") return `Research stopped: ${reason(data.stop_reason)}`;
   const detail = data.message ?? data.reason ?? data.guidance ?? data.feedback ?? data.error?.message;
   return detail ? `${plain(type)}: ${asText(detail)}` : plain(type);

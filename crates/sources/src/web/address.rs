@@ -55,6 +55,15 @@ impl AddressGuard {
         };
         if self.permits(literal) { Ok(()) } else { Err(refusal(&literal.to_string())) }
     }
+
+    /// For a request through a proxy, which looks the name up again and may take any of its addresses.
+    pub(super) async fn check_name(&self, url: &Url) -> Result<(), String> {
+        let Some(Host::Domain(name)) = url.host() else { return self.check_literal(url) };
+        let mut found = tokio::net::lookup_host((name, 0)).await.map_err(|error| {
+            format!("{name} cannot be looked up here, so its address cannot be checked ({error})")
+        })?;
+        if found.all(|found| self.permits(found.ip())) { Ok(()) } else { Err(refusal(name)) }
+    }
 }
 
 fn refusal(host: &str) -> String {

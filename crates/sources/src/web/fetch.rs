@@ -18,6 +18,8 @@ use super::{AddressGuard, Filter, WebError, WebErrorKind};
 /// Only a few pages at once may grow past this, which bounds the memory that fetches hold.
 const ORDINARY_PAGE_BYTES: usize = 2 << 20;
 const LARGE_PAGES_AT_ONCE: usize = 4;
+/// A page whose turn under `Crawl-delay` is further off is not read.
+const LONGEST_CRAWL_WAIT: Duration = Duration::from_secs(120);
 const REMEMBERED_SITES: NonZeroUsize = NonZeroUsize::new(2000).unwrap();
 
 #[derive(Clone, Copy)]
@@ -40,11 +42,23 @@ pub struct Page {
 struct Site {
     turns: Semaphore,
     rules: tokio::sync::Mutex<Option<(Instant, Rules)>>,
+    next_start: Mutex<Instant>,
+}
+
+impl Site {
+    /// Books a start that keeps `delay` from the others, and says how far off it is.
+    fn book(&self, delay: Duration) -> Option<Duration> {
+        let (mut next, now) = (self.next_start.lock(), Instant::now());
+        let wait = Some(next.saturating_duration_since(now)).filter(|wait| *wait <= LONGEST_CRAWL_WAIT)?;
+        *next = now + wait + delay;
+        Some(wait)
+    }
 }
 
 pub struct Fetcher {
     http: reqwest::Client,
     guard: AddressGuard,
+    has_proxy: bool,
     limits: FetchLimits,
     sites: Mutex<LruCache<String, Arc<Site>>>,
     large_pages: Arc<Semaphore>,
@@ -54,16 +68,19 @@ impl Fetcher {
     pub fn new(
         http: reqwest::ClientBuilder,
         guard: AddressGuard,
+        proxy: Option<reqwest::Proxy>,
         limits: FetchLimits,
     ) -> reqwest::Result<Self> {
-        // A proxy would resolve names itself, out of the guard's sight.
-        let http = http
-            .no_proxy()
-            .redirect(reqwest::redirect::Policy::none())
-            .dns_resolver(guard.clone())
-            .build()?;
+        // A proxy resolves names itself, out of the guard's sight, so the usual variables name none here.
+        let (http, has_proxy) =
+            (http.no_proxy().redirect(reqwest::redirect::Policy::none()), proxy.is_some());
+        let http = match proxy {
+            Some(proxy) => http.proxy(proxy),
+            None => http.dns_resolver(guard.clone()),
+        };
         Ok(Self {
-            http,
+            http: http.build()?,
+            has_proxy,
             guard,
             limits,
             sites: Mutex::new(LruCache::new(REMEMBERED_SITES)),
@@ -78,24 +95,41 @@ impl Fetcher {
     }
 
     /// A request under the same guard as a fetch. It follows no redirect.
-    pub fn post(&self, url: &str) -> Result<reqwest::RequestBuilder, String> {
-        self.destination(url).map(|url| self.http.post(url))
+    pub async fn post(&self, url: &str) -> Result<reqwest::RequestBuilder, String> {
+        let url = self.destination(url)?;
+        self.check_address(&url).await.map(|()| self.http.post(url))
     }
 
-    /// The address, the filter and robots.txt are checked again at every redirect.
-    pub async fn fetch(&self, url: &str, filter: &Filter<'_>) -> Result<Page, WebError> {
+    /// With no proxy, a name is checked as it is resolved.
+    async fn check_address(&self, url: &Url) -> Result<(), String> {
+        if self.has_proxy { self.guard.check_name(url).await } else { self.guard.check_literal(url) }
+    }
+
+    /// The address, the filter and robots.txt are checked again at every redirect. `pause` waits, and is told why.
+    pub async fn fetch<F: Future<Output = ()>>(
+        &self,
+        url: &str,
+        filter: &Filter<'_>,
+        pause: impl Fn(Duration, String) -> F,
+    ) -> Result<Page, WebError> {
         let mut url = web_url(url).ok_or_else(|| WebError::permanent("it is not an http or https URL"))?;
         let mut time_left = self.limits.time;
         for _ in 0..=self.limits.redirects {
-            self.guard.check_literal(&url).map_err(WebError::permanent)?;
             if !filter.admits(url.as_str(), None) {
                 return Err(WebError::permanent(format!(
                     "the job's domain filters leave out {}",
                     url.host_str().unwrap_or_default()
                 )));
             }
+            self.check_address(&url).await.map_err(WebError::permanent)?;
             let site = self.site(&url);
-            self.check_robots(&site, &url).await?;
+            let delay = self.check_robots(&site, &url).await?;
+            if !delay.is_zero() {
+                let host = url.host_str().unwrap_or_default();
+                let why =
+                    format!("the robots.txt of {host} asks for {} s between pages", delay.as_secs_f32());
+                pause(site.book(delay).ok_or_else(|| WebError::permanent(&why))?, why).await;
+            }
             // Waiting for our own turn is not the page's fault, so it is not counted.
             let _turn = site.turns.acquire().await;
             let started = Instant::now();
@@ -126,10 +160,7 @@ impl Fetcher {
         let (mut bytes, mut room) = (Vec::new(), None);
         while let Some(chunk) = response.chunk().await? {
             if bytes.len() + chunk.len() > self.limits.bytes {
-                return Err(WebError::permanent(format!(
-                    "it is larger than the limit of {} bytes",
-                    self.limits.bytes
-                )));
+                return Err(WebError::too_large(self.limits.bytes));
             }
             if room.is_none() && bytes.len() + chunk.len() > ORDINARY_PAGE_BYTES {
                 room = self.large_pages.clone().acquire_owned().await.ok();
@@ -139,7 +170,8 @@ impl Fetcher {
         Ok(Ok(Page { url: url.clone(), content_type, bytes, _room: room }))
     }
 
-    async fn check_robots(&self, site: &Site, url: &Url) -> Result<(), WebError> {
+    /// Returns the time that the site asks for between pages.
+    async fn check_robots(&self, site: &Site, url: &Url) -> Result<Duration, WebError> {
         let mut known = site.rules.lock().await;
         let current = match known.take().filter(|(read_at, rules)| read_at.elapsed() < rules.lifetime()) {
             Some(current) => current,
@@ -148,13 +180,14 @@ impl Fetcher {
                 self.within(self.limits.time, self.read_robots(url)).await.unwrap_or_else(Rules::Unknown),
             ),
         };
-        known.insert(current).1.check(url)
+        let (_, rules) = known.insert(current);
+        rules.check(url).map(|()| rules.delay())
     }
 
     async fn read_robots(&self, page: &Url) -> Result<Rules, WebError> {
         let mut url = page.join("/robots.txt").map_err(WebError::permanent)?;
         for _ in 0..=self.limits.redirects.max(5) {
-            self.guard.check_literal(&url).map_err(WebError::permanent)?;
+            self.check_address(&url).await.map_err(WebError::permanent)?;
             let mut response = self.http.get(url).send().await?;
             if let Some(next) = redirect(&response)? {
                 url = next;
@@ -189,8 +222,13 @@ impl Fetcher {
     }
 
     fn site(&self, url: &Url) -> Arc<Site> {
-        let new =
-            || Arc::new(Site { turns: Semaphore::new(self.limits.per_host), rules: Default::default() });
+        let new = || {
+            Arc::new(Site {
+                turns: Semaphore::new(self.limits.per_host),
+                rules: Default::default(),
+                next_start: Mutex::new(Instant::now()),
+            })
+        };
         self.sites.lock().get_or_insert(url.origin().ascii_serialization(), new).clone()
     }
 }

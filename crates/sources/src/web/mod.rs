@@ -52,6 +52,10 @@ impl WebError {
         Self { kind: WebErrorKind::Permanent, message: message.to_string() }
     }
 
+    fn too_large(limit: usize) -> Self {
+        Self::permanent(format!("it is larger than the limit of {limit} bytes"))
+    }
+
     fn transient(message: impl ToString) -> Self {
         Self { kind: WebErrorKind::Transient, message: message.to_string() }
     }

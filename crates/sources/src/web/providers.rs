@@ -9,7 +9,7 @@ use inquiro_workflow::plan::question;
 use regex::Regex;
 use serde_json::Value;
 
-use super::{Hit, WebError};
+use super::{Hit, WebError, WebErrorKind};
 
 const MAX_SNIPPET_CHARS: usize = 3000;
 
@@ -63,6 +63,16 @@ impl Provider {
             Self::Arxiv => (1, Duration::from_secs(3)),
             Self::Wikipedia => (3, Duration::ZERO),
             _ => (1024, Duration::ZERO),
+        }
+    }
+
+    /// What helps when it refuses calls for their rate.
+    pub fn rate_advice(self) -> &'static str {
+        match self {
+            Self::Wikipedia => "it allows 10 requests a minute with no INQUIRO_CONTACT, and 200 with one",
+            Self::OpenAlex => "OPENALEX_API_KEY raises its limit",
+            Self::Searxng => "turn off the limiter in its settings.yml",
+            _ => "lower INQUIRO_MAX_RUNNING_JOBS, or raise the account's limit",
         }
     }
 
@@ -130,7 +140,15 @@ pub(super) fn read_json(body: &str) -> Result<Value, WebError> {
     let reply: Value = serde_json::from_str(body).unwrap_or_default();
     match complaint(&reply) {
         _ if !reply.is_object() => Err(WebError::transient("its reply is not a JSON object")),
-        Some(complaint) => Err(WebError::permanent(complaint)),
+        Some(complaint) => {
+            // MediaWiki's codes.
+            let kind = match reply["error"]["code"].as_str() {
+                Some("ratelimited") => WebErrorKind::RateLimited(None),
+                Some("cirrussearch-too-busy-error" | "maxlag") => WebErrorKind::Transient,
+                _ => WebErrorKind::Permanent,
+            };
+            Err(WebError { kind, message: complaint.into() })
+        }
         None => Ok(reply),
     }
 }

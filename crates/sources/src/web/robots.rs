@@ -26,6 +26,13 @@ impl Rules {
         Duration::from_secs(if matches!(self, Self::Unknown(_)) { 60 } else { 24 * 3600 })
     }
 
+    /// `Crawl-delay` is outside the RFC, but sites rely on it.
+    pub fn delay(&self) -> Duration {
+        let Self::Listed(robot) = self else { return Duration::ZERO };
+        let seconds = robot.delay.unwrap_or_default().min(self.lifetime().as_secs_f32());
+        Duration::try_from_secs_f32(seconds).unwrap_or_default()
+    }
+
     pub fn check(&self, url: &Url) -> Result<(), WebError> {
         match self {
             Self::Listed(robot) if !robot.allowed(url.as_str()) => {

@@ -1,6 +1,5 @@
 //! The client of one search provider.
 
-use inquiro_documents::Document;
 use reqwest::RequestBuilder;
 use serde_json::json;
 use url::Url;
@@ -15,6 +14,8 @@ pub struct Searcher {
     pub provider: Provider,
     pub base_url: Url,
     pub key: Option<String>,
+    /// Once decompressed.
+    pub max_reply_bytes: usize,
 }
 
 impl Searcher {
@@ -36,24 +37,12 @@ impl Searcher {
         Ok(hits)
     }
 
-    /// The text of a Wikipedia page.
-    pub async fn read_wiki_page(&self, title: &str) -> Result<Document, WebError> {
-        let request = self.wiki_api().query(&[
-            ("prop", "extracts"),
-            ("explaintext", "1"),
-            ("redirects", "1"),
-            ("titles", title),
-        ]);
+    /// The HTML of a Wikipedia page's body. Its plain `extracts` would lack every table and infobox.
+    pub async fn wiki_page(&self, title: &str) -> Result<String, WebError> {
+        let request = self.wiki_api("parse").query(&[("prop", "text"), ("redirects", "1"), ("page", title)]);
         let reply = read_json(&self.send(request).await?)?;
-        let page = reply["query"]["pages"].as_object().and_then(|pages| pages.values().next());
-        let extract = page.and_then(|page| page["extract"].as_str()).unwrap_or_default();
-        let paragraphs =
-            extract.lines().filter(|line| !line.is_empty()).map(|line| match line.strip_prefix("==") {
-                Some(heading) => format!("## {}", heading.trim_matches(['=', ' '])),
-                None => line.to_owned(),
-            });
-        Document::of_text(&paragraphs.collect::<Vec<_>>().join("\n\n"), Some(title), title)
-            .map_err(WebError::permanent)
+        let markup = reply["parse"]["text"]["*"].as_str();
+        markup.map(str::to_owned).ok_or_else(|| WebError::permanent("its reply holds no page"))
     }
 
     fn request(&self, query: String, filter: &Filter) -> RequestBuilder {
@@ -70,9 +59,13 @@ impl Searcher {
                 .header("x-subscription-token", key)
                 .header("accept", "application/json")
                 .query(&[("q", on_site.as_str()), ("count", &count), ("text_decorations", "false")]),
-            Provider::Tavily => post("/search")
-                .bearer_auth(key)
-                .json(&json!({"query": query, "max_results": HITS, "include_domains": include, "exclude_domains": exclude})),
+            Provider::Tavily => {
+                let mut body = json!({"query": query, "max_results": HITS, "include_domains": include, "exclude_domains": exclude});
+                if let Some(day) = filter.published_after() {
+                    body["start_date"] = json!(day);
+                }
+                post("/search").bearer_auth(key).json(&body)
+            }
             Provider::Exa => {
                 let mut body = json!({"query": query, "numResults": HITS, "contents": {"text": {"maxCharacters": 2000}}});
                 // It takes only one of the two lists.
@@ -85,22 +78,29 @@ impl Searcher {
                 }
                 post("/search").header("x-api-key", key).json(&body)
             }
-            Provider::Wikipedia => self.wiki_api().query(&[("list", "search"), ("srsearch", &query), ("srlimit", &count)]),
+            Provider::Wikipedia => {
+                self.wiki_api("query").query(&[("list", "search"), ("srsearch", &query), ("srlimit", &count)])
+            }
             Provider::Arxiv => get("/api/query").query(&[("search_query", query), ("max_results", count)]),
             Provider::OpenAlex => {
                 let since = filter.published_after().map(|day| format!("from_publication_date:{day}"));
-                get("/works").query(&[("search", Some(query)), ("per_page", Some(count)), ("filter", since), ("api_key", self.key.clone())])
+                get("/works").query(&[
+                    ("search", Some(query)),
+                    ("per_page", Some(count)),
+                    ("filter", since),
+                    ("api_key", self.key.clone()),
+                ])
             }
         }
     }
 
-    fn wiki_api(&self) -> RequestBuilder {
+    fn wiki_api(&self, action: &str) -> RequestBuilder {
         let url = if self.base_url.path().ends_with("api.php") {
             self.base_url.clone()
         } else {
             self.url("/w/api.php")
         };
-        self.http.get(url).query(&[("action", "query"), ("format", "json")])
+        self.http.get(url).query(&[("action", action), ("format", "json")])
     }
 
     /// People give either the server's address or the whole endpoint's.
@@ -112,9 +112,16 @@ impl Searcher {
     }
 
     async fn send(&self, request: RequestBuilder) -> Result<String, WebError> {
-        let response = request.send().await?;
+        let mut response = request.send().await?;
         let (status, mut error) = (response.status().as_u16(), WebError::of_status(&response));
-        let body = response.text().await?;
+        let mut bytes = Vec::new();
+        while let Some(chunk) = response.chunk().await? {
+            if bytes.len() + chunk.len() > self.max_reply_bytes {
+                return Err(WebError::too_large(self.max_reply_bytes));
+            }
+            bytes.extend(chunk);
+        }
+        let body = inquiro_documents::decode(&bytes);
         if status < 300 {
             return Ok(body);
         }

@@ -18,17 +18,35 @@ pub(super) async fn find_or_download(
 ) -> Result<PathBuf, ClusterError> {
     let downloaded = home.join("programs");
     let fits = |found: u32| major.map_or(found >= OLDEST_MAJOR, |major| found == major);
-    if let Some(found) = candidates(&downloaded).find(|folder| major_of(folder).is_some_and(fits)) {
+    if let Some(found) = candidates(&downloaded).find(|folder| major_of(folder).is_ok_and(fits)) {
         return Ok(found);
     }
     let wanted =
         major.map_or(format!("Postgres {OLDEST_MAJOR} or later"), |major| format!("Postgres {major}"));
     let result = match download_url {
+        _ if downloaded.exists() && fits(download::MAJOR) => Ok(()),
         None => Err("downloads are switched off".to_owned()),
         Some(_) if !fits(download::MAJOR) => Err("the data directory was made by that version".to_owned()),
         Some(url) => download::install(url, &downloaded).await,
     };
-    result.map(|()| downloaded.join("bin")).map_err(|cause| ClusterError::NotInstalled { wanted, cause })
+    result.map_err(|cause| ClusterError::NotInstalled { wanted, cause })?;
+    let folder = downloaded.join("bin");
+    major_of(&folder).map(|_| folder).map_err(ClusterError::DoesNotRun)
+}
+
+/// What to install, given what the system's loader said.
+pub(super) fn advice(complaint: &str) -> String {
+    let libraries = [
+        ("libxml2", "`libxml2` (on Arch `libxml2-legacy`; Ubuntu has none that fits from 25.10)"),
+        ("libssl", "OpenSSL 3 (`libssl3`, or `brew install openssl@3`)"),
+        ("libcrypto", "OpenSSL 3 (`libssl3`, or `brew install openssl@3`)"),
+    ];
+    let library = libraries.iter().find(|(name, _)| complaint.contains(name));
+    format!(
+        "Install {}, or install Postgres itself with `sudo apt-get install postgresql` or `brew install postgresql@17`, \
+         or set DATABASE_URL",
+        library.map_or("what it lacks", |(_, package)| package)
+    )
 }
 
 fn candidates(downloaded: &Path) -> impl Iterator<Item = PathBuf> {
@@ -44,16 +62,22 @@ fn candidates(downloaded: &Path) -> impl Iterator<Item = PathBuf> {
     [downloaded.join("bin")].into_iter().chain(on_path).chain(configured.map(PathBuf::from)).chain(installed)
 }
 
-/// None for a folder that lacks the server, such as a client-only install.
-fn major_of(folder: &Path) -> Option<u32> {
-    if !["initdb", "pg_ctl", "postgres"].iter().all(|program| folder.join(program).is_file()) {
-        return None;
+/// It asks the server's own program, which needs more libraries than the others do.
+fn major_of(folder: &Path) -> Result<u32, String> {
+    if let Some(program) =
+        ["initdb", "pg_ctl", "postgres"].iter().find(|program| !folder.join(program).is_file())
+    {
+        return Err(format!("it has no {program}"));
     }
-    let version = stdout_of(Command::new(folder.join("pg_ctl")).arg("--version"))?;
-    version.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok())
+    let version = stdout_of(Command::new(folder.join("postgres")).arg("--version"))?;
+    version.split(|c: char| !c.is_ascii_digit()).find_map(|digits| digits.parse().ok()).ok_or(version)
 }
 
-fn stdout_of(command: &mut Command) -> Option<String> {
-    let output = command.output().ok().filter(|output| output.status.success())?;
-    Some(String::from_utf8_lossy(&output.stdout).trim().to_owned())
+/// Or else what it complained of.
+fn stdout_of(command: &mut Command) -> Result<String, String> {
+    let output = command.output().map_err(|error| error.to_string())?;
+    match output.status.success() {
+        true => Ok(String::from_utf8_lossy(&output.stdout).trim().to_owned()),
+        false => Err(inquiro_text::one_line(&String::from_utf8_lossy(&output.stderr))),
+    }
 }

@@ -9,7 +9,7 @@ mod runner;
 
 use std::fs::{self, DirBuilder, File};
 use std::io;
-use std::os::unix::fs::DirBuilderExt;
+use std::os::unix::fs::{DirBuilderExt, symlink};
 use std::os::unix::net::UnixStream;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -33,6 +33,8 @@ pub enum ClusterError {
          `sudo apt-get install postgresql` or `brew install postgresql@17`, or set DATABASE_URL"
     )]
     NotInstalled { wanted: String, cause: String },
+    #[error("the Postgres that was downloaded does not run here ({0}). {advice}", advice = binaries::advice(.0))]
+    DoesNotRun(String),
     #[error("Postgres does not run as root, and there is no user `postgres` or `nobody`; set DATABASE_URL")]
     NoUser,
     #[error("{program} failed: {output}")]
@@ -61,7 +63,7 @@ impl Cluster {
         if major.is_none() {
             initialise(&runner)?;
         }
-        let socket_dir = start(&runner)?;
+        let socket_dir = start(&runner, &data_dir.join("socket"))?;
         let users_lock = File::create(data_dir.join("users.lock")).map_err(in_data_dir)?;
         users_lock.lock_shared().map_err(in_data_dir)?;
         control.unlock().map_err(in_data_dir)?;
@@ -79,6 +81,21 @@ impl Cluster {
         format!("postgres://{SUPERUSER}@localhost:5432/{database}?host={}", self.socket_dir.display())
     }
 
+    pub fn is_running(&self) -> bool {
+        UnixStream::connect(self.socket_dir.join(SOCKET)).is_ok()
+    }
+
+    /// Starts the server again if it has stopped, as it does when its disk is full.
+    pub fn revive(&self) -> Result<(), ClusterError> {
+        let _control = lock(&self.data_dir.join("control.lock"))
+            .map_err(|error| ClusterError::DataDir(self.data_dir.clone(), error))?;
+        if self.is_running() {
+            Ok(())
+        } else {
+            start_at(&self.runner, &self.socket_dir).map_err(|error| with_log(&self.runner, error))
+        }
+    }
+
     /// Stops the server as a crash would, and starts it again at the same address. It is for fault tests.
     pub fn interrupt(&self, downtime: Duration) -> Result<(), ClusterError> {
         self.runner.run("pg_ctl", &["stop", "--mode=immediate", "--pgdata={home}/data"])?;
@@ -92,7 +109,9 @@ impl Drop for Cluster {
         let Ok(control) = lock(&self.data_dir.join("control.lock")) else { return };
         if self.users_lock.unlock().is_ok() && self.users_lock.try_lock().is_ok() {
             match self.runner.run("pg_ctl", &["stop", "--mode=fast", "--pgdata={home}/data"]) {
-                Ok(()) => drop(fs::remove_dir(&self.socket_dir)),
+                Ok(()) => {
+                    drop((fs::remove_file(self.data_dir.join("socket")), fs::remove_dir(&self.socket_dir)))
+                }
                 Err(error) => tracing::warn!(%error, "could not stop the private Postgres cluster"),
             }
         }
@@ -115,27 +134,35 @@ fn initialise(runner: &Runner) -> Result<(), ClusterError> {
     fs::rename(&new, runner.home.join("data")).map_err(|error| ClusterError::DataDir(new, error))
 }
 
-/// Returns the folder of the socket.
-fn start(runner: &Runner) -> Result<PathBuf, ClusterError> {
+/// Returns the folder of the socket. `link` leads to it, so that those who used a server that stopped find the next one.
+fn start(runner: &Runner, link: &Path) -> Result<PathBuf, ClusterError> {
     let mut attempts = 0;
     loop {
         if let Some(socket_dir) = running_at(&runner.home) {
             return Ok(socket_dir);
         }
-        let socket_dir = runner.socket_dir()?;
-        let Err(error) = start_at(runner, socket_dir.path()) else { return Ok(socket_dir.keep()) };
+        let socket_dir = match fs::read_link(link).ok().filter(|earlier| runner.owns(earlier)) {
+            Some(earlier) => earlier,
+            None => {
+                let (new, _) = (runner.socket_dir()?.keep(), fs::remove_file(link));
+                symlink(&new, link).map_err(|error| ClusterError::DataDir(link.into(), error))?;
+                new
+            }
+        };
+        let Err(error) = start_at(runner, &socket_dir) else { return Ok(socket_dir) };
         // A server that a killed process left half started or half stopped needs a moment.
         attempts += 1;
         if attempts == START_ATTEMPTS {
-            let log = fs::read_to_string(runner.home.join("log")).unwrap_or_default();
-            let last: Vec<&str> = log.lines().rev().take(3).collect();
-            return Err(ClusterError::Program {
-                program: "postgres".into(),
-                output: format!("{error} {}", last.join(" ")),
-            });
+            return Err(with_log(runner, error));
         }
         std::thread::sleep(Duration::from_millis(500));
     }
+}
+
+fn with_log(runner: &Runner, error: ClusterError) -> ClusterError {
+    let log = fs::read_to_string(runner.home.join("log")).unwrap_or_default();
+    let last: Vec<&str> = log.lines().rev().take(3).collect();
+    ClusterError::Program { program: "postgres".into(), output: format!("{error} {}", last.join(" ")) }
 }
 
 fn start_at(runner: &Runner, socket_dir: &Path) -> Result<(), ClusterError> {

@@ -49,6 +49,13 @@ impl Runner {
         create().map_err(|error| ClusterError::DataDir("/tmp".into(), error))
     }
 
+    /// Whether it is a folder that only Postgres's user can enter. Anyone may have made one under /tmp.
+    pub fn owns(&self, folder: &Path) -> bool {
+        let user = self.owner.map_or(rustix::process::geteuid().as_raw(), |(user, _)| user);
+        fs::symlink_metadata(folder)
+            .is_ok_and(|own| own.is_dir() && own.uid() == user && own.mode() & 0o077 == 0)
+    }
+
     /// `{home}` in an argument stands for the home folder.
     pub fn run(&self, program: &str, arguments: &[&str]) -> Result<(), ClusterError> {
         let failed = |output: String| ClusterError::Program { program: program.into(), output };

@@ -23,6 +23,7 @@ mod schedule;
 mod state;
 #[cfg(test)]
 mod tests;
+mod timeline;
 mod waiting;
 
 use std::collections::BTreeSet;
@@ -45,7 +46,8 @@ pub use event::{Changes, Event, LoggedEvent, PlanVersion, PlanView, Settings};
 pub use rerun::Rerun;
 pub use reuse::Reusable;
 pub use state::{Phase, PlanInfo, Run, Stage, State, Status, Subtask, SubtaskStatus};
-pub use waiting::Suspicion;
+pub use timeline::{Doing, Period, Timeline};
+pub use waiting::{Suspicion, Wait};
 
 /// The name of the analyst that needs no model.
 pub const BUILTIN: &str = "builtin";
@@ -97,7 +99,15 @@ impl Job {
         if job.plan.is_unapproved && job.request.approval == Approval::Required {
             job.await_person();
         }
+        job.state.update_timeline();
         Ok(job)
+    }
+
+    /// What stands in for a stored job that cannot be read, so that it can be ended. It is never run.
+    pub fn remains(request: JobRequest, state: State) -> Self {
+        let (plan, subtasks, iterations, draft, inheritance, settings, graph, changes) = Default::default();
+        let request = Arc::new(request);
+        Self { request, state, plan, subtasks, iterations, draft, inheritance, settings, graph, changes }
     }
 
     pub fn restore(stored: StoredJob) -> Result<Self, Notice> {
@@ -126,10 +136,22 @@ impl Job {
             ));
         }
         if let Event::Claimed { .. } = event {
+            if self.state.status == Status::Running {
+                self.state.begin_period(Doing::Takeover);
+            }
             // The time since the last commit was spent in the queue, or with a dead worker.
             self.state.updated_at = now;
         }
         self.tick(now);
+        let steps = self.handle(event);
+        if !self.state.status.is_active() {
+            self.state.waiting = None;
+        }
+        self.state.update_timeline();
+        steps
+    }
+
+    fn handle(&mut self, event: Event) -> Result<Vec<Step>, Notice> {
         match event {
             Event::Claimed { analyst, settings } => {
                 self.settings = settings;
@@ -182,6 +204,7 @@ impl Job {
 
     fn resume(&mut self, analyst: String) -> Vec<Step> {
         let is_first = self.state.started_at.is_none();
+        self.leave_queue();
         self.state.status = Status::Running;
         self.state.started_at.get_or_insert(self.state.updated_at);
         self.state.ledger.forfeit_reservations();

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
+use super::{Timeline, Wait};
 use crate::Timestamp;
 use crate::budget::{Ledger, Usage};
 use crate::plan::{Grid, Strategy, SubtaskSpec};
@@ -83,6 +84,9 @@ pub struct State {
     /// A call for research did not fit in the budget.
     pub was_refused: bool,
     pub is_finishing: bool,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub waiting: Option<Wait>,
+    pub timeline: Timeline,
     pub warnings: Vec<Notice>,
     pub error: Option<Notice>,
     pub events: u32,

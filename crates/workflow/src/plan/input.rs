@@ -6,7 +6,7 @@ use serde_json::{Map, Value};
 use utoipa::ToSchema;
 
 use super::{Graph, SubtaskKind, SubtaskSpec, nesting};
-use crate::limits::Limits;
+use crate::limits::{Limits, MAX_LIST_ITEMS, check_label, check_length, check_list};
 use crate::plan::Strategy;
 
 const OF_A_PLANS_RUN: &str = "version mode complexity overlap warnings questions reason";
@@ -40,6 +40,7 @@ impl PlanInput {
         if nesting::depth(&self.subtasks) > limits.nesting {
             return invalid(format!("groups are nested deeper than the limit of {} levels", limits.nesting));
         }
+        self.subtasks.iter().try_for_each(|spec| check_sizes(spec, limits))?;
         let specs = self.specs();
         nesting::validate(&specs)?;
         let graph = Graph::of_specs(&specs)?;
@@ -53,6 +54,30 @@ impl PlanInput {
         };
         invalid(format!("strategy `{strategy}` contradicts the plan, which has {contradiction}"))
     }
+}
+
+/// Before anything is worked out from it.
+fn check_sizes(spec: &SubtaskSpec, limits: &Limits) -> Result<(), Notice> {
+    let own = |field: &str| format!("`{field}` of subtask `{}`", inquiro_text::shorten(&spec.id, 100));
+    check_label(&own("id"), &spec.id)?;
+    for (field, label) in
+        [("persona", &spec.persona), ("for_each", &spec.for_each), ("target_gap", &spec.target_gap)]
+    {
+        check_label(&own(field), label.as_deref().unwrap_or_default())?;
+    }
+    for (field, text) in [("description", Some(&spec.description)), ("query", spec.query.as_ref())] {
+        check_length(&own(field), text.map_or("", String::as_str), limits.query_chars)?;
+    }
+    for (field, list, limit) in [
+        ("produces", &spec.produces, MAX_LIST_ITEMS),
+        ("boundaries.in_scope", &spec.boundaries.in_scope, MAX_LIST_ITEMS),
+        ("boundaries.out_of_scope", &spec.boundaries.out_of_scope, limits.subtasks.max(MAX_LIST_ITEMS)),
+        ("consumes", &spec.consumes, limits.subtasks.max(MAX_LIST_ITEMS)),
+        ("dependencies", &spec.dependencies, limits.subtasks.max(MAX_LIST_ITEMS)),
+    ] {
+        check_list(&own(field), list, limit)?;
+    }
+    spec.subtasks.iter().try_for_each(|inner| check_sizes(inner, limits))
 }
 
 #[derive(Deserialize)]

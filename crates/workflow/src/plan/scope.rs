@@ -19,13 +19,15 @@ impl Boundaries {
         let claim = terms(claim);
         let in_scope = term_set(&self.in_scope.join("; "));
         let asked = term_set(question);
-        let first_of = |wanted: TermSet| claim.iter().position(|term| wanted.contains(term));
+        let said: TermSet = claim.iter().cloned().collect();
         for phrase in &self.out_of_scope {
             let excluded = term_set(phrase);
-            let foreign = first_of(&(&excluded - &in_scope) - &asked);
-            let own = first_of(&in_scope - &excluded);
-            let comes_first = foreign.is_some_and(|foreign| own.is_none_or(|own| foreign < own));
-            if comes_first && excluded.iter().all(|term| claim.contains(term)) {
+            let is_foreign =
+                |term| excluded.contains(term) && !in_scope.contains(term) && !asked.contains(term);
+            let is_own = |term| in_scope.contains(term) && !excluded.contains(term);
+            if excluded.is_subset(&said)
+                && claim.iter().find(|term| is_foreign(*term) || is_own(*term)).is_some_and(is_foreign)
+            {
                 return Err(Notice::new(
                     "out_of_scope",
                     format!("it is about {phrase}, which is out of scope"),

@@ -14,7 +14,7 @@ use utoipa::ToSchema;
 
 use crate::budget::Budget;
 use crate::depth::Depth;
-use crate::limits::{Limits, check_name};
+use crate::limits::{Limits, MAX_LIST_ITEMS, check_label, check_length, check_name};
 use crate::plan::{PlanInput, Strategy};
 
 pub use conditions::Conditions;
@@ -24,7 +24,6 @@ pub use sources::Sources;
 const MAX_METADATA_KEYS: usize = 200;
 /// A stored request is read back inside other values, and the JSON parser stops at 128 levels.
 const MAX_NESTING: usize = 64;
-const MAX_LIST_ITEMS: usize = 100;
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(deny_unknown_fields)]
@@ -143,7 +142,6 @@ impl JobRequest {
     }
 
     pub fn validate(&self, limits: &Limits) -> Result<(), Notice> {
-        let max_chars = limits.query_chars;
         require(self.metadata.as_ref().is_none_or(|fields| fields.len() <= MAX_METADATA_KEYS), || {
             format!("`metadata` has more than the limit of {MAX_METADATA_KEYS} keys")
         })?;
@@ -151,9 +149,7 @@ impl JobRequest {
             || self.objective.must_answer.iter().map(|question| ("objective.must_answer", question));
         for (field, text) in [("query", &self.query)].into_iter().chain(questions()) {
             require(!inquiro_text::one_line(text).is_empty(), || format!("`{field}` is empty"))?;
-            require(text.chars().count() <= max_chars, || {
-                format!("`{field}` is longer than the limit of {max_chars} characters")
-            })?;
+            check_length(&format!("`{field}`"), text, limits.query_chars)?;
         }
         require(questions().count() <= MAX_LIST_ITEMS, || {
             format!("`objective.must_answer` has more than the limit of {MAX_LIST_ITEMS} questions")
@@ -168,6 +164,7 @@ impl JobRequest {
         for (field, name) in [("batch", &self.batch), ("language", &self.language)] {
             name.as_deref().map_or(Ok(()), |name| check_name(&format!("`{field}`"), name))?;
         }
+        check_label("`webhook_url`", self.webhook_url.as_deref().unwrap_or_default())?;
         self.budget.validate()?;
         self.report.validate()?;
         self.output_schema.as_ref().map(inquiro_report::output::fields).transpose()?;

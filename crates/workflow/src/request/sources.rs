@@ -5,8 +5,8 @@ use inquiro_evidence::{Notice, require};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
-use super::MAX_LIST_ITEMS;
 use super::conditions::Conditions;
+use crate::limits::{MAX_LIST_ITEMS, check_list};
 
 const MAX_DOCUMENTS: usize = 10_000;
 
@@ -94,10 +94,16 @@ impl Sources {
             format!("`documents` must have 1 to {MAX_DOCUMENTS} ids; to search all, leave it out")
         })?;
         self.conditions.validate()?;
-        let lists =
-            [self.collections(), self.web(), self.urls(), &self.include_domains, &self.exclude_domains];
-        require(lists.iter().all(|list| list.len() <= MAX_LIST_ITEMS), || {
-            format!("a list in `sources` has more than the limit of {MAX_LIST_ITEMS} items")
-        })
+        check_list("`documents`", self.documents.as_deref().unwrap_or_default(), MAX_DOCUMENTS)?;
+        let lists = [
+            ("collections", self.collections()),
+            ("web", self.web()),
+            ("urls", self.urls()),
+            ("include_domains", &self.include_domains),
+            ("exclude_domains", &self.exclude_domains),
+        ];
+        lists
+            .iter()
+            .try_for_each(|(name, list)| check_list(&format!("`sources.{name}`"), list, MAX_LIST_ITEMS))
     }
 }

@@ -132,7 +132,7 @@ fn describe(event: &Value) -> Option<String> {
     Some(match field(event, "type") {
         "job.resumed" => "Resumed".into(),
         "job.paused" => "Paused".into(),
-        "job.postponed" => format!("Waiting: {}", field(data, "message")),
+        "job.postponed" | "job.waiting" => format!("Waiting: {}", field(data, "message")),
         "job.warning" => format!("warning: {}", field(data, "message")),
         "plan.created" | "plan.extended" => {
             format!("Iteration {}: {}", data["iteration"], counted(list("subtasks").len(), "subtask"))
@@ -147,7 +147,10 @@ fn describe(event: &Value) -> Option<String> {
         "subtask.finished" => format!("[!] {id}: {}", field(&data["reason"], "message")),
         "coverage.evaluated" => {
             let next = if data["should_continue"] == true { "going on" } else { "stopping" };
-            let rule = list("rules").first()?.as_str()?.replace('_', " ");
+            let rule = match list("rules").first()?.as_str()? {
+                "coverage_met" if data["should_continue"] == true => "still learning".into(),
+                rule => rule.replace('_', " "),
+            };
             format!("Coverage {:.0}%: {next} ({rule})", data["coverage"].as_f64()? * 100.0)
         }
         _ => return None,

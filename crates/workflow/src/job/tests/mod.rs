@@ -1,5 +1,7 @@
 //! Seeded runs of the state machine over random graphs, outcomes, event orders and crashes.
 
+mod crashes;
+
 use std::collections::HashSet;
 
 use fastrand::Rng;
@@ -144,16 +146,11 @@ impl Disk {
     }
 
     fn load(&self, job: &Job) -> Job {
-        let loaded = Job::restore(StoredJob {
-            request: job.request.clone(),
-            state: job.state.clone(),
-            plan: self.plan.clone(),
-            subtasks: self.subtasks.clone(),
-            iterations: self.iterations.clone(),
-            draft: self.draft.clone(),
-            inheritance: None,
+        let Self { plan, subtasks, iterations, draft, .. } = self;
+        let stored = json!({
+            "request": job.request, "state": job.state, "plan": plan, "subtasks": subtasks, "iterations": iterations, "draft": draft,
         });
-        let loaded = loaded.unwrap();
+        let loaded = Job::restore(serde_json::from_value(stored).unwrap()).unwrap();
         assert_eq!((&loaded.subtasks, &loaded.plan, &loaded.draft), (&job.subtasks, &job.plan, &job.draft));
         loaded
     }
