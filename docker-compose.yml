@@ -1,20 +1,26 @@
 # The pages and the API are at http://127.0.0.1:8080, and Jaeger is at http://127.0.0.1:16686.
 # The key to sign in with: docker compose exec inquiro cat first-key
-# To use a model, set INQUIRO_MODEL and its key in your shell or in a .env file.
+# Settings, such as INQUIRO_MODEL and its key, go in a .env file beside this one.
 services:
   inquiro:
     build:
       context: .
       dockerfile: deploy/Dockerfile
     command: ["serve", "--listen", "0.0.0.0:8080", "--first-key", "first-key"]
+    env_file:
+      - path: .env
+        required: false
     environment:
+      # These two name the volumes below, so .env does not change them.
       DATABASE_URL: postgres://inquiro@localhost/inquiro?host=/var/run/postgresql
-      OTEL_EXPORTER_OTLP_ENDPOINT: http://jaeger:4318
-      INQUIRO_JAEGER_URL: http://127.0.0.1:16686
+      INQUIRO_DATA_DIR: /var/lib/inquiro
+      OTEL_EXPORTER_OTLP_ENDPOINT: ${OTEL_EXPORTER_OTLP_ENDPOINT:-http://jaeger:4318}
+      INQUIRO_JAEGER_URL: ${INQUIRO_JAEGER_URL:-http://127.0.0.1:16686}
+      INQUIRO_SEARXNG_URL: ${INQUIRO_SEARXNG_URL:-http://searxng:8080}
+      # Named only so that the shell can give them too, and a key need not be in a file.
       INQUIRO_MODEL: ${INQUIRO_MODEL:-}
       INQUIRO_MODEL_BASE_URL: ${INQUIRO_MODEL_BASE_URL:-}
       INQUIRO_MODEL_CONTEXT: ${INQUIRO_MODEL_CONTEXT:-}
-      INQUIRO_SEARXNG_URL: http://searxng:8080
       OPENAI_API_KEY: ${OPENAI_API_KEY:-}
       ANTHROPIC_API_KEY: ${ANTHROPIC_API_KEY:-}
       GEMINI_API_KEY: ${GEMINI_API_KEY:-}
@@ -31,7 +37,8 @@ services:
       - postgres-socket:/var/run/postgresql
       - ./deploy/inquiro.toml:/var/lib/inquiro/inquiro.toml:ro
     healthcheck:
-      test: ["CMD", "curl", "--fail", "--silent", "http://127.0.0.1:8080/readyz"]
+      # A proxy that .env names is for inquiro's own calls.
+      test: ["CMD", "curl", "--fail", "--silent", "--noproxy", "*", "http://127.0.0.1:8080/readyz"]
       interval: 10s
     depends_on:
       postgres:

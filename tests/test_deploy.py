@@ -5,6 +5,8 @@ import base64
 import json
 import os
 import re
+import resource
+import shutil
 import subprocess
 import urllib.error
 
@@ -15,10 +17,14 @@ from harness import BINARY, ROOT, Mock, Service, eventually
 CHART = ROOT / "deploy/chart"
 
 
-def output(*command):
-    return subprocess.run(
-        command, env={"PATH": os.environ["PATH"]}, cwd=ROOT, stdout=subprocess.PIPE, check=True
-    ).stdout
+def output(*command, cwd=ROOT, **variables):
+    return subprocess.check_output(command, env={"PATH": os.environ["PATH"], **variables}, cwd=cwd)
+
+
+def compose(folder, **shell):
+    """The services, from a copy of the file, since the checkout may have a .env of its own."""
+    shutil.copy(ROOT / "docker-compose.yml", folder)
+    return json.loads(output("docker-compose", "config", "--format", "json", cwd=folder, **shell))["services"]
 
 
 @pytest.fixture
@@ -37,7 +43,7 @@ def launch(service, arguments, variables):
 
 
 def test_the_compose_file_gives_a_service_with_a_key_that_searches_and_traces(site, database):
-    services = json.loads(output("docker-compose", "--env-file", os.devnull, "config", "--format", "json"))["services"]
+    services = compose(site.folder)
     assert services["postgres"]["network_mode"] == "none"
     assert "POSTGRES_PASSWORD" not in services["postgres"]["environment"]
     for own in services.values():
@@ -50,6 +56,7 @@ def test_the_compose_file_gives_a_service_with_a_key_that_searches_and_traces(si
     searxng = Mock(lambda *_: (200, {"results": [result]}))
     stand_ins = {"http://jaeger:4318": jaeger.url, "http://searxng:8080": searxng.url}
     stand_ins["postgres://inquiro@localhost/inquiro?host=/var/run/postgresql"] = database
+    stand_ins["/var/lib/inquiro"] = str(site.folder / "data")
     variables = {name: stand_ins.pop(value, value) for name, value in services["inquiro"]["environment"].items()}
     assert stand_ins == {}
     launch(site, services["inquiro"]["command"], variables)
@@ -63,6 +70,60 @@ def test_the_compose_file_gives_a_service_with_a_key_that_searches_and_traces(si
     assert job["trace_url"].startswith("http://127.0.0.1:16686/trace/")
     assert "Ilse Varn" in site.call(f"jobs/{job['id']}/report")["markdown"]
     eventually(lambda: "/v1/traces" in spans)
+
+
+def test_compose_passes_on_every_documented_setting_but_the_places_of_its_volumes(tmp_path):
+    manual = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    names = set(re.findall(r"\b(?:INQUIRO_\w+|OTEL_\w+|[A-Z_]+_API_KEY|RUST_LOG|DATABASE_URL)\b", manual))
+    assert {"INQUIRO_OFFLINE", "INQUIRO_SEARXNG_URL", "OPENALEX_API_KEY", "RUST_LOG"} < names
+    # The manual gives these only by a pattern.
+    names |= {"INQUIRO_MODEL_WRITER", "INQUIRO_OLLAMA_URL", "OTEL_SERVICE_NAME"}
+    settings = {name: f"own {name.lower()}" for name in names}
+    before = compose(tmp_path)
+    (tmp_path / ".env").write_text("".join(f"{name}={value}\n" for name, value in settings.items()))
+    after = compose(tmp_path)
+    fixed = {name: before["inquiro"]["environment"][name] for name in ["DATABASE_URL", "INQUIRO_DATA_DIR"]}
+    assert after["inquiro"]["environment"] == settings | fixed
+    assert fixed["INQUIRO_DATA_DIR"] in [volume["target"] for volume in after["inquiro"]["volumes"]]
+    assert after | {"inquiro": None} == before | {"inquiro": None}, "no other container gets the keys"
+
+
+def test_compose_takes_the_model_and_its_key_from_the_shell_first(tmp_path):
+    (tmp_path / ".env").write_text("INQUIRO_MODEL=builtin\n")
+    shell = {"INQUIRO_MODEL": "openai:scripted", "OPENAI_API_KEY": "secret"}
+    assert shell.items() <= compose(tmp_path, **shell)["inquiro"]["environment"].items()
+
+
+def limits(*values):
+    values = [f"--set={value}" for value in ["existingSecret=own", *values]]
+    documents = yaml.safe_load_all(output("helm", "template", "inquiro", CHART, *values))
+    pods = [own["spec"]["template"]["spec"] for own in documents if own and own["kind"] == "Deployment"]
+    return [pod["containers"][0]["resources"]["limits"] for pod in pods]
+
+
+@pytest.fixture(scope="module")
+def parser_bytes():
+    """The limit that a real parser sets for itself."""
+    with subprocess.Popen([BINARY, "extract-document"], stdin=subprocess.PIPE) as parser:
+        return eventually(lambda: max(0, resource.prlimit(parser.pid, resource.RLIMIT_DATA)[0]))
+
+
+@pytest.mark.skipif(not hasattr(resource, "prlimit"), reason="another process's limits cannot be read here")
+@pytest.mark.parametrize(("cpu", "parsers"), [(None, 2), ("500m", 2), ("8", 8), ("3.5", 3), ("6000m", 6)])
+def test_the_chart_gives_each_node_memory_for_all_its_parsers_and_the_rest_of_its_work(parser_bytes, cpu, parsers):
+    api, worker = limits(*[f"{role}.resources.limits.cpu={cpu}" for role in ["api", "worker"] if cpu])
+    # As docs/operations.md sizes them: uploads three times over, scripts and encoders.
+    rest = (3 * 256 + 8 * 64 + 600) << 20
+    for own in [api, worker]:
+        assert str(own["cpu"]) == (cpu or "2")
+        assert rest <= (int(own["memory"].removesuffix("Mi")) << 20) - parsers * parser_bytes < rest + parser_bytes
+
+
+def test_the_chart_drops_the_cpu_limit_only_beside_a_memory_limit_of_ones_own(capfd):
+    with pytest.raises(subprocess.CalledProcessError):
+        limits("worker.resources.limits.cpu=null")
+    assert "parser for each core" in capfd.readouterr().err
+    assert limits("worker.resources.limits.cpu=null", "worker.resources.limits.memory=40Gi")[1] == {"memory": "40Gi"}
 
 
 def test_the_chart_gives_an_api_and_a_worker_that_run_a_job_and_have_the_alerts_metrics(tmp_path_factory, database):

@@ -26,11 +26,15 @@ operatorKey:
   # The same for the key that reads /metrics.
   existingSecret: ""
 
+# Any node parses documents, one for each whole core of limits.cpu and at least two at once, and each may take 2 GiB.
+# So the memory limit is 2 GiB for each parser, and memoryBesideParsersMiB. Set limits.memory to choose your own.
+# Beside the parsers are uploads in flight, scripts, encoders and vectors: see "Sizing" in docs/operations.md.
 api:
   replicas: 2
   resources:
     requests: {cpu: 100m, memory: 256Mi}
-    limits: {memory: 2Gi}
+    limits: {cpu: 2}
+  memoryBesideParsersMiB: 2048
   nodeSelector: {}
   tolerations: []
 
@@ -38,7 +42,8 @@ worker:
   replicas: 2
   resources:
     requests: {cpu: 500m, memory: 1Gi}
-    limits: {memory: 4Gi}
+    limits: {cpu: 2}
+  memoryBesideParsersMiB: 3072
   nodeSelector: {}
   tolerations: []
 

@@ -14,3 +14,15 @@ app.kubernetes.io/instance: {{ .Release.Name | quote }}
 {{- define "inquiro.operatorKeySecret" -}}
 {{ .Values.operatorKey.existingSecret | default (printf "%s-operator-key" (include "inquiro.name" .)) }}
 {{- end }}
+
+{{- /* A role's resources, with a memory limit that holds all the parsers that its CPU limit lets it run. */}}
+{{- define "inquiro.resources" -}}
+{{- $resources := deepCopy (.resources | default dict) }}
+{{- $limits := $resources.limits | default dict }}
+{{- if not $limits.memory }}
+{{- $cpu := $limits.cpu | required "set resources.limits.cpu or .memory: with no CPU limit, a node runs a 2 GiB parser for each core of its host" | toString }}
+{{- $cores := divf (trimSuffix "m" $cpu) (hasSuffix "m" $cpu | ternary 1000 1) | floor }}
+{{- $_ := set $limits "memory" (printf "%dMi" (add (mul (max 2 $cores) 2048) .memoryBesideParsersMiB)) }}
+{{- end }}
+{{- toJson $resources }}
+{{- end }}

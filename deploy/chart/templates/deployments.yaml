@@ -65,7 +65,7 @@ spec:
             preStop:
               exec: {command: [sleep, "5"]}
           {{- end }}
-          resources: {{ toJson $own.resources }}
+          resources: {{ include "inquiro.resources" $own }}
           securityContext:
             allowPrivilegeEscalation: false
             readOnlyRootFilesystem: true
