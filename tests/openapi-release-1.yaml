@@ -1,0 +1,3077 @@
+openapi: 3.1.0
+info:
+  title: inquiro
+  description: 'Research jobs whose reports cite a stored passage for every claim. Enums in replies are open: expect new values.'
+  license:
+    name: MIT OR Apache-2.0
+    identifier: MIT OR Apache-2.0
+  version: 0.1.0
+paths:
+  /healthz:
+    get:
+      tags:
+      - probes
+      summary: Whether the process is up
+      operationId: healthz
+      responses:
+        '200':
+          description: It is up
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+  /metrics:
+    get:
+      tags:
+      - probes
+      summary: Metrics for Prometheus
+      description: They are totals over all tenants, and any tenant's key may read them.
+      operationId: metrics
+      responses:
+        '200':
+          description: This node's counters, and the queue's state
+          content:
+            application/openmetrics-text:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /readyz:
+    get:
+      tags:
+      - probes
+      summary: Whether the database answers
+      operationId: readyz
+      responses:
+        '200':
+          description: It is ready
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Health'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+      security:
+      - {}
+  /v1/batches/{name}:
+    get:
+      tags:
+      - batches
+      summary: Read a batch's progress
+      operationId: get_batch
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The batch
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/batches/{name}/cancel:
+    post:
+      tags:
+      - batches
+      summary: Cancel a batch's unfinished jobs
+      operationId: cancel_batch
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The batch
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/batches/{name}/export:
+    get:
+      tags:
+      - batches
+      summary: Export a batch as CSV
+      description: |-
+        A row for each job, in the order of submission: its metadata, query, status and answer, and each field of its
+        output with that field's status and sources.
+      operationId: export_batch
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: UTF-8 with a byte order mark
+          content:
+            text/csv:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/batches/{name}/retry:
+    post:
+      tags:
+      - batches
+      summary: Retry a batch's failed and cancelled jobs
+      description: A new job with the same request takes the place of each.
+      operationId: retry_batch
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The batch
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections:
+    get:
+      tags:
+      - collections
+      summary: List collections by name
+      operationId: list_collections
+      parameters:
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of collections
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Collection'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}:
+    get:
+      tags:
+      - collections
+      summary: Read a collection
+      operationId: get_collection
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The collection
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Collection'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - collections
+      summary: Create a collection, unless it exists
+      operationId: put_collection
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: It existed
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Collection'
+        '201':
+          description: It is new
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Collection'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - collections
+      summary: Delete a collection
+      description: Its documents are erased as soon as no unfinished job uses it. Jobs keep the sources that they read.
+      operationId: delete_collection
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: It is gone
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}/documents:
+    get:
+      tags:
+      - collections
+      summary: List a collection's documents
+      operationId: list_documents
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of documents, in no particular order
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Document'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - collections
+      summary: Add documents
+      description: |-
+        Any job submitted after the reply finds them. A file's id is its name in the form, which may be a path.
+        JSON with a fault stores nothing. When no file can be read, the reply is 422.
+      operationId: add_documents
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: origin
+        in: query
+        description: A label for where the documents came from, by which a client can tell its own from others.
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/DocumentInput'
+          application/x-ndjson:
+            schema:
+              type: string
+          multipart/form-data:
+            schema:
+              type: object
+        required: true
+      responses:
+        '200':
+          description: What was stored
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Upload'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}/documents/{id}:
+    delete:
+      tags:
+      - collections
+      summary: Remove a document
+      operationId: delete_document
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: It is gone
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs:
+    get:
+      tags:
+      - jobs
+      summary: List jobs, newest first
+      operationId: list_jobs
+      parameters:
+      - name: status
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/Status'
+      - name: batch
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of jobs
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - jobs
+      summary: Submit a question
+      operationId: create_job
+      parameters:
+      - name: Idempotency-Key
+        in: header
+        description: The same request with the same key returns the job that it first made
+        required: false
+        schema:
+          type: string
+      - name: traceparent
+        in: header
+        description: A W3C trace context for the job's trace to continue
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/JobRequest'
+        required: true
+      responses:
+        '202':
+          description: The job is stored and will run
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}:
+    get:
+      tags:
+      - jobs
+      summary: Poll a job
+      operationId: get_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: wait
+        in: query
+        description: Hold the reply for up to this many seconds, until the job ends or needs a person. More than 3600 counts as 3600.
+        required: false
+        schema:
+          type: number
+          format: double
+          minimum: 0
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - jobs
+      summary: Erase a job
+      description: With its plan, events and report, and the pages that only it read. A running job is stopped.
+      operationId: delete_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: It is gone
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/approve:
+    post:
+      tags:
+      - steering
+      summary: Approve a job's plan
+      description: 409 unless the job is awaiting approval.
+      operationId: approve_plan
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/PlanApproval'
+              - type: 'null'
+      responses:
+        '200':
+          description: The job, queued to run
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/cancel:
+    post:
+      tags:
+      - jobs
+      summary: Cancel a job
+      description: It ends at once, with no report. 409 if it has already ended.
+      operationId: cancel_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The cancelled job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/coverage:
+    get:
+      tags:
+      - results
+      summary: Read the coverage and the decision of each iteration
+      operationId: get_coverage
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The iterations so far
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Coverage'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/diff/{other}:
+    get:
+      tags:
+      - steering
+      summary: Compare two jobs
+      description: What `other` adds, removes and changes, in subtasks and in claims.
+      operationId: diff_jobs
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: other
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The differences
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Diff'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/events:
+    get:
+      tags:
+      - results
+      summary: List or stream a job's events
+      description: 'With `Accept: text/event-stream` they stream until the job ends, starting after `Last-Event-ID`.'
+      operationId: list_events
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: Last-Event-ID
+        in: header
+        required: false
+        schema:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
+      responses:
+        '200':
+          description: The events, oldest first
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Event'
+            text/event-stream:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/findings:
+    get:
+      tags:
+      - results
+      summary: List a job's verified findings, in plan order
+      operationId: list_findings
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: rejected
+        in: query
+        description: List the findings that failed their checks instead.
+        required: false
+        schema:
+          type: boolean
+      - name: subtask
+        in: query
+        description: Only those of the subtask with this id.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of findings
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Finding'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/finish:
+    post:
+      tags:
+      - jobs
+      summary: Finish a job early
+      description: Research stops, and the report is written from the evidence so far. 409 if the job has already ended.
+      operationId: finish_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The job, which may still be writing
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/pause:
+    post:
+      tags:
+      - jobs
+      summary: Pause a job
+      description: Its calls in flight are dropped, and made again when it resumes. 409 unless it is queued or running.
+      operationId: pause_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The paused job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/plan:
+    get:
+      tags:
+      - results
+      summary: Read a job's plan
+      description: The JSON can be sent back unchanged as the `plan` of a new job.
+      operationId: get_plan
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/PlanFormat'
+      - name: version
+        in: query
+        description: 'The plan as it was when this version was made. Default: as it is now.'
+        required: false
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      responses:
+        '200':
+          description: The plan
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+            text/plain:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - steering
+      summary: Edit a job's plan
+      description: The job must be paused or awaiting approval, and stays so. Subtasks that have started must be left as they are.
+      operationId: edit_plan
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/PlanEdit'
+        required: true
+      responses:
+        '200':
+          description: The plan, at its new version
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Plan'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/reject:
+    post:
+      tags:
+      - steering
+      summary: Reject a job's plan
+      description: With feedback the job plans again. Without, it is cancelled. 409 unless it is awaiting approval.
+      operationId: reject_plan
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/PlanRejection'
+              - type: 'null'
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/report:
+    get:
+      tags:
+      - results
+      summary: Read a job's report
+      description: 409 until there is one. `html` and `docx` are whole files, which hold each cited passage.
+      operationId: get_report
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: format
+        in: query
+        required: false
+        schema:
+          $ref: '#/components/schemas/ReportFormat'
+      responses:
+        '200':
+          description: The report
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Report'
+            text/markdown:
+              schema:
+                type: string
+            text/html:
+              schema:
+                type: string
+            application/vnd.openxmlformats-officedocument.wordprocessingml.document:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/rerun:
+    post:
+      tags:
+      - steering
+      summary: Run a job again
+      description: The new job reuses each subtask whose definition and inputs are unchanged. 409 until the job has ended.
+      operationId: rerun_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: Idempotency-Key
+        in: header
+        required: false
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/Rerun'
+              - type: 'null'
+      responses:
+        '202':
+          description: The new job
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/resume:
+    post:
+      tags:
+      - jobs
+      summary: Resume a job
+      description: 409 unless it is paused.
+      operationId: resume_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '200':
+          description: The job, queued again
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/sources:
+    get:
+      tags:
+      - results
+      summary: List the sources that a job's subtasks read, in plan order
+      operationId: list_sources
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: subtask
+        in: query
+        description: Only those of the subtask with this id.
+        required: false
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of sources
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_SourceInfo'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/sources/{source_id}:
+    get:
+      tags:
+      - results
+      summary: Read the stored text of a source that a job read
+      operationId: get_source
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: source_id
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The source
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Source'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/steer:
+    post:
+      tags:
+      - steering
+      summary: Add guidance to a job
+      description: Every step that starts afterwards sees it. 409 if the job has ended.
+      operationId: steer_job
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/Steering'
+        required: true
+      responses:
+        '200':
+          description: The job
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/webhooks:
+    get:
+      tags:
+      - webhooks
+      summary: List a job's webhooks, oldest first
+      operationId: list_webhooks
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of webhooks
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Webhook'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/webhook-secret:
+    get:
+      tags:
+      - webhooks
+      summary: Read the secret that signs this tenant's webhooks
+      operationId: get_webhook_secret
+      responses:
+        '200':
+          description: The secret
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookSecret'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/webhook-secret/rotate:
+    post:
+      tags:
+      - webhooks
+      summary: Replace the secret
+      description: For a day, webhooks are signed with both the new secret and the one before it.
+      operationId: rotate_webhook_secret
+      responses:
+        '200':
+          description: The new secret
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/WebhookSecret'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+components:
+  schemas:
+    Approval:
+      type: string
+      description: Who must accept a plan before it runs.
+      enum:
+      - none
+      - required
+      - critic
+    Batch:
+      type: object
+      required:
+      - name
+      - total
+      - counts
+      - usage
+      properties:
+        name:
+          type: string
+        total:
+          type: integer
+          format: int64
+          description: Its jobs, not counting those that a retry has replaced.
+        counts:
+          type: object
+          description: By status.
+          additionalProperties:
+            type: integer
+            format: int64
+          propertyNames:
+            type: string
+        usage:
+          $ref: '#/components/schemas/Usage'
+          description: Of all its jobs, replaced ones too.
+    Boundaries:
+      type: object
+      description: What a subtask should and should not look into.
+      properties:
+        in_scope:
+          type: array
+          items:
+            type: string
+          default: []
+        out_of_scope:
+          type: array
+          items:
+            type: string
+          default: []
+      additionalProperties: false
+    Budget:
+      type: object
+      properties:
+        tokens:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Model tokens, in and out. Default 1,000,000.
+          minimum: 0
+        usd:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Dollars, for models and searches. Needs their prices in the configuration.
+        seconds:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Running time. Time in the queue does not count.
+      additionalProperties: false
+    Calculation:
+      type: object
+      required:
+      - expression
+      - operands
+      - value
+      properties:
+        expression:
+          type: string
+        operands:
+          type: array
+          items:
+            type: number
+            format: double
+        value:
+          type: number
+          format: double
+    Cell:
+      type: object
+      required:
+      - citations
+      properties:
+        text:
+          type:
+          - string
+          - 'null'
+          description: Null where nothing was found.
+        citations:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Ids in the report's `citations`.
+    ChangedClaim:
+      type: object
+      required:
+      - before
+      - after
+      properties:
+        before:
+          type: string
+        after:
+          type: string
+    ChangedSubtask:
+      type: object
+      required:
+      - id
+      - fields
+      properties:
+        id:
+          type: string
+        fields:
+          type: array
+          items:
+            type: string
+          description: Those of its definition that differ, and `status` or `outputs` if they do.
+    Citation:
+      allOf:
+      - $ref: '#/components/schemas/Quotation'
+      - type: object
+        required:
+        - id
+        properties:
+          id:
+            type: integer
+            description: The number in brackets in the report's text.
+            minimum: 0
+    Claim:
+      type: object
+      required:
+      - text
+      - kind
+      - citations
+      properties:
+        text:
+          type: string
+        kind:
+          $ref: '#/components/schemas/ClaimKind'
+        citations:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Ids in the report's `citations`.
+        calculations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Calculation'
+          description: The arithmetic behind its figures.
+        assumptions:
+          type:
+          - string
+          - 'null'
+          description: What an estimate takes for granted.
+        caveat:
+          oneOf:
+          - $ref: '#/components/schemas/Notice'
+            description: Set when it rests on figures that cannot be compared.
+          - type: 'null'
+    ClaimDiff:
+      type: object
+      required:
+      - added
+      - removed
+      - changed
+      properties:
+        added:
+          type: array
+          items:
+            type: string
+        removed:
+          type: array
+          items:
+            type: string
+        changed:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChangedClaim'
+    ClaimKind:
+      type: string
+      enum:
+      - fact
+      - inference
+      - estimate
+      - judgement
+    Collection:
+      type: object
+      required:
+      - name
+      - version
+      - documents
+      - created_at
+      properties:
+        name:
+          type: string
+        version:
+          type: integer
+          format: int64
+          description: Raised by each change. A job searches the version that it was submitted at.
+        documents:
+          type: integer
+          format: int64
+          description: How many it holds.
+        created_at:
+          $ref: '#/components/schemas/Timestamp'
+    Confidence:
+      type: string
+      enum:
+      - low
+      - medium
+      - high
+    Conflict:
+      allOf:
+      - $ref: '#/components/schemas/Notice'
+      - type: object
+        required:
+        - requirement
+        - citations
+        properties:
+          requirement:
+            type: string
+          citations:
+            type: array
+            items:
+              type: integer
+              minimum: 0
+            description: The passages on each side, as ids in the report's `citations`.
+      description: Sources that give different answers to one question.
+    Coverage:
+      type: object
+      required:
+      - target
+      - iterations
+      properties:
+        target:
+          type: number
+          format: double
+        iterations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Iteration'
+    Depth:
+      type: string
+      description: How much is read, and how much evidence meets a requirement.
+      enum:
+      - quick
+      - standard
+      - deep
+    Diff:
+      type: object
+      required:
+      - subtasks
+      - claims
+      properties:
+        subtasks:
+          $ref: '#/components/schemas/SubtaskDiff'
+        claims:
+          $ref: '#/components/schemas/ClaimDiff'
+          description: A job with no report has no claims.
+    Document:
+      type: object
+      required:
+      - id
+      - title
+      - sha256
+      properties:
+        id:
+          type: string
+        title:
+          type: string
+        url:
+          type:
+          - string
+          - 'null'
+        published:
+          type:
+          - string
+          - 'null'
+          format: date
+        sha256:
+          type: string
+          description: The SHA-256 of the file or text that was uploaded.
+        origin:
+          type:
+          - string
+          - 'null'
+          description: The label that it was uploaded with.
+    DocumentInput:
+      type: object
+      required:
+      - text
+      properties:
+        id:
+          type:
+          - string
+          - 'null'
+          description: 'It replaces an earlier document with this id. Default: derived from the text.'
+        title:
+          type:
+          - string
+          - 'null'
+        text:
+          type: string
+          description: Markdown or plain text.
+        url:
+          type:
+          - string
+          - 'null'
+      additionalProperties: false
+    Event:
+      type: object
+      description: An entry in a job's history.
+      required:
+      - seq
+      - type
+      - at
+      - data
+      properties:
+        seq:
+          type: integer
+          format: int32
+          description: From 1, without holes.
+          minimum: 0
+        type:
+          type: string
+          description: Such as `plan.created`, `subtask.started` or `job.completed`. Expect new values.
+        at:
+          $ref: '#/components/schemas/Timestamp'
+        data:
+          type: object
+    FailedFile:
+      allOf:
+      - $ref: '#/components/schemas/Notice'
+      - type: object
+        required:
+        - id
+        properties:
+          id:
+            type: string
+    FieldResult:
+      type: object
+      required:
+      - status
+      - citations
+      properties:
+        status:
+          $ref: '#/components/schemas/FieldStatus'
+        citations:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: Ids in the report's `citations`.
+    FieldStatus:
+      type: string
+      enum:
+      - found
+      - not_found
+      - conflict
+      - error
+    Finding:
+      type: object
+      required:
+      - id
+      - subtask_id
+      - requirement
+      - claim
+      - spans
+      - calculations
+      properties:
+        id:
+          type: string
+        subtask_id:
+          type: string
+        requirement:
+          type: string
+          description: The product that it serves.
+        claim:
+          type: string
+        answer:
+          type:
+          - string
+          - 'null'
+        spans:
+          type: array
+          items:
+            $ref: '#/components/schemas/Quotation'
+        calculations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Calculation'
+        rejection:
+          oneOf:
+          - $ref: '#/components/schemas/Notice'
+            description: Why it does not count. Null for a verified finding.
+          - type: 'null'
+    Gap:
+      type: object
+      description: Something that the job should have found, and has not.
+      required:
+      - code
+      - message
+      - requirement
+      - critical
+      properties:
+        code:
+          type: string
+          description: Why it is open, such as `unanswered`, `search_failed` or `missing_input`.
+        message:
+          type: string
+        requirement:
+          type: string
+          description: The name that a gap subtask's `target_gap` refers to.
+        critical:
+          type: boolean
+    Health:
+      type: object
+      required:
+      - status
+      properties:
+        status:
+          type: string
+    Iteration:
+      type: object
+      description: One round of research, and the decision that ended it.
+      required:
+      - iteration
+      - coverage
+      - evidence_coverage
+      - critical_gaps
+      - optional_gaps
+      - should_continue
+      - confidence
+      - rules
+      properties:
+        iteration:
+          type: integer
+          format: int32
+          minimum: 0
+        coverage:
+          type: number
+          format: double
+          description: '`evidence_coverage`, or `model_coverage` if that is lower and the model named a gap.'
+        evidence_coverage:
+          type: number
+          format: double
+          description: The share of requirements that verified findings meet.
+        model_coverage:
+          type:
+          - number
+          - 'null'
+          format: double
+        model_should_continue:
+          type:
+          - boolean
+          - 'null'
+          description: What the model advised. It decides nothing.
+        critical_gaps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+        optional_gaps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+        should_continue:
+          type: boolean
+        confidence:
+          $ref: '#/components/schemas/Confidence'
+        rules:
+          type: array
+          items:
+            $ref: '#/components/schemas/Rule'
+          description: Every rule that applied. The first one decided.
+    Job:
+      type: object
+      required:
+      - id
+      - query
+      - status
+      - analyst
+      - strategy
+      - iteration
+      - progress
+      - usage
+      - budget
+      - running_seconds
+      - warnings
+      - trace_id
+      - hosts
+      - created_at
+      - updated_at
+      properties:
+        id:
+          type: string
+          format: uuid
+        query:
+          type: string
+        status:
+          $ref: '#/components/schemas/Status'
+        phase:
+          oneOf:
+          - $ref: '#/components/schemas/Phase'
+            description: Null unless the job is running.
+          - type: 'null'
+        analyst:
+          type: string
+          description: '`builtin` or `model`.'
+        strategy:
+          $ref: '#/components/schemas/Strategy'
+          description: '`auto` until there is a plan, then the strategy in use.'
+        iteration:
+          type: integer
+          format: int32
+          minimum: 0
+        coverage:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: Null until the first evaluation.
+        stop_reason:
+          oneOf:
+          - $ref: '#/components/schemas/StopReason'
+          - type: 'null'
+        progress:
+          $ref: '#/components/schemas/Progress'
+        usage:
+          $ref: '#/components/schemas/JobUsage'
+        budget:
+          $ref: '#/components/schemas/Budget'
+          description: The caps that apply, the default one included.
+        running_seconds:
+          type: number
+          format: double
+          description: What `budget.seconds` is held against.
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Notice'
+            description: Why the job failed.
+          - type: 'null'
+        trace_id:
+          type: string
+        trace_url:
+          type:
+          - string
+          - 'null'
+          description: The trace in Jaeger, when `INQUIRO_JAEGER_URL` is set.
+        hosts:
+          type: array
+          items:
+            type: string
+          description: The outside hosts that the job contacts, beside those of the pages that its searches find.
+        batch:
+          type:
+          - string
+          - 'null'
+        metadata:
+          type:
+          - object
+          - 'null'
+        created_at:
+          $ref: '#/components/schemas/Timestamp'
+        started_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+          - type: 'null'
+        updated_at:
+          $ref: '#/components/schemas/Timestamp'
+        finished_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+          - type: 'null'
+    JobRequest:
+      type: object
+      required:
+      - query
+      properties:
+        query:
+          type: string
+          description: The question.
+          minLength: 1
+        context:
+          type:
+          - string
+          - 'null'
+          description: Background for the planner and the writer, such as who the report is for.
+        sources:
+          oneOf:
+          - $ref: '#/components/schemas/Sources'
+            description: When given, only what is listed is used. Otherwise every configured web provider, else Wikipedia.
+          - type: 'null'
+        strategy:
+          $ref: '#/components/schemas/Strategy'
+        depth:
+          $ref: '#/components/schemas/Depth'
+        strict_waves:
+          type: boolean
+          description: Hold each wave until the one before it has finished.
+        max_parallel:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Subtasks at once. Default 5.
+          minimum: 0
+        max_iterations:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Default 3, or 1 at depth `quick`, or 6 for strategy `incremental`.
+          minimum: 0
+        coverage_target:
+          type:
+          - number
+          - 'null'
+          format: double
+          description: From 0 to 1. Default 0.85.
+        budget:
+          $ref: '#/components/schemas/Budget'
+        report:
+          $ref: '#/components/schemas/ReportOptions'
+        objective:
+          $ref: '#/components/schemas/Objective'
+        approval:
+          $ref: '#/components/schemas/Approval'
+        language:
+          type:
+          - string
+          - 'null'
+          description: 'The language in which a model writes the report. Default: that of the question.'
+        output_schema:
+          type:
+          - object
+          - 'null'
+          description: A JSON Schema of an object. Each field is researched, and is null in the report's `output` without evidence.
+        webhook_url:
+          type:
+          - string
+          - 'null'
+          description: Gets a signed POST when the job ends or awaits approval.
+        batch:
+          type:
+          - string
+          - 'null'
+          description: The name of a batch, whose jobs can be followed, cancelled, retried and exported together.
+        metadata:
+          type:
+          - object
+          - 'null'
+          description: Stored and returned as it is.
+        plan:
+          oneOf:
+          - $ref: '#/components/schemas/PlanInput'
+            description: Replaces the decomposer.
+          - type: 'null'
+      additionalProperties: false
+    JobUsage:
+      allOf:
+      - $ref: '#/components/schemas/Usage'
+      - type: object
+        required:
+        - by_role
+        properties:
+          by_role:
+            type: object
+            additionalProperties:
+              $ref: '#/components/schemas/Usage'
+            propertyNames:
+              type: string
+    Mode:
+      type: string
+      enum:
+      - simple
+      - standard
+      - complex
+    Notice:
+      type: object
+      description: A warning or an error.
+      required:
+      - code
+      - message
+      properties:
+        code:
+          type: string
+          description: For programs. Expect new values.
+        message:
+          type: string
+          description: For people.
+    Objective:
+      type: object
+      description: What the answer is judged by. The work cannot change it.
+      properties:
+        must_answer:
+          type: array
+          items:
+            type: string
+          description: Questions that are critical gaps for as long as they are open.
+          default: []
+        min_sources:
+          type: integer
+          format: int32
+          description: The number of different sources that the evidence must come from.
+          default: 0
+          minimum: 0
+      additionalProperties: false
+    Page_Collection:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            - version
+            - documents
+            - created_at
+            properties:
+              name:
+                type: string
+              version:
+                type: integer
+                format: int64
+                description: Raised by each change. A job searches the version that it was submitted at.
+              documents:
+                type: integer
+                format: int64
+                description: How many it holds.
+              created_at:
+                $ref: '#/components/schemas/Timestamp'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Document:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - title
+            - sha256
+            properties:
+              id:
+                type: string
+              title:
+                type: string
+              url:
+                type:
+                - string
+                - 'null'
+              published:
+                type:
+                - string
+                - 'null'
+                format: date
+              sha256:
+                type: string
+                description: The SHA-256 of the file or text that was uploaded.
+              origin:
+                type:
+                - string
+                - 'null'
+                description: The label that it was uploaded with.
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Event:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            description: An entry in a job's history.
+            required:
+            - seq
+            - type
+            - at
+            - data
+            properties:
+              seq:
+                type: integer
+                format: int32
+                description: From 1, without holes.
+                minimum: 0
+              type:
+                type: string
+                description: Such as `plan.created`, `subtask.started` or `job.completed`. Expect new values.
+              at:
+                $ref: '#/components/schemas/Timestamp'
+              data:
+                type: object
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Finding:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - subtask_id
+            - requirement
+            - claim
+            - spans
+            - calculations
+            properties:
+              id:
+                type: string
+              subtask_id:
+                type: string
+              requirement:
+                type: string
+                description: The product that it serves.
+              claim:
+                type: string
+              answer:
+                type:
+                - string
+                - 'null'
+              spans:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Quotation'
+              calculations:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Calculation'
+              rejection:
+                oneOf:
+                - $ref: '#/components/schemas/Notice'
+                  description: Why it does not count. Null for a verified finding.
+                - type: 'null'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Job:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - query
+            - status
+            - analyst
+            - strategy
+            - iteration
+            - progress
+            - usage
+            - budget
+            - running_seconds
+            - warnings
+            - trace_id
+            - hosts
+            - created_at
+            - updated_at
+            properties:
+              id:
+                type: string
+                format: uuid
+              query:
+                type: string
+              status:
+                $ref: '#/components/schemas/Status'
+              phase:
+                oneOf:
+                - $ref: '#/components/schemas/Phase'
+                  description: Null unless the job is running.
+                - type: 'null'
+              analyst:
+                type: string
+                description: '`builtin` or `model`.'
+              strategy:
+                $ref: '#/components/schemas/Strategy'
+                description: '`auto` until there is a plan, then the strategy in use.'
+              iteration:
+                type: integer
+                format: int32
+                minimum: 0
+              coverage:
+                type:
+                - number
+                - 'null'
+                format: double
+                description: Null until the first evaluation.
+              stop_reason:
+                oneOf:
+                - $ref: '#/components/schemas/StopReason'
+                - type: 'null'
+              progress:
+                $ref: '#/components/schemas/Progress'
+              usage:
+                $ref: '#/components/schemas/JobUsage'
+              budget:
+                $ref: '#/components/schemas/Budget'
+                description: The caps that apply, the default one included.
+              running_seconds:
+                type: number
+                format: double
+                description: What `budget.seconds` is held against.
+              warnings:
+                type: array
+                items:
+                  $ref: '#/components/schemas/Notice'
+              error:
+                oneOf:
+                - $ref: '#/components/schemas/Notice'
+                  description: Why the job failed.
+                - type: 'null'
+              trace_id:
+                type: string
+              trace_url:
+                type:
+                - string
+                - 'null'
+                description: The trace in Jaeger, when `INQUIRO_JAEGER_URL` is set.
+              hosts:
+                type: array
+                items:
+                  type: string
+                description: The outside hosts that the job contacts, beside those of the pages that its searches find.
+              batch:
+                type:
+                - string
+                - 'null'
+              metadata:
+                type:
+                - object
+                - 'null'
+              created_at:
+                $ref: '#/components/schemas/Timestamp'
+              started_at:
+                oneOf:
+                - $ref: '#/components/schemas/Timestamp'
+                - type: 'null'
+              updated_at:
+                $ref: '#/components/schemas/Timestamp'
+              finished_at:
+                oneOf:
+                - $ref: '#/components/schemas/Timestamp'
+                - type: 'null'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_SourceInfo:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - title
+            - is_snippet
+            properties:
+              id:
+                type: string
+              title:
+                type: string
+              url:
+                type:
+                - string
+                - 'null'
+              document_id:
+                type:
+                - string
+                - 'null'
+                description: Its id in a collection.
+              published:
+                type:
+                - string
+                - 'null'
+                format: date
+              publisher:
+                type:
+                - string
+                - 'null'
+                description: The site's own name for itself, or else its host.
+              is_snippet:
+                type: boolean
+                description: The page could not be read, so the text is only what a search engine showed of it.
+              is_derivation:
+                type: boolean
+                description: The text is the record of a script or a calculation that the job itself ran.
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Webhook:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - type
+            - attempts
+            properties:
+              id:
+                type: string
+                description: Its `webhook-id` header.
+              type:
+                type: string
+              attempts:
+                type: integer
+                format: int32
+              delivered_at:
+                oneOf:
+                - $ref: '#/components/schemas/Timestamp'
+                - type: 'null'
+              next_attempt_at:
+                oneOf:
+                - $ref: '#/components/schemas/Timestamp'
+                  description: Null once it has been delivered or given up.
+                - type: 'null'
+              last_error:
+                type:
+                - string
+                - 'null'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Phase:
+      type: string
+      enum:
+      - planning
+      - researching
+      - writing
+      - evaluating
+    Plan:
+      type: object
+      required:
+      - version
+      - reason
+      - questions
+      - mode
+      - complexity
+      - overlap
+      - warnings
+      - subtasks
+      properties:
+        version:
+          type: integer
+          format: int32
+          description: 0 until there is a plan, and raised whenever it changes.
+          minimum: 0
+        reason:
+          type: string
+          description: Why this version was made.
+        questions:
+          type: array
+          items:
+            type: string
+          description: The planner's questions to the person who approves it.
+        mode:
+          $ref: '#/components/schemas/Mode'
+        complexity:
+          type: number
+          format: double
+          description: From 0 to 1.
+        overlap:
+          type: number
+          format: double
+          description: The share of verified findings that repeat an earlier subtask's.
+        warnings:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+        subtasks:
+          type: array
+          items:
+            $ref: '#/components/schemas/Subtask'
+    PlanApproval:
+      type: object
+      properties:
+        version:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The version of the plan that was read. 409 if it is no longer the current one.
+          default: null
+          minimum: 0
+        answers:
+          type: array
+          items:
+            type: string
+          description: To the plan's `questions`, in order.
+          default: []
+      additionalProperties: false
+    PlanEdit:
+      allOf:
+      - $ref: '#/components/schemas/PlanInput'
+      - type: object
+        properties:
+          version:
+            type:
+            - integer
+            - 'null'
+            format: int32
+            description: The version of the plan that was read. 409 if it is no longer the current one.
+            minimum: 0
+    PlanFormat:
+      type: string
+      enum:
+      - json
+      - checklist
+      - mermaid
+    PlanInput:
+      type: object
+      required:
+      - subtasks
+      properties:
+        subtasks:
+          type: array
+          items:
+            $ref: '#/components/schemas/SubtaskSpec'
+          minItems: 1
+    PlanRejection:
+      type: object
+      properties:
+        version:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The version of the plan that was read. 409 if it is no longer the current one.
+          default: null
+          minimum: 0
+        feedback:
+          type:
+          - string
+          - 'null'
+          description: What the next plan should do differently.
+          default: null
+      additionalProperties: false
+    Priority:
+      type: string
+      enum:
+      - critical
+      - optional
+    Problem:
+      type: object
+      required:
+      - type
+      - title
+      - status
+      - detail
+      - code
+      - message
+      properties:
+        type:
+          type: string
+          description: '`urn:inquiro:problem:` and the code.'
+        title:
+          type: string
+        status:
+          type: integer
+          format: int32
+          minimum: 0
+        detail:
+          type: string
+          description: Names the cause.
+        code:
+          type: string
+          description: For programs. Expect new values.
+        message:
+          type: string
+          description: The same as `detail`, so that a problem reads like any other error object.
+    Progress:
+      type: object
+      description: Subtasks that have ended, of all that are planned so far.
+      required:
+      - done
+      - total
+      properties:
+        done:
+          type: integer
+          minimum: 0
+        total:
+          type: integer
+          minimum: 0
+    Quotation:
+      type: object
+      description: '`quote` equals the source''s `text[start:end]`, counted in Unicode code points.'
+      required:
+      - source_id
+      - quote
+      - start
+      - end
+      properties:
+        source_id:
+          type: string
+        quote:
+          type: string
+        start:
+          type: integer
+          minimum: 0
+        end:
+          type: integer
+          minimum: 0
+        page:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: From 1, in a source that has pages.
+          minimum: 0
+        row:
+          type:
+          - string
+          - 'null'
+          description: 'For a row of a table: the row with its caption and its columns'' names.'
+    RemovedClaim:
+      allOf:
+      - $ref: '#/components/schemas/Notice'
+      - type: object
+        required:
+        - text
+        properties:
+          text:
+            type: string
+      description: A claim that failed its checks twice.
+    Report:
+      type: object
+      required:
+      - markdown
+      - claims
+      - citations
+      - sources
+      - gaps
+      - conflicts
+      - removed_claims
+      - confidence
+      - output_fields
+      - analyst
+      properties:
+        answer:
+          type:
+          - string
+          - 'null'
+          description: A few words, when the question has such an answer and it passed the checks.
+        markdown:
+          type: string
+        claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/Claim'
+        tables:
+          type: array
+          items:
+            $ref: '#/components/schemas/Table'
+          description: A comparison of entities by aspects, or the table that was asked for.
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/Citation'
+        sources:
+          type: array
+          items:
+            $ref: '#/components/schemas/SourceInfo'
+          description: The cited sources, then others that were read, most useful first.
+        gaps:
+          type: array
+          items:
+            $ref: '#/components/schemas/Gap'
+        conflicts:
+          type: array
+          items:
+            $ref: '#/components/schemas/Conflict'
+        removed_claims:
+          type: array
+          items:
+            $ref: '#/components/schemas/RemovedClaim'
+        notes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+          description: What else a reader should know, such as why the report is shorter than was asked for.
+        words:
+          type: integer
+          description: Its length, without the gaps and sources.
+          minimum: 0
+        confidence:
+          $ref: '#/components/schemas/Confidence'
+        output:
+          type:
+          - object
+          - 'null'
+          description: Shaped like `output_schema`, with null for each field that has no evidence. Null without a schema.
+        output_fields:
+          type: object
+          description: By JSON pointer into `output`.
+          additionalProperties:
+            $ref: '#/components/schemas/FieldResult'
+          propertyNames:
+            type: string
+        analyst:
+          type: string
+          description: '`builtin` or `model`.'
+    ReportFormat:
+      type: string
+      enum:
+      - json
+      - markdown
+      - html
+      - docx
+    ReportOptions:
+      type: object
+      properties:
+        words:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: The length to aim for, without the source list. A report is never padded to reach it.
+          default: null
+          maximum: 50000
+          minimum: 20
+        outline:
+          type: array
+          items:
+            type: string
+          description: The headings of its sections, in order.
+          default: []
+        instructions:
+          type:
+          - string
+          - 'null'
+          description: For the writer, such as "Include a table."
+          default: null
+      additionalProperties: false
+    Rerun:
+      type: object
+      description: With no field given, the plan runs as it was, and only what failed or was skipped is done again.
+      properties:
+        plan:
+          oneOf:
+          - $ref: '#/components/schemas/PlanInput'
+            description: The edited plan.
+          - type: 'null'
+          default: null
+        query:
+          type:
+          - string
+          - 'null'
+          description: A follow-up question. The planner adds what the earlier findings leave open.
+          default: null
+        refresh:
+          type: array
+          items:
+            type: string
+          description: Ids of subtasks to run again although nothing about them has changed.
+          default: []
+      additionalProperties: false
+    Rule:
+      type: string
+      description: The guardrails, in the order in which they win.
+      enum:
+      - finished_early
+      - coverage_met
+      - budget_exhausted
+      - max_iterations
+      - low_first_pass
+      - critical_gaps
+      - below_target
+      - thin_synthesis
+    Source:
+      allOf:
+      - $ref: '#/components/schemas/SourceInfo'
+      - type: object
+        required:
+        - text
+        properties:
+          text:
+            type: string
+            description: What citations count their `start` and `end` in.
+    SourceInfo:
+      type: object
+      required:
+      - id
+      - title
+      - is_snippet
+      properties:
+        id:
+          type: string
+        title:
+          type: string
+        url:
+          type:
+          - string
+          - 'null'
+        document_id:
+          type:
+          - string
+          - 'null'
+          description: Its id in a collection.
+        published:
+          type:
+          - string
+          - 'null'
+          format: date
+        publisher:
+          type:
+          - string
+          - 'null'
+          description: The site's own name for itself, or else its host.
+        is_snippet:
+          type: boolean
+          description: The page could not be read, so the text is only what a search engine showed of it.
+        is_derivation:
+          type: boolean
+          description: The text is the record of a script or a calculation that the job itself ran.
+    Sources:
+      type: object
+      properties:
+        collections:
+          type: array
+          items:
+            type: string
+          default: []
+        web:
+          type: array
+          items:
+            type: string
+          description: Search providers, by name.
+          default: []
+        urls:
+          type: array
+          items:
+            type: string
+          description: Pages to read, whatever the searches find.
+          default: []
+        include_domains:
+          type: array
+          items:
+            type: string
+          description: Use only web pages of these domains and their subdomains.
+          default: []
+        exclude_domains:
+          type: array
+          items:
+            type: string
+          default: []
+        published_after:
+          type:
+          - string
+          - 'null'
+          format: date
+          description: Leave out sources known to be older. Sources with no date are kept.
+          default: null
+      additionalProperties: false
+    Status:
+      type: string
+      enum:
+      - queued
+      - running
+      - awaiting_approval
+      - paused
+      - completed
+      - failed
+      - cancelled
+    Steering:
+      type: object
+      required:
+      - guidance
+      properties:
+        guidance:
+          type: string
+          maxLength: 2000
+          minLength: 1
+      additionalProperties: false
+    StopReason:
+      type: string
+      enum:
+      - coverage_met
+      - max_iterations
+      - budget_exhausted
+      - no_new_queries
+      - finished_early
+    Strategy:
+      type: string
+      enum:
+      - auto
+      - direct
+      - sequential
+      - parallel
+      - dag
+      - incremental
+    Subtask:
+      allOf:
+      - $ref: '#/components/schemas/SubtaskSpec'
+      - type: object
+        required:
+        - question
+        - waits_for
+        - wave
+        - status
+        - iteration
+        - outputs
+        - is_reused
+        - queries
+        - usage
+        properties:
+          question:
+            type: string
+            description: The description, with the values that are known so far.
+          waits_for:
+            type: array
+            items:
+              type: string
+            description: 'The ids of all that it waits for: its dependencies, and the producers of what it consumes.'
+          wave:
+            type: integer
+            format: int32
+            description: Its longest distance from a root, from 0.
+            minimum: 0
+          status:
+            $ref: '#/components/schemas/SubtaskStatus'
+          reason:
+            oneOf:
+            - $ref: '#/components/schemas/Notice'
+              description: Why it is not done.
+            - type: 'null'
+          iteration:
+            type: integer
+            format: int32
+            minimum: 0
+          answer:
+            type:
+            - string
+            - 'null'
+          outputs:
+            type: object
+            description: Text, except for a script's value, and for a `for_each` subtask's list of `{item, value}`.
+            additionalProperties: {}
+            propertyNames:
+              type: string
+          parent:
+            type:
+            - string
+            - 'null'
+            description: The group or `for_each` subtask that it was made from. Such a subtask is ignored in a plan that is sent.
+          is_reused:
+            type: boolean
+            description: Its result was taken over from the job that this is a rerun of.
+          queries:
+            type: array
+            items:
+              type: string
+            description: The searches that it made.
+          usage:
+            $ref: '#/components/schemas/Usage'
+          started_at:
+            oneOf:
+            - $ref: '#/components/schemas/Timestamp'
+            - type: 'null'
+          finished_at:
+            oneOf:
+            - $ref: '#/components/schemas/Timestamp'
+            - type: 'null'
+    SubtaskDiff:
+      type: object
+      description: By id.
+      required:
+      - added
+      - removed
+      - changed
+      properties:
+        added:
+          type: array
+          items:
+            type: string
+        removed:
+          type: array
+          items:
+            type: string
+        changed:
+          type: array
+          items:
+            $ref: '#/components/schemas/ChangedSubtask'
+    SubtaskKind:
+      type: string
+      enum:
+      - research
+      - compute
+      - group
+    SubtaskSpec:
+      type: object
+      description: A subtask's contract.
+      required:
+      - id
+      - description
+      properties:
+        id:
+          type: string
+        description:
+          type: string
+          description: The question. `{name}` consumes `name` and is replaced by its value; `{{` and `}}` are braces.
+        produces:
+          type: array
+          items:
+            type: string
+          description: 'Names for what it finds. Default: its id.'
+        consumes:
+          type: array
+          items:
+            type: string
+          description: Products of other subtasks that it needs.
+        dependencies:
+          type: array
+          items:
+            type: string
+          description: Ids of subtasks that must end first, although it needs nothing from them.
+        boundaries:
+          $ref: '#/components/schemas/Boundaries'
+        suggested_tools:
+          type: array
+          items:
+            $ref: '#/components/schemas/Tool'
+          description: 'The only tools that it may use after the first search. Default: all.'
+        persona:
+          type:
+          - string
+          - 'null'
+          description: The role that a model takes for it.
+        kind:
+          $ref: '#/components/schemas/SubtaskKind'
+        script:
+          type:
+          - string
+          - 'null'
+          description: The JavaScript of a `compute` subtask. Without it a model writes one.
+        subtasks:
+          type: array
+          items:
+            $ref: '#/components/schemas/SubtaskSpec'
+          description: The plan of a `group`. Its names are its own, and it may also use those of the plan around it.
+        for_each:
+          type:
+          - string
+          - 'null'
+          description: A product that is a list. The subtask runs once for each item, which its description calls `{item}`.
+        query:
+          type:
+          - string
+          - 'null'
+          description: 'Its first search. Default: the question.'
+        target_gap:
+          type:
+          - string
+          - 'null'
+          description: The open requirement that it was added to meet. It shares that product with its first producer.
+        priority:
+          oneOf:
+          - $ref: '#/components/schemas/Priority'
+          - type: 'null'
+    SubtaskStatus:
+      type: string
+      enum:
+      - pending
+      - running
+      - done
+      - unanswered
+      - failed
+      - skipped
+    Table:
+      type: object
+      required:
+      - columns
+      - rows
+      - notes
+      properties:
+        columns:
+          type: array
+          items:
+            type: string
+          description: Not counting the first column, which holds each row's `label`.
+        rows:
+          type: array
+          items:
+            $ref: '#/components/schemas/TableRow'
+        notes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Notice'
+          description: One for each column whose figures cannot be compared.
+    TableRow:
+      type: object
+      required:
+      - label
+      - cells
+      properties:
+        label:
+          type: string
+        cells:
+          type: array
+          items:
+            $ref: '#/components/schemas/Cell'
+    Timestamp:
+      type: string
+      format: date-time
+      description: RFC 3339, in UTC, with milliseconds.
+    Tool:
+      type: string
+      enum:
+      - search
+      - read
+      - calc
+    Upload:
+      type: object
+      required:
+      - ids
+      - changed
+      - failed
+      properties:
+        ids:
+          type: array
+          items:
+            type: string
+          description: The ids of the documents that the collection now holds from this request.
+        changed:
+          type: integer
+          description: How many of them are new or changed.
+          minimum: 0
+        failed:
+          type: array
+          items:
+            $ref: '#/components/schemas/FailedFile'
+          description: The files that could not be read. They do not stop the rest.
+    Usage:
+      type: object
+      required:
+      - input_tokens
+      - output_tokens
+      - model_calls
+      - searches
+      - usd
+      properties:
+        input_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        output_tokens:
+          type: integer
+          format: int64
+          minimum: 0
+        model_calls:
+          type: integer
+          format: int64
+          minimum: 0
+        searches:
+          type: integer
+          format: int64
+          minimum: 0
+        usd:
+          type: number
+          format: double
+          description: Counts only what has a price in the configuration.
+    Webhook:
+      type: object
+      required:
+      - id
+      - type
+      - attempts
+      properties:
+        id:
+          type: string
+          description: Its `webhook-id` header.
+        type:
+          type: string
+        attempts:
+          type: integer
+          format: int32
+        delivered_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+          - type: 'null'
+        next_attempt_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+            description: Null once it has been delivered or given up.
+          - type: 'null'
+        last_error:
+          type:
+          - string
+          - 'null'
+    WebhookSecret:
+      type: object
+      required:
+      - secret
+      properties:
+        secret:
+          type: string
+          description: '`whsec_` and base64, as Standard Webhooks libraries take it.'
+  securitySchemes:
+    key:
+      type: http
+      scheme: bearer
+      description: From `inquiro keys create`. Required once any key exists.
+security:
+- key: []
+- {}
