@@ -170,12 +170,9 @@ def test_it_fills_researches_and_deletes_a_collection(api, models):
     api.get_collection("notes", refused=404)
 
 
-def test_it_reads_the_coverage_of_a_deep_job_that_goes_on_learning(api, package, site, request):
+def test_it_reads_the_coverage_of_a_deep_job_that_goes_on_learning(api, site):
     gap = {"question": "What is the keeper of Skarn?", "critical": False}
     site.model.replies["coverage"] = lambda *_: {"gaps": [gap], "coverage": 0.95}
     job = api.submit(depth="deep", plan={"subtasks": [TOWER]})
     assert api.settled(job) == "completed"
-    if package.__name__ == "release_1":
-        reason = "the description calls enums open, but the generator closes them, and this rule is newer"
-        request.applymarker(pytest.mark.xfail(raises=ValueError, reason=reason, strict=True))
-    assert "still_learning" in api.get_coverage(job).iterations[0].rules
+    assert api.get_coverage(job).iterations[0].should_continue

@@ -55,6 +55,12 @@ impl Database {
         tokio::task::spawn_blocking(move || cluster.interrupt(downtime).unwrap()).await.unwrap();
     }
 
+    /// Starts its server, if that has stopped.
+    pub async fn revive(&self) -> bool {
+        let cluster = self.cluster.clone();
+        tokio::task::spawn_blocking(move || cluster.revive().is_ok()).await.unwrap()
+    }
+
     /// Every row of every table, as text.
     pub async fn everything(&self) -> String {
         let tables = "select schemaname || '.' || tablename name from pg_tables where schemaname in ('public', 'pgmq')";

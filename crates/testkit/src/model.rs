@@ -147,6 +147,8 @@ pub enum Answer {
     /// Waits at the gate, and then answers carefully.
     After(Gate),
     Slow(Duration),
+    /// This answer, after a while.
+    Late(Duration, Box<Answer>),
 }
 
 /// Holds calls until a test lets them through.
@@ -280,6 +282,10 @@ async fn respond(answer: Answer, prompt: Prompt) -> Response {
         Answer::Slow(delay) => {
             tokio::time::sleep(delay).await;
             prompt.careful_reply().to_string()
+        }
+        Answer::Late(delay, answer) => {
+            tokio::time::sleep(delay).await;
+            return Box::pin(respond(*answer, prompt)).await;
         }
         Answer::After(gate) => {
             gate.pass().await;

@@ -49,10 +49,10 @@ impl Site {
         Self::without_database(binary).await.on(Database::create().await)
     }
 
-    /// For a test that stops Postgres.
-    pub async fn with_own_cluster(binary: &str) -> Self {
+    /// For a test that stops Postgres. The cluster goes into `folder`, or else into the site's.
+    pub async fn with_own_cluster(binary: &str, folder: Option<&Path>) -> Self {
         let site = Self::without_database(binary).await;
-        let database = Database::in_cluster(&site.path().join("cluster")).await;
+        let database = Database::in_cluster(&folder.unwrap_or(site.path()).join("cluster")).await;
         site.on(database)
     }
 
@@ -215,7 +215,7 @@ impl Service {
                 .log()
                 .split_once(marker)
                 .and_then(|(_, rest)| rest.split_whitespace().next().map(str::to_owned));
-            assert!(word.is_some() || self.child.try_wait().unwrap().is_none(), "it ended first");
+            assert!(word.is_some() || !self.has_ended(), "it ended first");
             word
         })
         .await
@@ -224,6 +224,10 @@ impl Service {
     pub fn signal(&self, signal: Signal) {
         let pid = rustix::process::Pid::from_raw(self.child.id().unwrap() as i32).unwrap();
         rustix::process::kill_process(pid, signal).unwrap();
+    }
+
+    pub fn has_ended(&mut self) -> bool {
+        self.child.try_wait().unwrap().is_some()
     }
 
     pub async fn exit_code(&mut self) -> Option<i32> {

@@ -26,6 +26,11 @@ async fn after_a_kill_or_a_shutdown_only_the_call_in_flight_is_repeated() {
         let (mut lab, gate, id) = held_mid_job().await;
         lab.service.stop(signal).await;
         gate.open();
+        // A dead worker's lease is not waited for.
+        lab.site
+            .database()
+            .execute("update pgmq.q_inquiro_shared set vt = now() + interval '1 hour' where vt > now()")
+            .await;
         let restarted = lab.site.serve().await;
         let job = restarted.completed(&id).await;
         assert_eq!(

@@ -1,50 +1,81 @@
-//! Three workers under random faults. `FAULT_JOBS=500 FAULT_SEED=1 cargo test random_faults` is the long run.
+//! Agents on three workers under random faults. docs/quality.md has the command for the long run.
+//!
+//! `FAULT_DISKS` names two small file systems that the test may fill: one for Postgres, and one for a worker's indexes.
 
 use std::collections::HashMap;
+use std::fs::File;
+use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
 use fastrand::Rng;
-use inquiro_testkit::{Answer, ModelServer, Prompt, Service, Signal, Site};
+use futures::{StreamExt, stream};
+use inquiro_testkit::{Answer, ModelServer, Prompt, Service, Signal, Site, eventually};
 use serde_json::{Value, json};
 use tokio::time::sleep;
 
-use crate::{BINARY, each, planned};
+use crate::{BINARY, each, planned, text};
 
 const PAST_THE_LEASE: Duration = Duration::from_secs(13);
 /// Every call of a job, each with one that starts only when its result is committed.
-const FOLLOWED_BY: [(&str, &str); 7] = [
-    ("research tower", "verdict tower"),
-    ("verdict tower", "research height"),
-    ("research height", "verdict height"),
-    ("research keeper", "verdict keeper"),
-    ("verdict height", "report"),
-    ("verdict keeper", "report"),
-    ("report", "coverage"),
+const FOLLOWED_BY: [(&str, &str); 8] = [
+    ("tower 0", "tower 1"),
+    ("tower 1", "height 0"),
+    ("height 0", "height 1"),
+    ("keeper 0", "keeper 1"),
+    ("height 1", "prose"),
+    ("keeper 1", "prose"),
+    ("prose", "coverage"),
+    ("coverage", "verdicts"),
 ];
 
 fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
+/// Every fifth job has too little to finish, or just enough.
+fn budget(n: u64) -> Option<u64> {
+    n.is_multiple_of(5).then_some(6000 + n * 397 % 20_000)
+}
+
 fn job_request(n: u64) -> Value {
-    let mut request = planned(
-        &[("a", &format!("tower of isle{n}x")), ("b", "height of {a}"), ("c", "keeper of {a}")],
-        json!({}),
-    );
-    request["query"] = json!(format!("Tell me about isle{n}x"));
-    request
+    let subtasks = [("a", &*format!("tower of isle{n}x")), ("b", "height of {a}"), ("c", "keeper of {a}")];
+    planned(
+        &subtasks,
+        json!({"query": format!("Tell me about isle{n}x"), "budget": {"tokens": budget(n)}, "max_iterations": 1}),
+    )
+}
+
+/// A researcher that searches once, and then reports.
+fn agent(prompt: &Prompt) -> Answer {
+    match (prompt.form.as_str(), prompt.turn()) {
+        ("research", 0) => {
+            Answer::Calls(vec![("search", json!({"queries": [prompt.question().rsplit(' ').next()]}))])
+        }
+        ("research", _) => {
+            Answer::Calls(vec![("finish", json!({"findings": prompt.careful_reply()["findings"]}))])
+        }
+        _ => Answer::Careful,
+    }
 }
 
 /// The job that a prompt is for, and which of its calls it is.
 fn identify(prompt: &Prompt) -> (u64, String) {
     let question = prompt.question();
-    let job = question.matches(char::is_numeric).collect::<String>().parse().unwrap();
+    let about = if question.is_empty() { &prompt.user } else { question };
+    let job = about
+        .split(|c: char| !c.is_alphanumeric())
+        .find_map(|word| word.trim_start_matches(char::is_alphabetic).strip_suffix('x')?.parse().ok())
+        .unwrap();
     let thing = question.strip_prefix("What is the ").and_then(|rest| rest.split(' ').next());
-    (job, thing.map_or(prompt.form.clone(), |thing| format!("{} {thing}", prompt.form)))
+    (job, thing.map_or(prompt.form.clone(), |thing| format!("{thing} {}", prompt.turn())))
 }
 
-async fn open(mut site: Site, model: &ModelServer, jobs: u64, role: &str) -> (Site, Service) {
-    let service = site.use_model(model).set("INQUIRO_MAX_RUNNING_JOBS", 8).serve_as(role).await;
+async fn open(mut site: Site, model: &ModelServer, jobs: u64) -> (Site, Service) {
+    site.use_model(model).set("INQUIRO_MODEL_CONTEXT", 200_000).set("INQUIRO_MAX_RUNNING_JOBS", 16);
+    site.set("INQUIRO_OUTAGE_SECONDS", 600)
+        .set("INQUIRO_TENANT_REQUESTS_PER_SECOND", 0)
+        .set("RUST_LOG", "warn,inquiro::commands=info");
+    let service = site.serve_as("api").await;
     let fact = |n| {
         format!(
             "The tower of isle{n}x is Skarn{n}x. The height of Skarn{n}x is great. The keeper of Skarn{n}x is Ilse Varn."
@@ -67,17 +98,57 @@ async fn submit(api: &Service, n: u64) -> String {
     }
 }
 
+async fn worker(site: &mut Site, slot: usize, folder: &Path) -> Service {
+    site.set("INQUIRO_CONTACT", slot).set("INQUIRO_DATA_DIR", folder.display()).serve_as("worker").await
+}
+
+fn damage_index(folder: &Path, rng: &mut Rng) {
+    let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
+    let Some(file) = rng.choice(Vec::from_iter(
+        files.filter(|file| file.metadata().is_ok_and(|own| own.is_file() && own.len() > 0)),
+    )) else {
+        return;
+    };
+    // The worker may be replacing it just now.
+    let _ = match rng.u8(..3) {
+        0 => std::fs::remove_file(file.path()),
+        1 => std::fs::write(file.path(), ""),
+        _ => {
+            std::fs::read(file.path()).and_then(|bytes| std::fs::write(file.path(), vec![0x55; bytes.len()]))
+        }
+    };
+}
+
+/// It keeps taking what others free, for three seconds.
+async fn fill(disk: PathBuf) {
+    let fill = move || {
+        let (mut filler, since) = (File::create(disk.join("filler")).unwrap(), Instant::now());
+        while since.elapsed() < Duration::from_secs(3) {
+            assert!(std::io::copy(&mut std::io::repeat(1), &mut filler).is_err());
+            std::thread::sleep(Duration::from_millis(5));
+        }
+        std::fs::remove_file(disk.join("filler")).unwrap();
+    };
+    tokio::task::spawn_blocking(fill).await.unwrap();
+}
+
 #[tokio::test(flavor = "multi_thread")]
-async fn random_faults_lose_no_job_change_no_report_and_repeat_no_committed_call() {
+async fn random_faults_lose_no_job_change_no_report_repeat_no_committed_call_and_pass_no_budget() {
     let (jobs, mut rng) = (setting("FAULT_JOBS", 40), Rng::with_seed(setting("FAULT_SEED", 7)));
-    let model = ModelServer::start(|prompt| {
-        Answer::Slow(Duration::from_millis(150 + prompt.earlier as u64 * 37 % 400))
-    })
-    .await;
-    let (mut site, api) = open(Site::with_own_cluster(BINARY).await, &model, jobs, "api").await;
+    let disks: Vec<PathBuf> =
+        std::env::var_os("FAULT_DISKS").iter().flat_map(std::env::split_paths).collect();
+    let late = |prompt: &Prompt| {
+        Answer::Late(Duration::from_millis(150 + prompt.earlier as u64 * 37 % 400), agent(prompt).into())
+    };
+    let model = ModelServer::start(late).await;
+    let (mut site, api) =
+        open(Site::with_own_cluster(BINARY, disks.first().map(PathBuf::as_path)).await, &model, jobs).await;
+    let folders = [0, 1, 2].map(|slot| {
+        disks.get(1).filter(|_| slot == 0).map_or(site.path(), |disk| disk).join(format!("worker {slot}"))
+    });
     let mut workers = Vec::new();
-    for slot in 0..3 {
-        workers.push(site.set("INQUIRO_CONTACT", slot).serve_as("worker").await);
+    for (slot, folder) in folders.iter().enumerate() {
+        workers.push(worker(&mut site, slot, folder).await);
     }
     let submit_all = async {
         let mut ids = Vec::new();
@@ -87,10 +158,11 @@ async fn random_faults_lose_no_job_change_no_report_and_repeat_no_committed_call
         }
         ids
     };
-    let (mut faults, mut thaws) = (Vec::<&str>::new(), Vec::<(usize, Instant)>::new());
+    let (mut faults, mut thaws) = (HashMap::<&str, u64>::new(), Vec::<(usize, Instant)>::new());
     let disturb = async {
-        for _ in 0..jobs.div_ceil(50) {
-            let mut round = ["kill", "freeze", "terminate", "restart", "kill", "terminate"];
+        while faults.values().sum::<u64>() < setting("FAULT_COUNT", 7) {
+            let mut round = vec!["kill", "freeze", "terminate", "restart", "kill", "terminate", "damage"];
+            round.extend(["full database disk", "full index disk"].iter().take(disks.len()));
             rng.shuffle(&mut round);
             let mut frozen = None;
             for fault in round {
@@ -104,12 +176,32 @@ async fn random_faults_lose_no_job_change_no_report_and_repeat_no_committed_call
                         workers[slot].signal(Signal::STOP);
                         frozen = Some((slot, tokio::time::Instant::now()));
                     }
-                    _ => {
-                        workers[slot].stop(if fault == "kill" { Signal::KILL } else { Signal::TERM }).await;
-                        workers[slot] = site.set("INQUIRO_CONTACT", slot).serve_as("worker").await;
+                    "damage" => damage_index(&folders[slot], &mut rng),
+                    "full database disk" => {
+                        fill(disks[0].clone()).await;
+                        let is_ready = async || {
+                            (site.database().revive().await && api.send("GET", "/readyz").await.status == 200)
+                                .then_some(())
+                        };
+                        eventually("Postgres", is_ready).await;
+                    }
+                    "full index disk" => {
+                        // With its index gone, it has to write.
+                        let _ = std::fs::remove_dir_all(folders[0].join("index"));
+                        fill(disks[1].clone()).await;
+                    }
+                    _ => drop(
+                        workers[slot].stop(if fault == "kill" { Signal::KILL } else { Signal::TERM }).await,
+                    ),
+                }
+                *faults.entry(fault).or_default() += 1;
+                // A file that is cut while it is mapped ends a worker too.
+                sleep(Duration::from_millis(100)).await;
+                for (slot, own) in workers.iter_mut().enumerate() {
+                    if own.has_ended() {
+                        *own = worker(&mut site, slot, &folders[slot]).await;
                     }
                 }
-                faults.push(fault);
             }
             let (slot, since) = frozen.unwrap();
             tokio::time::sleep_until(since + PAST_THE_LEASE).await;
@@ -119,26 +211,49 @@ async fn random_faults_lose_no_job_change_no_report_and_repeat_no_committed_call
     };
     let (ids, ()) = tokio::join!(submit_all, disturb);
 
-    let calm_model = ModelServer::start(|_| Answer::Careful).await;
-    let (_calm_site, calm) = open(Site::new(BINARY).await, &calm_model, jobs, "all").await;
+    // The same jobs all at once, which keeps both workers as busy as they can be.
+    let calm_model = ModelServer::start(agent).await;
+    let (calm_site, calm) = open(Site::new(BINARY).await, &calm_model, jobs).await;
+    let _calm_workers = [calm_site.serve_as("worker").await, calm_site.serve_as("worker").await];
+    let calm_ids: Vec<String> = stream::iter(0..jobs).map(|n| submit(&calm, n)).buffered(8).collect().await;
+    let (mut billed, mut short) = (HashMap::<u64, u64>::new(), 0);
+    let prompts = model.prompts(|_| true);
+    for prompt in &prompts {
+        *billed.entry(identify(prompt).0).or_default() +=
+            prompt.envelope("")["usage"]["prompt_tokens"].as_u64().unwrap();
+    }
     let mut takeovers = 0;
-    for (n, id) in (0..).zip(&ids) {
-        let (job, undisturbed) = tokio::join!(api.completed(id), calm.research(job_request(n)));
-        assert_eq!(job["report"], undisturbed["report"]);
-        assert_eq!(job["report"]["claims"].as_array().unwrap().len(), 3);
+    for (n, (id, calm_id)) in (0..).zip(ids.iter().zip(&calm_ids)) {
+        let (job, undisturbed) = tokio::join!(api.completed(id), calm.completed(calm_id));
         let events = api.read(id, "/events?limit=1000").await["items"].take();
         assert_eq!(each(&events, "seq"), json!(Vec::from_iter(1..=events.as_array().unwrap().len())));
         let count =
             |kind: &str| events.as_array().unwrap().iter().filter(|event| event["type"] == kind).count();
         assert_eq!(["job.completed", "subtask.finished"].map(count), [1, 3]);
         takeovers += count("job.resumed");
+        let Some(budget) = budget(n) else {
+            assert_eq!(job["report"], undisturbed["report"]);
+            assert_eq!(job["report"]["claims"].as_array().unwrap().len(), 3);
+            continue;
+        };
+        let used = ["input_tokens", "output_tokens"].map(|kind| job["usage"][kind].as_u64().unwrap());
+        assert!(
+            (used[0] + used[1]).max(billed.get(&n).map_or(0, |tokens| tokens + used[1])) <= budget,
+            "{job}"
+        );
+        short += usize::from(text(&job["stop_reason"]) == "budget_exhausted");
     }
     assert_eq!(site.database().rows("select id from jobs").await.len() as u64, jobs);
-    assert!(takeovers > 0, "no fault met a running job");
+    assert!(takeovers > 0 && short > 0, "no fault met a running job, or no job its budget");
+    assert_eq!(
+        calm_site.database().rows("select id from jobs where epoch > 1").await,
+        [""; 0],
+        "a live worker lost a job"
+    );
 
     let (mut seen, mut repeats, mut from_thawed) = (HashMap::<(u64, String), usize>::new(), 0, 0);
-    for prompt in model.prompts(|_| true) {
-        let (job, call) = identify(&prompt);
+    for prompt in &prompts {
+        let (job, call) = identify(prompt);
         let next = FOLLOWED_BY.iter().find(|(own, _)| *own == call).map(|(_, next)| next.to_string());
         if next.is_some_and(|next| seen.contains_key(&(job, next))) {
             // A request that was half sent when its worker froze arrives when that worker wakes.
@@ -152,10 +267,11 @@ async fn random_faults_lose_no_job_change_no_report_and_repeat_no_committed_call
         }
         repeats += usize::from(*seen.entry((job, call)).and_modify(|count| *count += 1).or_insert(1) > 1);
     }
-    assert_eq!(seen.len() as u64, jobs * 8);
+    let of_second = Vec::from_iter(prompts.iter().map(identify).filter(|(job, _)| *job == 1));
+    assert_eq!(seen.keys().filter(|(job, _)| *job == 1).count(), FOLLOWED_BY.len() + 1, "{of_second:?}");
     println!(
-        "{jobs} jobs, {} faults, {takeovers} takeovers, {} calls, {repeats} repeated in flight, {from_thawed} late from a frozen worker",
-        faults.len(),
+        "{jobs} jobs, {faults:?}, {takeovers} takeovers, {short} stopped by their budget, {} calls, {repeats} repeated in flight, \
+         {from_thawed} late from a frozen worker",
         seen.len()
     );
 }

@@ -58,6 +58,8 @@ async fn every_route_refuses_no_key_and_a_revoked_key_and_shows_nothing_to_anoth
                 json!({"guidance": "x"})
             } else if path.ends_with("/plan") {
                 json!({"version": 1, "subtasks": []})
+            } else if path.ends_with("/remove") {
+                json!({"ids": ["0"]})
             } else if path.ends_with("/search") {
                 json!({"query": "lamp", "collections": ["facts"]})
             } else {

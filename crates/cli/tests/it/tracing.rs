@@ -195,7 +195,7 @@ async fn a_hosted_collector_gets_its_key_and_compression_and_a_wrong_setting_sto
             .contains("it takes spans")
     );
 
-    site.set("OTEL_EXPORTER_OTLP_COMPRESSION", "pigeon").set("INQUIRO_LOG_FORMAT", "json");
+    site.set("OTEL_EXPORTER_OTLP_ENDPOINT", "by pigeon").set("INQUIRO_LOG_FORMAT", "json");
     let line: Value = site.succeed(&["jobs", "list"]).await.stderr.parse().unwrap();
     assert!(line["level"] == "WARN" && text(&line["message"]).contains("pigeon"), "{line}");
 }

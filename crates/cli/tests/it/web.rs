@@ -42,13 +42,13 @@ impl Recorder {
         let handle = move |uri: Uri,
                            Query(query): Query<HashMap<String, String>>,
                            headers: HeaderMap,
-                           body: String| {
+                           body: axum::body::Bytes| {
             let base = format!("http://{}", headers["host"].to_str().unwrap());
             let request = Seen {
                 path: uri.path().into(),
                 query,
                 headers,
-                body: body.parse().unwrap_or_default(),
+                body: serde_json::from_slice(&body).unwrap_or_default(),
                 base,
                 at: Instant::now(),
             };

@@ -62,7 +62,7 @@ mod tests {
         let wanted = [
             "Skarn Light",
             "Height: 41 m",
-            "Keepers: Ilse Varn; Bo \\<b> Rusk",
+            "Keepers: Ilse Varn; Bo <b> Rusk",
             "First lit: 1871",
             "## Range",
             "It is $2h$.",

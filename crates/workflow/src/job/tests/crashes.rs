@@ -56,7 +56,7 @@ fn answer(job: &Job, rng: &mut Rng) -> Event {
                 .filter(|subtask| subtask.is_planned())
                 .map(|subtask| subtask.spec.clone());
             let added = SubtaskSpec {
-                id: format!("added{}", job.state.events),
+                id: format!("added{}", job.plan.version),
                 description: "added".into(),
                 ..Default::default()
             };
@@ -68,8 +68,16 @@ fn answer(job: &Job, rng: &mut Rng) -> Event {
     }
 }
 
-/// Returns its report and its events, less those of the crashes.
-fn run(seed: u64, crashes: bool, features: &mut BTreeSet<String>) -> (Option<Report>, Vec<(String, Value)>) {
+fn logged(job: &Job) -> impl Iterator<Item = String> {
+    job.changes
+        .events
+        .iter()
+        .filter(|event| event.kind != "job.resumed")
+        .map(|event| format!("{} {}", event.kind, event.data))
+}
+
+/// Returns its report, and its events in order of their words: a worker that resumes a job skips sooner what is to be skipped.
+fn run(seed: u64, crashes: bool, features: &mut BTreeSet<String>) -> (Option<Report>, Vec<String>) {
     let (mut rng, now) = (Rng::with_seed(seed), Timestamp::default());
     let mut job = Job::accept(request_with_any_feature(&mut rng), "test", now).unwrap();
     let (mut disk, mut in_flight, mut events) = (Disk::default(), Vec::<Step>::new(), Vec::new());
@@ -90,7 +98,7 @@ fn run(seed: u64, crashes: bool, features: &mut BTreeSet<String>) -> (Option<Rep
         let is_steering = matches!(event, Event::Steer(_));
         in_flight.extend(job.apply(event, now).unwrap());
         in_flight.sort_by(|one, other| one.name.cmp(&other.name));
-        events.extend(job.changes.events.iter().map(|event| (event.kind.clone(), event.data.clone())));
+        events.extend(logged(&job));
         features.extend(job.changes.events.iter().map(|event| event.kind.clone()));
         features.extend(
             job.plan
@@ -102,11 +110,15 @@ fn run(seed: u64, crashes: bool, features: &mut BTreeSet<String>) -> (Option<Rep
         let report = job.changes.report.clone();
         disk.commit(&mut job);
         match job.state.status {
-            status if status.has_ended() => return (report, events),
+            status if status.has_ended() => {
+                events.sort();
+                return (report, events);
+            }
             Status::Running if crashes => {
                 job = disk.load(&job);
                 let mut resumed = job.apply(claimed(), now).unwrap();
                 resumed.sort_by(|one, other| one.name.cmp(&other.name));
+                events.extend(logged(&job));
                 disk.commit(&mut job);
                 // The same steps with the same input make the same calls, and so find their stored results.
                 let input = |step: &Step| {
@@ -133,7 +145,9 @@ fn run(seed: u64, crashes: bool, features: &mut BTreeSet<String>) -> (Option<Rep
 fn a_crash_at_every_commit_changes_no_step_no_event_and_no_report() {
     let mut features = BTreeSet::new();
     for seed in 0..std::env::var("CRASH_SEEDS").map_or(150, |seeds| seeds.parse().unwrap()) {
-        assert_eq!(run(seed, true, &mut features), run(seed, false, &mut features), "seed {seed}");
+        let [(report, events), undisturbed] = [true, false].map(|crashes| run(seed, crashes, &mut features));
+        assert_eq!(events.iter().zip(&undisturbed.1).find(|(own, other)| own != other), None, "seed {seed}");
+        assert_eq!((report, events), undisturbed, "seed {seed}");
     }
     let wanted = "Plan ChooseGoal Critique Research WriteScript Compute Conclude Write Evaluate ProposeQueries Check private \
         grid challenge plan.revised plan.approved plan.extended subtask.expanded job.paused job.postponed job.finishing";
