@@ -2,8 +2,10 @@
 //!
 //! `FAULT_DISKS` names two small file systems that the test may fill: one for Postgres, and one for a worker's indexes.
 
+use std::cell::Cell;
 use std::collections::HashMap;
 use std::fs::File;
+use std::io::Write;
 use std::path::{Path, PathBuf};
 use std::time::{Duration, Instant};
 
@@ -122,9 +124,11 @@ fn damage_index(folder: &Path, rng: &mut Rng) {
 /// It keeps taking what others free, for three seconds.
 async fn fill(disk: PathBuf) {
     let fill = move || {
-        let (mut filler, since) = (File::create(disk.join("filler")).unwrap(), Instant::now());
+        let (mut filler, block) = (File::create(disk.join("filler")).unwrap(), vec![1; 4 << 20]);
+        while filler.write_all(&block).is_ok() {}
+        let since = Instant::now();
         while since.elapsed() < Duration::from_secs(3) {
-            assert!(std::io::copy(&mut std::io::repeat(1), &mut filler).is_err());
+            while filler.write_all(&block).is_ok() {}
             std::thread::sleep(Duration::from_millis(5));
         }
         std::fs::remove_file(disk.join("filler")).unwrap();
@@ -150,17 +154,21 @@ async fn random_faults_lose_no_job_change_no_report_repeat_no_committed_call_and
     for (slot, folder) in folders.iter().enumerate() {
         workers.push(worker(&mut site, slot, folder).await);
     }
+    let (wanted, done) = (setting("FAULT_COUNT", 7), Cell::new(0));
     let submit_all = async {
         let mut ids = Vec::new();
         for n in 0..jobs {
+            // So that the last faults still meet jobs.
+            eventually("the next fault", async || (n * wanted <= (done.get() + 9) * jobs).then_some(()))
+                .await;
             ids.push(submit(&api, n).await);
-            sleep(Duration::from_millis(120)).await;
+            sleep(Duration::from_millis(100)).await;
         }
         ids
     };
     let (mut faults, mut thaws) = (HashMap::<&str, u64>::new(), Vec::<(usize, Instant)>::new());
     let disturb = async {
-        while faults.values().sum::<u64>() < setting("FAULT_COUNT", 7) {
+        while done.get() < wanted {
             let mut round = vec!["kill", "freeze", "terminate", "restart", "kill", "terminate", "damage"];
             round.extend(["full database disk", "full index disk"].iter().take(disks.len()));
             rng.shuffle(&mut round);
@@ -195,6 +203,7 @@ async fn random_faults_lose_no_job_change_no_report_repeat_no_committed_call_and
                     ),
                 }
                 *faults.entry(fault).or_default() += 1;
+                done.set(done.get() + 1);
                 // A file that is cut while it is mapped ends a worker too.
                 sleep(Duration::from_millis(100)).await;
                 for (slot, own) in workers.iter_mut().enumerate() {
