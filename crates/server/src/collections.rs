@@ -1,5 +1,7 @@
 //! Collections.
 
+use std::sync::Arc;
+
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
@@ -8,11 +10,21 @@ use inquiro_workflow::Timestamp;
 use inquiro_workflow::limits::check_name;
 use serde::Serialize;
 use utoipa::ToSchema;
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::access::Tenant;
 use crate::page::{Page, Paging};
 use crate::problem::Problem;
 use crate::{Api, Shared};
+
+pub fn routes() -> OpenApiRouter<Arc<Api>> {
+    OpenApiRouter::new().routes(routes!(list_collections)).routes(routes!(
+        put_collection,
+        get_collection,
+        delete_collection
+    ))
+}
 
 #[derive(Serialize, ToSchema)]
 pub struct Collection {

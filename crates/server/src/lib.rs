@@ -90,22 +90,13 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(steering::steer_job))
         .routes(routes!(steering::rerun_job))
         .routes(routes!(steering::diff_jobs))
-        .routes(routes!(results::get_coverage))
-        .routes(routes!(results::list_findings))
-        .routes(routes!(results::get_report))
-        .routes(routes!(results::list_sources))
-        .routes(routes!(results::get_source))
+        .merge(results::routes())
         .routes(routes!(events::list_events))
         .routes(routes!(webhooks::list_webhooks))
         .routes(routes!(webhooks::get_webhook_secret))
         .routes(routes!(webhooks::rotate_webhook_secret))
         .routes(routes!(search::search))
-        .routes(routes!(collections::list_collections))
-        .routes(routes!(
-            collections::put_collection,
-            collections::get_collection,
-            collections::delete_collection
-        ))
+        .merge(collections::routes())
         .routes(routes!(upload::add_documents, documents::list_documents))
         .routes(routes!(documents::remove_documents))
 }

@@ -1,6 +1,7 @@
 //! What a job has produced: its coverage, findings, report and sources.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
@@ -13,13 +14,24 @@ use inquiro_workflow::coverage::Iteration;
 use inquiro_workflow::job::{Job, Subtask};
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
+use utoipa_axum::router::OpenApiRouter;
+use utoipa_axum::routes;
 
 use crate::access::Tenant;
 use crate::input::JobId;
 use crate::page::{Page, Paging};
 use crate::plans::{load, text};
 use crate::problem::Problem;
-use crate::{Shared, export, jobs};
+use crate::{Api, Shared, export, jobs};
+
+pub fn routes() -> OpenApiRouter<Arc<Api>> {
+    OpenApiRouter::new()
+        .routes(routes!(get_coverage))
+        .routes(routes!(list_findings))
+        .routes(routes!(get_report))
+        .routes(routes!(list_sources))
+        .routes(routes!(get_source))
+}
 
 #[derive(Serialize, ToSchema)]
 pub struct Coverage {

@@ -6,21 +6,15 @@ use axum::http::header::{CACHE_CONTROL, CONTENT_SECURITY_POLICY, REFERRER_POLICY
 use axum::middleware::map_response;
 use axum::response::{IntoResponse, Response};
 use axum::routing::get;
+use include_dir::{Dir, include_dir};
 use inquiro_report::export::html::{STYLE, STYLE_SOURCE};
 use utoipa_swagger_ui::{Config, SwaggerUi};
 
 use crate::plans::text;
 use crate::problem::Problem;
 
-macro_rules! assets {
-    ($($name:literal)*) => { &[$(($name, include_str!(concat!("../web/src/", $name)))),*] };
-}
-
-const ASSETS: &[(&str, &str)] = assets!(
-    "actions.js" "api.js" "ask.js" "base.css" "bundles.js" "collections.js" "compare.js" "coverage.js" "dom.js" "files.js" "graph.js"
-    "icon.svg" "job.css" "job.js" "jobs.js" "layout.js" "main.js" "parts.js" "plan-editor.js" "report.js"
-    "researchers.js" "scope.js" "search.js" "sign-in.js" "source.js" "spend.js" "subtask.js" "timeline.js" "watch.js" "words.js"
-);
+/// Cargo sees a new file here only once this one is touched.
+static ASSETS: Dir = include_dir!("$CARGO_MANIFEST_DIR/web/src");
 
 pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
     // Without this the viewer would send the address of the description to its makers' validator.
@@ -33,8 +27,10 @@ pub fn routes<S: Clone + Send + Sync + 'static>() -> Router<S> {
 }
 
 async fn asset(Path(name): Path<String>) -> Result<Response, Problem> {
-    let mut assets = ASSETS.iter().copied().chain([("report.css", STYLE)]);
-    let (_, body) = assets.find(|(own, _)| *own == name).ok_or_else(|| Problem::not_found("such file"))?;
+    let own =
+        ASSETS.get_file(&name).filter(|_| !name.ends_with(".html")).and_then(|file| file.contents_utf8());
+    let body =
+        own.or((name == "report.css").then_some(STYLE)).ok_or_else(|| Problem::not_found("such file"))?;
     let media_type = match name.rsplit('.').next() {
         Some("js") => "text/javascript",
         Some("css") => "text/css",
