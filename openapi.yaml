@@ -512,6 +512,19 @@ paths:
         required: false
         schema:
           $ref: '#/components/schemas/StopReason'
+      - name: thread
+        in: query
+        description: The id of any job of a thread.
+        required: false
+        schema:
+          type: string
+          format: uuid
+      - name: q
+        in: query
+        description: Only those that have each of these words in their question or report, in any case.
+        required: false
+        schema:
+          type: string
       - name: created_after
         in: query
         description: A time such as `2026-05-01T12:00:00Z`, or a day, which stands for its start in UTC.
@@ -1434,6 +1447,20 @@ components:
           - 'null'
           format: double
           description: Running time. Time in the queue does not count.
+        output_tokens:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Of those tokens, the ones that models write or think.
+          minimum: 0
+        searches:
+          type:
+          - integer
+          - 'null'
+          format: int64
+          description: Searches of the web and of collections.
+          minimum: 0
       additionalProperties: false
     Calculation:
       type: object
@@ -2058,6 +2085,7 @@ components:
       - warnings
       - trace_id
       - hosts
+      - thread
       - created_at
       - updated_at
       properties:
@@ -2141,6 +2169,21 @@ components:
           type:
           - string
           - 'null'
+        parent:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The job that it follows up on, or rewrites.
+        thread:
+          type: string
+          format: uuid
+          description: The first job of its thread, which may be itself.
+        rerun_of:
+          type:
+          - string
+          - 'null'
+          format: uuid
         metadata:
           type:
           - object
@@ -2241,6 +2284,12 @@ components:
           - object
           - 'null'
           description: Stored and returned as it is.
+        parent:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The job that this one follows up on, or rewrites. It gives the sources, context, depth, language and budget that are left out here.
         plan:
           oneOf:
           - $ref: '#/components/schemas/PlanInput'
@@ -2516,6 +2565,7 @@ components:
             - warnings
             - trace_id
             - hosts
+            - thread
             - created_at
             - updated_at
             properties:
@@ -2599,6 +2649,21 @@ components:
                 type:
                 - string
                 - 'null'
+              parent:
+                type:
+                - string
+                - 'null'
+                format: uuid
+                description: The job that it follows up on, or rewrites.
+              thread:
+                type: string
+                format: uuid
+                description: The first job of its thread, which may be itself.
+              rerun_of:
+                type:
+                - string
+                - 'null'
+                format: uuid
               metadata:
                 type:
                 - object
@@ -3118,6 +3183,13 @@ components:
           type: boolean
           description: Sets `sources.share_with_web` for the new job.
           default: false
+        budget:
+          $ref: '#/components/schemas/Budget'
+          description: Each cap that is given takes the place of the earlier job's.
+          default:
+            tokens: null
+            usd: null
+            seconds: null
       additionalProperties: false
     Rule:
       type: string

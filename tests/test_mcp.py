@@ -17,7 +17,7 @@ async def research(transport, mode):
             result = await client.call_tool(name, arguments)
             return result.structured_content or (result.is_error, result.content[0].text)
 
-        assert len((await client.list_tools()).tools) == 7
+        assert len((await client.list_tools()).tools) == 8
         [hit, *_] = (await call("search", query="Who is the keeper?", collections=["facts"]))["items"]
         assert "Ilse Varn" in hit["text"] and hit["collection"] == "facts"
         assert await call("list_collections") == {"collections": [{"name": "facts", "documents": 2}]}
@@ -33,6 +33,11 @@ async def research(transport, mode):
             "The tower is Skarn.",
             " It stands on a cape.",
         ]
+        later = await call("start_research", query="What is the keeper of Skarn?", parent=job["job_id"])
+        assert (await call("follow_research", job_id=later["job_id"]))["status"] == "completed"
+        [found] = (await call("list_research", q="what KEEPER", thread=job["job_id"], status="completed"))["jobs"][:1]
+        assert (found["job_id"], found["parent"]) == (later["job_id"], job["job_id"])
+        assert (await call("list_research", q="no such & words"))["jobs"] == []
         assert await call("get_evidence", **job, citation=9) == (True, "the report has no citation 9")
         assert await call("get_report", job_id="../collections") == (True, "there is no such job")
         assert (await call("stop_research", **job))[0] is True

@@ -7,7 +7,7 @@ use inquiro_store::accept::{Acceptance, Idempotency, NewJob};
 use inquiro_store::jobs::{Command, Loaded, Setup};
 use inquiro_store::reads::Summary;
 use inquiro_store::signals::Interest;
-use inquiro_workflow::job::{Changes, Event, Job, Rerun, Status, check_guidance};
+use inquiro_workflow::job::{Changes, Event, Job, MAX_TURNS, Rerun, Status, Thread, check_guidance};
 use inquiro_workflow::plan::{PlanInput, Strategy};
 use inquiro_workflow::request::JobRequest;
 use uuid::Uuid;
@@ -42,7 +42,9 @@ pub struct SubmitOptions<'a> {
     pub traceparent: Option<&'a str>,
     pub idempotency_key: Option<&'a [u8]>,
     replaces: Option<Uuid>,
-    inherits_from: Option<(Uuid, Setup)>,
+    rerun_of: Option<(Uuid, Setup)>,
+    /// The jobs before a follow-up, from its parent back, and the first of its thread.
+    follows: Option<(Vec<Uuid>, Uuid)>,
     refresh: Vec<String>,
     echo: serde_json::Value,
     /// For a client that repeats a request on its own, and sends no key: whether it says that this is a repeat.
@@ -72,9 +74,41 @@ impl Engine {
         options: SubmitOptions<'_>,
     ) -> Result<Summary, CommandError> {
         request.validate(&self.limits).map_err(CommandError::Invalid)?;
+        if let Some(parent) = request.parent {
+            return Box::pin(self.follow_up(tenant, parent, request, options)).await;
+        }
         Box::pin(self.check_scope(tenant, request.sources())).await?;
         let job = Job::accept(request, self.analyst.name(), now()).map_err(CommandError::Invalid)?;
         Box::pin(self.accept(tenant, job, options)).await
+    }
+
+    async fn follow_up(
+        &self,
+        tenant: &str,
+        parent: Uuid,
+        request: JobRequest,
+        options: SubmitOptions<'_>,
+    ) -> Result<Summary, CommandError> {
+        let (mut ids, mut earlier, mut first, mut next) = (Vec::new(), Vec::new(), parent, Some(parent));
+        while let Some(id) = next.filter(|_| ids.len() < MAX_TURNS)
+            && let Some(Loaded { setup, job, .. }) = self.store.load(Some(tenant), id).await?
+        {
+            (first, next) = (setup.thread.unwrap_or(id), setup.parent);
+            ids.push(id);
+            earlier.push(job);
+        }
+        let unknown = || CommandError::Invalid(Notice::new("unknown_parent", "`parent` names no job"));
+        let request = request.inheriting(&earlier.first().ok_or_else(unknown)?.given);
+        self.check_scope(tenant, request.sources()).await?;
+        let mut thread = Thread::of(&earlier, &request);
+        let current = self
+            .store
+            .current_texts(tenant, request.sources().collections(), &thread.quoted_documents())
+            .await?;
+        thread.keep_documents(&current);
+        let job =
+            Job::follow_up(request, thread, self.analyst.name(), now()).map_err(CommandError::Invalid)?;
+        self.accept(tenant, job, SubmitOptions { follows: Some((ids, first)), ..options }).await
     }
 
     pub async fn rerun(
@@ -90,12 +124,8 @@ impl Engine {
             .job
             .rerun(rerun, &self.limits, self.analyst.name(), page_cache, now())
             .map_err(refused)?;
-        self.accept(
-            tenant,
-            job,
-            SubmitOptions { inherits_from: Some((id, earlier.setup)), refresh, ..options },
-        )
-        .await
+        self.accept(tenant, job, SubmitOptions { rerun_of: Some((id, earlier.setup)), refresh, ..options })
+            .await
     }
 
     async fn accept(
@@ -130,15 +160,18 @@ impl Engine {
             budget: job.request.budget,
             collections: vec![],
             models: self.clients.model_labels(),
+            parent: job.given.parent,
+            thread: options.follows.as_ref().map(|(_, first)| *first),
+            rerun_of: options.rerun_of.as_ref().map(|(id, _)| *id),
             echo: options.echo,
         };
-        let asked = || match &options.inherits_from {
+        let asked = || match &options.rerun_of {
             Some((earlier, _)) => {
-                digest(serde_json::json!([job.request.digest(), earlier, options.refresh]).to_string())
+                digest(serde_json::json!([job.given.digest(), earlier, options.refresh]).to_string())
             }
-            None => job.request.digest(),
+            None => job.given.digest(),
         };
-        let JobRequest { query, batch, metadata, .. } = &*job.request;
+        let JobRequest { query, batch, metadata, .. } = &*job.given;
         let summary = Summary {
             id,
             query: query.clone(),
@@ -160,7 +193,10 @@ impl Engine {
                 }
             }),
             replaces: options.replaces,
-            inherits_from: options.inherits_from,
+            inherits_from: options
+                .follows
+                .map_or_else(|| Vec::from_iter(summary.setup.rerun_of), |(ids, _)| ids),
+            earlier_setup: options.rerun_of.map(|(_, setup)| setup),
             max_unfinished: self.max_unfinished_jobs,
         };
         match self.store_and_start(new, job).await? {
@@ -306,7 +342,7 @@ impl Engine {
                 ..SubmitOptions::default()
             };
             // One job that can no longer be submitted must not hold back the rest.
-            match self.submit(tenant, (*loaded.job.request).clone(), options).await {
+            match self.submit(tenant, (*loaded.job.given).clone(), options).await {
                 Err(error @ CommandError::Invalid(_)) => refusal = refusal.or(Some(error)),
                 result => drop(result?),
             }

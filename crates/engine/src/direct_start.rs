@@ -54,9 +54,9 @@ impl Engine {
         mut new: NewJob,
         mut job: Job,
     ) -> Result<Acceptance, StoreError> {
-        // A rerun is loaded again, since its inheritance is gone if the earlier job was erased meanwhile.
+        // A rerun or a follow-up is loaded again, since its inheritance is gone if the earlier job was erased meanwhile.
         let may_start = job.state.status.is_active()
-            && new.inherits_from.is_none()
+            && new.inherits_from.is_empty()
             && self.circuit_breaker.reason().is_none();
         let (store, place) = (self.store.clone(), may_start.then(|| self.direct_start.free_slot()).flatten());
         // A task of its own, or a client that hangs up would leave the job claimed and not running.

@@ -1,5 +1,7 @@
 //! What a writer hands over: a tree of sections, blocks and claims.
 
+use std::collections::HashSet;
+
 use inquiro_evidence::conflict::repeats;
 use inquiro_evidence::{Finding, Notice, Span};
 use inquiro_text::{count_words, term_set};
@@ -148,6 +150,23 @@ impl Draft {
 
     pub fn cites_anything(&self) -> bool {
         self.claims().any(|claim| !claim.spans.is_empty())
+    }
+
+    /// The passages that it cites and that none of the findings does, each once.
+    pub fn spans_beside<'a>(&self, findings: impl IntoIterator<Item = &'a Finding>) -> Vec<Span> {
+        let mut seen: HashSet<_> =
+            findings.into_iter().flat_map(|finding| &finding.spans).map(Span::key).collect();
+        self.claims().flat_map(|claim| &claim.spans).filter(|span| seen.insert(span.key())).cloned().collect()
+    }
+
+    /// Its claims keep their spans, and drop their copies of the findings.
+    pub fn without_findings(&self) -> Self {
+        let mut bare = Self { removed: vec![], ..self.clone() };
+        bare.answer.iter_mut().for_each(|answer| answer.findings.clear());
+        bare.all_sections_mut()
+            .flat_map(Section::claims_mut)
+            .for_each(|claim| (claim.findings, claim.verdict) = (vec![], None));
+        bare
     }
 
     /// The text that the evaluator judges.

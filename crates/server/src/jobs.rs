@@ -31,6 +31,7 @@ use crate::problem::Problem;
 use crate::{Api, Shared};
 
 const MAX_WAIT_SECONDS: f64 = 3600.0;
+const MAX_FILTER_WORDS: usize = 32;
 const MAX_METADATA_FILTERS: usize = 20;
 
 #[derive(Serialize, ToSchema)]
@@ -67,6 +68,11 @@ pub struct Job {
     /// The outside hosts that the job contacts, beside those of the pages that its searches find.
     hosts: Vec<String>,
     batch: Option<String>,
+    /// The job that it follows up on, or rewrites.
+    parent: Option<Uuid>,
+    /// The first job of its thread, which may be itself.
+    thread: Uuid,
+    rerun_of: Option<Uuid>,
     #[schema(value_type = Option<Object>)]
     metadata: Option<Value>,
     created_at: Timestamp,
@@ -125,6 +131,9 @@ impl Job {
             trace_id,
             hosts: setup.hosts,
             batch,
+            parent: setup.parent,
+            thread: setup.thread.unwrap_or(id),
+            rerun_of: setup.rerun_of,
             metadata,
             created_at: state.created_at,
             started_at: state.started_at,
@@ -202,6 +211,10 @@ pub struct Filter {
     status: Option<Status>,
     batch: Option<String>,
     stop_reason: Option<StopReason>,
+    /// The id of any job of a thread.
+    thread: Option<Uuid>,
+    /// Only those that have each of these words in their question or report, in any case.
+    q: Option<String>,
     /// A time such as `2026-05-01T12:00:00Z`, or a day, which stands for its start in UTC.
     created_after: Option<String>,
     /// In the same forms.
@@ -227,7 +240,7 @@ fn time(name: &str, text: Option<String>) -> Result<Option<Timestamp>, Problem> 
 pub async fn list_jobs(
     State(api): Shared,
     Tenant(tenant): Tenant,
-    Query(Filter { status, batch, stop_reason, created_after, created_before }): Query<Filter>,
+    Query(Filter { status, batch, stop_reason, thread, q, created_after, created_before }): Query<Filter>,
     Query(all): Query<BTreeMap<String, String>>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Job>>, Problem> {
@@ -239,7 +252,13 @@ pub async fn list_jobs(
             "there are more than the limit of {MAX_METADATA_FILTERS} filters on `metadata`"
         )));
     }
+    let words: Vec<String> = q.iter().flat_map(|words| words.split_whitespace()).map(str::to_owned).collect();
+    if words.len() > MAX_FILTER_WORDS {
+        return Err(Problem::invalid(format!("`q` has over {MAX_FILTER_WORDS} words")));
+    }
     let filter = JobFilter {
+        thread,
+        words,
         status,
         batch,
         stop_reason,

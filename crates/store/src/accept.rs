@@ -1,7 +1,7 @@
 //! Accepting a job.
 
 use inquiro_evidence::Notice;
-use inquiro_workflow::job::Job;
+use inquiro_workflow::job::{Inheritance, Job};
 use serde_json::json;
 use sqlx::types::Json;
 use sqlx::{PgConnection, PgExecutor};
@@ -26,8 +26,10 @@ pub struct NewJob {
     pub idempotency: Option<Idempotency>,
     /// The job of a batch that this one takes the place of.
     pub replaces: Option<Uuid>,
-    /// The job that this one is a rerun of, and that job's setup.
-    pub inherits_from: Option<(Uuid, Setup)>,
+    /// The jobs that its inheritance comes from.
+    pub inherits_from: Vec<Uuid>,
+    /// That of the job that it is a rerun of.
+    pub earlier_setup: Option<Setup>,
     pub max_unfinished: i64,
 }
 
@@ -65,7 +67,7 @@ impl Store {
         let needs_locks = !names.is_empty()
             || new.idempotency.is_some()
             || new.replaces.is_some()
-            || new.inherits_from.is_some();
+            || !new.inherits_from.is_empty();
         if !needs_locks
             && let stored @ Acceptance::Stored(_) = insert(
                 &self.intake_pool,
@@ -80,9 +82,9 @@ impl Store {
         {
             return Ok(stored);
         }
-        let mut transaction = match new.inherits_from {
-            Some(_) => self.begin_storing(&new.tenant).await?,
-            None => self.pool.begin().await?,
+        let mut transaction = match new.inherits_from.is_empty() {
+            false => self.begin_storing(&new.tenant).await?,
+            true => self.pool.begin().await?,
         };
         if let Some(earlier) = earlier_use(&mut transaction, new).await? {
             return Ok(earlier);
@@ -112,15 +114,21 @@ impl Store {
                 .await?;
         }
         let stored = insert(&mut *transaction, new, job, &step, starts_here, retry_of, i64::MAX).await?;
-        if !new.inherits_from.as_ref().is_some_and(|(_, earlier)| earlier.is_like(&new.setup)) {
-            job.inheritance.clear();
-        }
-        if let Some((earlier, _)) = new.inherits_from.as_ref().filter(|_| !job.inheritance.is_empty()) {
-            let inherit = "with copied as (insert into sources select $1, tenant, id, text_hash, source from sources where job_id = $2)
-                update jobs set inheritance = $3::json where id = $1 and exists (select from jobs where id = $2)";
+        let has_inheritance = match &job.inheritance {
+            Inheritance::Results(results) => {
+                !results.is_empty()
+                    && new.earlier_setup.as_ref().is_some_and(|earlier| earlier.is_like(&new.setup))
+            }
+            Inheritance::Thread(_) => true,
+        };
+        if has_inheritance {
+            let inherit = "with copied as (
+                    insert into sources select $1, tenant, id, text_hash, source from sources where job_id = any ($2) on conflict do nothing
+                )
+                update jobs set inheritance = $3::json where id = $1 and (select count(*) from jobs where id = any ($2)) = cardinality($2)";
             sqlx::query(inherit)
                 .bind(new.id)
-                .bind(earlier)
+                .bind(&new.inherits_from)
                 .bind(json!(job.inheritance).to_string())
                 .execute(&mut *transaction)
                 .await?;
@@ -141,10 +149,10 @@ async fn insert(
 ) -> Result<Acceptance> {
     let stored: Option<Option<i64>> = step::statement(include_str!("../sql/accept.sql"), step)
         .bind(&new.tenant)
-        .bind(&job.request.query)
+        .bind(&job.given.query)
         .bind(&job.request.batch)
         .bind(job.request.metadata.as_ref().map(|metadata| json!(metadata).to_string()))
-        .bind(json!(job.request).to_string())
+        .bind(json!(job.given).to_string())
         .bind(Json(&new.setup))
         .bind(new.queue.name())
         .bind(new.idempotency.as_ref().and_then(|given| given.key.as_ref()))

@@ -34,6 +34,13 @@ pub struct Setup {
     /// The same of the span that the request named as its parent.
     #[serde(skip_serializing_if = "String::is_empty")]
     pub caller_traceparent: String,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Uuid>,
+    /// The first job of its thread, unless it is that job.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub thread: Option<Uuid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub rerun_of: Option<Uuid>,
     /// For a job that came through another protocol, the fields of its request that replies must repeat.
     #[serde(skip_serializing_if = "serde_json::Value::is_null")]
     pub echo: serde_json::Value,

@@ -50,6 +50,10 @@ pub struct JobFilter {
     pub created_before: Option<Timestamp>,
     /// Keys, each with its value as text.
     pub metadata: Vec<(String, String)>,
+    /// Any job of it.
+    pub thread: Option<Uuid>,
+    /// Each must be in the question or the report.
+    pub words: Vec<String>,
     pub before: Option<Uuid>,
 }
 
@@ -86,11 +90,57 @@ impl Store {
         for (key, value) in filter.metadata {
             select.push(" and metadata ->> ").push_bind(key).push(" = ").push_bind(value);
         }
+        if let Some(member) = filter.thread {
+            let first =
+                self.summary(tenant, member).await?.and_then(|job| job.setup.thread).unwrap_or(member);
+            select
+                .push(" and (id = ")
+                .push_bind(first)
+                .push(" or setup ->> 'thread' = ")
+                .push_bind(first.to_string())
+                .push(")");
+        }
+        if !filter.words.is_empty() {
+            // The offset has the report parsed once, and not for each word.
+            select.push(" and exists (select from (select lower(concat(query, ' ', report ->> 'markdown')) said offset 0) own where true");
+            for word in filter.words {
+                // The database's locale may know the cases of no letters but English ones.
+                let forms = [
+                    word.to_lowercase(),
+                    word.to_uppercase(),
+                    inquiro_text::capitalise(&word.to_lowercase()),
+                    word,
+                ];
+                select
+                    .push(" and exists (select from unnest(")
+                    .push_bind(forms)
+                    .push("::text[]) form where strpos(said, lower(form)) > 0)");
+            }
+            select.push(")");
+        }
         if let Some(before) = filter.before {
             select.push(" and id < ").push_bind(before);
         }
         select.push(" order by id desc limit ").push_bind(limit as i64);
         Ok(select.build_query_as().fetch_all(&self.pool).await?)
+    }
+
+    /// Those of `hashes` that are the text of a document in one of these collections.
+    pub async fn current_texts(
+        &self,
+        tenant: &str,
+        collections: &[String],
+        hashes: &[&str],
+    ) -> Result<Vec<String>> {
+        let statement =
+            "select distinct text_hash from documents join collections on collections.id = collection_id
+            where documents.tenant = $1 and name = any ($2) and text_hash = any ($3) and removed is null";
+        Ok(sqlx::query_scalar(statement)
+            .bind(tenant)
+            .bind(collections)
+            .bind(hashes)
+            .fetch_all(&self.pool)
+            .await?)
     }
 
     pub async fn report(&self, tenant: &str, id: Uuid) -> Result<Option<Report>> {

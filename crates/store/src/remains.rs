@@ -28,7 +28,7 @@ pub(crate) async fn load(connection: &mut PgConnection, id: Uuid) -> Result<Load
     let request: Value = serde_json::from_str(&request).unwrap_or_default();
     let webhook_url = request["webhook_url"].as_str().map(str::to_owned);
     let state = State { events: events as u32, ..state(id, &status, &stored) };
-    let job = Job::remains(JobRequest { webhook_url, batch, ..JobRequest::default() }, state);
+    let job = Job::bare(JobRequest { webhook_url, batch, ..JobRequest::default() }, state);
     let setup = serde_json::from_value(setup).unwrap_or_default();
     Ok(Loaded { tenant, setup, commands_sent, commands_done: commands_sent, job })
 }

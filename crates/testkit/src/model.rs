@@ -108,6 +108,14 @@ impl Prompt {
                     false => json!({"body": notes}),
                 }
             }
+            "follow_up" => {
+                let opening = format!(
+                    "The {} is ",
+                    self.question().trim_start_matches("What is the ").trim_end_matches('?')
+                );
+                let known = self.numbered().into_iter().filter(|(_, text)| text.starts_with(&opening));
+                json!({"rewrite": false, "question": self.question(), "evidence": Vec::from_iter(known.map(|own| own.0))})
+            }
             "mend" => json!({"mended": []}),
             "review" => json!({"asked": []}),
             "rewrite" => json!({"text": ""}),
@@ -209,6 +217,7 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
         ["/system/0/text", "/systemInstruction/parts/0/text", "/input/0/content", "/messages/0/content"];
     let system = places.iter().find_map(|place| body.pointer(place)?.as_str()).unwrap_or_default();
     let forms = [
+        ("rewrite", "follow_up"),
         ("verdicts", "verdicts"),
         ("sentences", "research"),
         ("goal", "goal"),

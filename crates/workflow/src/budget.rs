@@ -24,11 +24,18 @@ pub struct Budget {
     pub usd: Option<f64>,
     /// Running time. Time in the queue does not count.
     pub seconds: Option<f64>,
+    /// Of those tokens, the ones that models write or think.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub output_tokens: Option<u64>,
+    /// Searches of the web and of collections.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub searches: Option<u64>,
 }
 
 impl Budget {
     pub(crate) fn validate(&self) -> Result<(), Notice> {
         require(self.tokens != Some(0), || "`budget.tokens` must be above 0".into())?;
+        require(self.output_tokens != Some(0), || "`budget.output_tokens` must be above 0".into())?;
         require(self.usd.is_none_or(|usd| usd > 0.0), || "`budget.usd` must be above 0".into())?;
         require(self.seconds.is_none_or(|seconds| seconds > 0.0 && seconds <= MAX_SECONDS), || {
             format!("`budget.seconds` must be above 0 and at most {MAX_SECONDS}")
@@ -39,6 +46,17 @@ impl Budget {
         Self { tokens: self.tokens.or(Some(DEFAULT_TOKENS)), ..self }
     }
 
+    /// With the caps of `other` where it has none.
+    pub fn or(self, other: Self) -> Self {
+        Self {
+            tokens: self.tokens.or(other.tokens),
+            usd: self.usd.or(other.usd),
+            seconds: self.seconds.or(other.seconds),
+            output_tokens: self.output_tokens.or(other.output_tokens),
+            searches: self.searches.or(other.searches),
+        }
+    }
+
     /// The tokens that research leaves for the report, at the least.
     pub fn writing_tokens(&self) -> u64 {
         (self.tokens.unwrap_or(DEFAULT_TOKENS) as f64 * WRITING_RESERVE) as u64
@@ -47,6 +65,8 @@ impl Budget {
     fn allows(&self, cost: Cost, purpose: Purpose) -> bool {
         cost.tokens as f64 <= self.tokens.unwrap_or(DEFAULT_TOKENS) as f64 * purpose.share()
             && self.usd.is_none_or(|usd| cost.usd <= usd * purpose.share())
+            && self.output_tokens.is_none_or(|cap| cost.output_tokens as f64 <= cap as f64 * purpose.share())
+            && self.searches.is_none_or(|cap| cost.searches <= cap)
     }
 
     /// How much longer work for `purpose` may run, if time is capped.
@@ -120,6 +140,8 @@ impl Usage {
         Cost {
             tokens: self.input_tokens.saturating_sub(saved).saturating_add(self.output_tokens),
             usd: self.usd,
+            output_tokens: self.output_tokens,
+            searches: self.searches,
         }
     }
 }
@@ -151,14 +173,22 @@ impl Price {
 }
 
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(default)]
 pub struct Cost {
     pub tokens: u64,
     pub usd: f64,
+    pub output_tokens: u64,
+    pub searches: u64,
 }
 
 impl Cost {
     fn plus(self, other: Self) -> Self {
-        Self { tokens: self.tokens.saturating_add(other.tokens), usd: self.usd + other.usd }
+        Self {
+            tokens: self.tokens.saturating_add(other.tokens),
+            usd: self.usd + other.usd,
+            output_tokens: self.output_tokens.saturating_add(other.output_tokens),
+            searches: self.searches + other.searches,
+        }
     }
 }
 
@@ -198,7 +228,11 @@ impl Ledger {
         let tokens = budget.tokens.unwrap_or(DEFAULT_TOKENS) as f64 * purpose.share() - spent.tokens as f64;
         let by_dollars =
             budget.usd.filter(|_| each.usd > 0.0).map(|usd| (usd * purpose.share() - spent.usd) / each.usd);
-        by_dollars.into_iter().fold(tokens / each.tokens.max(1) as f64, f64::min)
+        let by_output = budget.output_tokens.filter(|_| each.output_tokens > 0);
+        let by_output = by_output.map(|cap| {
+            (cap as f64 * purpose.share() - spent.output_tokens as f64) / each.output_tokens as f64
+        });
+        by_dollars.into_iter().chain(by_output).fold(tokens / each.tokens.max(1) as f64, f64::min)
     }
 
     /// Replaces a reservation by what the call used, or charges it whole when that is not known.
@@ -228,8 +262,9 @@ impl Ledger {
 mod tests {
     use super::*;
 
-    const BUDGET: Budget = Budget { tokens: Some(1000), usd: None, seconds: None };
-    const CALL: Cost = Cost { tokens: 500, usd: 0.0 };
+    const BUDGET: Budget =
+        Budget { tokens: Some(1000), usd: None, seconds: None, output_tokens: None, searches: None };
+    const CALL: Cost = Cost { tokens: 500, usd: 0.0, output_tokens: 0, searches: 0 };
 
     #[test]
     fn parallel_calls_cannot_overshoot_and_writing_keeps_its_reserve() {

@@ -5,7 +5,7 @@
 use inquiro_evidence::{Finding, Label, Notice, Source, Span};
 use inquiro_report::{Draft, Topic};
 use inquiro_text::term_set;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use serde_json::Value;
 
 use crate::budget::Purpose;
@@ -55,6 +55,8 @@ impl StepId {
 
 #[derive(Debug, Clone)]
 pub enum Work {
+    /// Says what a follow-up asks for, and what of that its thread has already found.
+    Understand(Conversation),
     Plan(Planning),
     ChooseGoal(Agenda),
     /// The plan as a checklist, and what lint says of it.
@@ -77,6 +79,12 @@ pub enum Work {
         conclusion: Option<Box<Finding>>,
         open_questions: Vec<String>,
     },
+    /// A whole report in one go, from findings that the job was given. It is a new version of `earlier`, if there is one.
+    WriteFromThread {
+        topics: Vec<Topic>,
+        earlier: Option<Box<Draft>>,
+        open_questions: Vec<String>,
+    },
     Evaluate {
         synthesis: String,
         open_questions: Vec<String>,
@@ -88,6 +96,43 @@ pub enum Work {
         draft: Box<Draft>,
         topics: Vec<Topic>,
         open_questions: Vec<String>,
+    },
+}
+
+/// What came before a follow-up.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Conversation {
+    /// The oldest first.
+    pub turns: Vec<Turn>,
+    /// The latest turn's first.
+    pub evidence: Vec<Finding>,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Turn {
+    /// In the person's own words.
+    pub asked: String,
+    /// Empty if it has no report.
+    pub answer: String,
+    pub words: usize,
+    pub is_rewrite: bool,
+    pub is_private: bool,
+}
+
+#[derive(Debug, Clone)]
+pub enum Intent {
+    Rewrite {
+        words: Option<u32>,
+        language: Option<String>,
+        wants_table: bool,
+    },
+    Question {
+        /// So worded that it stands alone.
+        question: String,
+        /// The places of the conversation's evidence that bears on it.
+        evidence: Vec<usize>,
+        /// For what that evidence leaves open.
+        subtasks: Vec<SubtaskSpec>,
     },
 }
 
@@ -214,6 +259,8 @@ pub struct OpenGap {
 
 #[derive(Debug, Clone)]
 pub enum Outcome {
+    /// None leaves it to the rules.
+    Understood(Option<Intent>),
     /// None when the question is best researched as it stands.
     Planned(Option<Proposal>),
     /// None when there is no further sub-goal to try.

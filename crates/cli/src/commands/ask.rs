@@ -19,13 +19,16 @@ pub struct JobArguments {
     /// The question
     #[arg(required_unless_present = "request")]
     question: Option<String>,
+    /// Follow up on this job, with its sources, or have its report rewritten
+    #[arg(long, value_name = "ID")]
+    parent: Option<uuid::Uuid>,
     #[command(flatten)]
     options: JobOptions,
 }
 
 impl JobArguments {
     pub fn prepare(self, settings: &Settings) -> anyhow::Result<Submission> {
-        Submission::prepare(json!({"query": self.question}), self.options, settings)
+        Submission::prepare(json!({"query": self.question, "parent": self.parent}), self.options, settings)
     }
 }
 

@@ -18,6 +18,11 @@ pub enum Command {
     Submit(JobArguments),
     /// List jobs, newest first
     List {
+        /// Words that must all be in the question or the report
+        words: Option<String>,
+        /// Any job of a thread
+        #[arg(long, value_name = "ID")]
+        thread: Option<String>,
         #[arg(long)]
         status: Option<String>,
         #[arg(long)]
@@ -48,7 +53,7 @@ pub enum Command {
     Report {
         #[command(flatten)]
         job: ReportArguments,
-        #[arg(long, default_value = "markdown", value_parser = ["markdown", "html", "docx"], conflicts_with = "json")]
+        #[arg(long, default_value = "markdown", value_parser = ["markdown", "html", "docx", "pdf"], conflicts_with = "json")]
         format: String,
     },
     /// Print a job's plan
@@ -153,16 +158,28 @@ async fn execute(command: Command, client: &Client<'_>) -> anyhow::Result<()> {
         Command::Report { job, format } => {
             let report =
                 client.send(route(Method::GET, job.id, &["report"]).query(&[("format", &format)])).await?;
-            return if format == "docx" {
+            return if ["docx", "pdf"].contains(&format.as_str()) {
                 print_file(&report.bytes().await?)
             } else {
                 Ok(print(report.text().await?)?)
             };
         }
-        Command::List { status, batch, stop_reason, created_after, created_before, limit, json } => {
+        Command::List {
+            words,
+            thread,
+            status,
+            batch,
+            stop_reason,
+            created_after,
+            created_before,
+            limit,
+            json,
+        } => {
             let request = client.get(&["jobs"]).query(&[
                 ("status", status),
                 ("batch", batch),
+                ("q", words),
+                ("thread", thread),
                 ("stop_reason", stop_reason),
                 ("created_after", created_after),
                 ("created_before", created_before),

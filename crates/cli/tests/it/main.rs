@@ -35,6 +35,7 @@ mod search;
 mod spending;
 mod steering;
 mod tenants;
+mod threads;
 mod tracing;
 mod trust;
 mod upgrade;

@@ -51,8 +51,8 @@ impl Models {
         let prices =
             self.by_role.get(&role).into_iter().chain(&self.fallback).filter_map(|model| model.price);
         Cost {
-            tokens: usage.input_tokens + usage.output_tokens,
             usd: prices.map(|price| price.of(usage, most_written(request)).usd).fold(0.0, f64::max),
+            ..usage.cost()
         }
     }
 

@@ -186,7 +186,8 @@ impl Clients {
             }
             Call::SearchCollection { .. } | Call::Read(Target::Page(_), _) => 0.0,
         };
-        Some((Role::Researcher, Cost { tokens: 0, usd }))
+        let searches = u64::from(!matches!(call, Call::Read(..)));
+        Some((Role::Researcher, Cost { usd, searches, ..Cost::default() }))
     }
 }
 

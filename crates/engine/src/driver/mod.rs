@@ -282,6 +282,11 @@ impl Driver {
             trace: self.trace.step(&self.job, id),
             made: Default::default(),
         };
+        // A follow-up's request changes once it is understood.
+        if !Arc::ptr_eq(&self.context.request, &self.job.request) {
+            let own = Arc::make_mut(&mut self.context);
+            (own.request, own.report_spec) = (self.job.request.clone(), self.job.request.report_spec());
+        }
         let (engine, mut context) = (self.engine.clone(), self.context.clone());
         if !step.guidance.is_empty() || step.label.is_some() {
             let own = Arc::make_mut(&mut context);

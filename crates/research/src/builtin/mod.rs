@@ -33,6 +33,8 @@ impl Analyst for Builtin {
 
     async fn run(&self, work: Work, job: &JobContext, port: &dyn Port) -> Result<Outcome, Notice> {
         Ok(match work {
+            Work::Understand(_) => Outcome::Understood(None),
+            Work::WriteFromThread { topics, .. } => Outcome::Written(digest::write(&topics, None, job)),
             Work::Plan(planning) if planning.reason.is_some() => {
                 Outcome::Planned(Some(planner::plan_again(job, &planning)))
             }

@@ -4,6 +4,7 @@ mod agent;
 mod ask;
 mod critic;
 mod evaluator;
+mod follow_up;
 mod goals;
 mod planner;
 mod programmer;
@@ -48,6 +49,9 @@ impl Analyst for ModelAnalyst {
     async fn run(&self, work: Work, job: &JobContext, port: &dyn Port) -> Result<Outcome, Notice> {
         let role = &RoleContext { job, port, profiles: &self.profiles };
         Ok(match work {
+            Work::Understand(conversation) => {
+                Outcome::Understood(follow_up::understand(role, &conversation).await)
+            }
             Work::Plan(planning) => Outcome::Planned(planner::plan(role, &planning).await?),
             Work::ChooseGoal(agenda) => Outcome::Chose(goals::choose(role, &agenda).await?),
             Work::Critique { checklist, warnings } => {
@@ -62,6 +66,9 @@ impl Analyst for ModelAnalyst {
             Work::Write { topics, open_questions, .. } => {
                 Outcome::Written(Writer::new(role, &topics, &open_questions).draft().await)
             }
+            Work::WriteFromThread { topics, earlier, open_questions } => Outcome::Written(
+                Writer::new(role, &topics, &open_questions).at_once(earlier.as_deref()).await,
+            ),
             Work::Evaluate { synthesis, open_questions } => {
                 Outcome::Evaluated(evaluator::evaluate(role, &synthesis, &open_questions).await)
             }

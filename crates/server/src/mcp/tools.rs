@@ -14,6 +14,7 @@ use super::{Call, Rest};
 /// Clients commonly give up on a call after a minute.
 const MAX_WAIT_SECONDS: u32 = 50;
 const CONTEXT_CHARS: usize = 600;
+const JOBS_SHOWN: usize = 20;
 const MAX_SUBTASKS_SHOWN: usize = 60;
 
 #[derive(Deserialize, JsonSchema)]
@@ -23,6 +24,8 @@ struct Question {
     query: String,
     /// Background, such as who the report is for.
     context: Option<String>,
+    /// The job_id of an earlier job, to follow up on its report or to have it rewritten. Its sources are kept.
+    parent: Option<String>,
     /// Research only these collections, and not the web.
     collections: Option<Vec<String>>,
     /// Of the collections, only the documents with these ids.
@@ -49,6 +52,22 @@ struct Search {
     r#where: Option<Map<String, Value>>,
     /// 10 by default, and 100 at most.
     limit: Option<u32>,
+}
+
+#[derive(Serialize, Deserialize, JsonSchema)]
+#[serde(deny_unknown_fields)]
+struct PastJobs {
+    /// Words that must all be in the question or the report.
+    q: Option<String>,
+    /// Such as `completed`, `running` or `failed`.
+    status: Option<String>,
+    /// The job_id of any job of a thread.
+    thread: Option<String>,
+    /// A day such as 2026-05-01, or a time.
+    created_after: Option<String>,
+    created_before: Option<String>,
+    /// The next_cursor of an earlier call.
+    cursor: Option<String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
@@ -124,6 +143,7 @@ impl Tools {
         let request = json!({
             "query": question.query,
             "context": question.context,
+            "parent": question.parent,
             "sources": pick(&lists, &["collections", "documents", "where", "urls"]),
             "depth": question.depth.as_deref().unwrap_or("standard"),
             "budget": {"usd": question.budget_usd},
@@ -194,6 +214,35 @@ impl Tools {
         let shown = ["collection", "document_id", "title", "status", "page", "heading", "text"];
         Ok(CallToolResult::structured(
             json!({"items": items(&found, "items").map(|hit| pick(hit, &shown)).collect::<Value>()}),
+        ))
+    }
+
+    /// Find past jobs, newest first, to read their reports or follow up on them.
+    #[tool(annotations(read_only_hint = true))]
+    async fn list_research(&self, Parameters(filter): Parameters<PastJobs>) -> Reply {
+        let filter = json!(filter);
+        let given = filter
+            .as_object()
+            .into_iter()
+            .flatten()
+            .filter_map(|(name, value)| Some((name, value.as_str()?)));
+        let query = url::form_urlencoded::Serializer::new(String::new()).extend_pairs(given).finish();
+        let page = (self.rest)(Call {
+            method: Method::GET,
+            path: format!("jobs?limit={JOBS_SHOWN}&{query}"),
+            body: None,
+        })
+        .await?;
+        let shown = |job: &Value| {
+            let mut shown = pick(job, &["status", "coverage", "parent", "created_at"]);
+            (shown["job_id"], shown["query"]) = (
+                job["id"].clone(),
+                inquiro_text::shorten(job["query"].as_str().unwrap_or_default(), 300).into(),
+            );
+            shown
+        };
+        Ok(CallToolResult::structured(
+            json!({"jobs": Value::from_iter(items(&page, "items").map(shown)), "next_cursor": page["next_cursor"]}),
         ))
     }
 

@@ -1,5 +1,7 @@
-//! OpenAI's Responses API, as deep-research clients use it. A response is a job under another name.
+//! OpenAI's Responses API, as deep-research clients use it. A response is a job under another name,
+//! and so is a chat completion.
 
+mod chat;
 mod request;
 mod transcript;
 
@@ -15,17 +17,18 @@ use axum::response::sse::{Event, KeepAlive, Sse};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{get, post};
 use axum::{Json, Router};
-use futures::{StreamExt, stream};
+use futures::{StreamExt, TryFutureExt, stream};
 use inquiro_engine::CommandError;
+use inquiro_store::reads::Summary;
 use inquiro_workflow::job::{self, LoggedEvent};
 use serde::Deserialize;
 use serde_json::{Value, json};
 use uuid::Uuid;
 
 use crate::access::Tenant;
-use crate::input::Fields;
+use crate::input::{Fields, no_job};
 use crate::problem::Problem;
-use crate::{Api, Shared, events, jobs, plans};
+use crate::{Api, Shared, events, jobs};
 use request::Create;
 use transcript::Transcript;
 
@@ -37,6 +40,9 @@ pub fn routes() -> Router<Arc<Api>> {
         .route(ROOT, post(create))
         .route("/v1/responses/{id}", get(retrieve).delete(delete))
         .route("/v1/responses/{id}/cancel", post(cancel))
+        .route("/v1/chat/completions", post(chat::create))
+        .route("/v1/models", get(chat::list_models))
+        .route("/v1/models/{*id}", get(chat::get_model))
 }
 
 /// One response, as one caller sees it.
@@ -66,7 +72,7 @@ impl Viewer {
     }
 
     async fn begin(&self) -> Result<Transcript, Problem> {
-        Ok(Transcript::of(&jobs::summary(&self.api, &self.tenant, self.job).await?, &self.origin))
+        Ok(Transcript::of(&jobs::summary(&self.api, &self.tenant, self.job).await?, self.report_page()))
     }
 
     async fn tell(&self, transcript: &mut Transcript, event: &LoggedEvent) -> Result<(), Problem> {
@@ -112,18 +118,26 @@ impl Viewer {
         Sse::new(batches.flatten().map(as_sse)).keep_alive(KeepAlive::default()).into_response()
     }
 
-    async fn when_ended(&self) -> Result<Response, Problem> {
+    fn report_page(&self) -> String {
+        format!("{}/#/jobs/{}/report", self.origin, self.job)
+    }
+
+    async fn when_ended(&self) -> Result<Summary, Problem> {
         let (engine, shutdown) = (&self.api.engine, &self.api.shutdown);
         while !shutdown.is_cancelled() {
             match engine.wait_for(&self.tenant, self.job, shutdown.cancelled()).await {
                 Ok(summary) if summary.as_ref().is_none_or(|job| job.state.status.has_ended()) => {
-                    return self.current().await;
+                    return summary.ok_or_else(no_job);
                 }
                 // It is paused, or the database is away for a moment.
                 _ => tokio::time::sleep(inquiro_store::signals::POLL).await,
             }
         }
-        let message = format!("this node is stopping; the research goes on as resp_{}", self.job.simple());
+        let message = format!(
+            "this node is stopping; the research goes on as resp_{}, at {}",
+            self.job.simple(),
+            self.report_page()
+        );
         Err(Problem::new(StatusCode::SERVICE_UNAVAILABLE, "shutting_down", message))
     }
 }
@@ -137,20 +151,18 @@ async fn create(
     let has_collections = !api.engine.store.collections(&tenant, "", 1).await?.is_empty();
     let mut request = create.job_request(&api, has_collections)?;
     if let Some(earlier) = &create.previous_response_id {
-        let earlier = job_of(earlier)?;
-        let report = api.engine.store.report(&tenant, earlier).await?;
-        request::follow_up(&mut request, &plans::load(&api, &tenant, earlier).await?.request, report);
+        request.parent = Some(jobs::summary(&api, &tenant, job_of(earlier)?).await?.id);
     }
     // OpenAI's SDKs count their own repeats in this header, and send no idempotency key.
     let is_repeat = headers.get("x-stainless-retry-count").is_some_and(|count| count != "0");
     let submit_options = jobs::submit_options(&headers).echoing(create.echo()).repeatable(is_repeat);
     let job = api.engine.submit(&tenant, request, submit_options).await?;
     let viewer = Viewer::new(api, tenant, job.id, &headers);
-    let transcript = Transcript::of(&job, &viewer.origin);
+    let transcript = Transcript::of(&job, viewer.report_page());
     let response = match (create.stream, create.background) {
         (Some(true), _) => viewer.stream(transcript, None),
         (_, Some(true)) => Json(transcript.response).into_response(),
-        _ => viewer.when_ended().await.into_response(),
+        _ => viewer.when_ended().and_then(|_| viewer.current()).await.into_response(),
     };
     // Whatever goes wrong from here on, a retry would start the same research a second time.
     Ok(([("x-should-retry", "false")], response).into_response())
@@ -202,7 +214,8 @@ async fn delete(
 
 /// These routes' clients read OpenAI's error object, and expect a 400 for a request that is at fault.
 pub async fn reword_errors(request: Request, next: Next) -> Response {
-    let is_ours = request.uri().path().starts_with(ROOT);
+    let is_ours =
+        [ROOT, "/v1/chat/", "/v1/models"].iter().any(|start| request.uri().path().starts_with(start));
     let response = next.run(request).await;
     if !is_ours || response.status().as_u16() < 400 {
         return response;

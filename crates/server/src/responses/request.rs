@@ -1,6 +1,7 @@
 //! From a request for a response to a request for a job. Fields that only tune a model are ignored.
 
-use inquiro_report::{Report, ReportOptions};
+use inquiro_report::ReportOptions;
+use inquiro_workflow::budget::Budget;
 use inquiro_workflow::depth::Depth;
 use inquiro_workflow::request::{JobRequest, Sources};
 use serde::Deserialize;
@@ -9,7 +10,7 @@ use serde_json::{Map, Value, json};
 use crate::Api;
 use crate::problem::Problem;
 
-#[derive(Deserialize)]
+#[derive(Default, Deserialize)]
 pub struct Create {
     pub background: Option<bool>,
     pub stream: Option<bool>,
@@ -19,6 +20,8 @@ pub struct Create {
     instructions: Option<String>,
     metadata: Option<Map<String, Value>>,
     tools: Option<Vec<Value>>,
+    max_tool_calls: Option<u64>,
+    max_output_tokens: Option<u64>,
     #[serde(default)]
     reasoning: Value,
     #[serde(default)]
@@ -29,10 +32,10 @@ fn strings(list: &Value) -> Vec<String> {
     list.as_array().into_iter().flatten().filter_map(|item| Some(item.as_str()?.to_owned())).collect()
 }
 
-fn text_of(content: &Value) -> Result<String, Problem> {
+pub fn text_of(content: &Value) -> Result<String, Problem> {
     let text = |part: &Value| {
         let unreadable =
-            || format!("`input` may hold only text, not {}; put files in a collection", part["type"]);
+            || format!("a message may hold only text, not {}; put files in a collection", part["type"]);
         part.as_str()
             .or(part["text"].as_str())
             .map(str::to_owned)
@@ -46,27 +49,26 @@ fn joined(lines: impl IntoIterator<Item = String>) -> Option<String> {
     Some(Vec::from_iter(lines).join("\n")).filter(|text| !text.is_empty())
 }
 
-/// The earlier question and its claims become background. With no tools of its own, it keeps to the earlier sources.
-pub fn follow_up(request: &mut JobRequest, earlier: &JobRequest, report: Option<Report>) {
-    let claims: Vec<String> =
-        report.into_iter().flat_map(|report| report.claims).map(|claim| claim.text).collect();
-    let (public, private) = if earlier.reads_private_text() { (vec![], claims) } else { (claims, vec![]) };
-    let asked = format!("This follows up on: {}", earlier.query);
-    request.context = joined(request.context.take().into_iter().chain([asked]).chain(public));
-    request.private_context = joined(request.private_context.take().into_iter().chain(private));
-    if !request.sources.as_ref().is_some_and(Sources::names_any) {
-        request.sources = earlier.sources.clone();
-    }
-}
-
 impl Create {
+    /// What a chat completion asks for, in this protocol's terms.
+    pub fn of_chat(
+        messages: Vec<Value>,
+        tool: Value,
+        effort: Option<String>,
+        format: Value,
+        metadata: Option<Map<String, Value>>,
+    ) -> Self {
+        let (reasoning, text) = (json!({"effort": effort}), json!({"format": format}));
+        Self { input: messages.into(), tools: Some(vec![tool]), reasoning, text, metadata, ..Self::default() }
+    }
+
     /// The last thing that the user says is the question. The turns before it are its background.
     /// Where the tenant has collections, an earlier answer among them may quote those.
     pub fn job_request(&self, api: &Api, has_collections: bool) -> Result<JobRequest, Problem> {
         let mut turns = self.turns()?;
         let last = turns.iter().rposition(|(role, _)| *role == "user");
         let (_, query) =
-            turns.remove(last.ok_or_else(|| Problem::invalid("`input` holds no message from the user"))?);
+            turns.remove(last.ok_or_else(|| Problem::invalid("there is no message from the user"))?);
         let rules =
             turns.extract_if(.., |(role, _)| ["system", "developer"].contains(role)).map(|(_, text)| text);
         let rules: Vec<String> = self.instructions.clone().into_iter().chain(rules).collect();
@@ -87,6 +89,11 @@ impl Create {
             },
             output_schema: (format["type"] == "json_schema").then(|| format["schema"].clone()),
             metadata: self.metadata.clone(),
+            budget: Budget {
+                searches: self.max_tool_calls,
+                output_tokens: self.max_output_tokens,
+                ..Budget::default()
+            },
             ..JobRequest::default()
         })
     }
@@ -131,6 +138,8 @@ impl Create {
             "background": self.background.unwrap_or(false),
             "instructions": self.instructions,
             "previous_response_id": self.previous_response_id,
+            "max_tool_calls": self.max_tool_calls,
+            "max_output_tokens": self.max_output_tokens,
             "tools": self.tools.as_deref().unwrap_or_default(),
         })
     }

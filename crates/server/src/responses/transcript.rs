@@ -23,7 +23,7 @@ fn merged(mut object: Value, more: Value) -> Value {
 }
 
 impl Transcript {
-    pub fn of(job: &Summary, origin: &str) -> Self {
+    pub fn of(job: &Summary, report_page: String) -> Self {
         let response = json!({
             "id": format!("resp_{}", job.id.simple()),
             "object": "response",
@@ -46,7 +46,7 @@ impl Transcript {
             untaken: vec![],
             told: 0,
             uses_web: !job.setup.providers.is_empty(),
-            report_page: format!("{origin}/#/jobs/{}/report", job.id),
+            report_page,
         };
         ["created", "queued"].into_iter().for_each(|kind| transcript.announce(kind));
         transcript
@@ -174,18 +174,19 @@ impl Transcript {
 
     fn annotations(&self, report: &Report) -> Vec<Value> {
         let annotate = |(chars, id): (std::ops::Range<usize>, usize)| {
-            let citation = report.citations.iter().find(|citation| citation.id == id)?;
-            let source = report.sources.iter().find(|source| source.id == citation.quotation.source_id)?;
-            let url =
-                source.url.clone().filter(|url| url.starts_with("https://") || url.starts_with("http://"));
-            Some(json!({
-                "type": "url_citation",
-                "url": url.unwrap_or_else(|| format!("{}/{id}", self.report_page)),
-                "title": source.title,
-                "start_index": chars.start,
-                "end_index": chars.end,
-            }))
+            let (url, title) = link_of(report, id, &self.report_page)?;
+            Some(
+                json!({"type": "url_citation", "url": url, "title": title, "start_index": chars.start, "end_index": chars.end}),
+            )
         };
         citation_marks(report).into_iter().filter_map(annotate).collect()
     }
+}
+
+/// Where a citation leads, and its source's title. A document with no address of its own opens in the pages.
+pub fn link_of<'a>(report: &'a Report, id: usize, report_page: &str) -> Option<(String, &'a str)> {
+    let citation = report.citations.iter().find(|citation| citation.id == id)?;
+    let source = report.sources.iter().find(|source| source.id == citation.quotation.source_id)?;
+    let url = source.url.clone().filter(|url| url.starts_with("https://") || url.starts_with("http://"));
+    Some((url.unwrap_or_else(|| format!("{report_page}/{id}")), &source.title))
 }

@@ -1,5 +1,6 @@
 //! What a question asks, and what it requires of the passage that answers it.
 
+mod follow_up;
 mod framing;
 mod identifier;
 mod period;
@@ -11,6 +12,7 @@ use regex::Regex;
 
 use crate::names::is_month;
 use crate::{is_stop_word, one_line, pattern, plain_words};
+pub use follow_up::{asks_for_rewrite, standing_alone};
 use framing::Framing;
 pub use identifier::Identifier;
 pub use period::Period;

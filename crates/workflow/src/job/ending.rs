@@ -67,7 +67,10 @@ impl Job {
             findings: self.verified_findings().count(),
             report_spec,
         };
+        let delivered = draft.without_findings();
         let (report, coverage) = inquiro_report::assemble(draft, circumstances);
+        // A follow-up starts from it.
+        (self.draft, self.changes.draft) = (delivered, true);
         (self.changes.report, self.state.coverage) = (Some(report), self.state.coverage.map(|_| coverage));
         self.end(Status::Completed)
     }

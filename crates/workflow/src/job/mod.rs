@@ -23,6 +23,7 @@ mod schedule;
 mod state;
 #[cfg(test)]
 mod tests;
+mod thread;
 mod timeline;
 mod waiting;
 
@@ -31,7 +32,7 @@ use std::sync::Arc;
 
 use inquiro_evidence::{Code, Notice};
 use inquiro_report::Draft;
-use serde::Deserialize;
+use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
 use crate::Timestamp;
@@ -46,6 +47,7 @@ pub use event::{Changes, Event, LoggedEvent, PlanVersion, PlanView, Settings};
 pub use rerun::Rerun;
 pub use reuse::Reusable;
 pub use state::{Phase, PlanInfo, Run, Stage, State, Status, Subtask, SubtaskStatus};
+pub use thread::{MAX_TURNS, Reading, ReadingKind, Thread};
 pub use timeline::{Doing, Period, Timeline};
 pub use waiting::{Suspicion, Wait};
 
@@ -55,17 +57,34 @@ const MAX_WARNINGS: usize = 50;
 
 #[derive(Debug, Clone)]
 pub struct Job {
+    /// As it was sent.
+    pub given: Arc<JobRequest>,
+    /// The same, or for a follow-up, what that has been taken to mean.
     pub request: Arc<JobRequest>,
     pub state: State,
     pub plan: PlanInfo,
     pub subtasks: Vec<Subtask>,
     pub iterations: Vec<Iteration>,
     pub draft: Draft,
-    /// What it may take over from the job that it is a rerun of.
-    pub inheritance: Vec<Reusable>,
+    pub inheritance: Inheritance,
     settings: Settings,
     graph: Graph,
     changes: Changes,
+}
+
+/// What a job may take over from earlier ones.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(untagged)]
+pub enum Inheritance {
+    /// Of the job that it is a rerun of.
+    Results(Vec<Reusable>),
+    Thread(Box<Thread>),
+}
+
+impl Default for Inheritance {
+    fn default() -> Self {
+        Self::Results(vec![])
+    }
 }
 
 /// A job as it is stored.
@@ -77,46 +96,70 @@ pub struct StoredJob {
     pub subtasks: Vec<Subtask>,
     pub iterations: Vec<Iteration>,
     pub draft: Option<Draft>,
-    pub inheritance: Option<Vec<Reusable>>,
+    pub inheritance: Option<Inheritance>,
 }
 
 impl Job {
     /// A queued job, from a request that has been validated.
     pub fn accept(request: JobRequest, analyst: &str, now: Timestamp) -> Result<Self, Notice> {
-        let state = State::new(&request, analyst, now);
-        let request = Arc::new(request);
-        let mut job = Self::restore(StoredJob {
-            request,
-            state,
-            plan: None,
-            subtasks: vec![],
-            iterations: vec![],
-            draft: None,
-            inheritance: None,
-        })?;
-        job.log("job.created", json!({}));
+        let mut job = Self::created(request, analyst, now);
         job.adopt_given_plan()?;
-        if job.plan.is_unapproved && job.request.approval == Approval::Required {
-            job.await_person();
-        }
-        job.state.update_timeline();
-        Ok(job)
+        Ok(job.queued())
     }
 
-    /// What stands in for a stored job that cannot be read, so that it can be ended. It is never run.
-    pub fn remains(request: JobRequest, state: State) -> Self {
+    fn created(request: JobRequest, analyst: &str, now: Timestamp) -> Self {
+        let state = State::new(&request, analyst, now);
+        let mut job = Self::bare(request, state);
+        job.log("job.created", json!({}));
+        job
+    }
+
+    fn queued(mut self) -> Self {
+        if self.plan.is_unapproved && self.request.approval == Approval::Required {
+            self.await_person();
+        }
+        self.state.update_timeline();
+        self
+    }
+
+    /// One with no plan. It also stands in for a stored job that cannot be read, so that it can be ended.
+    pub fn bare(request: JobRequest, state: State) -> Self {
         let (plan, subtasks, iterations, draft, inheritance, settings, graph, changes) = Default::default();
         let request = Arc::new(request);
-        Self { request, state, plan, subtasks, iterations, draft, inheritance, settings, graph, changes }
+        Self {
+            given: request.clone(),
+            request,
+            state,
+            plan,
+            subtasks,
+            iterations,
+            draft,
+            inheritance,
+            settings,
+            graph,
+            changes,
+        }
     }
 
     pub fn restore(stored: StoredJob) -> Result<Self, Notice> {
-        let StoredJob { request, state, plan, subtasks, iterations, draft, inheritance } = stored;
+        let StoredJob { request: given, state, plan, subtasks, iterations, draft, inheritance } = stored;
         let (plan, draft, inheritance) =
             (plan.unwrap_or_default(), draft.unwrap_or_default(), inheritance.unwrap_or_default());
         let (settings, graph, changes) = Default::default();
-        let mut job =
-            Self { request, state, plan, subtasks, iterations, draft, inheritance, settings, graph, changes };
+        let request = plan.reading.as_ref().map_or(&given, |reading| &reading.request).clone();
+        let mut job = Self {
+            given,
+            request,
+            state,
+            plan,
+            subtasks,
+            iterations,
+            draft,
+            inheritance,
+            settings,
+            graph,
+            changes,
+        };
         job.rebuild_graph()?;
         Ok(job)
     }
@@ -221,6 +264,7 @@ impl Job {
             |position: usize| self.subtasks.get(position).is_some_and(|s| s.status == SubtaskStatus::Running);
         match (self.state.stage, id, outcome) {
             (Stage::Planning, StepId::Plan, Outcome::Planned(proposal)) => self.adopt_proposal(proposal),
+            (Stage::Planning, StepId::Plan, Outcome::Understood(intent)) => self.understand(intent),
             (Stage::Planning, StepId::Plan, Outcome::Chose(goal)) => self.pursue(goal),
             (Stage::Reviewing, StepId::Review, Outcome::Critiqued(critique)) => {
                 Ok(self.heed_critic(critique))
@@ -244,6 +288,8 @@ impl Job {
                 self.keep_draft(draft);
                 if self.state.stop_reason.is_some() {
                     Ok(self.enter(Stage::Checking))
+                } else if self.is_written_from_thread() {
+                    Ok(self.evaluate(None))
                 } else {
                     self.challenge_or_evaluate()
                 }
@@ -262,6 +308,7 @@ impl Job {
         self.state.stage = stage;
         let has_evidence = self.verified_findings().next().is_some();
         let (id, work) = match stage {
+            Stage::Planning if let Some(work) = self.conversation() => (StepId::Plan, work),
             Stage::Planning if self.request.strategy == Strategy::Incremental => {
                 (StepId::Plan, Work::ChooseGoal(self.agenda()))
             }
@@ -274,6 +321,19 @@ impl Job {
                 },
             ),
             Stage::Researching => return self.schedule(),
+            Stage::Writing if self.is_written_from_thread() && has_evidence => {
+                let earlier =
+                    (self.reading() == Some(ReadingKind::Rewrite)).then(|| Box::new(self.draft.clone()));
+                (
+                    StepId::Write,
+                    Work::WriteFromThread {
+                        topics: self.topics(),
+                        earlier,
+                        open_questions: self.open_questions(),
+                    },
+                )
+            }
+            Stage::Writing if self.is_written_from_thread() => return self.enter(Stage::Checking),
             Stage::Writing if self.is_drafted() => {
                 return self.enter(Stage::Evaluating);
             }

@@ -17,6 +17,7 @@ impl Job {
     /// The label of what a step is given. None in a job that need not keep anything from the web.
     pub(super) fn label_of_step(&self, id: StepId) -> Option<Label> {
         self.request.guards_private_text().then(|| match id {
+            StepId::Plan if self.unread_thread().is_some() => Label::Private,
             StepId::Plan | StepId::Review => Label::Public,
             StepId::Subtask(position) if self.subtasks[position].run.public.is_none() => {
                 self.label_of(&self.subtasks[position])

@@ -8,8 +8,9 @@ use utoipa::ToSchema;
 
 use super::planning::FOLLOW_UP;
 use super::state::Obstacle;
-use super::{Job, Subtask};
+use super::{Inheritance, Job, Subtask};
 use crate::Timestamp;
+use crate::budget::Budget;
 use crate::limits::Limits;
 use crate::plan::{PlanInput, Strategy};
 use crate::request::JobRequest;
@@ -26,6 +27,8 @@ pub struct Rerun {
     pub refresh: Vec<String>,
     /// Sets `sources.share_with_web` for the new job.
     pub share_with_web: bool,
+    /// Each cap that is given takes the place of the earlier job's.
+    pub budget: Budget,
 }
 
 impl Job {
@@ -61,7 +64,7 @@ impl Job {
             .filter(|_| !job.subtasks.is_empty())
             .map(|_| Obstacle { subtask: None, reason: FOLLOW_UP.into() });
         if analyst == self.state.analyst {
-            job.inheritance = self.reusable(&rerun.refresh, page_cache);
+            job.inheritance = Inheritance::Results(self.reusable(&rerun.refresh, page_cache));
         }
         job.changes.plan = true;
         Ok(job)
@@ -76,7 +79,14 @@ impl Job {
             same if plan.is_none() || same == Strategy::Sequential => same,
             _ => Strategy::Auto,
         };
-        let mut request = JobRequest { strategy, plan, batch: None, ..(*self.request).clone() };
+        let mut request = JobRequest {
+            strategy,
+            plan,
+            batch: None,
+            parent: None,
+            budget: rerun.budget.or(self.request.budget),
+            ..(*self.request).clone()
+        };
         if rerun.share_with_web {
             request.sources.get_or_insert_default().share_with_web = true;
         }

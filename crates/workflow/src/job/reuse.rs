@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::json;
 
 use super::state::PublicResult;
-use super::{BUILTIN, Job, Run, Subtask};
+use super::{BUILTIN, Inheritance, Job, Run, Subtask};
 use crate::Timestamp;
 use crate::plan::question::is_one_step;
 use crate::plan::{SubtaskKind, SubtaskSpec};
@@ -97,7 +97,8 @@ impl Job {
             old.subtask.spec.description == subtask.spec.description
                 && old.expires.is_none_or(|expires| self.state.updated_at < expires)
         };
-        let mut candidates = self.inheritance.iter().filter(is_candidate).peekable();
+        let Inheritance::Results(results) = &self.inheritance else { return None };
+        let mut candidates = results.iter().filter(is_candidate).peekable();
         candidates.peek()?;
         let (fingerprint, given) = (self.fingerprint(subtask), self.given_evidence(subtask));
         let is_same = |old: &&Reusable| {

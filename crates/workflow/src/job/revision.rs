@@ -120,8 +120,9 @@ impl Job {
         let Some(proposal) = proposal else { return Ok(self.enter(Stage::Researching)) };
         if self.subtasks.iter().all(Subtask::is_unstarted) {
             self.subtasks.clear();
-            let PlanInfo { version, guidance, replans, returns, .. } = std::mem::take(&mut self.plan);
-            self.plan = PlanInfo { version, guidance, replans, returns, ..PlanInfo::default() };
+            let PlanInfo { version, guidance, replans, returns, reading, .. } =
+                std::mem::take(&mut self.plan);
+            self.plan = PlanInfo { version, guidance, replans, returns, reading, ..PlanInfo::default() };
             self.adopt(Some(proposal), &obstacle.reason)?;
             return Ok(self.enter(Stage::Researching));
         }

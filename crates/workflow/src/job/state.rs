@@ -9,7 +9,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use utoipa::ToSchema;
 
-use super::{Timeline, Wait};
+use super::{Reading, Timeline, Wait};
 use crate::Timestamp;
 use crate::budget::{Ledger, Usage};
 use crate::plan::{Grid, Strategy, SubtaskSpec};
@@ -156,6 +156,8 @@ pub struct PlanInfo {
     pub returns: u32,
     /// For the report.
     pub notes: Vec<Notice>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reading: Option<Reading>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

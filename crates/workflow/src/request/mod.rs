@@ -11,6 +11,7 @@ use inquiro_report::{ReportOptions, ReportSpec};
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 use utoipa::ToSchema;
+use uuid::Uuid;
 
 use crate::budget::Budget;
 use crate::depth::Depth;
@@ -71,6 +72,9 @@ pub struct JobRequest {
     /// Stored and returned as it is.
     #[schema(value_type = Option<Object>)]
     pub metadata: Option<Map<String, Value>>,
+    /// The job that this one follows up on, or rewrites. It gives the sources, context, depth, language and budget that are left out here.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub parent: Option<Uuid>,
     /// Replaces the decomposer.
     pub plan: Option<PlanInput>,
 }
@@ -104,6 +108,23 @@ fn nesting(value: &Value) -> usize {
 }
 
 impl JobRequest {
+    pub fn inheriting(self, parent: &Self) -> Self {
+        let sources = match self.sources {
+            Some(own) if own.names_any() => Some(own),
+            Some(own) if own != Sources::default() => Some(own.within(parent.sources())),
+            _ => parent.sources.clone(),
+        };
+        Self {
+            sources,
+            context: self.context.or(parent.context.clone()),
+            private_context: self.private_context.or(parent.private_context.clone()),
+            language: self.language.or(parent.language.clone()),
+            depth: if self.depth == Depth::default() { parent.depth } else { self.depth },
+            budget: self.budget.or(parent.budget),
+            ..self
+        }
+    }
+
     pub fn max_parallel(&self) -> usize {
         if self.strategy == Strategy::Sequential { 1 } else { self.max_parallel.unwrap_or(5) as usize }
     }

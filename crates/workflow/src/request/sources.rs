@@ -64,6 +64,21 @@ impl Sources {
         !(self.collections().is_empty() && self.web().is_empty() && self.urls().is_empty())
     }
 
+    /// The lists of `parent`, with its filters where these set none.
+    pub(super) fn within(self, parent: &Self) -> Self {
+        let parent = parent.clone();
+        let either = |own: Vec<String>, other| if own.is_empty() { other } else { own };
+        Self {
+            documents: self.documents.or(parent.documents),
+            conditions: if self.conditions.is_empty() { parent.conditions } else { self.conditions },
+            include_domains: either(self.include_domains, parent.include_domains),
+            exclude_domains: either(self.exclude_domains, parent.exclude_domains),
+            published_after: self.published_after.or(parent.published_after),
+            share_with_web: self.share_with_web || parent.share_with_web,
+            ..parent
+        }
+    }
+
     pub fn searches_web(&self) -> bool {
         !self.web().is_empty() || !self.names_any()
     }

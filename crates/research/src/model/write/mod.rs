@@ -80,6 +80,23 @@ impl<'a> Writer<'a> {
         Draft { is_provisional: true, ..draft }
     }
 
+    /// The report in one call where it fits, with no draft for an evaluator. It may be a new version of `earlier`.
+    pub async fn at_once(&self, earlier: Option<&Draft>) -> Draft {
+        if !self.fits_one_call() {
+            return self.draft().await;
+        }
+        let Some(earlier) = earlier.filter(|_| !self.is_guided) else {
+            return self.write(&self.whole(), "").await;
+        };
+        let context = earlier.spans_beside(self.topics.iter().flat_map(|topic| &topic.findings));
+        let written = self.with_context(&context).new_version(earlier).await;
+        Draft { parts: earlier.parts.clone(), ..written.unwrap_or_else(|| Draft::of_topics(self.topics)) }
+    }
+
+    fn with_context<'b>(&'b self, context: &'b [Span]) -> Writer<'b> {
+        Writer { context, quotes: Quotes::of(self.topics, context), ..*self }
+    }
+
     /// The report as it is delivered, with every claim checked.
     pub async fn finish(&self, draft: Draft) -> Draft {
         match draft.is_provisional {
@@ -87,20 +104,23 @@ impl<'a> Writer<'a> {
                 let room = self.room_for_context();
                 let context =
                     if room > 0 { context::around(self.topics, room, self.role.port).await } else { vec![] };
-                let wide = Writer { context: &context, quotes: Quotes::of(self.topics, &context), ..*self };
+                let wide = self.with_context(&context);
                 match wide.draft_revise_and_cite().await {
                     Some(draft) => wide.deliver(draft, true).await,
                     None => self.deliver(self.write(&self.whole(), "").await, true).await,
                 }
             }
             true => self.deliver(self.write_by_section(draft).await, true).await,
-            false => self.deliver(draft, false).await,
+            false => {
+                let context = draft.spans_beside(self.topics.iter().flat_map(|topic| &topic.findings));
+                self.with_context(&context).deliver(draft, false).await
+            }
         }
     }
 
     /// Only a long report is reviewed: the evaluator has read a short one already.
     async fn deliver(&self, draft: Draft, is_long: bool) -> Draft {
-        let review = async { if is_long { self.review(&draft).await } else { vec![] } };
+        let review = async { if is_long { self.review(&draft).await } else { draft.parts.clone() } };
         let (parts, mut report) = join(review, self.check(draft.clone())).await;
         // A capable writer leaves findings out by choice. With no verdicts to be had, they stand on code's checks.
         if self.is_guided || report.removed.iter().any(|own| own.reason.code == check::UNCHECKED) {

@@ -15,6 +15,8 @@ pub(super) const OUTPUT_TOKENS: u64 = 2000;
 /// Less than a report is allowed, since its checks may yet change its length.
 const LENGTH_TOLERANCE: f64 = 0.08;
 const UNMARKED: &str = "Write it with no citation marks: you will add those later.\n";
+const NEW_VERSION: &str = "The person has read the report below, and wants it as their instructions say. Write that version. \
+    Keep its answer, and change no more than they ask for.\n";
 const CITING: &str = include_str!("../../../prompts/citing.txt");
 const MARK: &str = include_str!("../../../prompts/marker.txt");
 const REVISE: &str = include_str!("../../../prompts/reviser.txt");
@@ -49,6 +51,23 @@ impl Writer<'_> {
         let task = format!("{MARK}{}", self.with_length(&revised, whole));
         let cited = self.read(&self.ask_for_prose(whole, CITING, |_| task.clone()).await?, whole);
         Some(cited).filter(Draft::cites_anything)
+    }
+
+    /// `earlier` as the person's instructions now want it.
+    pub(super) async fn new_version(&self, earlier: &Draft) -> Option<Draft> {
+        let section = |own: &Section| {
+            let blocks = own.blocks.iter().map(|block| prose::write(block, &self.quotes) + "\n\n");
+            let heading =
+                if own.heading.is_empty() { String::new() } else { format!("## {}\n\n", own.heading) };
+            heading + &blocks.collect::<String>()
+        };
+        let text: String = earlier.all_sections().map(section).collect();
+        let task = |room| {
+            format!("{}{NEW_VERSION}\n# {}\n\n{}", self.headings(), earlier.title, fit_tokens(&text, room))
+        };
+        let whole = self.whole();
+        Some(self.read(&self.ask_for_prose(&whole, CITING, task).await?, &whole))
+            .filter(Draft::cites_anything)
     }
 
     /// The text of a reply, after what code has found wrong with its form.

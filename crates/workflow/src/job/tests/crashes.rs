@@ -77,13 +77,17 @@ fn logged(job: &Job) -> impl Iterator<Item = String> {
 }
 
 /// Returns its report, and its events in order of their words: a worker that resumes a job skips sooner what is to be skipped.
-fn run(seed: u64, crashes: bool, features: &mut BTreeSet<String>) -> (Option<Report>, Vec<String>) {
+fn run(
+    job: &mut Job,
+    seed: u64,
+    crashes: bool,
+    features: &mut BTreeSet<String>,
+) -> (Option<Report>, Vec<String>) {
     let (mut rng, now) = (Rng::with_seed(seed), Timestamp::default());
-    let mut job = Job::accept(request_with_any_feature(&mut rng), "test", now).unwrap();
     let (mut disk, mut in_flight, mut events) = (Disk::default(), Vec::<Step>::new(), Vec::new());
     for _ in 0..900 {
         let event = match rng.u8(..60) {
-            _ if job.state.status != Status::Running => answer(&job, &mut rng),
+            _ if job.state.status != Status::Running => answer(job, &mut rng),
             0 => Event::Pause,
             1 => Event::Steer("be brief".into()),
             2 => Event::Outage(Notice::new("model_unavailable", "down")),
@@ -98,7 +102,7 @@ fn run(seed: u64, crashes: bool, features: &mut BTreeSet<String>) -> (Option<Rep
         let is_steering = matches!(event, Event::Steer(_));
         in_flight.extend(job.apply(event, now).unwrap());
         in_flight.sort_by(|one, other| one.name.cmp(&other.name));
-        events.extend(logged(&job));
+        events.extend(logged(job));
         features.extend(job.changes.events.iter().map(|event| event.kind.clone()));
         features.extend(
             job.plan
@@ -108,18 +112,18 @@ fn run(seed: u64, crashes: bool, features: &mut BTreeSet<String>) -> (Option<Rep
                 .chain(job.plan.challenge.iter().map(|_| "challenge".into())),
         );
         let report = job.changes.report.clone();
-        disk.commit(&mut job);
+        disk.commit(job);
         match job.state.status {
             status if status.has_ended() => {
                 events.sort();
                 return (report, events);
             }
             Status::Running if crashes => {
-                job = disk.load(&job);
+                *job = disk.load(job);
                 let mut resumed = job.apply(claimed(), now).unwrap();
                 resumed.sort_by(|one, other| one.name.cmp(&other.name));
-                events.extend(logged(&job));
-                disk.commit(&mut job);
+                events.extend(logged(job));
+                disk.commit(job);
                 // The same steps with the same input make the same calls, and so find their stored results.
                 let input = |step: &Step| {
                     // Guidance is for the steps that are yet to start, and one that starts again counts as such.
@@ -135,7 +139,7 @@ fn run(seed: u64, crashes: bool, features: &mut BTreeSet<String>) -> (Option<Rep
                 in_flight = resumed;
             }
             Status::Running => {}
-            _ => (job, in_flight) = (disk.load(&job), vec![]),
+            _ => (*job, in_flight) = (disk.load(job), vec![]),
         }
     }
     panic!("the job of seed {seed} does not end");
@@ -145,11 +149,25 @@ fn run(seed: u64, crashes: bool, features: &mut BTreeSet<String>) -> (Option<Rep
 fn a_crash_at_every_commit_changes_no_step_no_event_and_no_report() {
     let mut features = BTreeSet::new();
     for seed in 0..std::env::var("CRASH_SEEDS").map_or(150, |seeds| seeds.parse().unwrap()) {
-        let [(report, events), undisturbed] = [true, false].map(|crashes| run(seed, crashes, &mut features));
-        assert_eq!(events.iter().zip(&undisturbed.1).find(|(own, other)| own != other), None, "seed {seed}");
-        assert_eq!((report, events), undisturbed, "seed {seed}");
+        let mut job =
+            Job::accept(request_with_any_feature(&mut Rng::with_seed(!seed)), "test", Timestamp::default())
+                .unwrap();
+        for turn in [seed, seed + 1_000_000] {
+            let (report, events) = run(&mut job.clone(), turn, true, &mut features);
+            let undisturbed = run(&mut job, turn, false, &mut features);
+            assert_eq!(
+                events.iter().zip(&undisturbed.1).find(|(own, other)| own != other),
+                None,
+                "seed {seed}"
+            );
+            assert_eq!((report, events), undisturbed, "seed {seed}");
+            let request =
+                JobRequest { query: "and then?".into(), ..JobRequest::default() }.inheriting(&job.given);
+            let thread = Thread::of(&[job], &request);
+            job = Job::follow_up(request, thread, "test", Timestamp::default()).unwrap();
+        }
     }
-    let wanted = "Plan ChooseGoal Critique Research WriteScript Compute Conclude Write Evaluate ProposeQueries Check private \
+    let wanted = "Understand WriteFromThread Plan ChooseGoal Critique Research WriteScript Compute Conclude Write Evaluate ProposeQueries Check private \
         grid challenge plan.revised plan.approved plan.extended subtask.expanded job.paused job.postponed job.finishing";
     assert_eq!(Vec::from_iter(wanted.split(' ').filter(|feature| !features.contains(*feature))), [""; 0]);
 }

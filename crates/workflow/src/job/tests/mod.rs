@@ -12,7 +12,7 @@ use crate::coverage::{Advice, AdvisedGap};
 use crate::limits::Limits;
 use crate::plan::{PlanInput, PlanStep, SubtaskKind, SubtaskSpec, derive_subtasks, template};
 use crate::request::Objective;
-use crate::step::{Assignment, Critique, CutShort, Proposal, Research};
+use crate::step::{Assignment, Critique, CutShort, Intent, Proposal, Research};
 
 fn random_request(rng: &mut Rng) -> JobRequest {
     let mut subtasks: Vec<SubtaskSpec> = Vec::new();
@@ -89,6 +89,15 @@ fn random_outcome(work: Work, rng: &mut Rng) -> Outcome {
             let subtasks = derive_subtasks(&steps, "", Strategy::Auto).unwrap();
             Outcome::Planned(rng.bool().then(|| Proposal { subtasks, ..Proposal::default() }))
         }
+        Work::Understand(conversation) => Outcome::Understood(match rng.u8(..4) {
+            0 => None,
+            1 => Some(Intent::Rewrite { words: Some(50), language: None, wants_table: rng.bool() }),
+            kind => Some(Intent::Question {
+                question: "whole question".into(),
+                evidence: (0..conversation.evidence.len()).filter(|_| rng.bool()).collect(),
+                subtasks: Vec::from_iter((kind == 2).then(|| crate::plan::direct_subtask("what is new"))),
+            }),
+        }),
         Work::ChooseGoal(_) => Outcome::Chose(None),
         Work::Critique { .. } => {
             Outcome::Critiqued(Some(Critique { objections: vec!["no".into(); rng.usize(..2)] }))
@@ -102,7 +111,9 @@ fn random_outcome(work: Work, rng: &mut Rng) -> Outcome {
                 ..found(&assignment, |_| rng.u8(..3) > 0)
             })
         }
-        Work::Write { topics, .. } => Outcome::Written(Draft::of_topics(&topics)),
+        Work::Write { topics, .. } | Work::WriteFromThread { topics, .. } => {
+            Outcome::Written(Draft::of_topics(&topics))
+        }
         Work::Evaluate { .. } => Outcome::Evaluated(rng.bool().then(|| Advice {
             may_reopen: rng.bool(),
             coverage: rng.f64(),
@@ -148,7 +159,7 @@ impl Disk {
     fn load(&self, job: &Job) -> Job {
         let Self { plan, subtasks, iterations, draft, .. } = self;
         let stored = json!({
-            "request": job.request, "state": job.state, "plan": plan, "subtasks": subtasks, "iterations": iterations, "draft": draft,
+            "request": job.given, "inheritance": job.inheritance, "state": job.state, "plan": plan, "subtasks": subtasks, "iterations": iterations, "draft": draft,
         });
         let loaded = Job::restore(serde_json::from_value(stored).unwrap()).unwrap();
         assert_eq!((&loaded.subtasks, &loaded.plan, &loaded.draft), (&job.subtasks, &job.plan, &job.draft));
