@@ -101,6 +101,8 @@ impl Job {
             );
             let is_public_item = public_items.iter().zip(&item).all(|(public, item)| public.contains(item));
             let child = self.push_subtask(spec);
+            // An edit may have begun a new iteration, and a parent waits for no child of a later one.
+            child.iteration = parent.iteration;
             // A group's subtasks are labelled by what each consumes.
             child.label = if public_items.is_some() {
                 label.max(Label::public_if(is_public_item))
