@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use inquiro_engine::{Duty, Engine};
+use inquiro_server::sign_in::SignIn;
 use inquiro_server::{Anonymous, Api, Limits, Listener};
 use inquiro_store::cluster::Cluster;
 use inquiro_store::queue::Queue;
@@ -20,6 +21,7 @@ const GRACE: Duration = Duration::from_secs(3);
 
 pub struct Node {
     pub engine: Arc<Engine>,
+    pub sign_in: Option<Arc<SignIn>>,
     shutdown: CancellationToken,
     tasks: TaskTracker,
     /// Dropped last, so that nothing uses the database while it stops.
@@ -30,6 +32,8 @@ impl Node {
     pub async fn start(settings: &Settings, queue: Queue) -> anyhow::Result<Self> {
         let clients = wiring::clients(settings)?;
         let analyst = wiring::analyst(settings, &clients.models);
+        // Nobody signs in to a command's own service.
+        let sign_in = if queue == Queue::Attended { None } else { wiring::sign_in(settings)? };
         let (store, cluster) = database::open_store(settings).await?;
         let subtask_time = Duration::from_secs(settings.subtask_seconds.into());
         // A person at a terminal would rather hear of a wrong address soon.
@@ -52,6 +56,7 @@ impl Node {
         };
         let node = Self {
             engine: Arc::new(engine),
+            sign_in: sign_in.map(Arc::new),
             shutdown: CancellationToken::new(),
             tasks: TaskTracker::new(),
             cluster: cluster.map(Arc::new),
@@ -70,7 +75,9 @@ impl Node {
         let api = Api {
             engine: self.engine.clone(),
             jaeger_url: settings.jaeger_url.clone(),
+            public_url: settings.public_url.clone(),
             anonymous,
+            sign_in: self.sign_in.clone(),
             limits: Limits::new(
                 settings.max_request_bytes,
                 settings.max_upload_bytes,

@@ -44,6 +44,19 @@ pub struct Settings {
     pub jaeger_url: Option<Url>,
     pub log_format: LogFormat,
 
+    pub public_url: Option<Url>,
+    pub oidc_issuer: Option<String>,
+    pub oidc_client_id: Option<String>,
+    pub oidc_client_secret: Option<String>,
+    pub oidc_scopes: String,
+    pub oidc_role_claim: String,
+    pub oidc_admins: String,
+    pub oidc_members: String,
+    pub oidc_readers: String,
+    pub oidc_tenant: Option<String>,
+    pub oidc_tenant_claim: Option<String>,
+    pub session_hours: NonZeroU16,
+
     pub model: String,
     pub model_base_url: Option<Url>,
     pub model_fallback: Option<String>,
@@ -120,6 +133,18 @@ impl Default for Settings {
             listen: None,
             jaeger_url: None,
             log_format: LogFormat::Text,
+            public_url: None,
+            oidc_issuer: None,
+            oidc_client_id: None,
+            oidc_client_secret: None,
+            oidc_scopes: "profile email".into(),
+            oidc_role_claim: "groups".into(),
+            oidc_admins: String::new(),
+            oidc_members: String::new(),
+            oidc_readers: String::new(),
+            oidc_tenant: None,
+            oidc_tenant_claim: None,
+            session_hours: const { NonZeroU16::new(12).unwrap() },
             model: "builtin".into(),
             model_base_url: None,
             model_fallback: None,
@@ -224,6 +249,14 @@ impl Settings {
             return Err(
                 "`retention_days` must be above 0 and at most 36500; leave it unset to keep jobs".into()
             );
+        }
+        let is_plain = |url: &Url| {
+            let has_more =
+                url.query().or(url.fragment()).or(url.password()).is_some() || !url.username().is_empty();
+            ["http", "https"].contains(&url.scheme()) && !has_more
+        };
+        if !self.public_url.as_ref().is_none_or(is_plain) {
+            return Err("`public_url` must be an http or https URL with no user, query or fragment".into());
         }
         if self.database_connections < inquiro_store::MIN_CONNECTIONS {
             return Err(format!(

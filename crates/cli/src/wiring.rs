@@ -1,4 +1,4 @@
-//! Builds the analyst, the models and the sources that the settings describe.
+//! Builds the analyst, the models, the sources and the sign-in that the settings describe.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::PathBuf;
@@ -11,8 +11,11 @@ use inquiro_engine::clients::{Clients, Indexes, Limiter, LocalEncoders, Model, M
 use inquiro_llm::{Effort, HttpModel, ModelInfo, Provider as ModelProvider};
 use inquiro_research::compute::{Sandbox, ScriptLimits};
 use inquiro_research::{Analyst, Builtin, ModelAnalyst, Profile, ProfileName};
+use inquiro_server::AccessRole;
+use inquiro_server::sign_in::{Admission, Registration, SignIn, TenantRule};
 use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher, Provider, Searcher};
 use inquiro_workflow::budget::Role;
+use inquiro_workflow::limits::check_name;
 use strum::IntoEnumIterator;
 use url::{Host, Url};
 
@@ -28,6 +31,7 @@ const OWN_SERVER_WINDOW: u64 = 8192;
 const CAPABLE_WINDOW: u64 = 64_000;
 /// A reply that never falls silent is given up after this long, unless one silence may be longer.
 const LONGEST_REPLY: Duration = Duration::from_secs(3600);
+const SIGN_IN_CALL_TIME: Duration = Duration::from_secs(15);
 
 fn http(settings: &Settings) -> reqwest::ClientBuilder {
     let contact = settings.contact.as_deref().unwrap_or("self-hosted research service");
@@ -234,6 +238,69 @@ fn describe(settings: &Settings, label: &str) -> anyhow::Result<ModelInfo> {
         return Err(bad_usage(format!("INQUIRO_MODEL_CONTEXT must be at least {MIN_WINDOW} tokens")));
     }
     Ok(ModelInfo { window, ..model })
+}
+
+/// None if no provider is named. Half a set-up is an error, since it would leave the service open.
+pub fn sign_in(settings: &Settings) -> anyhow::Result<Option<SignIn>> {
+    let admission = admission(settings)?;
+    let Some(issuer) = settings.oidc_issuer.clone() else {
+        let is_begun = settings.oidc_client_id.is_some() || !admission.grants.is_empty();
+        return if is_begun { Err(bad_usage("sign-in needs INQUIRO_OIDC_ISSUER")) } else { Ok(None) };
+    };
+    let needs = |what: &str| bad_usage(format!("INQUIRO_OIDC_ISSUER is set, so sign-in needs {what}"));
+    let client_id = settings.oidc_client_id.clone().ok_or_else(|| needs("INQUIRO_OIDC_CLIENT_ID"))?;
+    let public_url = settings.public_url.clone().ok_or_else(|| needs("INQUIRO_PUBLIC_URL"))?;
+    if admission.grants.is_empty() {
+        return Err(needs(
+            "INQUIRO_OIDC_ADMINS, INQUIRO_OIDC_MEMBERS or INQUIRO_OIDC_READERS, to say who gets in",
+        ));
+    }
+    let is_safe = |url: &Url| url.scheme() == "https" || (url.scheme() == "http" && is_on_this_machine(url));
+    let unsafe_url =
+        |name| bad_usage(format!("for sign-in, {name} must be an https URL, or an http one on loopback"));
+    let issuer_url = issuer.parse().ok().filter(is_safe).ok_or_else(|| unsafe_url("INQUIRO_OIDC_ISSUER"))?;
+    if !is_safe(&public_url) {
+        return Err(unsafe_url("INQUIRO_PUBLIC_URL"));
+    }
+    if settings.offline && !is_on_this_machine(&issuer_url) {
+        return Err(bad_usage("INQUIRO_OFFLINE refuses INQUIRO_OIDC_ISSUER, which is not on this machine"));
+    }
+    let scopes = settings.oidc_scopes.split([' ', ',']).filter(|scope| !["", "openid"].contains(scope));
+    let registration = Registration {
+        issuer,
+        client_id,
+        client_secret: settings.oidc_client_secret.clone(),
+        scopes: scopes.map(str::to_owned).collect(),
+    };
+    let http = api_client(settings, SIGN_IN_CALL_TIME).build()?;
+    let session_time = Duration::from_secs(u64::from(settings.session_hours.get()) * 3600);
+    Ok(Some(SignIn::new(http, registration, admission, public_url, session_time)))
+}
+
+fn admission(settings: &Settings) -> anyhow::Result<Admission> {
+    let tenant = match (settings.oidc_tenant.as_deref(), &settings.oidc_tenant_claim) {
+        (Some(_), Some(_)) => {
+            return Err(bad_usage("set INQUIRO_OIDC_TENANT or INQUIRO_OIDC_TENANT_CLAIM, not both"));
+        }
+        (None, Some(claim)) => TenantRule::FromClaim(claim.clone()),
+        (tenant, None) => {
+            let tenant = tenant.unwrap_or("default");
+            check_name("INQUIRO_OIDC_TENANT", tenant).map_err(bad_usage)?;
+            TenantRule::Fixed(tenant.into())
+        }
+    };
+    let lists = [
+        (&settings.oidc_admins, AccessRole::Admin),
+        (&settings.oidc_members, AccessRole::Member),
+        (&settings.oidc_readers, AccessRole::Reader),
+    ];
+    let grants = lists.into_iter().flat_map(|(list, role)| {
+        list.split(',')
+            .map(str::trim)
+            .filter(|value| !value.is_empty())
+            .map(move |value| (value.to_owned(), role))
+    });
+    Ok(Admission { role_claim: settings.oidc_role_claim.clone(), grants: grants.collect(), tenant })
 }
 
 fn is_on_this_machine(url: &Url) -> bool {

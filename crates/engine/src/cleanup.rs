@@ -1,4 +1,4 @@
-//! Erases what is due: old jobs, expired pages, and removed documents once no job needs them.
+//! Erases what is due: old jobs, expired pages, links and sessions, and removed documents once no job needs them.
 
 use std::time::Duration;
 
@@ -33,6 +33,8 @@ impl Engine {
             self.store.erase_jobs_older_than(age).await?;
         }
         self.store.erase_pages_older_than(self.clients.pages.cache_time).await?;
+        self.store.erase_expired_shares().await?;
+        self.store.erase_expired_sessions().await?;
         self.store.purge_all(None).await
     }
 

@@ -1,25 +1,28 @@
-//! Who may call, and as which tenant.
+//! Who may call, and as which tenant and in which role.
 
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::body::Body;
-use axum::extract::{FromRequestParts, Request, State};
-use axum::http::header::{AUTHORIZATION, CONTENT_TYPE, HOST, ORIGIN};
+use axum::extract::{FromRequestParts, MatchedPath, Request, State};
+use axum::http::header::{AUTHORIZATION, CACHE_CONTROL, CONTENT_TYPE, HOST, ORIGIN};
 use axum::http::request::Parts;
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, HeaderName, StatusCode, Version};
+use axum::http::{HeaderMap, HeaderName, HeaderValue, StatusCode, Version};
 use axum::middleware::Next;
 use axum::response::Response;
 use futures::{StreamExt, stream};
 use inquiro_store::StoreError;
+use inquiro_store::sessions::Session;
 use inquiro_store::signals::POLL;
+use serde::Serialize;
+use utoipa::ToSchema;
 use utoipa::openapi::OpenApi;
 use utoipa::openapi::security::{Http, HttpAuthScheme, SecurityRequirement, SecurityScheme};
 
 use crate::problem::Problem;
-use crate::{Api, Shared};
+use crate::{AccessRole, Api, Shared};
 
 const DEFAULT_TENANT: &str = "default";
 /// A reply that took longer may hold what happened after its key was revoked.
@@ -40,7 +43,7 @@ const PROXY_HEADERS: [&str; 12] = [
     "tailscale-",
 ];
 
-/// Who may call without a key.
+/// Who may call without a key, where no sign-in is set up.
 #[derive(Clone, Copy, PartialEq)]
 pub enum Anonymous {
     /// Programs on this machine, until a key exists.
@@ -49,6 +52,15 @@ pub enum Anonymous {
     AnyHost,
     /// Always: the socket is private to a command that can reach the database anyway.
     Trusted,
+}
+
+#[derive(Clone, Serialize, ToSchema)]
+pub struct Identity {
+    tenant: String,
+    role: AccessRole,
+    /// That of a person who has signed in. Null with a key, and with none.
+    #[schema(required)]
+    name: Option<String>,
 }
 
 #[derive(Clone)]
@@ -68,25 +80,42 @@ impl<S: Sync> FromRequestParts<S> for Tenant {
 struct Caller {
     api: Arc<Api>,
     key: Option<String>,
+    /// The secret of a session. A request that has a key is judged by that alone.
+    session: Option<String>,
     wants_metrics: bool,
 }
 
 impl Caller {
     async fn admit(&self) -> Result<Result<Admitted, Problem>, StoreError> {
-        let access = self.api.engine.store.access(self.key.as_deref()).await?;
+        let store = &self.api.engine.store;
         let unknown = |code, why| Err(Problem::new(StatusCode::UNAUTHORIZED, code, why));
         let forbidden = |why| Err(Problem::new(StatusCode::FORBIDDEN, "wrong_key", why));
+        if let Some(secret) = &self.session {
+            return Ok(match store.session(secret).await? {
+                Some(Session { tenant, role, name }) => Ok(Admitted::Tenant(Identity {
+                    tenant,
+                    role: AccessRole::from_stored(&role),
+                    name: Some(name),
+                })),
+                None => unknown("session_ended", "the session has ended; sign in again"),
+            });
+        }
+        let access = store.access(self.key.as_deref()).await?;
+        let is_closed = access.has_keys || self.api.sign_in.is_some();
         Ok(match access.tenant {
             Some(_) if self.wants_metrics => forbidden(
                 "the metrics cover every tenant, and need a key from `inquiro keys create --operator`",
             ),
-            Some(tenant) => Ok(Admitted::Tenant(tenant)),
+            Some(tenant) => {
+                let role = AccessRole::from_stored(&access.role.unwrap_or_default());
+                Ok(Admitted::Tenant(Identity { tenant, role, name: None }))
+            }
             None if access.is_operator && self.wants_metrics => Ok(Admitted::Operator),
             None if access.is_operator => forbidden("an operator's key opens only /metrics"),
-            None if access.has_keys && self.key.is_some() => {
+            None if is_closed && self.key.is_some() => {
                 unknown("invalid_key", "the key is unknown or revoked")
             }
-            None if access.has_keys && self.api.anonymous != Anonymous::Trusted => unknown(
+            None if is_closed && self.api.anonymous != Anonymous::Trusted => unknown(
                 "missing_key",
                 "this service needs a key, in `Authorization: Bearer` or INQUIRO_API_KEY",
             ),
@@ -121,7 +150,7 @@ impl Caller {
 }
 
 enum Admitted {
-    Tenant(String),
+    Tenant(Identity),
     Operator,
     Anonymous,
 }
@@ -131,24 +160,34 @@ pub async fn guard(State(api): Shared, mut request: Request, next: Next) -> Resu
     let key = credentials.filter(|(scheme, _)| scheme.eq_ignore_ascii_case("bearer"));
     let (key, wants_metrics) =
         (key.map(|(_, key)| key.trim().to_owned()), request.uri().path() == "/metrics");
-    let caller = Caller { api, key, wants_metrics };
-    let tenant = match caller.admit().await?? {
-        Admitted::Tenant(tenant) => Some(tenant),
+    let sign_in = api.sign_in.as_ref().filter(|_| key.is_none() && !wants_metrics);
+    let session = sign_in.and_then(|sign_in| sign_in.session_in(request.headers()));
+    if let Some(sign_in) = sign_in.filter(|_| session.is_some() && !request.method().is_safe()) {
+        sign_in.refuse_other_pages(request.headers())?;
+    }
+    let caller = Caller { api, key, session, wants_metrics };
+    let identity = match caller.admit().await?? {
+        Admitted::Tenant(identity) => Some(identity),
         Admitted::Operator => None,
         Admitted::Anonymous => {
             refuse_proxies(&request)?;
             refuse_web_pages(request.headers(), caller.api.anonymous)?;
-            Some(DEFAULT_TENANT.into())
+            Some(Identity { tenant: DEFAULT_TENANT.into(), role: AccessRole::Admin, name: None })
         }
     };
     if request.uri().to_string().contains("%00") {
         return Err(Problem::invalid("the URL holds a NUL character"));
     }
-    if let Some(tenant) = tenant {
-        request.extensions_mut().insert(Tenant(tenant));
+    if let Some(identity) = identity {
+        // With no route, the answer is a 404 for every role.
+        if let Some(route) = request.extensions().get::<MatchedPath>() {
+            identity.role.check(request.method(), route.as_str())?;
+        }
+        request.extensions_mut().insert(Tenant(identity.tenant.clone()));
+        request.extensions_mut().insert(identity);
     }
     let started = Instant::now();
-    let response = tokio::select! {
+    let mut response = tokio::select! {
         response = next.run(request) => response,
         refusal = caller.until_refused() => return Err(refusal),
     };
@@ -156,6 +195,10 @@ pub async fn guard(State(api): Shared, mut request: Request, next: Next) -> Resu
         && let Some(refusal) = caller.refusal().await
     {
         return Err(refusal);
+    }
+    if caller.session.is_some() {
+        // A proxy's cache knows to leave alone the reply to a key, but not that to a cookie.
+        response.headers_mut().append(CACHE_CONTROL, HeaderValue::from_static("private"));
     }
     let is_stream =
         header(response.headers(), CONTENT_TYPE).is_some_and(|kind| kind.starts_with("text/event-stream"));
@@ -208,7 +251,8 @@ fn is_loopback(host: &str) -> bool {
 /// Says once for every operation that it takes a key.
 pub fn document(spec: &mut OpenApi) {
     let mut scheme = Http::new(HttpAuthScheme::Bearer);
-    scheme.description = Some("From `inquiro keys create`. Required once any key exists.".into());
+    scheme.description =
+        Some("From `inquiro keys create`. Required once any key exists, or sign-in is set up.".into());
     spec.components.get_or_insert_default().add_security_scheme("key", SecurityScheme::Http(scheme));
     spec.security = Some(vec![SecurityRequirement::new("key", [""; 0]), SecurityRequirement::default()]);
 }

@@ -13,6 +13,7 @@ mod input;
 mod jobs;
 mod limits;
 pub mod mcp;
+mod me;
 mod page;
 mod parameters;
 mod plans;
@@ -20,10 +21,15 @@ mod probes;
 mod problem;
 mod responses;
 mod results;
+mod roles;
 mod search;
+mod shares;
+pub mod sign_in;
 mod spreadsheet;
 mod steering;
+mod token;
 mod upload;
+mod visitors;
 mod web;
 mod webhooks;
 
@@ -46,11 +52,16 @@ use utoipa_axum::routes;
 pub use access::Anonymous;
 pub use limits::Limits;
 use problem::Problem;
+pub use roles::AccessRole;
 
 pub struct Api {
     pub engine: Arc<Engine>,
     pub jaeger_url: Option<Url>,
+    /// Where people reach the service, if the operator has said so.
+    pub public_url: Option<Url>,
     pub anonymous: Anonymous,
+    /// With it, nobody is anonymous.
+    pub sign_in: Option<Arc<sign_in::SignIn>>,
     pub limits: Limits,
     /// Serve only the probes and the metrics, as a worker does.
     pub is_probes_only: bool,
@@ -91,6 +102,8 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(steering::rerun_job))
         .routes(routes!(steering::diff_jobs))
         .merge(results::routes())
+        .merge(shares::routes())
+        .routes(routes!(me::get_me))
         .routes(routes!(events::list_events))
         .routes(routes!(webhooks::list_webhooks))
         .routes(routes!(webhooks::get_webhook_secret))
@@ -157,7 +170,7 @@ fn router(api: Api) -> Router {
             );
         let mcp = mcp::over_http(guard(rest.clone()).with_state(api.clone()));
         guarded = guarded.merge(rest).merge(responses::routes()).route("/mcp", mcp);
-        open = open.merge(web::routes());
+        open = open.merge(web::routes()).merge(shares::page()).merge(sign_in::routes());
     }
     guard(guarded)
         .merge(for_operators)

@@ -15,6 +15,7 @@ use futures::{StreamExt, stream};
 use governor::{DefaultKeyedRateLimiter, Quota, RateLimiter};
 use tokio::sync::Semaphore;
 use tokio::time::{Instant, timeout};
+use uuid::Uuid;
 
 use crate::Shared;
 use crate::access::Tenant;
@@ -25,11 +26,19 @@ const SMALL_BODY_BYTES: usize = 64 << 10;
 const ROOM_WAIT: Duration = Duration::from_secs(60);
 const MIN_BYTES_PER_SECOND: u32 = 32 << 10;
 
+/// Whose requests are counted together.
+#[derive(Clone, PartialEq, Eq, Hash)]
+enum Sender {
+    Tenant(String),
+    /// Those who open the links to this job's report. They cannot use up its tenant's rate.
+    Visitors(Uuid),
+}
+
 pub struct Limits {
     pub(crate) request_bytes: usize,
     pub(crate) upload_bytes: usize,
     pub(crate) upload_documents: usize,
-    rate: Option<(NonZeroU32, DefaultKeyedRateLimiter<String>)>,
+    rate: Option<(NonZeroU32, DefaultKeyedRateLimiter<Sender>)>,
     /// How far a body may fall behind the lowest rate.
     body_slack: Duration,
     /// In KiB.
@@ -55,6 +64,20 @@ impl Limits {
             room: (room, Semaphore::new(room as usize)),
         }
     }
+
+    pub(crate) fn count_visit(&self, job: Uuid) -> Result<(), Problem> {
+        self.count(Sender::Visitors(job), "this report")
+    }
+
+    fn count(&self, sender: Sender, who: &str) -> Result<(), Problem> {
+        match &self.rate {
+            Some((rate, limiter)) if limiter.check_key(&sender).is_err() => {
+                let message = format!("{who} is past its limit of {rate} requests a second");
+                Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message))
+            }
+            _ => Ok(()),
+        }
+    }
 }
 
 fn kibibytes(bytes: usize) -> u32 {
@@ -68,10 +91,7 @@ pub async fn enforce(
     next: Next,
 ) -> Result<Response, Problem> {
     let limits = &api.limits;
-    if let Some((rate, _)) = limits.rate.as_ref().filter(|(_, limiter)| limiter.check_key(&tenant).is_err()) {
-        let message = format!("the tenant is past its limit of {rate} requests a second");
-        return Err(Problem::new(StatusCode::TOO_MANY_REQUESTS, "rate_limited", message));
-    }
+    limits.count(Sender::Tenant(tenant), "the tenant")?;
     let (what, limit) = match request.uri().path().ends_with("/documents") {
         true => ("the upload", limits.upload_bytes),
         false => ("the request", limits.request_bytes),

@@ -143,11 +143,10 @@ impl From<CommandError> for Problem {
 /// Rewrites the plain errors that the framework makes itself, such as 405, so that all errors look alike.
 pub async fn as_problem(response: Response) -> Response {
     let status = response.status();
-    // Plain JSON is an error of MCP's, whose clients read it as it is.
-    let is_worded = response
-        .headers()
-        .get(CONTENT_TYPE)
-        .is_some_and(|kind| kind == MEDIA_TYPE || kind == "application/json");
+    // Plain JSON is an error of MCP's, whose clients read it as it is. HTML is for a person.
+    let is_worded = response.headers().get(CONTENT_TYPE).is_some_and(|kind| {
+        kind == MEDIA_TYPE || kind == "application/json" || kind.as_bytes().starts_with(b"text/html")
+    });
     if status.as_u16() < 400 || is_worded {
         return response;
     }

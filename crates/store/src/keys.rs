@@ -13,6 +13,7 @@ pub struct Key {
     pub id: Uuid,
     /// None for an operator's key.
     pub tenant: Option<String>,
+    pub role: String,
     pub hint: String,
     pub created_at: DateTime<Utc>,
     pub revoked_at: Option<DateTime<Utc>>,
@@ -22,24 +23,26 @@ pub struct Key {
 pub struct Access {
     /// That of the key, unless it is unknown or revoked.
     pub tenant: Option<String>,
+    pub role: Option<String>,
     pub is_operator: bool,
     /// Revoked ones count, so that revoking the last key does not open the service to everyone.
     pub has_keys: bool,
 }
 
 impl Store {
-    /// With no tenant it is an operator's. Nodes that start together may each add the same one.
-    pub async fn add_key(&self, tenant: Option<&str>, key: &str) -> Result<Uuid> {
+    /// With no tenant it is an operator's, whatever its role. Nodes that start together may each add the same one.
+    pub async fn add_key(&self, tenant: Option<&str>, role: &str, key: &str) -> Result<Uuid> {
         let (id, hint) = (Uuid::now_v7(), key.chars().take(HINT_CHARS).collect::<String>());
         let insert = sqlx::query(
-            "insert into api_keys (id, tenant, hash, hint) values ($1, $2, $3, $4) on conflict (hash) do nothing",
+            "insert into api_keys (id, tenant, role, hash, hint) values ($1, $2, $3, $4, $5) on conflict (hash) do nothing",
         );
-        insert.bind(id).bind(tenant).bind(digest(key)).bind(hint).execute(&self.pool).await?;
+        insert.bind(id).bind(tenant).bind(role).bind(digest(key)).bind(hint).execute(&self.pool).await?;
         Ok(id)
     }
 
     pub async fn keys(&self) -> Result<Vec<Key>> {
-        let statement = "select id, tenant, hint, created_at, revoked_at from api_keys order by tenant, id";
+        let statement =
+            "select id, tenant, role, hint, created_at, revoked_at from api_keys order by tenant, id";
         Ok(sqlx::query_as(statement).fetch_all(&self.pool).await?)
     }
 
@@ -52,7 +55,7 @@ impl Store {
     }
 
     pub async fn access(&self, key: Option<&str>) -> Result<Access> {
-        let statement = "select own.tenant, own.id is not null and own.tenant is null is_operator,
+        let statement = "select own.tenant, own.role, own.id is not null and own.tenant is null is_operator,
             exists (select from api_keys) has_keys
             from (select) one left join api_keys own on own.hash = $1 and own.revoked_at is null";
         Ok(sqlx::query_as(statement).bind(key.map(digest)).fetch_one(&self.pool).await?)

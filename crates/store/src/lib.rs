@@ -19,6 +19,8 @@ pub mod queue;
 pub mod reads;
 mod remains;
 mod schema;
+pub mod sessions;
+pub mod shares;
 pub mod signals;
 mod step;
 pub mod texts;

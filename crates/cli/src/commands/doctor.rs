@@ -56,6 +56,7 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
             }
         }
     }
+    show("sign-in", check_sign_in(settings).await)?;
     show("OCR", check_ocr(&settings.ocr_languages))?;
     show("collector", check_collector().await)?;
     anyhow::ensure!(faults == 0, "checks that failed: {faults}");
@@ -70,6 +71,20 @@ async fn check_database(settings: &Settings) -> Finding {
         Ok((_, None)) => Ok("DATABASE_URL answers, and is migrated".into()),
         Err(error) => {
             Err(format!("{}. Check DATABASE_URL, or unset it for a private cluster", error_chain(&*error)))
+        }
+    }
+}
+
+async fn check_sign_in(settings: &Settings) -> Finding {
+    let Some(sign_in) = wiring::sign_in(settings).map_err(|error| error.to_string())? else {
+        return Ok("by key only; set INQUIRO_OIDC_ISSUER for OpenID Connect".into());
+    };
+    match sign_in.check().await {
+        Ok(callback) => {
+            Ok(format!("the provider gives its settings and keys. It must allow the redirect to {callback}"))
+        }
+        Err(error) => {
+            Err(format!("{error}. INQUIRO_OIDC_ISSUER must be exactly what the provider calls its issuer"))
         }
     }
 }

@@ -4,8 +4,11 @@ use std::io::Write;
 use std::path::Path;
 
 use anyhow::Context;
+use clap::builder::{PossibleValuesParser, TypedValueParser};
+use inquiro_server::AccessRole;
 use inquiro_store::Store;
 use inquiro_workflow::limits::check_name;
+use strum::VariantNames;
 
 use crate::bad_usage;
 use crate::database::open_store;
@@ -21,6 +24,10 @@ pub enum Command {
         /// Whose jobs and collections it opens. What was stored without a key belongs to `default`
         #[arg(long, value_name = "NAME", required_unless_present = "operator")]
         tenant: Option<String>,
+        /// A reader starts and changes nothing, a member researches and adds documents, an admin also erases and manages secrets
+        #[arg(long, default_value = "admin", conflicts_with = "operator",
+            value_parser = PossibleValuesParser::new(AccessRole::VARIANTS).try_map(|name| name.parse::<AccessRole>()))]
+        role: AccessRole,
         /// A key for /metrics, which opens nothing else
         #[arg(long, conflicts_with = "tenant")]
         operator: bool,
@@ -46,14 +53,14 @@ pub async fn ensure_first(store: &Store, file: &Path) -> anyhow::Result<()> {
     if store.access(None).await?.has_keys {
         return Ok(());
     }
-    store.add_key(Some("default"), &key_in(file)?).await?;
+    store.add_key(Some("default"), AccessRole::Admin.into(), &key_in(file)?).await?;
     tracing::info!("the first key is in {}", file.display());
     Ok(())
 }
 
 /// A key that has been revoked stays so.
 pub async fn ensure_operators(store: &Store, file: &Path) -> anyhow::Result<()> {
-    Ok(store.add_key(None, &key_in(file)?).await.map(drop)?)
+    Ok(store.add_key(None, AccessRole::Admin.into(), &key_in(file)?).await.map(drop)?)
 }
 
 /// A new key is written before it is stored, so that a crash cannot lock everyone out.
@@ -87,18 +94,19 @@ pub async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {
     }
     let (store, _cluster) = open_store(settings).await?;
     match command {
-        Command::Create { tenant, .. } => {
+        Command::Create { tenant, role, .. } => {
             let key = new_key()?;
-            let id = store.add_key(tenant.as_deref(), &key).await?;
-            let owner = tenant.map_or("the operator".into(), |tenant| format!("tenant {tenant}"));
+            let id = store.add_key(tenant.as_deref(), role.into(), &key).await?;
+            let owner = tenant.map_or("the operator".into(), |tenant| format!("tenant {tenant}, as {role}"));
             note(format!("Key {id} for {owner}. From now on the service requires a key."));
             print(key)?;
         }
         Command::List => {
             for key in store.keys().await? {
                 let state = if key.revoked_at.is_some() { "revoked" } else { "active" };
+                let role = if key.tenant.is_some() { &key.role } else { "-" };
                 print(format!(
-                    "{}  {}…  {state:<7}  {}  {}",
+                    "{}  {}…  {state:<7}  {}  {role:<6}  {}",
                     key.id,
                     key.hint,
                     key.created_at.date_naive(),

@@ -67,7 +67,9 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
         return Err(error);
     }
     if let Some((address, listener)) = listener {
-        let is_open_to_all = !address.ip().is_loopback() && !node.engine.store.access(None).await?.has_keys;
+        let is_open_to_all = !address.ip().is_loopback()
+            && node.sign_in.is_none()
+            && !node.engine.store.access(None).await?.has_keys;
         if is_open_to_all && !arguments.allow_anonymous {
             node.stop().await;
             return Err(bad_usage(format!(

@@ -79,9 +79,18 @@ impl Folder {
         }
         stored
             .retain(|_, documents| self.is_complete && self.origins.contains(field(documents[0], "origin")));
+        if !stored.is_empty() && !may_erase(client).await? {
+            let mut gone: Vec<&str> = stored.drain().map(|(id, _)| id).collect();
+            gone.sort_unstable();
+            for id in gone {
+                note(format!(
+                    "warning: {id}: its file is gone, but it is kept, since only an admin may erase"
+                ));
+            }
+        }
         remove(client, collection, stored.keys().copied()).await?;
         if unchanged.len() + added.len() + out_of_date == 0 {
-            if listed.is_empty() {
+            if listed.is_empty() && may_erase(client).await? {
                 client.send(client.request(Method::DELETE, &["collections", collection])).await?;
             }
             return Err(bad_usage(format!("no document in {} could be read", self.shown)));
@@ -94,6 +103,15 @@ impl Folder {
             stored.len()
         ));
         Ok(())
+    }
+}
+
+async fn may_erase(client: &Client<'_>) -> anyhow::Result<bool> {
+    match client.json(client.get(&["me"])).await {
+        Ok(me) => Ok(me["role"] == "admin"),
+        // A service of release 1 has neither this route nor roles.
+        Err(error) if error.is::<BadUsage>() => Ok(true),
+        Err(error) => Err(error),
     }
 }
 

@@ -1,5 +1,9 @@
 //! Who is let in, and for how long.
 
+mod roles;
+pub mod routes;
+mod shares;
+
 use inquiro_testkit::{Answer, Gate, Reply, Site};
 use serde_json::json;
 

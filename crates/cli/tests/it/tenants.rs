@@ -8,84 +8,50 @@ use futures::future::join_all;
 use inquiro_testkit::{Answer, Collector, Gate, Mock, Reply, Service, Signal, Site, json_reply};
 use serde_json::json;
 
+use crate::access::routes::Routes;
 use crate::{BINARY, FACTS, each, lab, lab_with, request, text};
 
 async fn key(site: &Site, tenant: &str) -> Option<String> {
     Some(site.succeed(&["keys", "create", "--tenant", tenant]).await.stdout.trim().to_owned())
 }
 
-/// Each method and path of the OpenAPI document.
-async fn operations(service: &Service) -> Vec<(String, String)> {
-    let spec = service.send("GET", "/openapi.yaml").await.text;
-    let (mut path, mut found) = ("", Vec::new());
-    for line in spec.lines().map(|line| line.trim_end_matches(':')) {
-        match line.strip_prefix("    ") {
-            Some(method @ ("get" | "put" | "post" | "delete")) => {
-                found.push((method.to_uppercase(), path.to_owned()))
-            }
-            _ if line.starts_with("  /") => path = line.trim(),
-            _ => {}
-        }
-    }
-    found
-}
-
 #[tokio::test]
 async fn every_route_refuses_no_key_and_a_revoked_key_and_shows_nothing_to_another_tenant() {
     let mut lab = lab(|_| Answer::Careful).await;
     let (service, site) = (&mut lab.service, &lab.site);
-    let job = service.research(request("What is the lamp?", json!({"batch": "facts"}))).await;
-    let (id, source) = (text(&job["id"]), text(&job["report"]["sources"][0]["id"]));
+    let Routes { job, link, mut all } = Routes::of(service).await;
+    let id = text(&job["id"]);
     let [owner, revoked, stranger] =
         [key(site, "default").await, key(site, "default").await, key(site, "other").await];
     site.succeed(&["keys", "revoke", revoked.as_ref().unwrap()]).await;
     let listed = site.succeed(&["keys", "list"]).await.stdout;
     assert_eq!([listed.matches("active").count(), listed.matches("revoked").count()], [2, 1]);
 
-    let mut operations = operations(service).await;
     // Making its own collection of the same name would turn the stranger's 404s into answers.
-    operations.sort_by_key(|(method, path)| method == "PUT" && path.contains("collections"));
-    assert!(operations.len() > 25);
-    for (method, template) in operations {
-        let path = template
-            .replace("documents/{id}", "documents/0")
-            .replace("{source_id}", source)
-            .replace("{name}", "facts");
-        let path = path.replace("{id}", id).replace("{other}", id);
-        let mut send = async |key: &Option<String>| {
-            service.key = key.clone();
-            let body = if path.ends_with("/steer") {
-                json!({"guidance": "x"})
-            } else if path.ends_with("/plan") {
-                json!({"version": 1, "subtasks": []})
-            } else if path.ends_with("/remove") {
-                json!({"ids": ["0"]})
-            } else if path.ends_with("/search") {
-                json!({"query": "lamp", "collections": ["facts"]})
-            } else {
-                json!({})
-            };
-            Reply::of(service.request(&method, &path).json(&body)).await
-        };
-        let (anonymous, stale, foreign) = (send(&None).await, send(&revoked).await, send(&stranger).await);
-        let is_probe = ["/healthz", "/readyz"].contains(&path.as_str());
-        assert_eq!(
-            [anonymous.status, stale.status],
-            [if is_probe { 200 } else { 401 }; 2],
-            "{method} {path}"
-        );
-        let expected = match (method.as_str(), template.as_str()) {
+    all.sort_by_key(|route| route.method == "PUT" && route.template.contains("collections"));
+    for route in all {
+        for key in [&None, &revoked] {
+            assert_eq!(
+                route.call(service, key).await.status,
+                if route.is_probe() { 200 } else { 401 },
+                "{route}"
+            );
+        }
+        let foreign = route.call(service, &stranger).await;
+        let expected = match (route.method.as_str(), route.template.as_str()) {
             ("PUT", "/v1/collections/{name}") => 201,
             ("POST", "/v1/jobs" | "/v1/search") => 422,
+            ("POST", "/v1/responses") => 400,
             ("GET", "/metrics") => 403,
             (_, template) if template.contains('{') => 404,
             _ => 200,
         };
-        assert_eq!(foreign.status, expected, "{method} {path}: {}", foreign.text);
-        assert!(foreign.json["items"][0].is_null() && !foreign.text.contains("lamp"), "{method} {path}");
+        assert_eq!(foreign.status, expected, "{route}: {}", foreign.text);
+        assert!(foreign.json["items"][0].is_null() && !foreign.text.contains("lamp"), "{route}");
     }
     service.key = owner;
     assert_eq!(service.completed(id).await["report"], job["report"]);
+    assert_eq!(service.read(id, "/shares").await["items"][0]["id"], link["id"]);
     let named_host = service.request("GET", "/v1/collections/facts").header("host", "research.example");
     assert_eq!(Reply::of(named_host).await.ok()["documents"], 5);
 }

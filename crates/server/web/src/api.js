@@ -39,10 +39,14 @@ export const watchSignOut = (onSignOut) => addEventListener("storage", ({ key })
 export const path = (fixed, ...values) => String.raw({ raw: fixed }, ...values.map(encodeURIComponent));
 
 /** @param {string} route under /v1/ @param {RequestInit & {headers?: Record<string, string>}} options */
-export async function request(route, options = {}) {
+export function request(route, options = {}) {
   const key = storedKey();
-  const headers = { ...(key && { Authorization: `Bearer ${key}` }), ...options.headers };
-  const reply = await fetch(`v1/${route}`, { ...options, headers }).catch(() => {
+  return reach(`v1/${route}`, { ...options, headers: { ...(key && { Authorization: `Bearer ${key}` }), ...options.headers } });
+}
+
+/** With no key. The browser adds a session's cookie itself. @param {string} address @param {RequestInit} [options] */
+export async function reach(address, options) {
+  const reply = await fetch(address, options).catch(() => {
     throw new ApiError(0, "The service cannot be reached.");
   });
   if (reply.ok) return reply;
