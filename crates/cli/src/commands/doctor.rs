@@ -3,6 +3,7 @@
 use inquiro_documents::OcrError;
 use inquiro_engine::clients::{Clients, Model};
 use inquiro_llm::ChatErrorKind;
+use inquiro_server::sign_in::SignIn;
 use inquiro_sources::web::{Filter, Hit, Provider};
 use inquiro_text::{error_chain, shorten};
 
@@ -56,7 +57,11 @@ pub async fn run(settings: &Settings) -> anyhow::Result<()> {
             }
         }
     }
-    show("sign-in", check_sign_in(settings).await)?;
+    match wiring::sign_in(settings) {
+        Ok(None) => {}
+        Ok(Some(sign_in)) => show("sign-in", check_sign_in(&sign_in).await)?,
+        Err(error) => show("sign-in", Err(error.to_string()))?,
+    }
     show("OCR", check_ocr(&settings.ocr_languages))?;
     show("collector", check_collector().await)?;
     anyhow::ensure!(faults == 0, "checks that failed: {faults}");
@@ -75,10 +80,7 @@ async fn check_database(settings: &Settings) -> Finding {
     }
 }
 
-async fn check_sign_in(settings: &Settings) -> Finding {
-    let Some(sign_in) = wiring::sign_in(settings).map_err(|error| error.to_string())? else {
-        return Ok("by key only; set INQUIRO_OIDC_ISSUER for OpenID Connect".into());
-    };
+async fn check_sign_in(sign_in: &SignIn) -> Finding {
     match sign_in.check().await {
         Ok(callback) => {
             Ok(format!("the provider gives its settings and keys. It must allow the redirect to {callback}"))

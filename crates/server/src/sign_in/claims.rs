@@ -42,16 +42,16 @@ impl Admission {
             self.grants.iter().filter(|(value, _)| value == EVERYONE || own.contains(&value.as_str()));
         let role = granted.map(|(_, role)| role).max().ok_or_else(|| match own.is_empty() {
             true => format!(
-                "the provider vouches for no `{}` of yours, so you have no role here",
+                "the provider vouches for no “{}” of yours, so you have no role here",
                 self.role_claim
             ),
-            false => format!("nothing in your `{}` gives you a role here", self.role_claim),
+            false => format!("nothing in your “{}” gives you a role here", self.role_claim),
         })?;
         let tenant = match &self.tenant {
             TenantRule::Fixed(tenant) => tenant.as_str(),
             TenantRule::FromClaim(name) => match values(claims, name)[..] {
                 [tenant] if check_name("a tenant's name", tenant).is_ok() => tenant,
-                _ => return Err(format!("your `{name}` must name exactly one tenant")),
+                _ => return Err(format!("your “{name}” must name exactly one tenant")),
             },
         };
         Ok(Session { tenant: tenant.into(), role: role.to_string(), name: name_in(claims) })

@@ -10,6 +10,7 @@ const DAY_MILLISECONDS = 24 * 3600 * 1000;
 
 /** @param {string} url */
 function copyable(url) {
+  /** @type {HTMLInputElement} */
   const input = h("input", { readonly: true, value: url, "data-key": "new-link", onfocus: () => input.select() });
   const outcome = h("small", { role: "status" });
   const onclick = async () => {
@@ -24,7 +25,7 @@ function copyable(url) {
   };
   return [
     field("New link", input, "Copy it now. It cannot be shown again."),
-    h("div", { class: "buttons" }, h("button", { onclick }, "Copy link"), outcome),
+    h("p", { class: "buttons" }, h("button", { onclick }, "Copy link"), outcome),
   ];
 }
 
@@ -44,7 +45,9 @@ export function shareCard(jobId) {
   const row = (/** @type {Schemas["Share"]} */ { id, created_at, expires_at }) =>
     form({}, () => revoke(id),
       h("div", {}, `Until ${moment(expires_at)}`),
-      h("small", {}, `Made ${moment(created_at)} `, mayChange && h("button", { class: "link" }, "Revoke")));
+      h("div", { class: "buttons" },
+        h("small", {}, `Made ${moment(created_at)}`),
+        mayChange && h("button", { class: "link" }, "Revoke")));
   const refresh = async () => {
     /** @type {Schemas["Share"][]} */
     const shares = await all(route);

@@ -1,6 +1,7 @@
 //! Links to a report.
 
 use axum::Router;
+use futures::future::join_all;
 use inquiro_testkit::{Answer, Gate, Mock, Reply, Service, Signal, Site, eventually};
 use serde_json::{Value, json};
 
@@ -51,6 +52,7 @@ async fn a_link_shows_the_report_and_its_passages_and_nothing_else() {
     assert_eq!(link["url"], format!("{}/shared/{}", service.url, token(&link)));
     let page = open(service, token(&link)).await;
     assert!(page.status == 200 && page.text.contains("“The lamp is electric.”"), "{}", page.text);
+    assert!(page.text.split("<h2>Sources").next().unwrap().contains("href=\"#cite-1\""), "{}", page.text);
     for absent in ["HIDDEN", id, "<script"] {
         assert!(!page.text.contains(absent), "{absent}: {}", page.text);
     }
@@ -156,4 +158,20 @@ async fn a_link_needs_a_report_and_a_time_to_expire_and_has_the_public_address()
     let link = share(wanted.clone()).await.ok();
     assert_eq!(link["expires_at"], wanted["expires_at"]);
     assert_eq!(link["url"], format!("https://research.example/inquiro/shared/{}", token(&link)));
+}
+
+#[tokio::test]
+async fn visitors_are_held_to_a_rate_that_is_not_the_tenants() {
+    let mut lab = lab(|_| Answer::Careful).await;
+    let job = lab.service.research(request("What is the lamp?", json!({}))).await;
+    let link = lab.service.post(&format!("/v1/jobs/{}/shares", text(&job["id"])), &json!({})).await.ok();
+    let limited = lab.site.set("INQUIRO_TENANT_REQUESTS_PER_SECOND", 1).serve_as("api").await;
+    let page = format!("/shared/{}", token(&link));
+    let visits = join_all((0..20).map(|_| limited.send("GET", &page))).await;
+    visits
+        .iter()
+        .find(|visit| visit.status != 200)
+        .unwrap()
+        .assert_problem(429, "this report is past its limit");
+    limited.send("GET", "/v1/jobs").await.ok();
 }
