@@ -22,7 +22,9 @@ def client(service):
 def say(client, messages, text, is_streamed):
     messages.append({"role": "user", "content": text})
     if is_streamed:
-        with client.chat.completions.stream(model=MODEL, messages=messages, stream_options={"include_usage": True}) as s:
+        with client.chat.completions.stream(
+            model=MODEL, messages=messages, stream_options={"include_usage": True}
+        ) as s:
             completion = s.get_final_completion()
     else:
         completion = client.chat.completions.create(model=MODEL, messages=messages, max_tokens=16)

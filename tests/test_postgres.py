@@ -60,7 +60,9 @@ def test_a_role_that_may_create_nothing_runs_the_service_once_the_owner_has_migr
     site.open("/v1/collections/facts", method="DELETE")
     assert int(server.sql("select count(*) from pg_stat_activity where usename = 'the node'")) <= 6
     without = "select string_agg(tablename, ' ') from pg_tables where schemaname = 'public' and not"
-    assert server.sql(f"{without} has_table_privilege('the node', schemaname || '.' || tablename, 'select')") == "theirs"
+    assert (
+        server.sql(f"{without} has_table_privilege('the node', schemaname || '.' || tablename, 'select')") == "theirs"
+    )
 
 
 @pytest.fixture
@@ -71,7 +73,10 @@ def pooler(server):
     with tempfile.TemporaryDirectory() as folder:
         Path(folder).chmod(0o755)
         settings = Path(folder, "pgbouncer.ini")
-        pools = [f"{mode} = host={server.socket} dbname=own user=inquiro pool_mode={mode}" for mode in ["session", "transaction"]]
+        pools = [
+            f"{mode} = host={server.socket} dbname=own user=inquiro pool_mode={mode}"
+            for mode in ["session", "transaction"]
+        ]
         own = ["listen_addr = 127.0.0.1", f"listen_port = {port}", "auth_type = any", "unix_socket_dir ="]
         settings.write_text("\n".join(["[databases]", *pools, "[pgbouncer]", *own, ""]))
         user = ["--user", Path(server.socket).owner()] if os.geteuid() == 0 else []
@@ -88,7 +93,9 @@ def test_pgbouncer_works_in_session_mode_and_is_refused_in_transaction_mode_befo
     site.start(DATABASE_URL=pooler("session")).collect().research()
 
 
-def test_the_documented_backup_is_restored_by_an_ordinary_owner_on_a_server_without_the_old_roles(server, site, tmp_path):
+def test_the_documented_backup_is_restored_by_an_ordinary_owner_on_a_server_without_the_old_roles(
+    server, site, tmp_path
+):
     server.sql("create role node login")
     site.variables["DATABASE_URL"] = server.url()
     site.run("migrate", "--grant", "node")

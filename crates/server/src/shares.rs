@@ -3,7 +3,6 @@
 use std::sync::Arc;
 
 use axum::extract::{Path, Query, State};
-use axum::http::header::HOST;
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::map_response;
 use axum::response::Response;
@@ -90,18 +89,8 @@ pub async fn create_share(
         let why = format!("the job has no report to share; it is {status}");
         return Err(Problem::new(StatusCode::CONFLICT, "no_report", why));
     };
-    let url = format!("{}/shared/{token}", own_address(&api, &headers));
+    let url = format!("{}/shared/{token}", visitors::own_address(&api, &headers));
     Ok((StatusCode::CREATED, Json(NewShare { share: share.into(), url })))
-}
-
-/// With no slash at its end. Unless the operator has named it, it is the one that this caller used.
-fn own_address(api: &Api, headers: &HeaderMap) -> String {
-    if let Some(url) = &api.public_url {
-        return url.as_str().trim_end_matches('/').to_owned();
-    }
-    let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-    let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
-    format!("{scheme}://{}", header(HOST.as_str()).unwrap_or("localhost"))
 }
 
 /// List the links to a job's report that still work, oldest first

@@ -10,7 +10,7 @@ use std::sync::Arc;
 
 use axum::body::to_bytes;
 use axum::extract::{Path, Query, Request, State};
-use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE, HOST};
+use axum::http::header::{CONTENT_LENGTH, CONTENT_TYPE};
 use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::sse::{Event, KeepAlive, Sse};
@@ -28,7 +28,7 @@ use uuid::Uuid;
 use crate::access::Tenant;
 use crate::input::{Fields, no_job};
 use crate::problem::Problem;
-use crate::{Api, Shared, events, jobs};
+use crate::{Api, Shared, events, jobs, visitors};
 use request::Create;
 use transcript::Transcript;
 
@@ -61,14 +61,7 @@ fn job_of(response: &str) -> Result<Uuid, Problem> {
 
 impl Viewer {
     fn new(api: Arc<Api>, tenant: String, job: Uuid, headers: &HeaderMap) -> Self {
-        let header = |name: &str| headers.get(name).and_then(|value| value.to_str().ok());
-        let scheme = if header("x-forwarded-proto") == Some("https") { "https" } else { "http" };
-        Self {
-            api,
-            tenant,
-            job,
-            origin: format!("{scheme}://{}", header(HOST.as_str()).unwrap_or("localhost")),
-        }
+        Self { origin: visitors::own_address(&api, headers), api, tenant, job }
     }
 
     async fn begin(&self) -> Result<Transcript, Problem> {

@@ -6,7 +6,10 @@ use serde_json::{Value, json};
 use crate::{request, text};
 
 /// Those of other people's protocols, which the OpenAPI document leaves out.
-const UNDOCUMENTED: [(&str, &str); 4] = [
+const UNDOCUMENTED: [(&str, &str); 7] = [
+    ("POST", "/v1/chat/completions"),
+    ("GET", "/v1/models"),
+    ("GET", "/v1/models/inquiro/{name}"),
     ("POST", "/v1/responses"),
     ("GET", "/v1/responses/{id}"),
     ("POST", "/v1/responses/{id}/cancel"),
