@@ -91,7 +91,7 @@ async fn a_rewrite_is_checked_searches_nothing_and_keeps_the_gaps() {
                 prompt.user.contains("The keeper of Skarn is Ilse Varn. [2]")
                     && prompt.user.contains("Instructions: Kürzer")
             );
-            Answer::Json(json!({"summary": "Skarn ist 41 m hoch [1]. Skarn ist 99 Jahre alt [1]."}))
+            Answer::Json(json!({"summary": "Skarn: 41 m Bauwerksgröße [1]. Skarn ist 99 Jahre alt [1]."}))
         }
         _ => Answer::Careful,
     })
@@ -99,7 +99,7 @@ async fn a_rewrite_is_checked_searches_nothing_and_keeps_the_gaps() {
     let things = [("a", "height of Skarn"), ("b", "keeper of Skarn"), ("c", "moat")];
     let first = lab.service.research(planned(&things, json!({"max_iterations": 1}))).await;
     let second = lab.service.research(after(&first, "Kürzer, auf Deutsch")).await;
-    assert_eq!(claims(&second), json!(["Skarn ist 41 m hoch."]));
+    assert_eq!(claims(&second), json!(["Skarn: 41 m Bauwerksgröße."]));
     assert_eq!(each(&second["report"]["removed_claims"], "code"), json!(["unsupported_figure"]));
     assert_eq!([&second["usage"]["searches"], &second["report"]["language"]], [&json!(0), &json!("de")]);
     for part in ["/stop_reason", "/iterations", "/report/gaps/0/requirement"] {

@@ -262,7 +262,7 @@ impl Job {
         let wishes = [
             given.report.instructions.as_deref(),
             Some(&given.query),
-            wants_table.then_some("Include a table."),
+            wants_table.then_some("Give it as a table."),
         ];
         let report = ReportOptions {
             words: given.report.words.or(words).or(old.report.words),
@@ -270,6 +270,8 @@ impl Job {
             instructions: Some(Vec::from_iter(wishes.into_iter().flatten()).join("\n")),
         };
         let request = JobRequest {
+            // What the question said of its length holds no longer.
+            query: if report.words.is_some() { old.report_spec().matter } else { old.query.clone() },
             report,
             language: language.or(old.language.clone()),
             approval: Approval::None,

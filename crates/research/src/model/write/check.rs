@@ -6,7 +6,7 @@ use futures::future::join_all;
 use inquiro_evidence::Notice;
 use inquiro_report::{Allowance, Draft, DraftClaim};
 use inquiro_text::figures::Stated;
-use inquiro_text::{addresses, names, one_line, pattern, shorten, term_set};
+use inquiro_text::{addresses, has_english_words, is_english, names, one_line, pattern, shorten, term_set};
 use inquiro_workflow::budget::Role;
 use regex::Regex;
 
@@ -76,10 +76,23 @@ impl Writer<'_> {
         let mut checked = claim.check(Allowance { question: &question, documents: "", is_guided });
         // Reading the sources' other passages for names takes long, and is seldom needed.
         if checked.is_err() && !is_guided {
-            let documents = self.quotes.text_around(&claim.spans) + examples;
+            let mut documents = self.quotes.text_around(&claim.spans) + examples;
+            if self.is_translated(claim, &documents) {
+                documents += &claim.statement().replace(char::is_numeric, " ");
+            }
             checked = claim.check(Allowance { question: &question, documents: &documents, is_guided });
         }
         claim.verdict = checked.err().map(Err);
+    }
+
+    /// Another language may capitalise every noun, so there the verifier alone judges names. One sentence can be too short
+    /// to tell its language by.
+    fn is_translated(&self, claim: &DraftClaim, sources: &str) -> bool {
+        let request = &self.role.job.request;
+        let names_english = |language: &String| language.to_lowercase().starts_with("en");
+        let is_in_english =
+            request.language.as_ref().map_or_else(|| is_english(&request.query), names_english);
+        !is_in_english && !has_english_words(&claim.statement()) && is_english(sources)
     }
 
     /// What the verifier is to be asked, unless code has the verdict. The short answer is checked as a conclusion.

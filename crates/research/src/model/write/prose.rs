@@ -16,7 +16,8 @@ pub(super) const OUTPUT_TOKENS: u64 = 2000;
 const LENGTH_TOLERANCE: f64 = 0.08;
 const UNMARKED: &str = "Write it with no citation marks: you will add those later.\n";
 const NEW_VERSION: &str = "The person has read the report below, and wants it as their instructions say. Write that version. \
-    Keep its answer, and change no more than they ask for.\n";
+    Keep its answer, and change no more than they ask for. A table takes the place of the prose that it holds. \
+    Give it a title, in its own language.\n";
 const CITING: &str = include_str!("../../../prompts/citing.txt");
 const MARK: &str = include_str!("../../../prompts/marker.txt");
 const REVISE: &str = include_str!("../../../prompts/reviser.txt");
@@ -38,6 +39,10 @@ impl ReplySchema for ProseReply {
     const ROLE: Role = Role::Writer;
     const INSTRUCTIONS: &'static str = include_str!("../../../prompts/writer.txt");
     const OUTPUT_TOKENS: u64 = OUTPUT_TOKENS;
+}
+
+fn title_of(reply: &ProseReply) -> String {
+    shorten(reply.title.trim_start_matches(['#', ' ']), 200)
 }
 
 impl Writer<'_> {
@@ -180,7 +185,7 @@ impl Writer<'_> {
             Draft { opening, sections: prose::read(&reply.body, &self.quotes), ..Draft::default() };
         let is_short = part.heading.is_none() && part.words.is_none() && draft.claims().count() <= 2;
         if !is_short {
-            draft.title = shorten(reply.title.trim_start_matches(['#', ' ']), 200);
+            draft.title = title_of(reply);
         }
         // A long report's is a verdict on all of it, and cites nothing unless it has a figure.
         let has_figure = reply.answer.contains(char::is_numeric);
