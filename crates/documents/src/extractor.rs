@@ -18,9 +18,10 @@ use tokio::sync::Semaphore;
 use crate::document::Document;
 use crate::error::{DocumentError, Result, past_limit};
 use crate::format::{Format, Origin};
-use crate::helper::{HELPER_COMMAND, Reply, Request};
+use crate::helper::{HELPER_COMMAND, Reply, Request, Task};
 use crate::limits::Limits;
 use crate::spool::{Spool, Spooled};
+use crate::view::{PageImage, PageRequest};
 
 /// A helper takes far longer to start than to read a page, so it is kept until it has worked this long in all.
 const WORKING_LIFE: Duration = Duration::from_secs(5);
@@ -30,6 +31,8 @@ const ORDINARY_BYTES: usize = 1 << 20;
 const RST_SECONDS: u64 = 5;
 /// A job waits for a file that it fetches.
 const FETCHED_OCR_SECONDS: u64 = 60;
+/// A reader waits for a page.
+const DRAWING_SECONDS: u64 = 60;
 const MAX_NAME_CHARS: usize = 1000;
 
 pub struct Extractor {
@@ -132,6 +135,31 @@ impl Extractor {
         Document { title: name.clone(), ..Document::joined(documents, warnings) }.completed(&name)
     }
 
+    /// A page of a PDF. It waits for no upload's turn, so the caller bounds how many are drawn at once.
+    pub async fn draw_page(&self, file: Vec<u8>, page: PageRequest) -> Result<PageImage> {
+        let (mut helper, start, size) = (self.take_helper()?, Instant::now(), file.len());
+        let seconds = self.limits.parse_seconds.min(DRAWING_SECONDS);
+        let limits = Limits {
+            parse_seconds: seconds,
+            ocr_seconds: self.limits.ocr_seconds.min(seconds),
+            ..self.limits.clone()
+        };
+        let request = Request { task: Task::Draw(page), limits, bytes: size, mark: digest(&file) };
+        let exchange = async {
+            helper.send(&request, file).await.map_err(crashed)?;
+            loop {
+                if let Reply::Drawn(drawn) = helper.reply(&request.mark).await.map_err(crashed)? {
+                    let (image, length) = drawn?;
+                    return Ok(PageImage { bytes: helper.bytes(length).await?, ..image });
+                }
+            }
+        };
+        let late = |_| DocumentError::Aborted(format!("took longer than {seconds} s"));
+        let image = tokio::time::timeout(Duration::from_secs(seconds), exchange).await.map_err(late)??;
+        self.put_back(helper, start, size);
+        Ok(image)
+    }
+
     /// Level by level. What all levels unpack counts against the one limit.
     async fn read(&self, file: File, spool: &Spool, limits: Limits) -> Vec<Entry> {
         let (mut entries, mut level, left) = (Vec::new(), vec![file], Mutex::new(limits));
@@ -179,17 +207,12 @@ impl Extractor {
         file: &Spooled,
         unpacking: &mut Unpacking<'_>,
     ) -> Result<Option<(Spooled, Spooled)>> {
-        let idle = || self.idle.lock();
-        let kept = idle()
-            .pop()
-            .and_then(|mut helper| matches!(helper.process.try_wait(), Ok(None)).then_some(helper));
-        let cannot_start =
-            |error| DocumentError::Aborted(format!("needs a helper process, which failed: {error}"));
-        let mut helper = kept.map_or_else(|| self.start_helper(), Ok).map_err(cannot_start)?;
+        let mut helper = self.take_helper()?;
         let (start, bytes) = (Instant::now(), file.read().await.map_err(no_room)?);
         let limits = unpacking.left.lock().clone();
         let seconds = if origin.format == Format::Rst { RST_SECONDS } else { limits.parse_seconds };
-        let request = Request { origin: origin.clone(), limits, bytes: bytes.len(), mark: digest(&bytes) };
+        let request =
+            Request { task: Task::Read(origin.clone()), limits, bytes: bytes.len(), mark: digest(&bytes) };
         helper.send(&request, bytes).await.map_err(crashed)?;
         let done = loop {
             let late = |_| {
@@ -199,7 +222,7 @@ impl Extractor {
             };
             let reply = tokio::time::timeout(Duration::from_secs(seconds), helper.reply(&request.mark));
             match reply.await.map_err(late)?.map_err(crashed)? {
-                Reply::PageRead => {}
+                Reply::PageRead | Reply::Drawn(_) => {}
                 Reply::Member { name, format, bytes: Ok(length) } => {
                     let bytes = helper.spool(length, unpacking.spool).await?;
                     unpacking.add(&name, format, Ok(bytes))?
@@ -216,11 +239,24 @@ impl Extractor {
                 Reply::Done(other) => break other.map(|_| None),
             }
         };
-        helper.worked += start.elapsed();
-        if helper.worked < WORKING_LIFE && file.len <= ORDINARY_BYTES {
-            idle().push(helper);
-        }
+        self.put_back(helper, start, file.len);
         done
+    }
+
+    fn take_helper(&self) -> Result<Helper> {
+        let kept = self.idle.lock().pop();
+        let kept =
+            kept.and_then(|mut helper| matches!(helper.process.try_wait(), Ok(None)).then_some(helper));
+        let cannot_start =
+            |error| DocumentError::Aborted(format!("needs a helper process, which failed: {error}"));
+        kept.map_or_else(|| self.start_helper(), Ok).map_err(cannot_start)
+    }
+
+    fn put_back(&self, mut helper: Helper, start: Instant, file_bytes: usize) {
+        helper.worked += start.elapsed();
+        if helper.worked < WORKING_LIFE && file_bytes <= ORDINARY_BYTES {
+            self.idle.lock().push(helper);
+        }
     }
 
     fn start_helper(&self) -> io::Result<Helper> {
@@ -253,10 +289,14 @@ impl Helper {
         Ok(serde_json::from_slice(&line[mark.len()..])?)
     }
 
-    async fn spool(&mut self, length: usize, spool: &Spool) -> Result<Spooled> {
+    async fn bytes(&mut self, length: usize) -> Result<Vec<u8>> {
         let mut bytes = vec![0; length];
         self.output.read_exact(&mut bytes).await.map_err(crashed)?;
-        spool.push(bytes).await.map_err(no_room)
+        Ok(bytes)
+    }
+
+    async fn spool(&mut self, length: usize, spool: &Spool) -> Result<Spooled> {
+        spool.push(self.bytes(length).await?).await.map_err(no_room)
     }
 }
 

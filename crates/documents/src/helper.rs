@@ -11,14 +11,21 @@ use crate::error::{DocumentError, Result};
 use crate::format::{Format, Origin};
 use crate::limits::Limits;
 use crate::progress::Progress;
+use crate::view::{PageImage, PageRequest};
 
 pub const HELPER_COMMAND: &str = "extract-document";
 const MEMORY_LIMIT: u64 = 2 << 30;
 const MAX_TEXT_BYTES: usize = 200 << 20;
 
 #[derive(Serialize, Deserialize)]
+pub(crate) enum Task {
+    Read(Origin),
+    Draw(PageRequest),
+}
+
+#[derive(Serialize, Deserialize)]
 pub(crate) struct Request {
-    pub origin: Origin,
+    pub task: Task,
     pub limits: Limits,
     pub bytes: usize,
     /// A parser may print things of its own. No file can hold its own digest, so that marks the replies.
@@ -35,6 +42,8 @@ pub(crate) enum Reply {
     },
     /// The lengths of the document as JSON, and of its text. The text goes apart, so that it is never copied.
     Done(Result<Option<(usize, usize)>>),
+    /// With the length of the image.
+    Drawn(Result<(PageImage, usize)>),
 }
 
 struct Output<'a>(&'a str);
@@ -68,25 +77,42 @@ pub fn run_helper() -> io::Result<()> {
     }
     let (mut input, mut line) = (io::stdin().lock(), String::new());
     while input.read_line(&mut line)? > 0 {
-        let Request { origin, limits, bytes, mark } = serde_json::from_str(&std::mem::take(&mut line))?;
+        let Request { task, limits, bytes, mark } = serde_json::from_str(&std::mem::take(&mut line))?;
         // This ends a spinning helper whose parent has been killed.
         let seconds = limits.parse_seconds.saturating_add(limits.ocr_seconds).saturating_add(10);
         let _ = setrlimit(Resource::Cpu, Rlimit { current: Some(seconds), ..getrlimit(Resource::Cpu) });
         let mut file = vec![0; bytes];
         input.read_exact(&mut file)?;
         let mut output = Output(&mark);
-        match crate::read::read(&origin, file, &limits, &mut output) {
-            Ok(Some(document)) if document.content.text.len() > MAX_TEXT_BYTES => {
-                let error = DocumentError::TooLarge(format!("its text is over {MAX_TEXT_BYTES} bytes"));
-                output.send(&Reply::Done(Err(error)), &[])?
-            }
-            Ok(Some(mut document)) => {
-                let text = std::mem::take(&mut document.content.text);
-                let json = serde_json::to_vec(&document)?;
-                output.send(&Reply::Done(Ok(Some((json.len(), text.len())))), &[&json, text.as_bytes()])?
-            }
-            other => output.send(&Reply::Done(other.map(|_| None)), &[])?,
+        match task {
+            Task::Read(origin) => read(&origin, file, &limits, &mut output)?,
+            Task::Draw(page) => draw(&page, file, &limits, &mut output)?,
         }
     }
     Ok(())
+}
+
+fn read(origin: &Origin, file: Vec<u8>, limits: &Limits, output: &mut Output) -> io::Result<()> {
+    match crate::read::read(origin, file, limits, output) {
+        Ok(Some(document)) if document.content.text.len() > MAX_TEXT_BYTES => {
+            let error = DocumentError::TooLarge(format!("its text is over {MAX_TEXT_BYTES} bytes"));
+            output.send(&Reply::Done(Err(error)), &[])
+        }
+        Ok(Some(mut document)) => {
+            let text = std::mem::take(&mut document.content.text);
+            let json = serde_json::to_vec(&document)?;
+            output.send(&Reply::Done(Ok(Some((json.len(), text.len())))), &[&json, text.as_bytes()])
+        }
+        other => output.send(&Reply::Done(other.map(|_| None)), &[]),
+    }
+}
+
+fn draw(page: &PageRequest, file: Vec<u8>, limits: &Limits, output: &mut Output) -> io::Result<()> {
+    match crate::pdf::draw(file, page, limits, output) {
+        Ok(mut image) => {
+            let bytes = std::mem::take(&mut image.bytes);
+            output.send(&Reply::Drawn(Ok((image, bytes.len()))), &[&bytes])
+        }
+        Err(error) => output.send(&Reply::Drawn(Err(error)), &[]),
+    }
 }

@@ -30,6 +30,7 @@ mod spool;
 #[cfg(test)]
 mod tests;
 mod text;
+pub mod view;
 
 pub use content::{Block, BlockKind, Content, Heading, Layout, Page, Table, cells};
 pub use delimited::csv_rows;

@@ -111,7 +111,7 @@ pub struct DocumentFilter {
     q: Option<String>,
 }
 
-fn no_document(id: &str, name: &str) -> Problem {
+pub fn no_document(id: &str, name: &str) -> Problem {
     Problem::not_found(format!("document `{id}` in `{name}`"))
 }
 

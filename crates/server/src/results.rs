@@ -1,5 +1,7 @@
 //! What a job has produced: its coverage, findings, report and sources.
 
+mod viewer;
+
 use std::collections::HashSet;
 use std::sync::Arc;
 
@@ -31,6 +33,7 @@ pub fn routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(get_report))
         .routes(routes!(list_sources))
         .routes(routes!(get_source))
+        .merge(viewer::routes())
 }
 
 #[derive(Serialize, ToSchema)]
@@ -119,6 +122,7 @@ pub enum ReportFormat {
     Markdown,
     Html,
     Docx,
+    Pdf,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -129,10 +133,11 @@ pub struct ReportQuery {
 
 /// Read a job's report
 ///
-/// 409 until there is one. `html` and `docx` are whole files, which hold each cited passage.
+/// 409 until there is one. `html`, `docx` and `pdf` are whole files, which hold each cited passage. A `pdf` is refused
+/// with 422 `no_font` when the report has a script for which the service has no font.
 #[utoipa::path(get, path = "/v1/jobs/{id}/report", tag = "results", params(("id" = Uuid, Path), ReportQuery),
     responses((status = 200, description = "The report", content((Report = "application/json"), (String = "text/markdown"), (String = "text/html"),
-        (String = "application/vnd.openxmlformats-officedocument.wordprocessingml.document")))))]
+        (String = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"), (String = "application/pdf")))))]
 pub async fn get_report(
     State(api): Shared,
     Tenant(tenant): Tenant,
@@ -152,6 +157,7 @@ pub async fn get_report(
         Some(ReportFormat::Markdown) => text("text/markdown", report.markdown),
         Some(ReportFormat::Html) => export::as_html(&report),
         Some(ReportFormat::Docx) => export::as_docx(&report, id)?,
+        Some(ReportFormat::Pdf) => export::as_pdf(report, id).await?,
     })
 }
 

@@ -2,6 +2,7 @@
 
 use inquiro_documents::Metadata;
 use inquiro_evidence::{Source, digest};
+use uuid::Uuid;
 
 use crate::collections::{lock_collection, raise_version};
 use crate::texts::Text;
@@ -30,6 +31,20 @@ pub struct WholeDocument {
     pub text: Text,
     #[sqlx(json)]
     pub margins: Vec<String>,
+}
+
+/// A text, and what there is of the file that it was read from.
+#[derive(sqlx::FromRow)]
+pub struct Viewed {
+    #[sqlx(json)]
+    pub source: Source,
+    #[sqlx(flatten)]
+    pub text: Text,
+    /// The version of a document that it was read from is still stored.
+    pub has_document: bool,
+    pub original_hash: Option<String>,
+    /// The file's first kilobyte.
+    pub original_head: Option<Vec<u8>>,
 }
 
 /// The current documents of tenant `$1`'s collection `$2`.
@@ -104,6 +119,56 @@ impl Store {
             .bind(tenant)
             .bind(hash)
             .bind(part)
+            .fetch_optional(&self.pool)
+            .await?)
+    }
+
+    pub async fn whole_original(&self, tenant: &str, hash: &str) -> Result<Option<Vec<u8>>> {
+        let statement = "select bytes from originals where tenant = $1 and hash = $2 order by part";
+        let parts: Vec<Vec<u8>> =
+            sqlx::query_scalar(statement).bind(tenant).bind(hash).fetch_all(&self.pool).await?;
+        Ok(parts.into_iter().reduce(|mut whole, part| {
+            whole.extend(part);
+            whole
+        }))
+    }
+
+    pub async fn viewed_document(&self, tenant: &str, name: &str, id: &str) -> Result<Option<Viewed>> {
+        let statement = select_documents!(
+            ", text, layout, true has_document, original_hash, substring(o.bytes for 1024) original_head",
+            "join texts t on (t.tenant, t.hash) = (d.tenant, d.text_hash)
+            left join originals o on (o.tenant, o.hash, o.part) = (d.tenant, d.original_hash, 0)",
+            "id_hash = $3"
+        );
+        Ok(sqlx::query_as(statement)
+            .bind(tenant)
+            .bind(name)
+            .bind(digest(id))
+            .fetch_optional(&self.pool)
+            .await?)
+    }
+
+    /// Two files can have one text, so the file is only that of the version which the job pinned.
+    pub async fn viewed_source(&self, tenant: &str, job: Uuid, source_id: &str) -> Result<Option<Viewed>> {
+        let statement = "select s.source, text, layout, d.added is not null has_document, original_hash,
+                substring(o.bytes for 1024) original_head
+            from sources s
+            join jobs j on j.id = s.job_id
+            join texts t on (t.tenant, t.hash) = (s.tenant, s.text_hash)
+            left join lateral (
+                select added, original_hash
+                from documents d join jsonb_array_elements(j.setup -> 'collections') pin on pin ->> 'id' = collection_id::text
+                where (d.tenant, d.text_hash, d.id) = (s.tenant, s.text_hash, s.source ->> 'document_id')
+                    and added <= (pin ->> 'version')::bigint
+                    and (removed is null or j.finished_at is null and (pin ->> 'version')::bigint < removed)
+                order by original_hash nulls last limit 1
+            ) d on true
+            left join originals o on (o.tenant, o.hash, o.part) = (s.tenant, d.original_hash, 0)
+            where s.tenant = $1 and job_id = $2 and s.id = $3";
+        Ok(sqlx::query_as(statement)
+            .bind(tenant)
+            .bind(job)
+            .bind(source_id)
             .fetch_optional(&self.pool)
             .await?)
     }

@@ -1,16 +1,19 @@
 //! PDF, and images of pages. `pdfboss` gives each page's spans and their reading order.
 
 mod columns;
+mod draw;
 mod flow;
 mod forms;
 mod line;
 mod margins;
 mod page;
+mod place;
 mod prose;
 mod run;
 mod scans;
 mod tables;
 mod title;
+mod words;
 mod write;
 
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -22,6 +25,7 @@ use crate::document::Document;
 use crate::error::{DocumentError, Result, damaged};
 use crate::limits::Limits;
 use crate::progress::Progress;
+pub(crate) use draw::draw;
 use flow::Item;
 use forms::Fields;
 use page::Page;
@@ -32,12 +36,16 @@ use scans::Scans;
 const IMAGE_SIGNATURES: [&[u8]; 7] =
     [b"\x89PNG", b"\xff\xd8\xff", b"II*\0", b"MM\0*", b"GIF8", b"BM", b"RIFF"];
 
+fn open(bytes: Vec<u8>) -> Result<Pdf> {
+    match Pdf::load(bytes) {
+        Ok(pdf) if !pdf.is_locked() => Ok(pdf),
+        Ok(_) | Err(pdfboss_core::Error::Encrypted) => Err(DocumentError::Encrypted),
+        Err(error) => Err(damaged(error)),
+    }
+}
+
 pub(crate) fn read(bytes: Vec<u8>, limits: &Limits, progress: &mut dyn Progress) -> Result<Document> {
-    let pdf = match Pdf::load(bytes) {
-        Ok(pdf) if !pdf.is_locked() => pdf,
-        Ok(_) | Err(pdfboss_core::Error::Encrypted) => return Err(DocumentError::Encrypted),
-        Err(error) => return Err(damaged(error)),
-    };
+    let pdf = open(bytes)?;
     let count = pdf.flattened_page_count();
     limits.admit_pages(count)?;
     let (fonts, fields, mut scans) = (FontCache::default(), Fields::of(&pdf), Scans::new(limits, progress));

@@ -30,6 +30,8 @@ pub(super) struct Run {
     /// Right-to-left text that is in reading order already, and not in drawing order.
     pub is_logical: bool,
     pub glyph_x: Vec<f32>,
+    /// Its coordinates keep it in reading order, and do not say where it is on the page.
+    pub is_unplaced: bool,
     /// Its place among the page's runs, in the order in which they were drawn.
     pub order: usize,
 }

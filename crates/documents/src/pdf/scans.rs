@@ -5,9 +5,9 @@ use std::time::{Duration, Instant};
 
 use inquiro_evidence::{Notice, warning};
 use pdfboss_core::{Document, Page};
-use pdfboss_render::{GlyphPainting, RenderOptions, SubstituteSource};
 use pdfboss_text::{FontCache, Rect};
 
+use super::draw::render_options;
 use super::run::{Joiner, Run, is_right_to_left, upright_box};
 use crate::limits::Limits;
 use crate::ocr::{self, OcrError, Word};
@@ -88,13 +88,8 @@ impl<'a> Scans<'a> {
         }
         let (width, height) = page.size();
         let scale = PIXELS_PER_POINT.min(MAX_PIXELS_A_SIDE / width.max(height));
-        let options = RenderOptions {
-            glyph_painting: GlyphPainting::Full,
-            substitutes: SubstituteSource::Builtin,
-            ..RenderOptions::default()
-        };
         let render = || {
-            let image = pdfboss_render::render_page_with_options(pdf, page, scale, &options)
+            let image = pdfboss_render::render_page_with_options(pdf, page, scale, &render_options())
                 .and_then(|image| image.encode_png());
             image.map_err(|error| OcrError::Failed(error.to_string()))
         };
@@ -279,6 +274,7 @@ fn of_words(words: &[Word], area: &Rect, scale: f32) -> Vec<Run> {
                 y,
                 size: 10.0,
                 is_logical: true,
+                is_unplaced: true,
                 ..Run::default()
             });
             continue;

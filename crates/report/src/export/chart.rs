@@ -11,14 +11,17 @@ const MARGIN: f64 = 22.0;
 /// More columns leave no room for their figures.
 const MAX_COLUMNS: usize = 7;
 
+pub(super) fn is_in_columns(chart: &Chart) -> bool {
+    chart.is_trend && chart.labels.len() <= MAX_COLUMNS
+}
+
 pub(super) fn render(chart: &Chart) -> Markup {
-    let in_columns = chart.is_trend && chart.labels.len() <= MAX_COLUMNS;
     html! {
         figure.chart aria-label=(chart.title) {
             @for (at, series) in chart.series.iter().enumerate() {
                 div class={ "series-" (at) } {
                     h3 dir="auto" { (series.name) }
-                    @if in_columns { (columns(chart, at)) } @else { (bars(chart, at)) }
+                    @if is_in_columns(chart) { (columns(chart, at)) } @else { (bars(chart, at)) }
                 }
             }
         }
@@ -26,7 +29,7 @@ pub(super) fn render(chart: &Chart) -> Markup {
 }
 
 /// Where a bar from zero to `value` starts, and its length, as shares of `range`.
-fn extent(value: f64, (low, high): (f64, f64)) -> (f64, f64) {
+pub(super) fn extent(value: f64, (low, high): (f64, f64)) -> (f64, f64) {
     ((value.min(0.0) - low) / (high - low), value.abs() / (high - low))
 }
 

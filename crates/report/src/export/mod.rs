@@ -4,5 +4,6 @@ mod chart;
 mod document;
 pub mod docx;
 pub mod html;
+pub mod pdf;
 
 pub use document::{Document, citation_marks};
