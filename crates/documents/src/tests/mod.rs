@@ -3,6 +3,7 @@
 mod office;
 mod pdf;
 mod text;
+mod view;
 
 use crate::error::Result;
 use crate::progress::Progress;

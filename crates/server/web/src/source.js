@@ -1,44 +1,85 @@
-// A stored source, opened at a passage.
-import { get, path } from "./api.js";
+// A stored source, opened at a passage: on its page if it is a PDF, and as text.
+import { ApiError, get, path } from "./api.js";
 import { h, show } from "./dom.js";
 import { load, outsideLink, overlay } from "./parts.js";
+import { pagesView } from "./source-pages.js";
+import { textView } from "./source-text.js";
 
-/** A whole book is slow to lay out, so at first only this many characters on either side are. */
-const CONTEXT_CHARS = 20_000;
+/** @typedef {Reply<"SourceView">} SourceView */
+/** @typedef {<Body>(part: string, query?: Record<string, string | number>) => Promise<Body>} Read */
 
-/** @param {Partial<Reply<"Source">> & {title: string, text: string}} source @param {Pick<Quotation, "start" | "end" | "page">} [span] */
-function sourceView(source, span) {
-  // Offsets count code points, which a string's own indexes do not.
-  const chars = [...source.text];
-  const [start, end] = span ? [span.start, span.end] : [0, 0];
-  const text = h("div", { class: "source-text", dir: "auto", tabindex: 0 });
-  const draw = (/** @type {number} */ context) => {
-    const [from, to] = [Math.max(0, start - context), end + context];
-    const more = () => h("button", { onclick: () => draw(chars.length) }, "Show the whole text");
-    const highlight = span && h("mark", {}, chars.slice(start, end).join(""));
-    show(text, from > 0 && more(), chars.slice(from, start).join(""), highlight, chars.slice(end, to).join(""), to < chars.length && more());
-    requestAnimationFrame(() => highlight?.scrollIntoView({ block: "center" }));
-  };
-  draw(CONTEXT_CHARS);
-  const details = [source.document_id, source.publisher, source.published, source.status, span?.page && `Page ${span.page}`,
+/** Why a text that has pages is shown without them. @type {Record<string, string>} */
+const NO_PAGES = {
+  gone: "The file has been removed or replaced since the job read it. This is the text that the job read.",
+  not_kept: "The original file was not kept, so this is the text that was read from it.",
+};
+
+/** @param {string} route @param {Record<string, string | number>} fixed @returns {Read} */
+const reader = (route, fixed) => (part, query) => {
+  const pairs = Object.entries({ ...fixed, ...query }).map(([name, value]) => path`${name}=${String(value)}`);
+  return get(`${route}/${part}?${pairs.join("&")}`);
+};
+
+/** @param {SourceView} view */
+function details({ source, first_page, last_page }) {
+  const pages = first_page === last_page ? `Page ${first_page}` : `Pages ${first_page}–${last_page}`;
+  const all = [source.document_id, source.publisher, source.published, source.status, first_page && pages,
     source.is_snippet && "Search snippet only", source.is_derivation && "Worked out by this job"];
+  return h("div", { class: "facts" }, all.map((detail) => !!detail && h("span", {}, detail)));
+}
+
+/** @param {SourceView} view @param {Read} read @param {string} [warning] */
+function sourceView(view, read, warning) {
+  const { source, original } = view;
+  const note = warning ?? ((view.pages > 0 || original === "gone") && NO_PAGES[original]);
+  const text = textView(view.excerpt, (context) => read("view", { context }));
+  const pages = original === "pdf" && pagesView(view, (page) => read(`pages/${page}`));
+  const [shown, tools] = [h("div", { class: "source-shown" }), h("div", { class: "source-tools" })];
+  const choose = (/** @type {typeof text} */ chosen) => {
+    const choice = (/** @type {typeof text} */ own, /** @type {string} */ name) =>
+      h("button", { "aria-pressed": String(own === chosen), "data-key": name, onclick: () => choose(own) }, name);
+    show(tools, pages && h("div", { class: "source-switch", role: "group", "aria-label": "Show as" }, choice(pages, "Page"), choice(text, "Text")),
+      chosen.tools);
+    show(shown, chosen.element);
+    requestAnimationFrame(chosen.reveal);
+  };
+  choose(pages || text);
   return [
-    h("div", { class: "source-head" },
-      h("strong", { dir: "auto" }, outsideLink(source.url, source.title)),
-      h("div", { class: "facts" }, details.map((detail) => !!detail && h("span", {}, detail)))),
-    text,
+    h("div", { class: "source-about" }, h("strong", { dir: "auto" }, outsideLink(source.url, source.title)), details(view), tools),
+    note && h("p", { class: "source-note", role: "status" }, note),
+    shown,
   ];
+}
+
+/** @param {string} title @param {Promise<Child>} content */
+function open(title, content) {
+  const { body } = overlay("drawer", title);
+  body.parentElement?.classList.add("source");
+  load(body, content);
 }
 
 /** @param {string} job @param {string} sourceId @param {Quotation} [span] */
 export function openSource(job, sourceId, span, title = "Stored source") {
-  const { body } = overlay("drawer", title);
-  load(body, get(path`jobs/${job}/sources/${sourceId}`).then((source) => sourceView(source, span)));
+  const read = reader(path`jobs/${job}/sources/${sourceId}`, span ? { start: span.start, end: span.end } : {});
+  open(title, read("view").then((view) => sourceView(/** @type {SourceView} */ (view), read)));
+}
+
+/** @param {Reply<"Hit">} hit */
+async function documentView({ collection, document_id: document, start, end, text }) {
+  const route = path`collections/${collection}`;
+  // A document that has been replaced may end before the passage did.
+  /** @type {SourceView | undefined} */
+  const found = await reader(route, { document, start, end })("view").catch((error) => {
+    if (!(error instanceof ApiError && error.status === 422)) throw error;
+  });
+  if (found?.quote === text) return sourceView(found, reader(route, { document, start, end, source_id: found.source.id }));
+  /** @type {SourceView} */
+  const current = await reader(route, { document })("view");
+  const warning = "The document has been replaced since this search, so the passage is not marked. Search again to find it.";
+  return sourceView(current, reader(route, { document, source_id: current.source.id }), warning);
 }
 
 /** @param {Reply<"Hit">} hit */
 export function openDocument(hit) {
-  const { collection, document_id, status } = hit;
-  const stored = get(path`collections/${collection}/documents/${document_id}`);
-  load(overlay("drawer", "Document").body, stored.then((own) => sourceView({ ...own, document_id, status }, hit)));
+  open("Document", documentView(hit));
 }
