@@ -94,6 +94,18 @@ def test_a_citation_opens_on_its_page_whose_neighbours_and_text_are_a_key_away(s
     expect(page.get_by_role("button", name="Text", exact=True)).to_be_focused()
 
 
+def test_a_passage_that_runs_from_right_to_left_is_placed(site, page):
+    service, passage = site.start(), "منارة الإسكندرية من عجائب الدنيا"
+    upload(service, "a.pdf", printed(page, f'<p dir="rtl">مرحبا بكم. {passage} وقد دمرت.</p>'))
+    start = service.call("collections/facts/documents/a.pdf")["text"].index("منارة")
+    route = "collections/facts/pages/1?document=a.pdf"
+    [greeting] = service.call(f"{route}&start=0&end={start}")["boxes"]
+    drawn = service.call(f"{route}&start={start}&end={start + len(passage)}")
+    [box] = drawn["boxes"]
+    assert drawn["placement"] == "whole" and box["width"] > 2 * greeting["width"]
+    assert box["left"] + box["width"] == pytest.approx(greeting["left"], abs=0.02)
+
+
 def test_a_page_is_drawn_only_from_the_version_that_was_read_and_only_for_its_tenant(site, page):
     service, survey = site.start(), printed(page, SURVEY)
     upload(service, "survey.pdf", survey)

@@ -55,7 +55,8 @@ struct Pairs {
 
 impl Pairs {
     fn pair_stretches(&mut self) {
-        let orders = [(0..self.drawn.len()).collect(), by_position(&self.drawn)];
+        let orders =
+            [(0..self.drawn.len()).collect(), by_position(&self.drawn, 1.0), by_position(&self.drawn, -1.0)];
         let (stored_count, drawn_count) = (self.stored.len(), self.drawn.len());
         // Of stretches that are equally long, the one that is as far down the page as it is down the text.
         let stretch = |length: usize, order: usize, at: usize, place: usize| {
@@ -150,13 +151,13 @@ fn share_a_line(a: (i32, &Rect), b: (i32, &Rect)) -> bool {
     a.0 == b.0 && (a.1.y0 - b.1.y0).abs() < 0.4 * a.1.height().min(b.1.height())
 }
 
-/// Line by line across the whole page, as the rows of a table are read.
-fn by_position(drawn: &[Drawn]) -> Vec<usize> {
+/// Line by line across the whole page, as the rows of a table are read. With a `direction` of -1, from the right.
+fn by_position(drawn: &[Drawn], direction: f32) -> Vec<usize> {
     let mut order: Vec<usize> = (0..drawn.len()).collect();
     let place = |at: &usize| (drawn[*at].turn, &drawn[*at].area);
     order.sort_by(|a, b| place(a).0.cmp(&place(b).0).then(place(b).1.y0.total_cmp(&place(a).1.y0)));
     for line in order.chunk_by_mut(|a, b| share_a_line(place(a), place(b))) {
-        line.sort_by(|a, b| place(a).1.x0.total_cmp(&place(b).1.x0));
+        line.sort_by(|a, b| (direction * place(a).1.x0).total_cmp(&(direction * place(b).1.x0)));
     }
     order
 }
@@ -176,7 +177,7 @@ fn lines(marked: impl Iterator<Item = usize>, drawn: &[Drawn]) -> Vec<(i32, Rect
         };
         (turn, words.iter().map(place).fold(*first, around))
     };
-    by_position(drawn)
+    by_position(drawn, 1.0)
         .chunk_by(|a, b| is_marked[*a] == is_marked[*b] && share_a_line(place(a), place(b)))
         .filter(|words| is_marked[words[0]])
         .map(joined)

@@ -10,10 +10,13 @@ use unicode_normalization::UnicodeNormalization;
 
 use super::run::{Run, is_right_to_left};
 
-/// A character of a script that has no spaces, a figure, or letters.
+/// A letter that counts by itself, a figure, or letters. Some scripts have no spaces, and those that run from right to
+/// left are drawn in pieces of words.
 static WORD: LazyLock<Regex> = LazyLock::new(|| {
-    let unspaced = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}";
-    pattern(&format!(r"[{unspaced}]|[0-9]+(?:[.,][0-9]+)*|[\p{{L}}\p{{M}}\p{{N}}--[0-9{unspaced}]]+"))
+    let scripts = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Arabic}\p{Hebrew}";
+    let single = format!(r"[[{scripts}]&&\p{{L}}]");
+    let joined = format!(r"[\p{{L}}\p{{N}}--[0-9{single}]]");
+    pattern(&format!(r"{single}|[0-9]+(?:[.,][0-9]+)*|{joined}[{joined}\p{{M}}]*"))
 });
 
 pub(super) struct Word {
@@ -29,13 +32,11 @@ pub(super) struct Drawn {
 }
 
 pub(super) fn words(text: &str) -> impl Iterator<Item = Word> {
-    WORD.find_iter(text).map(|found| {
-        let mut key: Vec<char> = found.as_str().nfkc().flat_map(char::to_lowercase).collect();
-        // Such a word may be drawn from either end.
-        if is_right_to_left(found.as_str()) {
-            key.sort_unstable();
-        }
-        Word { key: key.into_iter().collect(), bytes: found.range() }
+    WORD.find_iter(text).flat_map(|found| {
+        let key: String = found.as_str().nfkc().flat_map(char::to_lowercase).collect();
+        // A ligature of Arabic is stored as its letters.
+        let keys = if is_right_to_left(&key) { key.chars().map(String::from).collect() } else { vec![key] };
+        keys.into_iter().map(move |key| Word { key, bytes: found.range() })
     })
 }
 

@@ -30,7 +30,11 @@ fn check(image: &PageImage, expected: &[[f32; 4]]) {
         [own.left * width, own.top * height, (own.left + own.width) * width, (own.top + own.height) * height]
     }));
     let is_near = found.concat().iter().zip(expected.concat()).all(|(a, b)| (a - b).abs() < 7.0);
-    assert!(image.placement == Placement::Whole && found.len() == expected.len() && is_near, "{found:?}");
+    assert!(
+        image.placement == Placement::Whole && found.len() == expected.len() && is_near,
+        "{:?} {found:?}",
+        image.placement
+    );
 }
 
 #[test]
@@ -82,6 +86,11 @@ fn a_passage_is_marked_on_each_of_its_pages_and_on_no_other() {
     let content = read("a.pdf", file.clone()).content;
     let passage = last(&content, "rowed").start..last(&content, "reef.").end;
     assert_eq!(content.pages_of(passage.clone()), Some((1, 2)));
+    let blocks = json!(content.excerpt(passage.clone(), 0, None).blocks);
+    assert_eq!(
+        json!([blocks[2]["page"], blocks[3]["text"][0]]),
+        json!([2, {"text": "the reef.", "is_marked": true}])
+    );
     let words = &content.text[passage];
     check(&draw(&file, 1, words), &[[114.0, 390.0, 180.0, 403.0]]);
     check(&draw(&file, 2, words), &[[50.0, 390.0, 94.0, 403.0]]);
@@ -104,7 +113,8 @@ fn a_scan_has_boxes_only_where_ocr_finds_the_words() {
     let unread = draw_with(&content, &scan, 1, words, &Limits { ocr_seconds: 0, ..Limits::default() });
     assert!(unread.placement == Placement::Unplaced && unread.boxes.is_empty() && !unread.bytes.is_empty());
     if crate::ocr_languages().is_ok() {
-        check(&draw_with(&content, &scan, 1, words, &Limits::default()), &[[206.0, 76.0, 445.0, 107.0]]);
+        let text = read("a.pdf", scan.clone()).content.text;
+        check(&draw(&scan, 1, &text[text.find("The").unwrap()..]), &[[206.0, 76.0, 445.0, 107.0]]);
     }
 }
 
@@ -144,8 +154,10 @@ fn a_long_table_is_cut_to_whole_rows_under_its_header() {
 
 #[test]
 fn no_text_or_passage_makes_an_excerpt_panic() {
-    let parts =
-        ["é", "灯", "\n", "\n\n", "|", "|-|\n", "`", "```", "*", "> ", "- ", "# ", "\\", "&lt;", "[", "](a)", " ", "\u{c}", "\r", "\t"];
+    let parts = [
+        "é", "灯", "\n", "\n\n", "|", "|-|\n", "`", "```", "*", "> ", "- ", "# ", "\\", "&lt;", "[", "](a)",
+        " ", "\u{c}", "\r", "\t",
+    ];
     for seed in 0..3000 {
         let mut rng = fastrand::Rng::with_seed(seed);
         let content = Content::of_markdown((0..40).map(|_| parts[rng.usize(..parts.len())]).collect());

@@ -6,7 +6,7 @@ use serde::Serialize;
 use utoipa::ToSchema;
 
 use super::inline::{Pieces, TextPiece};
-use crate::content::{BlockKind, Content, Table, cells};
+use crate::content::{BlockKind, Content, PAGE_BREAK, Table, cells};
 use crate::format::Format;
 
 /// An excerpt ends with a whole line, unless that takes more than this.
@@ -22,7 +22,7 @@ pub struct Excerpt {
 #[derive(Debug, PartialEq, Serialize, ToSchema)]
 #[serde(tag = "kind", rename_all = "snake_case")]
 pub enum TextBlock {
-    /// The blocks after it start on this page.
+    /// The blocks after it are on this page.
     Page {
         page: u32,
     },
@@ -64,17 +64,16 @@ impl Content {
         let (mut locate, mut last_page) = (self.locator(), None);
         let is_plain = locate(0).1.is_some() || matches!(format, Some(Format::Csv | Format::Json));
         let mut writer = Writer { text, passage, window: window.clone(), is_plain, blocks: vec![] };
-        let shown = self
-            .layout
-            .blocks
-            .iter()
-            .filter(|own| own.bytes.start < window.end && window.start < own.bytes.end);
-        for block in shown {
-            let (bytes, page) = (block.bytes.clone(), locate(block.bytes.start.max(window.start)).1);
+        let is_shown = |bytes: &Range<usize>| bytes.start < window.end && window.start < bytes.end;
+        let shown = self.layout.blocks.iter().filter(|block| is_shown(&block.bytes));
+        let parts =
+            shown.flat_map(|block| by_page(text, block.bytes.clone()).map(|bytes| (bytes, &block.kind)));
+        for (bytes, kind) in parts.filter(|(bytes, _)| is_shown(bytes)) {
+            let page = locate(bytes.start).1;
             if std::mem::replace(&mut last_page, page) != page {
                 writer.blocks.extend(page.map(|page| TextBlock::Page { page }));
             }
-            match &block.kind {
+            match kind {
                 BlockKind::Table(table) => writer.table(bytes, table),
                 _ if format == Some(Format::Source) => writer.code(bytes),
                 BlockKind::Code => writer.code(without_fences(text, bytes)),
@@ -115,7 +114,7 @@ impl Writer<'_> {
     }
 
     fn prose(&mut self, bytes: Range<usize>, kind: &BlockKind) {
-        let before = self.text[..bytes.start].rsplit(['\n', '\u{c}']).next().unwrap_or_default();
+        let before = self.text[..bytes.start].rsplit(['\n', PAGE_BREAK]).next().unwrap_or_default();
         let text = self.pieces(self.clipped(bytes));
         self.blocks.push(match kind {
             BlockKind::Heading(level) => TextBlock::Heading { level: *level, text },
@@ -166,6 +165,16 @@ impl Writer<'_> {
         };
         cells(row).map(cell).collect()
     }
+}
+
+/// A paragraph can run over a page break.
+fn by_page(text: &str, bytes: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+    let mut start = bytes.start;
+    text[bytes].split(PAGE_BREAK).map(move |part| {
+        let bytes = start..start + part.len();
+        start = bytes.end + 1;
+        bytes
+    })
 }
 
 fn trimmed(text: &str, bytes: Range<usize>) -> Range<usize> {

@@ -6,8 +6,6 @@ use pulldown_cmark::{Event, Options, Parser, Tag, TagEnd};
 use serde::Serialize;
 use utoipa::ToSchema;
 
-use crate::content::PAGE_BREAK;
-
 /// A longer line was wrapped by its writer's editor, and a shorter one ends where it was meant to.
 const WRAPPED_BYTES: usize = 60;
 /// Before a block's words, it keeps "1984." or "#" from being read as the start of another block.
@@ -95,11 +93,11 @@ impl<'a> Pieces<'a> {
 
     fn push(&mut self, words: &str, is_marked: bool) {
         // Styles can nest without end.
-        let (text, styles) = (words.replace(PAGE_BREAK, ""), &self.styles[..self.styles.len().min(4)]);
+        let styles = &self.styles[..self.styles.len().min(4)];
         match self.pieces.last_mut() {
-            _ if text.is_empty() => {}
-            Some(last) if last.is_marked == is_marked && last.styles == styles => last.text += &text,
-            _ => self.pieces.push(TextPiece { text, is_marked, styles: styles.into() }),
+            _ if words.is_empty() => {}
+            Some(last) if last.is_marked == is_marked && last.styles == styles => last.text += words,
+            _ => self.pieces.push(TextPiece { text: words.into(), is_marked, styles: styles.into() }),
         }
     }
 }

@@ -9,8 +9,6 @@ const PLACEMENTS = {
   part: "Only some of the passage could be placed on this page. The text has all of it.",
   unplaced: "The passage is on this page, but could not be placed. The text has it marked.",
 };
-/** In a narrower place, a whole page is too small to read. */
-const LEGIBLE_PIXELS = 560;
 
 /** @param {DrawnPage} page @param {number} number @param {string} quote */
 function sheet({ image, width, height, boxes }, number, quote) {
@@ -84,8 +82,7 @@ export function pagesView({ pages, first_page: first, last_page: last, quote }, 
   /** @type {HTMLInputElement} */
   const number = h("input", { inputmode: "numeric", "aria-label": "Page number", onchange: () => turn(Number(number.value)) });
   /** @type {HTMLButtonElement} */
-  const zoom = h("button", { onclick: () => setZoom(zoom.ariaPressed !== "true") }, "Zoom");
-  setZoom(!!first && innerWidth < LEGIBLE_PIXELS);
+  const zoom = h("button", { "aria-pressed": "false", onclick: () => setZoom(zoom.ariaPressed !== "true") }, "Zoom");
   turn(current);
   return {
     element: h("div", { class: "source-pages" }, notes, frame),

@@ -8,11 +8,13 @@ import { textView } from "./source-text.js";
 /** @typedef {Reply<"SourceView">} SourceView */
 /** @typedef {<Body>(part: string, query?: Record<string, string | number>) => Promise<Body>} Read */
 
-/** Why a text that has pages is shown without them. @type {Record<string, string>} */
-const NO_PAGES = {
-  gone: "The file has been removed or replaced since the job read it. This is the text that the job read.",
-  not_kept: "The original file was not kept, so this is the text that was read from it.",
-};
+/** @param {SourceView} view @returns {Child} */
+function whyNoPages({ original, pages, first_page, source: { url } }) {
+  if (original === "gone") return "The document has been removed or replaced since the job read it. This is the text that the job read.";
+  if (original !== "not_kept" || pages === 0) return null;
+  const onWeb = url && /^https?:/i.test(url) && outsideLink(`${url.split("#")[0]}#page=${first_page ?? 1}`, "Open it as it is on the web now");
+  return ["The original file was not kept, so this is the text that was read from it. ", onWeb];
+}
 
 /** @param {string} route @param {Record<string, string | number>} fixed @returns {Read} */
 const reader = (route, fixed) => (part, query) => {
@@ -31,7 +33,7 @@ function details({ source, first_page, last_page }) {
 /** @param {SourceView} view @param {Read} read @param {string} [warning] */
 function sourceView(view, read, warning) {
   const { source, original } = view;
-  const note = warning ?? ((view.pages > 0 || original === "gone") && NO_PAGES[original]);
+  const note = warning ?? whyNoPages(view);
   const text = textView(view.excerpt, (context) => read("view", { context }));
   const pages = original === "pdf" && pagesView(view, (page) => read(`pages/${page}`));
   const [shown, tools] = [h("div", { class: "source-shown" }), h("div", { class: "source-tools" })];

@@ -11,7 +11,7 @@ const BODY: Look = Look::plain(10.0);
 const SMALL: Look = Look::plain(8.8);
 const GAP: f32 = 7.0;
 /// What must fit under a heading.
-const UNDER_HEADING: f32 = 75.0;
+const UNDER_HEADING: f32 = 60.0;
 /// A question with no title of its own can fill a page.
 const LONG_TITLE_CHARS: usize = 160;
 
