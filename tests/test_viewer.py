@@ -39,7 +39,7 @@ RED_IN_BOX = """async (sheet) => {
 
 
 def printed(page, html):
-    page.set_content(html)
+    page.set_content(f'<body style="font-family: DejaVu Sans">{html}')
     return page.pdf()
 
 
