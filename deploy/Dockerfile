@@ -5,7 +5,7 @@ RUN cargo build --release --locked
 
 FROM debian:12.11-slim
 RUN apt-get update \
-    && apt-get install -y --no-install-recommends ca-certificates curl tesseract-ocr \
+    && apt-get install -y --no-install-recommends ca-certificates curl fonts-noto-cjk fonts-noto-core tesseract-ocr \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --system --uid 10001 --create-home --home-dir /var/lib/inquiro inquiro
 COPY --from=build /src/target/release/inquiro /usr/local/bin/inquiro

@@ -51,7 +51,8 @@ def test_the_archive_matches_its_checksum_and_answers_a_question(home):
     assert re.findall(r"\.(\w+): OK", checked) == ["gz", "whl"]
     assert "Ilse Varn. [1]" in as_a_user(home, f"tar -xzf ./*.tar.gz; inquiro-*/inquiro {ASK}")
     files = {file.name for file in home.glob("inquiro-*/*")}
-    assert files == {"inquiro", "LICENSE-APACHE", "LICENSE-MIT", "README.md"}
+    assert files == {"inquiro", "LICENSE-APACHE", "LICENSE-FONTS", "LICENSE-MIT", "README.md"}
+    assert "Bitstream" in next(home.glob("inquiro-*/LICENSE-FONTS")).read_text()
 
 
 def test_the_wheel_installs_a_command_that_answers_a_question(home):
@@ -59,7 +60,7 @@ def test_the_wheel_installs_a_command_that_answers_a_question(home):
     shutil.copytree(Path(pip.__file__).parent, home / "pip")
     install = "env python3 -m venv --without-pip venv; venv/bin/python -m pip install --no-index ./*.whl"
     assert "Ilse Varn. [1]" in as_a_user(home, f"{install}; venv/bin/inquiro {ASK}")
-    assert len(list(home.glob("venv/lib/*/site-packages/inquiro-*/licenses/LICENSE-*"))) == 2
+    assert len(list(home.glob("venv/lib/*/site-packages/inquiro-*/licenses/LICENSE-*"))) == 3
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="macOS has no glibc")

@@ -67,12 +67,15 @@ impl Writer<'_> {
             heading + &blocks.collect::<String>()
         };
         let text: String = earlier.all_sections().map(section).collect();
+        let title = if earlier.title.is_empty() { &self.role.job.request.query } else { &earlier.title };
+        let answer =
+            earlier.answer.as_ref().map(|answer| format!("Answer: {}\n\n", answer.text)).unwrap_or_default();
         let task = |room| {
-            format!("{}{NEW_VERSION}\n# {}\n\n{}", self.headings(), earlier.title, fit_tokens(&text, room))
+            format!("{}{NEW_VERSION}\n# {title}\n\n{answer}{}", self.headings(), fit_tokens(&text, room))
         };
         let whole = self.whole();
-        Some(self.read(&self.ask_for_prose(&whole, CITING, task).await?, &whole))
-            .filter(Draft::cites_anything)
+        let reply = self.ask_for_prose(&whole, CITING, task).await?;
+        Some(Draft { title: title_of(&reply), ..self.read(&reply, &whole) }).filter(Draft::cites_anything)
     }
 
     /// The text of a reply, after what code has found wrong with its form.
