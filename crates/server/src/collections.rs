@@ -1,29 +1,30 @@
-//! Collections.
+//! What a job can search: collections, and the providers of web search.
 
 use std::sync::Arc;
 
 use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
-use inquiro_store::collections as stored;
+use inquiro_store::collections::{self as stored, Renaming};
 use inquiro_workflow::Timestamp;
 use inquiro_workflow::limits::check_name;
-use serde::Serialize;
+use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::access::Tenant;
+use crate::input::Fields;
 use crate::page::{Page, Paging};
 use crate::problem::Problem;
 use crate::{Api, Shared};
 
 pub fn routes() -> OpenApiRouter<Arc<Api>> {
-    OpenApiRouter::new().routes(routes!(list_collections)).routes(routes!(
-        put_collection,
-        get_collection,
-        delete_collection
-    ))
+    OpenApiRouter::new()
+        .routes(routes!(list_collections))
+        .routes(routes!(put_collection, get_collection, delete_collection))
+        .routes(routes!(rename_collection))
+        .routes(routes!(get_search_providers))
 }
 
 #[derive(Serialize, ToSchema)]
@@ -113,4 +114,59 @@ pub async fn delete_collection(
     let was_there = api.engine.store.delete_collection(&tenant, &name).await?;
     api.engine.erase_removed(&tenant).await?;
     was_there.then_some(StatusCode::NO_CONTENT).ok_or_else(|| no_collection(&name))
+}
+
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct NewName {
+    #[serde(default)]
+    #[schema(required = true, min_length = 1, max_length = 100)]
+    name: String,
+}
+
+/// Rename a collection
+///
+/// Unfinished jobs go on with it. A request that has the old name no longer finds it. 409 if the name is taken.
+#[utoipa::path(post, path = "/v1/collections/{name}/rename", tag = "collections", params(("name" = String, Path)),
+    request_body = NewName, responses((status = 200, description = "The collection", body = Collection)))]
+pub async fn rename_collection(
+    State(api): Shared,
+    Tenant(tenant): Tenant,
+    Path(name): Path<String>,
+    Fields(NewName { name: new_name }): Fields<NewName>,
+) -> Result<Json<Collection>, Problem> {
+    find(&api, &tenant, &name).await?;
+    check_name("a collection's name", &new_name)?;
+    match api.engine.store.rename_collection(&tenant, &name, &new_name).await? {
+        Renaming::Done => find(&api, &tenant, &new_name).await.map(Json),
+        Renaming::Missing => Err(no_collection(&name)),
+        Renaming::NameTaken => Err(Problem::new(
+            StatusCode::CONFLICT,
+            "name_taken",
+            format!("there is already a collection named `{new_name}`"),
+        )),
+    }
+}
+
+#[derive(Serialize, ToSchema)]
+pub struct SearchProviders {
+    /// The service refuses web sources and pages, so a job must name collections.
+    is_offline: bool,
+    /// The names that `sources.web` may hold.
+    available: Vec<String>,
+    /// What a job that names no source searches.
+    defaults: Vec<String>,
+}
+
+/// Read which providers of web search a job can use
+#[utoipa::path(get, path = "/v1/search-providers", tag = "jobs",
+    responses((status = 200, description = "The providers", body = SearchProviders)))]
+pub async fn get_search_providers(State(api): Shared) -> Json<SearchProviders> {
+    let web = &api.engine.clients.web;
+    let is_offline = web.is_offline;
+    Json(SearchProviders {
+        is_offline,
+        available: web.providers.keys().filter(|_| !is_offline).map(ToString::to_string).collect(),
+        defaults: web.defaults().iter().filter(|_| !is_offline).map(ToString::to_string).collect(),
+    })
 }

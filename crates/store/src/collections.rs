@@ -29,6 +29,12 @@ pub struct CatalogEntry {
     pub removed: Option<i64>,
 }
 
+pub enum Renaming {
+    Done,
+    Missing,
+    NameTaken,
+}
+
 impl Store {
     /// False if it was there already.
     pub async fn create_collection(&self, tenant: &str, name: &str) -> Result<bool> {
@@ -42,6 +48,17 @@ impl Store {
             .await?
             .rows_affected()
             > 0)
+    }
+
+    /// Unfinished jobs have pinned it by its id, so they go on.
+    pub async fn rename_collection(&self, tenant: &str, name: &str, new_name: &str) -> Result<Renaming> {
+        let statement = "update collections set name = $3 where tenant = $1 and name = $2";
+        match sqlx::query(statement).bind(tenant).bind(name).bind(new_name).execute(&self.pool).await {
+            Ok(updated) if updated.rows_affected() == 0 => Ok(Renaming::Missing),
+            Ok(_) => Ok(Renaming::Done),
+            Err(sqlx::Error::Database(error)) if error.is_unique_violation() => Ok(Renaming::NameTaken),
+            Err(error) => Err(error.into()),
+        }
     }
 
     pub async fn collection(&self, tenant: &str, name: &str) -> Result<Option<Collection>> {

@@ -130,3 +130,24 @@ async fn a_plan_file_is_read_however_it_was_saved() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_renamed_collection_keeps_its_documents_and_its_unfinished_job() {
+    let site = Site::new(BINARY).await;
+    let service = site.serve().await;
+    service.collect("facts", &["The lamp is electric."]).await;
+    service.collect("other", &["The door is oak."]).await;
+    let id = service.submit(request("What is the lamp?", json!({"approval": "required"}))).await;
+    service.wait(&id).await;
+    let rename =
+        async |name: &str| service.post("/v1/collections/facts/rename", &json!({"name": name})).await;
+    rename("other").await.assert_problem(409, "already a collection named `other`");
+    rename(" ").await.assert_problem(422, "1 to 100 characters");
+    assert_eq!(rename("Lamps").await.ok()["documents"], 1);
+    rename("Again").await.assert_problem(404, "`facts`");
+
+    service.post(&format!("/v1/jobs/{id}/approve"), &json!({})).await.ok();
+    assert!(text(&service.completed(&id).await["report"]["markdown"]).contains("electric"));
+    let found = service.post("/v1/search", &json!({"query": "lamp", "collections": ["Lamps"]})).await.ok();
+    assert_eq!(each(&found["items"], "collection"), json!(["Lamps"]));
+}
