@@ -41,6 +41,8 @@ pub struct Plan {
     reason: String,
     /// The planner's questions to the person who approves it.
     questions: Vec<String>,
+    /// What people have told the job, oldest first: guidance, feedback and answers. A rerun keeps it.
+    guidance: Vec<String>,
     mode: Mode,
     /// From 0 to 1.
     complexity: f64,
@@ -106,6 +108,7 @@ impl Plan {
             version: job.plan.version,
             reason: job.plan.reason.clone(),
             questions: job.plan.questions.clone(),
+            guidance: job.plan.guidance.clone(),
             mode: Mode::of(job.plan.complexity),
             complexity: job.plan.complexity,
             overlap: job.overlap(),

@@ -1,9 +1,9 @@
 //! Plans and the order in which they run.
 
-use inquiro_testkit::{Answer, Gate};
+use inquiro_testkit::{Answer, Gate, Site};
 use serde_json::{Value, json};
 
-use crate::{each, lab, planned, request, text};
+use crate::{BINARY, each, lab, planned, request, text};
 
 fn steps(steps: &[(&str, &str)]) -> Answer {
     let step = |(question, product): &(&str, &str)| json!({"question": question, "product": product, "scope": product});
@@ -176,4 +176,27 @@ async fn a_finished_plan_can_be_sent_back_unchanged() {
         ["id", "description", "produces", "answer"].map(|field| each(&job["plan"]["subtasks"], field))
     };
     assert_eq!(contracts(&again), contracts(&first));
+}
+
+#[tokio::test]
+async fn with_no_model_feedback_leaves_a_thing_out_and_stays_in_the_plan_as_guidance() {
+    let site = Site::new(BINARY).await;
+    let service = site.serve().await;
+    let prices = ["Alder", "Birch", "Hazel"].map(|boat| format!("The price of {boat} is 40 crowns."));
+    service.collect("facts", &prices.each_ref().map(String::as_str)).await;
+    for (query, left) in [
+        ("Compare Alder, Birch and Hazel on price", ["alder_price", "hazel_price"]),
+        ("Compare Alder, Birch and Hazel", ["alder_profile", "hazel_profile"]),
+    ] {
+        let id = service.submit(request(query, json!({"approval": "required"}))).await;
+        service.wait(&id).await;
+        service.post(&format!("/v1/jobs/{id}/reject"), &json!({"feedback": "Leave out Birch"})).await.ok();
+        assert_eq!(service.wait(&id).await["status"], "awaiting_approval");
+        let plan = service.read(&id, "/plan").await;
+        assert_eq!(each(&plan["subtasks"], "id"), json!(left));
+        assert_eq!(plan["guidance"], json!(["Leave out Birch"]));
+        service.post(&format!("/v1/jobs/{id}/approve"), &json!({})).await.ok();
+        let claims = each(&service.completed(&id).await["report"]["claims"], "text").to_string();
+        assert!(claims.contains("Hazel") && !claims.contains("Birch"), "{claims}");
+    }
 }

@@ -54,6 +54,21 @@ static LIST: LazyLock<Regex> = LazyLock::new(|| {
 });
 static THING_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r",? (?:and|or|vs\.?|versus) |, "));
 static WEAK_SEPARATOR: LazyLock<Regex> = LazyLock::new(|| pattern(r" (?:with|to|against) "));
+static NEXT_WISH: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(
+        r"(?<stop>[.;!] +)|(?<link>,? (?:and|but) |, )(?:add|include|look|leave|drop|skip|omit|exclude)\b",
+    )
+});
+static LEAVE_OUT: LazyLock<Regex> = LazyLock::new(|| {
+    let verbs =
+        "leave out|drop|skip|omit|exclude|remove|ignore|forget(?: about)?|without|nothing (?:about|on)";
+    let refused = "(?:do not|don['’]t|no need to) (?:include|cover|research|compare|mention|look at)";
+    let filler = "(?:the (?:parts?|questions?|subtasks?) (?:about|on) )?";
+    let ending = "(?: from the (?:plan|report|comparison))?(?:,? (?:please|too|entirely|altogether))?[.!]?";
+    pattern(&format!(
+        "^(?:please,? )?(?:also )?(?:(?:{verbs}|{refused}) {filler}(.+?)|leave (.+?) out){ending}$"
+    ))
+});
 
 /// None when the question asks for one thing. `previewed` is what a first search found, if there was one.
 pub(super) fn plan(
@@ -101,24 +116,80 @@ pub(super) fn plan(
     Some(Proposal { complexity: complexity(steps.len()), subtasks, left_out, ..Proposal::default() })
 }
 
-/// Rules cannot take advice. A follow-up is planned like any question, and feedback becomes one more thing to look up.
+/// A follow-up is planned like any question. Of feedback, rules understand only what to leave out: the rest becomes
+/// one more thing to look up.
 pub(super) fn plan_again(job: &JobContext, planning: &Planning) -> Proposal {
     let request = &job.request;
     let mut proposal = plan(request, &job.report_spec, &[]).unwrap_or_else(|| Proposal {
         subtasks: vec![plan::direct_subtask(&request.query)],
         ..Proposal::default()
     });
-    for (number, feedback) in (1..).zip(&job.guidance).filter(|_| !planning.unfinished.is_empty()) {
-        let id = unique_name(&format!("feedback_{number}"), |name| {
-            proposal.subtasks.iter().any(|other| other.id == name)
-        });
+    // The cells of a comparison never count as unfinished, but the reason quotes the feedback.
+    let is_sent_back = !planning.unfinished.is_empty()
+        || planning.reason.iter().zip(job.guidance.last()).any(|(reason, last)| reason.ends_with(last));
+    for feedback in job.guidance.iter().filter(|_| is_sent_back) {
+        take_feedback(&mut proposal, feedback);
+    }
+    proposal
+}
+
+fn take_feedback(proposal: &mut Proposal, feedback: &str) {
+    let (unwanted, wanted) = read_feedback(feedback);
+    for thing in unwanted {
+        leave_out(proposal, thing);
+    }
+    if !wanted.is_empty() {
+        let is_taken = |id: &String| proposal.subtasks.iter().any(|other| other.id == *id);
+        let id =
+            (1..).map(|number| format!("feedback_{number}")).find(|id| !is_taken(id)).unwrap_or_default();
         proposal.subtasks.push(SubtaskSpec {
             produces: vec![id.clone()],
             id,
-            ..plan::direct_subtask(feedback)
+            ..plan::direct_subtask(&wanted)
         });
     }
-    proposal
+}
+
+/// The things that feedback asks to leave out, and the rest of its words.
+pub(super) fn read_feedback(feedback: &str) -> (Vec<&str>, String) {
+    let mut starts = vec![(0, 0)];
+    starts.extend(NEXT_WISH.captures_iter(feedback).filter_map(|found| {
+        let gap = found.name("stop").or(found.name("link"))?;
+        Some((gap.start(), gap.end()))
+    }));
+    starts.push((feedback.len(), feedback.len()));
+    let (mut unwanted, mut wanted) = (Vec::new(), Vec::new());
+    for wish in starts.windows(2).map(|bounds| &feedback[bounds[0].1..bounds[1].0]) {
+        match LEAVE_OUT.captures(wish).and_then(|found| found.iter().skip(1).flatten().next()) {
+            Some(things) => unwanted.extend(THING_SEPARATOR.split(things.as_str())),
+            None => wanted.push(wish),
+        }
+    }
+    let wanted = if unwanted.is_empty() { feedback.to_owned() } else { wanted.join(". ") };
+    unwanted.retain(|thing| !term_set(thing).is_empty());
+    (unwanted, wanted)
+}
+
+/// Drops the subtasks that ask about `thing`. Where that would leave all or none, it is put out of their scope.
+fn leave_out(proposal: &mut Proposal, thing: &str) {
+    let (terms, specs) = (term_set(thing), &mut proposal.subtasks);
+    let is_about = |text: &str| terms.is_subset(&term_set(text));
+    let is_needed = |spec: &SubtaskSpec| {
+        specs.iter().any(|other| other.consumes.iter().any(|name| spec.produces.contains(name)))
+    };
+    let dropped: Vec<String> = (specs.iter())
+        .filter(|spec| (is_about(&spec.description) || spec.id == thing) && !is_needed(spec))
+        .map(|spec| spec.id.clone())
+        .collect();
+    proposal.left_out.retain(|part| !is_about(part));
+    if dropped.is_empty() || dropped.len() == specs.len() {
+        specs.iter_mut().for_each(|spec| spec.boundaries.out_of_scope.push(thing.into()));
+        return;
+    }
+    specs.retain(|spec| !dropped.contains(&spec.id));
+    specs.iter_mut().for_each(|spec| spec.dependencies.retain(|id| !dropped.contains(id)));
+    proposal.grid = proposal.grid.take().and_then(|grid| grid.following(specs));
+    proposal.complexity = complexity(specs.len());
 }
 
 fn complexity(subtasks: usize) -> f64 {
@@ -306,6 +377,32 @@ mod tests {
         ] {
             assert_eq!(products(query), expected, "{query}");
         }
+    }
+
+    #[test]
+    fn feedback_drops_what_it_leaves_out_and_looks_the_rest_up() {
+        let query = "Compare Alder, Birch and Hazel on price and range";
+        for (feedback, expected, has_table) in [
+            ("Leave out Birch", "alder_price alder_range hazel_price hazel_range", true),
+            ("Please leave the range out.", "alder_price birch_price hazel_price", true),
+            ("Don't include Birch or Hazel", "alder_price alder_range", false),
+            ("Skip Birch and the range, but add the weight", "alder_price hazel_price feedback_1", true),
+        ] {
+            let mut proposal = planned(query).unwrap();
+            take_feedback(&mut proposal, feedback);
+            let ids: Vec<&str> = proposal.subtasks.iter().map(|spec| spec.id.as_str()).collect();
+            assert_eq!(
+                (ids.join(" ").as_str(), proposal.grid.is_some()),
+                (expected, has_table),
+                "{feedback}"
+            );
+        }
+        let mut proposal = planned(query).unwrap();
+        take_feedback(&mut proposal, "Ignore rumours");
+        assert_eq!(proposal.subtasks.len(), 6);
+        assert!(
+            proposal.subtasks.iter().all(|spec| spec.boundaries.out_of_scope.contains(&"rumours".into()))
+        );
     }
 
     #[test]
