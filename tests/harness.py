@@ -131,3 +131,21 @@ class Service:
         job = self.call(f"jobs/{self.submit(*query, **more)}?wait=60")
         assert job["status"] == "completed", job
         return job["id"]
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).last.click()
+
+
+def node(page, name):
+    return page.locator(f'[data-key="node-{name}"]')
+
+
+def choose_files(page, files):
+    """`files` are pairs of a name and its bytes."""
+    page.get_by_label("Choose files").set_input_files([{"name": n, "mimeType": "", "buffer": b} for n, b in files])
+
+
+def planned(**things):
+    """A plan whose subtasks each ask "What is the THING?"."""
+    return {"subtasks": [{"id": id, "description": f"What is the {thing}?"} for id, thing in things.items()]}

@@ -1,18 +1,9 @@
 """The pages, in headless Chromium."""
 
-import re
 import signal
 
-from harness import eventually
+from harness import choose_files, eventually, node, press
 from playwright.sync_api import expect
-
-
-def press(page, name):
-    page.get_by_role("button", name=name, exact=True).last.click()
-
-
-def node(page, name):
-    return page.locator(f'[data-key="node-{name}"]')
 
 
 def test_a_job_is_asked_approved_watched_through_a_crash_and_checked(service, page):
@@ -84,9 +75,8 @@ def test_a_job_is_steered_paused_edited_rerun_and_compared(service, page):
     press(page, "Run")
     expect(node(page, "tower")).to_contain_text("reused")
     press(page, "Compare")
-    page.get_by_role("combobox").select_option(index=1)
-    expect(page.locator(".changes .added")).to_have_text("addedThe door is oak.")
-    expect(page.locator(".changes .removed")).to_have_text("removedThe lamp is electric.")
+    expect(page.locator(".changes .added").first).to_have_text("addedThe door is oak.")
+    expect(page.locator(".changes .removed").first).to_have_text("removedThe lamp is electric.")
 
     service.model.held = {"keeper"}
     for button, confirm, status in [("Finish", "Finish", "Completed"), ("Cancel", "Cancel the job", "Cancelled")]:
@@ -117,12 +107,13 @@ def test_signing_in_and_asking_of_files_at_phone_width(service, page):
         ("old.md", b"Old."),
         ("broken.pdf", b"%PDF"),
     ]
-    page.locator("[type=file]").set_input_files([{"name": n, "mimeType": "", "buffer": b} for n, b in files])
+    choose_files(page, files)
     press(page, "Research")
-    expect(page.get_by_role("alert")).to_contain_text("broken.pdf")
+    expect(page.get_by_role("alert")).to_contain_text("could not be read")
+    expect(page.locator("details.failed")).to_contain_text("broken.pdf")
     press(page, "Remove old.md")
     press(page, "Research")
-    for link in ["Read the report", "Jobs", "Collections", re.compile("^Files")]:
+    for link in ["Read the report", "Jobs", "Collections", "lampe é and 3 more"]:
         page.get_by_role("link", name=link).click()
         expect(page.locator(".loading")).to_have_count(0)
         assert page.evaluate("document.documentElement.scrollWidth") <= 360, link
@@ -153,7 +144,7 @@ def test_signing_out_signs_out_every_tab(service, page):
 def test_a_dropped_file_replaces_no_document_and_an_unknown_cost_is_not_zero(service, page):
     page.goto(f"{service.url}/#/collections/facts")
     for text in [b"The lamp is electric.", b"The moat is dry."]:
-        page.locator("[type=file]").set_input_files([{"name": "README.md", "mimeType": "", "buffer": text}])
+        choose_files(page, [("README.md", text)])
         expect(page.get_by_role("cell", name="README.md", exact=True).first).to_be_visible()
     expect(page.get_by_role("cell", name="2/README.md", exact=True)).to_be_visible()
     assert service.call("collections/facts")["documents"] == 4
@@ -181,7 +172,7 @@ def test_a_search_opens_its_hit_and_a_scope_confines_it_and_a_question(service, 
     page.get_by_text("Only some documents").click()
     page.get_by_label("With these ids").fill("nowhere.pdf")
     press(page, "Research")
-    expect(page.get_by_role("alert")).to_contain_text("no document `nowhere.pdf`")
+    expect(page.get_by_role("alert")).to_contain_text("no document “nowhere.pdf”")
 
 
 def test_the_api_description_has_a_viewer_that_needs_no_other_host(service, page):

@@ -18,5 +18,5 @@ type Page<Item> = { items: Item[]; next_cursor: string | null };
 type Snapshot = { job: Job; plan: Plan; coverage: Coverage };
 type Child = Node | string | false | null | undefined | Child[];
 type Attributes = Record<string, string | number | boolean | null | undefined | ((event: any) => unknown)>;
-/** `signal` aborts when the reader leaves the page. */
-type View = (parameters: string[], signal: AbortSignal) => Promise<Child>;
+/** `signal` aborts when the reader leaves the page. `query` is the part of its address after the question mark. */
+type View = (parameters: string[], signal: AbortSignal, query: URLSearchParams) => Promise<Child>;

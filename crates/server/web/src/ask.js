@@ -1,84 +1,72 @@
-import { all, path, request, send } from "./api.js";
-import { h, show } from "./dom.js";
-import { dropZone, upload } from "./files.js";
-import { field, form } from "./parts.js";
+import { all, get, path, send } from "./api.js";
+import { attachments, forgetAttachments } from "./attachments.js";
+import { budgetFields, budgetOf } from "./budget.js";
+import { h } from "./dom.js";
+import { takesDrops } from "./files.js";
+import { empty, field, form } from "./parts.js";
+import { mayChange } from "./role.js";
 import { collectionChecks, scopeFields, scopeOf } from "./scope.js";
+import { providerName } from "./words.js";
 
-/** @param {string} name @param {string} legend @param {[string, string, string][]} options value, title and hint */
+/** @param {string} name @param {string} legend @param {[string, string, string, boolean?][]} options value, title, hint, and whether it is off */
 const choice = (name, legend, options, checked = options[0][0]) =>
-  h("fieldset", { class: "choice" }, h("legend", {}, legend), options.map(([value, title, hint]) =>
+  h("fieldset", { class: "choice" }, h("legend", {}, legend), options.map(([value, title, hint, disabled]) =>
     h("label", {},
-      h("input", { type: "radio", name, value, checked: value === checked }),
+      h("input", { type: "radio", name, value, checked: value === checked, disabled }),
       h("span", {}, h("strong", {}, title), h("small", {}, hint)))));
 
-/** @param {FormData} data @param {string[]} collections @returns {Schemas["JobRequest"]} */
-function jobRequest(data, collections) {
+/** @param {FormData} data @returns {Schemas["JobRequest"]} */
+function jobRequest(data) {
   const text = (/** @type {string} */ name) => String(data.get(name) ?? "").trim();
-  const number = (/** @type {string} */ name, scale = 1) => (text(name) ? Number(text(name)) * scale : undefined);
-  const words = (/** @type {string} */ name, /** @type {RegExp} */ gap) => text(name).split(gap).filter(Boolean);
-  const own = { collections, urls: words("urls", /\s+/), web: words("web", /[\s,]+/) };
-  const usesOwn = text("where") === "own";
-  if (usesOwn && Object.values(own).flat().length === 0) throw new Error("Choose a collection, or add a file or a page.");
+  const ticked = (/** @type {string} */ name) => data.getAll(name).map(String);
+  if (!text("query")) throw new Error("Write a question first.");
+  const own = { collections: ticked("collection"), urls: text("urls").split(/\s+/).filter(Boolean), web: ticked("provider") };
   return {
     query: text("query"),
     context: text("context") || undefined,
-    sources: usesOwn ? { ...own, ...scopeOf(data), share_with_web: data.has("share") } : undefined,
+    sources: text("where") === "own" ? { ...own, ...scopeOf(data), share_with_web: data.has("share") } : undefined,
     depth: /** @type {Schemas["Depth"]} */ (text("depth")),
     approval: data.has("approval") ? "required" : "none",
-    budget: { tokens: number("tokens"), usd: number("usd"), seconds: number("minutes", 60) },
+    budget: budgetOf(data),
   };
 }
 
-/** Files that wait for the question. They go into a new collection when it is asked. */
-function attachments() {
-  let collection = "";
-  const [chips, progress] = [h("ul", { class: "chips" }), h("p", { role: "status", class: "muted" })];
-  /** @type {File[]} */
-  let files = [];
-  const set = (/** @type {File[]} */ next) => {
-    files = next;
-    const remove = (/** @type {File} */ file) => () => set(files.filter((other) => other !== file));
-    show(chips, files.map((file) => h("li", {}, file.name,
-      h("button", { type: "button", class: "quiet", "aria-label": `Remove ${file.name}`, onclick: remove(file) }, "✕"))));
-  };
-  const store = async () => {
-    // An earlier try may hold a file that has since been removed.
-    if (collection) await request(path`collections/${collection}`, { method: "DELETE" }).catch(() => {});
-    collection = files.length > 0 ? `Files ${new Date().toISOString().slice(0, 23).replace("T", " ")}` : "";
-    if (!collection) return [];
-    const { refused } = await upload(collection, files, (done) => show(progress, `Reading file ${done + 1} of ${files.length}…`))
-      .finally(() => show(progress));
-    set(files.filter((file) => !refused.has(file)));
-    if (refused.size) throw new Error(`Ask again to go on without these. ${[...refused.values()].join("; ")}`);
-    return [collection];
-  };
-  const add = (/** @type {File[]} */ more) => set([...files, ...more]);
-  return { element: [dropZone(add), chips, progress], add, store };
-}
+/** @param {string[]} providers */
+const webFields = (providers) => [
+  field("Pages to read", h("textarea", { name: "urls", rows: 1, placeholder: "One address on each line" })),
+  h("fieldset", { class: "side-by-side" }, h("legend", {}, "Also search with"), providers.map((value) =>
+    h("label", { class: "check" }, h("input", { type: "checkbox", name: "provider", value }), providerName(value)))),
+  h("label", { class: "check" }, h("input", { type: "checkbox", name: "share" }), "Let those providers see searches made from my documents"),
+];
 
 /** @type {View} */
 export async function askPage() {
-  /** @type {Collection[]} */
-  const collections = await all("collections");
-  const files = attachments();
+  if (!mayChange()) {
+    return [h("h1", {}, "Ask"), empty("A reader cannot start research",
+      "You can ", h("a", { href: "#/jobs" }, "read the reports"), " and ", h("a", { href: "#/search" }, "search the documents"), ".")];
+  }
+  /** @type {[Collection[], Reply<"SearchProviders">]} */
+  const [collections, { is_offline, available, defaults }] = await Promise.all([all("collections"), get("search-providers")]);
+  const files = attachments(collections);
   const ask = async (/** @type {FormData} */ data) => {
-    const stored = data.get("where") === "own" ? await files.store() : [];
+    // It is read first, so that a fault in it makes no collection.
+    const request = jobRequest(data);
+    if (request.sources) {
+      const { collections, urls, web } = request.sources;
+      const chosen = [...new Set([...(collections ?? []), ...(await files.store())])];
+      if (![chosen, urls, web].some((own) => own?.length)) throw new Error(`Choose a collection, or add a file${is_offline ? "" : " or a page"}.`);
+      request.sources.collections = chosen;
+    }
     /** @type {Job} */
-    const job = await send("POST", "jobs", jobRequest(data, [...data.getAll("collection").map(String), ...stored]));
+    const job = await send("POST", "jobs", request);
+    forgetAttachments();
     location.hash = path`/jobs/${job.id}/research`;
   };
-  const ondrop = (/** @type {DragEvent} */ event) => {
-    if (!event.dataTransfer?.files.length) return;
-    event.preventDefault();
-    files.add([...event.dataTransfer.files]);
-    /** @type {RadioNodeList} */ (page.elements.namedItem("where")).value = "own";
-  };
-  const ondragover = (/** @type {DragEvent} */ event) => event.dataTransfer?.types.includes("Files") && event.preventDefault();
-  const onkeydown = (/** @type {KeyboardEvent} */ event) =>
-    event.key === "Enter" && (event.ctrlKey || event.metaKey) && page.requestSubmit();
-  const limit = (/** @type {string} */ name, /** @type {string} */ placeholder, step = "any") =>
-    h("input", { name, type: "number", min: 0, step, placeholder });
-  const page = form({ class: "ask", ondrop, ondragover, onkeydown }, ask,
+  const drops = takesDrops((dropped) => {
+    files.add(dropped);
+    /** @type {HTMLElement} */ (page.querySelector("[name=where][value=own]")).click();
+  });
+  const page = form({ class: "ask", "data-draft": "ask", ...drops }, ask,
     h("h1", {}, "What do you want to know?"),
     h("p", { class: "muted" }, "Every claim in the report will cite a passage that you can open, and every gap will be named."),
     h("textarea", {
@@ -86,25 +74,17 @@ export async function askPage() {
       placeholder: "Who designed the Eddystone lighthouses, and why was each replaced?",
     }),
     choice("where", "Sources", [
-      ["web", "The web", "This service's search providers"],
-      ["own", "My sources", "Only the files and pages that you pick"],
-    ]),
+      ["web", "The web", is_offline ? "Not while this service is offline" : defaults.map(providerName).join(", "), is_offline],
+      ["own", "My sources", is_offline ? "The files that you pick" : "Only the files and pages that you pick"],
+    ], is_offline ? "own" : "web"),
     h("div", { class: "own-sources card" },
-      collectionChecks(collections),
-      files.element,
-      scopeFields(),
-      field("Pages to read", h("textarea", { name: "urls", rows: 1, placeholder: "One address on each line" })),
-      field("Also search with", h("input", { name: "web", placeholder: "Providers by name, such as wikipedia" })),
-      h("label", { class: "check" }, h("input", { type: "checkbox", name: "share" }), "Let those providers see searches made from my documents")),
+      collectionChecks(collections, () => is_offline && collections.length === 1), files.element, scopeFields(), !is_offline && webFields(available)),
     choice("depth", "Depth", [
       ["quick", "Quick", "One pass"],
       ["standard", "Standard", "Fills the gaps that it finds"],
       ["deep", "Deep", "Cross-checks and follows leads"],
     ], "standard"),
-    h("fieldset", { class: "side-by-side" }, h("legend", {}, "Budget"),
-      field("Tokens", limit("tokens", "1,000,000", "1")),
-      field("Dollars", limit("usd", "No limit")),
-      field("Minutes", limit("minutes", "No limit"))),
+    budgetFields(),
     field("Background", h("input", { name: "context", dir: "auto", placeholder: "Optional: who the report is for, say" })),
     h("div", { class: "buttons" },
       h("label", { class: "check" }, h("input", { type: "checkbox", name: "approval" }), "Let me review the plan first"),

@@ -1,65 +1,56 @@
-import { get, path, request, send } from "./api.js";
-import { h, region, show } from "./dom.js";
-import { dropZone, upload } from "./files.js";
-import { confirmThen, empty, failure, form, outsideLink, pagedTable } from "./parts.js";
+// The list of collections.
+import { all, get, path, request } from "./api.js";
+import { h } from "./dom.js";
+import { confirmThen, empty, form, list } from "./parts.js";
+import { mayChange, mayErase } from "./role.js";
+import { liveTable } from "./table.js";
 import { counted, moment } from "./words.js";
 
-/** @type {View} */
-export async function collectionsPage() {
-  /** @type {(cursor: string) => Promise<Page<Collection>>} */
-  const read = (cursor) => get(path`collections?cursor=${cursor}`);
-  const first = await read("");
-  const create = async (/** @type {FormData} */ data) => {
-    const route = path`collections/${String(data.get("name")).trim()}`;
-    await send("PUT", route);
-    location.hash = `/${route}`;
+/** Refuses the names that an address cannot hold. @param {unknown} typed */
+export function collectionName(typed) {
+  const name = String(typed).trim();
+  if (/^\.{0,2}$/.test(name)) throw new Error("Give the collection a name.");
+  return name;
+}
+
+/** @param {FormData} data */
+async function create(data) {
+  const route = path`collections/${collectionName(data.get("name"))}`;
+  await request(route, { method: "PUT" });
+  location.hash = `/${route}`;
+}
+
+/** @param {() => Promise<void>} refresh */
+async function offerToTidy(refresh) {
+  const unused = /** @type {Collection[]} */ (await all("collections")).filter(({ documents }) => documents === 0).map(({ name }) => name);
+  if (unused.length === 0) throw new Error("No collection is empty.");
+  const shown = list(unused);
+  const erase = async () => {
+    for (; unused.length > 0; unused.shift()) {
+      const route = path`collections/${unused[0]}`;
+      // Someone may have added to it while the question was open.
+      if (/** @type {Collection} */ (await get(route)).documents === 0) await request(route, { method: "DELETE" });
+    }
+    await refresh();
   };
-  const cells = (/** @type {Collection} */ { name, documents, created_at }) =>
-    [h("a", { href: path`#/collections/${name}`, dir: "auto" }, name), counted(documents, "document"), moment(created_at)];
-  return [
-    h("div", { class: "title" }, h("h1", {}, "Collections"),
-      form({ class: "buttons" }, create,
-        h("input", { name: "name", required: true, "aria-label": "Name", placeholder: "Name of a new collection" }),
-        h("button", { class: "primary" }, "Create"))),
-    h("div", { class: "card flush" }, first.items.length > 0
-      ? pagedTable(["Name", "Holds", "Created"], first, read, cells)
-      : empty("No collections yet", "A collection is a set of your own documents that a question can be asked of.")),
-  ];
+  confirmThen(`Delete ${counted(unused.length, "empty collection")}?`, "Delete", erase, shown);
 }
 
 /** @type {View} */
-export async function collectionPage([name]) {
-  const route = path`collections/${name}`;
-  /** @type {(cursor: string) => Promise<Page<Schemas["Document"]>>} */
-  const read = (cursor) => get(route + path`/documents?cursor=${cursor}`);
-  /** @type {() => Promise<void>} */
-  const refresh = async () => table.update(await read(""));
-  const remove = (/** @type {string} */ id) => confirmThen("Remove this document?", "Remove",
-    () => request(route + path`/documents/${id}`, { method: "DELETE" }).then(refresh), h("p", {}, id));
-  const cells = (/** @type {Schemas["Document"]} */ { id, title, url, published, warnings }) => [
-    [outsideLink(url, title), warnings.map(({ message }) => h("small", {}, ` (${message})`))], id, published,
-    h("button", { class: "quiet", "aria-label": `Remove ${id}`, onclick: () => remove(id) }, "Remove"),
+export async function collectionsPage(_, signal) {
+  const cells = (/** @type {Collection} */ { name, documents, created_at }) => [
+    h("a", { href: path`#/collections/${name}`, dir: "auto", "data-key": `collection-${name}` }, name),
+    h("span", { class: documents === 0 && "unused" }, documents === 0 ? "Empty" : counted(documents, "document")), moment(created_at),
   ];
-  const table = region(h("div", { class: "card flush" }), (/** @type {Page<Schemas["Document"]>} */ page) =>
-    page.items.length > 0
-      ? pagedTable(["Title", "File", "Published", ""], page, read, cells)
-      : empty("No documents yet", "Drop some files above."));
-  await refresh();
-  const progress = h("div", { role: "status" });
-  const add = async (/** @type {File[]} */ files) => {
-    try {
-      const { refused, warnings } = await upload(name, files, (done) => show(progress, h("p", {}, `Reading file ${done + 1} of ${files.length}…`)));
-      show(progress, [...refused.values(), ...warnings].map(failure));
-      await refresh();
-    } catch (error) {
-      show(progress, failure(error));
-    }
-  };
-  const erase = () => confirmThen("Delete this collection?", "Delete",
-    () => request(route, { method: "DELETE" }).then(() => (location.hash = "/collections")),
-    h("p", {}, "Its documents are erased. Reports keep the sources that they read."));
-  return [
-    h("div", { class: "title" }, h("h1", { dir: "auto" }, name), h("button", { onclick: erase }, "Delete")),
-    dropZone(add), progress, table.element,
-  ];
+  const table = await liveTable({
+    columns: ["Name", "Holds", "Created"], route: () => "collections", key: ({ name }) => name, cells, seconds: 10,
+    whenEmpty: () => empty("No collections yet", "A collection is a set of your own documents that a question can be asked of."),
+  }, signal);
+  return h("div", { class: "collections" },
+    h("div", { class: "title" }, h("h1", {}, "Collections"),
+      mayChange() && form({ class: "buttons", "data-draft": "new collection" }, create,
+        h("input", { name: "name", required: true, maxlength: 100, dir: "auto", "aria-label": "Name", placeholder: "Name of a new collection" }),
+        h("button", { class: "primary" }, "Create"))),
+    table.element,
+    mayErase() && form({ class: "tidy" }, () => offerToTidy(table.refresh), h("button", {}, "Delete the empty ones")));
 }

@@ -29,12 +29,21 @@ export const svg = (tag, attributes, ...children) =>
   dress(document.createElementNS("http://www.w3.org/2000/svg", tag), attributes, children);
 
 /**
- * Replaces what `parent` shows. The keyboard's focus moves to the new element with the same `data-key`.
+ * Replaces what `parent` shows. The keyboard's focus moves to the new element with the same `data-key`, and one
+ * with the same `data-keep` is scrolled, open or shut as the old one was.
  * @param {Element} parent @param {...Child} children
  */
 export function show(parent, ...children) {
   const focused = parent.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
+  const keepers = () => [...parent.querySelectorAll("[data-keep]")];
+  const kept = new Map(keepers().map((old) => [old.getAttribute("data-keep"), { top: old.scrollTop, isOpen: old.hasAttribute("open") }]));
   parent.replaceChildren(...flatten(children));
+  for (const element of keepers()) {
+    const old = kept.get(element.getAttribute("data-keep"));
+    if (!old) continue;
+    element.toggleAttribute("open", old.isOpen);
+    element.scrollTop = old.top;
+  }
   if (focused) focusKey(parent, focused);
 }
 

@@ -1,60 +1,56 @@
-// Choosing or dropping files, and storing them in a collection.
-import { ApiError, all, path, request, send } from "./api.js";
+// Choosing or dropping files and folders.
 import { h } from "./dom.js";
 
-/** The input covers the whole zone, so the browser itself takes what is dropped. @param {(files: File[]) => void} onFiles */
-export function dropZone(onFiles) {
-  const onchange = () => {
-    onFiles([...(input.files ?? [])]);
-    input.value = "";
-  };
-  const input = h("input", { type: "file", multiple: true, onchange });
-  return h("label", { class: "drop" }, input,
-    h("strong", {}, "Drop files here, or choose them"),
-    h("small", {}, "PDF, Word, spreadsheets, slides, mail, web pages, text, scans or ZIP"));
-}
+/** `name` is its path in the folder that it came with. It has no `file` if it could not be opened. @typedef {{name: string, file?: File}} Picked */
 
-/**
- * A browser does not say where a file is from, so it never replaces a document: a namesake gets a number.
- * @param {string} collection @param {string} name
- */
-async function unusedId(collection, name) {
-  /** @type {Schemas["Document"][]} */
-  const namesakes = await all(path`collections/${collection}/documents?q=${name}`);
-  const taken = new Set(namesakes.flatMap(({ id, part_of }) => [id, part_of]));
-  let id = name;
-  for (let copy = 2; taken.has(id); copy += 1) id = `${copy}/${name}`;
-  return id;
-}
+/** @param {string} name */
+const isHidden = (name) => name.split("/").slice(1).some((part) => part.startsWith("."));
 
-/**
- * Returns each file that could not be read, with the reason, and what was left out of the others.
- * @param {string} collection @param {File[]} files @param {(done: number) => void} onProgress
- */
-export async function upload(collection, files, onProgress) {
-  await send("PUT", path`collections/${collection}`);
-  /** @type {Map<File, string>} */
-  const refused = new Map();
-  /** @type {string[]} */
-  const warnings = [];
-  const keepWarnings = async (/** @type {Response} */ reply) => {
-    /** @type {Schemas["Upload"]} */
-    const stored = await reply.json();
-    warnings.push(...[...stored.failed, ...stored.warnings].map(({ message }) => message));
-  };
-  for (const [done, file] of files.entries()) {
-    onProgress(done);
-    const body = new FormData();
-    // A form would send these characters in another spelling.
-    const name = file.name.replace(/["\\\r\n]/g, "_");
-    const id = await unusedId(collection, name);
-    if (id !== name) warnings.push(`${name} is stored as ${id}, beside the document that has its name.`);
-    body.append("file", file, id);
-    await request(path`collections/${collection}/documents`, { method: "POST", body }).then(keepWarnings, (error) => {
-      if (!(error instanceof ApiError) || ![413, 422].includes(error.status)) throw error;
-      const detail = error.message.toLowerCase().startsWith(file.name.toLowerCase());
-      refused.set(file, detail ? file.name + error.message.slice(file.name.length) : `${file.name}: ${error.message}`);
-    });
+/** @param {FileSystemEntry} entry @returns {Promise<Picked[]>} */
+async function filesIn(entry) {
+  const name = entry.fullPath.slice(1);
+  if (isHidden(name)) return [];
+  try {
+    if (entry.isFile) return [{ name, file: await new Promise((done, fail) => /** @type {FileSystemFileEntry} */ (entry).file(done, fail)) }];
+    const reader = /** @type {FileSystemDirectoryEntry} */ (entry).createReader();
+    const found = [];
+    // A reader hands over a hundred entries at a time.
+    for (let /** @type {FileSystemEntry[]} */ some; (some = await new Promise((done, fail) => reader.readEntries(done, fail))).length > 0; ) {
+      found.push(...(await Promise.all(some.map(filesIn))));
+    }
+    return found.flat().sort((a, b) => a.name.localeCompare(b.name));
+  } catch {
+    return [{ name }];
   }
-  return { refused, warnings };
+}
+
+/** Lets files and folders be dropped anywhere on an element. @param {(files: Picked[]) => void} onFiles @returns {Attributes} */
+export function takesDrops(onFiles) {
+  const hasFiles = (/** @type {DragEvent} */ event) => event.dataTransfer?.types.includes("Files");
+  const ondrop = async (/** @type {DragEvent} */ event) => {
+    if (!hasFiles(event)) return;
+    event.preventDefault();
+    // The items are gone once this handler has yielded.
+    const found = [...(event.dataTransfer?.items ?? [])].map((item) => {
+      const [entry, file] = [item.webkitGetAsEntry(), item.getAsFile()];
+      return entry?.isDirectory ? filesIn(entry) : file ? [{ name: file.name, file }] : [];
+    });
+    onFiles((await Promise.all(found)).flat());
+  };
+  return { ondrop, ondragover: (event) => hasFiles(event) && event.preventDefault() };
+}
+
+/** It belongs inside an element that takes drops. @param {(files: Picked[]) => void} onFiles */
+export function filePicker(onFiles) {
+  const onchange = (/** @type {{target: HTMLInputElement}} */ { target }) => {
+    const picked = [...(target.files ?? [])].map((file) => ({ name: file.webkitRelativePath || file.name, file }));
+    onFiles(picked.filter(({ name }) => !isHidden(name)));
+    target.value = "";
+  };
+  const button = (/** @type {string} */ label, /** @type {Attributes} */ kind) =>
+    h("label", { class: "pick" }, label, h("input", { type: "file", onchange, ...kind }));
+  return h("div", { class: "drop" },
+    h("strong", {}, "Drop files or folders here"),
+    h("small", {}, "PDF, Word, spreadsheets, slides, mail, web pages, text, scans or ZIP"),
+    h("div", { class: "buttons" }, button("Choose files", { multiple: true }), button("Choose a folder", { webkitdirectory: true })));
 }

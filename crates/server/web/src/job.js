@@ -4,29 +4,30 @@ import { path } from "./api.js";
 import { coverageHistory } from "./coverage.js";
 import { h, region, show } from "./dom.js";
 import { graph } from "./graph.js";
-import { card, empty, failure, list, outsideLink, pill } from "./parts.js";
+import { outcomeBanner, outcomeOf } from "./outcome.js";
+import { card, empty, failure, jobPill, list, outsideLink, reload } from "./parts.js";
 import { reportView } from "./report.js";
 import { researchers } from "./researchers.js";
 import { spend } from "./spend.js";
 import { openSubtask } from "./subtask.js";
+import { followUpBox, thread } from "./thread.js";
 import { timeline } from "./timeline.js";
 import { readSnapshot, watch } from "./watch.js";
-import { counted, eventText, hasEnded, moment, plain, reason, shorten } from "./words.js";
+import { counted, eventText, hasEnded, moment, plain, shorten } from "./words.js";
+import { notePause } from "./work-clock.js";
 
 /** @param {Job} job */
 const facts = (job) => [
-  pill(job.status, plain(job.status === "running" && job.phase ? job.phase : job.status)),
+  jobPill(job),
   h("span", {}, `${plain(job.analyst)} analyst`),
   h("span", {}, moment(job.created_at)),
+  job.rerun_of && h("span", {}, "Rerun of ", h("a", { href: path`#/jobs/${job.rerun_of}`, "data-key": "original" }, "the original")),
   job.trace_url && h("span", {}, outsideLink(job.trace_url, "Trace in Jaeger")),
 ];
 
-/** @param {{id: string, error: Job["error"], stopped: Job["stop_reason"], isReady: boolean}} outcome */
-const outcomeBanner = ({ id, error, stopped, isReady }) => [
-  error && failure(`The job failed: ${error.message}`),
-  isReady && stopped && h("p", { class: "banner done" },
-    `Research stopped because ${reason(stopped)}. `, h("a", { href: path`#/jobs/${id}/report` }, "Read the report")),
-];
+/** @param {string[]} guidance */
+const guidanceCard = (guidance) => guidance.length > 0 &&
+  card("Guidance received", list(guidance), h("small", {}, "Each step that started afterwards was given it."));
 
 /** @param {Job["waiting"]} wait */
 const waitBanner = (wait) => wait && h("p", { class: "banner unanswered" },
@@ -34,12 +35,17 @@ const waitBanner = (wait) => wait && h("p", { class: "banner unanswered" },
 
 /** @param {Job["warnings"]} warnings */
 const warningList = (warnings) => warnings.length > 0 &&
-  h("details", { class: "banner unanswered", open: warnings.length < 3 },
+  h("details", { class: "banner unanswered", open: warnings.length < 3, "data-keep": "warnings" },
     h("summary", {}, counted(warnings.length, "warning")), list(warnings.map(({ message }) => message)));
 
 /** @param {() => Snapshot} current */
 function researchView(current) {
-  const open = (/** @type {string} */ id) => openSubtask(current(), id);
+  /** @type {import("./work-clock.js").Pause[]} */
+  const pauses = [];
+  /** @type {ReturnType<typeof openSubtask> | undefined} */
+  let updateDrawer;
+  const open = (/** @type {string} */ id) => (updateDrawer = openSubtask(id))(current(), pauses);
+  const guidance = region(h("div", { role: "status" }), guidanceCard);
   const outcome = region(h("div", { role: "status" }), outcomeBanner);
   const waiting = region(h("div"), approval);
   const heldUp = region(h("div", { role: "status" }), waitBanner);
@@ -47,29 +53,32 @@ function researchView(current) {
   const tiles = region(h("div", { class: "tiles" }), spend);
   const plan = region(h("div", { class: "scroller" }), (/** @type {{subtasks: Subtask[], isOver: boolean}} */ { subtasks, isOver }) =>
     subtasks.length > 0 ? graph(subtasks, open) : empty(isOver ? "No plan was made" : "No plan yet", !isOver && "It appears here as soon as it is made."));
-  const bars = region(h("div"), (/** @type {{subtasks: Subtask[], now: string}} */ { subtasks, now }) => timeline(subtasks, now, open));
+  const bars = region(h("div"), (/** @type {import("./timeline.js").Times} */ times) => timeline(times, open));
   const coverage = region(h("div"), coverageHistory);
   const log = h("ol", { class: "activity" });
   const update = () => {
     const snapshot = current();
     const { job, plan: { subtasks } } = snapshot;
-    outcome.update({ id: job.id, error: job.error, stopped: job.stop_reason, isReady: job.status === "completed" });
+    outcome.update(outcomeOf(snapshot));
+    guidance.update(snapshot.plan.guidance);
     waiting.update(job.status === "awaiting_approval" ? { id: job.id, plan: snapshot.plan } : null);
     heldUp.update(job.waiting);
     warnings.update(job.warnings);
     tiles.update({ job, target: snapshot.coverage.target });
     plan.update({ subtasks, isOver: hasEnded(job) });
-    bars.update({ subtasks, now: job.status === "running" ? new Date().toISOString() : job.updated_at });
-    coverage.update(snapshot.coverage);
+    bars.update({ subtasks, pauses, now: job.status === "running" ? new Date().toISOString() : job.updated_at });
+    coverage.update({ ...snapshot.coverage, stopped: job.stop_reason });
+    updateDrawer?.(snapshot, pauses);
   };
   const work = researchers();
   const addEvent = (/** @type {JobEvent} */ event) => {
     work.addEvent(event);
+    if (notePause(pauses, event)) update();
     log.append(h("li", { value: event.seq },
       h("time", {}, new Date(event.at).toLocaleTimeString()), h("span", {}, shorten(eventText(event), 300))));
   };
   const element = [
-    outcome.element, waiting.element, heldUp.element, warnings.element, tiles.element,
+    outcome.element, waiting.element, heldUp.element, warnings.element, guidance.element, tiles.element,
     card("Plan", plan.element), work.element,
     h("div", { class: "halves" }, card("Timeline", bars.element), card("Coverage", coverage.element)),
     h("details", { class: "card" }, h("summary", {}, "Activity"), log),
@@ -85,8 +94,8 @@ export async function jobPage([id, tab, citation], signal) {
   const summary = region(h("div", { class: "facts" }), facts);
   const buttons = region(h("div", { class: "buttons" }), (/** @type {string} */ status) => actions(status, () => snapshot));
   const tabs = region(h("nav", { class: "tabs", "aria-label": "Views" }), (/** @type {boolean} */ hasReport) => [
-    h("a", { href: path`#/jobs/${id}/research`, "aria-current": !showsReport && "page" }, "Research"),
-    h("a", { href: hasReport && path`#/jobs/${id}/report`, "aria-current": showsReport && "page" }, "Report"),
+    h("a", { href: path`#/jobs/${id}/research`, "data-key": "research", "aria-current": !showsReport && "page" }, "Research"),
+    h("a", { href: hasReport && path`#/jobs/${id}/report`, "data-key": "report", "aria-current": showsReport && "page" }, "Report"),
   ]);
   const research = showsReport ? null : researchView(() => snapshot);
   const update = (next = snapshot) => {
@@ -95,6 +104,8 @@ export async function jobPage([id, tab, citation], signal) {
     buttons.update(next.job.status === "queued" ? "running" : next.job.status);
     tabs.update(next.job.status === "completed");
     research?.update();
+    // The report was asked for before there was one.
+    if (research && tab === "report" && next.job.status === "completed" && !signal.aborted) reload();
   };
   update();
   if (research) {
@@ -106,11 +117,15 @@ export async function jobPage([id, tab, citation], signal) {
       error: (error) => show(trouble, failure(error)),
     });
   }
-  const { query } = snapshot.job;
+  const { job, job: { query } } = snapshot;
+  const { earlier, later } = await thread(job, signal);
   return [
+    earlier,
     h("h1", { dir: "auto", class: query.length > 160 && "long" }, query),
     h("div", { class: "title" }, summary.element, buttons.element),
     tabs.element, trouble,
-    research ? research.element : await reportView(id, query, Number(citation), signal),
+    research
+      ? research.element
+      : [outcomeBanner(outcomeOf(snapshot), true), await reportView(job, Number(citation), signal, later, followUpBox(job))],
   ];
 }

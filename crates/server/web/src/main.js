@@ -1,12 +1,17 @@
 // Picks the page for the address, and keeps the bar above it.
 import { ApiError, storeKey, storedKey, watchSignOut } from "./api.js";
 import { askPage } from "./ask.js";
-import { collectionPage, collectionsPage } from "./collections.js";
+import { forgetAttachments } from "./attachments.js";
+import { collectionsPage } from "./collections.js";
 import { comparePage } from "./compare.js";
+import { documentsPage, forgetUploads } from "./documents.js";
 import { h, show } from "./dom.js";
+import { forgetDrafts } from "./drafts.js";
+import { enterPage, restorePlace, savePlace } from "./history.js";
 import { jobPage } from "./job.js";
 import { jobsPage } from "./jobs.js";
 import { empty, failure, loading, reload } from "./parts.js";
+import { readRole } from "./role.js";
 import { searchPage } from "./search.js";
 import { signIn } from "./sign-in.js";
 
@@ -15,25 +20,28 @@ const THEME = "inquiro.theme";
 /** @type {[RegExp, View][]} */
 const ROUTES = [
   [/^\/?$/, askPage],
-  [/^\/jobs(?:\?status=(\w*))?$/, jobsPage],
+  [/^\/jobs$/, jobsPage],
   [/^\/jobs\/([^/]+)\/compare(?:\/([^/]+))?$/, comparePage],
   [/^\/jobs\/([^/]+)(?:\/(research|report))?(?:\/(\d+))?$/, jobPage],
   [/^\/search$/, searchPage],
   [/^\/collections$/, collectionsPage],
-  [/^\/collections\/(.+)$/, collectionPage],
+  [/^\/collections\/(.+)$/, documentsPage],
 ];
 
 const [main, signOut, theme] = ["main", "#sign-out", "#theme"].map(
   (selector) => /** @type {HTMLElement} */ (document.querySelector(selector)),
 );
 let visit = new AbortController();
+let isShown = false;
 
 /** @param {string} address @param {AbortSignal} signal @returns {Promise<Child>} */
 async function pageAt(address, signal) {
+  const [route, ...query] = address.split("?");
   try {
+    await readRole();
     for (const [pattern, view] of ROUTES) {
-      const found = pattern.exec(address);
-      if (found) return await view(found.slice(1).map((part) => decodeURIComponent(part ?? "")), signal);
+      const found = pattern.exec(route);
+      if (found) return await view(found.slice(1).map((part) => decodeURIComponent(part ?? "")), signal, new URLSearchParams(query.join("?")));
     }
     return empty("There is no such page", h("a", { href: "#/" }, "Ask a question"));
   } catch (error) {
@@ -44,6 +52,9 @@ async function pageAt(address, signal) {
 
 async function navigate() {
   visit.abort();
+  if (isShown) savePlace();
+  isShown = false;
+  enterPage();
   const { signal } = (visit = new AbortController());
   const address = location.hash.slice(1);
   document.querySelectorAll("dialog").forEach((dialog) => dialog.close());
@@ -57,6 +68,14 @@ async function navigate() {
   signOut.hidden = !storedKey();
   document.title = [main.querySelector("h1")?.textContent?.slice(0, 80), "inquiro"].filter(Boolean).join(" · ");
   /** @type {HTMLElement} */ (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
+  restorePlace();
+  isShown = true;
+}
+
+/** The next person at this tab must not find what the last one typed or attached. */
+function startAfresh() {
+  [forgetDrafts, forgetAttachments, forgetUploads].forEach((forget) => forget());
+  reload();
 }
 
 document.documentElement.dataset.theme = localStorage.getItem(THEME) ?? "";
@@ -67,8 +86,8 @@ theme.addEventListener("click", () => {
 });
 signOut.addEventListener("click", () => {
   storeKey(null);
-  reload();
+  startAfresh();
 });
-watchSignOut(reload);
+watchSignOut(startAfresh);
 addEventListener("hashchange", navigate);
 navigate();

@@ -1,5 +1,8 @@
 // Pieces that several pages share.
 import { focusKey, h, show } from "./dom.js";
+import { keepDraft, saveDraft } from "./drafts.js";
+import { explain } from "./errors.js";
+import { closeOnBack } from "./history.js";
 import { STATUS_MARKS, plain } from "./words.js";
 
 export const loading = () => h("p", { class: "state loading", role: "status" }, "Loading…");
@@ -8,12 +11,18 @@ export const loading = () => h("p", { class: "state loading", role: "status" }, 
 export const empty = (title, ...advice) => h("div", { class: "state" }, h("strong", {}, title), h("p", {}, advice));
 
 /** @param {unknown} error */
-export const failure = (error) =>
-  h("p", { class: "banner failed", role: "alert" }, error instanceof Error ? error.message : String(error));
+export const failure = (error) => h("p", { class: "banner failed", role: "alert" }, explain(error));
 
 /** @param {string} status @param {string} label */
 export const pill = (status, label = plain(status)) =>
   h("span", { class: `pill ${status}` }, mark(status), label);
+
+/** A job that completed short of its target is not shown as a success. @param {Pick<Job, "status" | "stop_reason" | "coverage"> & Partial<Job>} job */
+export function jobPill({ status, phase, stop_reason, coverage }) {
+  const isShort = status === "completed" && stop_reason && stop_reason !== "coverage_met" && coverage !== 1;
+  if (isShort) return pill("unanswered", coverage === 0 ? "Completed, unanswered" : "Completed, with gaps");
+  return pill(status, plain((status === "running" && phase) || status));
+}
 
 /** Colour is never the only sign of a status. @param {string} status */
 export const mark = (status) => h("span", { class: "mark", "aria-hidden": "true" }, STATUS_MARKS[status] ?? "•");
@@ -37,25 +46,40 @@ export const meter = (share, target) =>
 export const outsideLink = (url, text) =>
   url && /^https?:\/\//i.test(url) ? h("a", { href: url, target: "_blank", rel: "noopener noreferrer" }, text) : text;
 
+/** Whether it is the second click of a double click. @param {MouseEvent} event */
+export const isRepeat = (event) => event.detail > 1;
+
 /**
- * A form that cannot be sent twice at once, and that keeps what was typed when sending fails.
+ * A form that cannot be sent twice at once, and that keeps what was typed when sending fails. With `data-draft` it
+ * also keeps that under this key until it is sent. With `data-live` it sends itself whenever a field has changed.
  * @param {Attributes} attributes @param {(data: FormData, pressed: string | null) => Promise<unknown>} send
  * @param {...Child} content
  */
 export function form(attributes, send, ...content) {
-  const outcome = h("div");
+  const [outcome, draft, isLive] = [h("div"), String(attributes["data-draft"] ?? ""), "data-live" in attributes];
   const onsubmit = async (/** @type {SubmitEvent} */ event) => {
     event.preventDefault();
-    if (element.ariaBusy) return;
+    if (element.ariaBusy && !isLive) return;
     element.ariaBusy = "true";
     show(outcome);
-    await send(new FormData(element), event.submitter?.getAttribute("value") ?? null).catch((error) => {
+    try {
+      await send(new FormData(element), event.submitter?.getAttribute("value") ?? null);
+      if (draft) saveDraft(draft, null);
+    } catch (error) {
       show(outcome, failure(error));
       outcome.scrollIntoView({ block: "nearest" });
-    });
+    }
     element.ariaBusy = null;
   };
   const element = h("form", { ...attributes, onsubmit }, content, outcome);
+  element.addEventListener("click", (event) => isRepeat(event) && event.target instanceof HTMLButtonElement && event.preventDefault());
+  element.addEventListener("keydown", (event) => event.key === "Enter" && (event.ctrlKey || event.metaKey) && element.requestSubmit());
+  if (isLive) {
+    element.addEventListener("change", () => element.requestSubmit());
+    // A search field's own cross fires no `change`.
+    element.addEventListener("input", ({ target }) => target instanceof HTMLInputElement && target.type === "search" && !target.value && element.requestSubmit());
+  }
+  if (draft) keepDraft(element, draft);
   return element;
 }
 
@@ -63,57 +87,41 @@ export function form(attributes, send, ...content) {
 export function overlay(kind, title, ...content) {
   const opener = document.activeElement?.getAttribute("data-key");
   const body = h("div", { class: "body" }, content);
+  const heading = h("h2", { dir: "auto" }, title);
   const close = () => dialog.close();
+  const retitle = (/** @type {string} */ text) => text !== dialog.ariaLabel && show(heading, (dialog.ariaLabel = text));
   const onclose = () => {
     dialog.remove();
     // A live page may have drawn the opener again in the meantime.
     if (opener) focusKey(document, opener);
   };
-  const onmousedown = (/** @type {Event} */ event) => kind === "drawer" && event.target === dialog && close();
+  const onmousedown = (/** @type {MouseEvent} */ event) => kind === "drawer" && event.target === dialog && !isRepeat(event) && close();
   /** @type {HTMLDialogElement} */
   const dialog = h("dialog", { class: kind, "aria-label": title, onclose, onmousedown },
     h("header", {},
-      h("h2", { dir: "auto" }, title),
+      heading,
       h("button", { class: "quiet", "aria-label": "Close", onclick: close }, "✕")),
     body);
   document.body.append(dialog);
   dialog.showModal();
-  return { body, close };
+  if (kind === "drawer") closeOnBack(dialog);
+  return { body, close, retitle };
 }
 
 /**
- * Asks before acting, and closes once `send` has succeeded.
+ * Asks before acting, and closes once `send` has succeeded. Closed in any other way, it keeps what was typed.
  * @param {string} title @param {string} verb @param {(data: FormData) => Promise<unknown>} send @param {...Child} content
  */
 export function confirmThen(title, verb, send, ...content) {
   const buttons = h("div", { class: "buttons" }, h("button", { class: "primary" }, verb));
-  const { close } = overlay("dialog", title, form({}, (data) => send(data).then(() => close()), content, buttons));
+  const subject = location.hash.split(/[/?]/).slice(1, 3).join("/");
+  const { close } = overlay("dialog", title, form({ "data-draft": `${subject} ${title}` }, (data) => send(data).then(() => close()), content, buttons));
 }
 
 /** Shows a loading state, then the content or why it failed. @param {Element} parent @param {Promise<Child>} content */
 export async function load(parent, content) {
   show(parent, loading());
   show(parent, await content.catch(failure));
-}
-
-/**
- * A table that reads one page of a list at a time.
- * @template Item
- * @param {string[]} columns @param {Page<Item>} first @param {(cursor: string) => Promise<Page<Item>>} next
- * @param {(item: Item) => Child[]} cells
- */
-export function pagedTable(columns, first, next, cells) {
-  const rows = h("tbody");
-  let cursor = "";
-  const add = (/** @type {Page<Item>} */ page) => {
-    rows.append(...page.items.map((item) => h("tr", {}, cells(item).map((cell) => h("td", {}, cell)))));
-    cursor = page.next_cursor ?? "";
-    more.hidden = !cursor;
-  };
-  const more = form({}, () => next(cursor).then(add), h("button", {}, "Show more"));
-  add(first);
-  const head = h("thead", {}, h("tr", {}, columns.map((name) => h("th", {}, name))));
-  return [h("table", { class: "rows" }, head, rows), more];
 }
 
 export const reload = () => dispatchEvent(new HashChangeEvent("hashchange"));

@@ -1,11 +1,12 @@
 // The report. Its text is the HTML export's, so there is one renderer; here its citations open their sources.
 import { get, path, request } from "./api.js";
 import { h } from "./dom.js";
+import { place } from "./history.js";
 import { card, form, list, pill } from "./parts.js";
 import { openSource } from "./source.js";
 import { asText, counted, plain } from "./words.js";
 
-const EXPORTS = [["markdown", "Markdown", "md"], ["docx", "Word", "docx"], ["html", "HTML", "html"]];
+const EXPORTS = [["pdf", "PDF", "pdf"], ["markdown", "Markdown", "md"], ["docx", "Word", "docx"], ["html", "HTML", "html"]];
 
 /** A plain link could not send the key. @param {string} id @param {string | null} format */
 async function download(id, format) {
@@ -41,10 +42,10 @@ function summary({ confidence, confidence_reason, claims, gaps, conflicts, remov
 }
 
 /**
- * @param {string} id @param {string} query
- * @param {number} cited the citation to open at once, if any @param {AbortSignal} signal
+ * @param {Job} job @param {number} cited the citation to open at once, if any @param {AbortSignal} signal
+ * @param {...Child} below what follows the text
  */
-export async function reportView(id, query, cited, signal) {
+export async function reportView({ id, query }, cited, signal, ...below) {
   /** @type {[JobReport, string]} */
   const [report, html] = await Promise.all([
     get(path`jobs/${id}/report`),
@@ -67,14 +68,17 @@ export async function reportView(id, query, cited, signal) {
   };
   const removed = report.removed_claims.map(({ text, message }) => [h("s", {}, text), h("small", {}, ` Removed because ${message}.`)]);
   const view = h("div", { class: "reading", onclick },
-    h("div", { class: "card" }, article,
-      removed.length > 0 && h("section", { class: "removed" }, h("h2", {}, "Removed claims"), list(removed))),
+    h("div", { class: "text" },
+      h("div", { class: "card" }, article,
+        removed.length > 0 && h("section", { class: "removed" }, h("h2", {}, "Removed claims"), list(removed))),
+      below),
     h("aside", {},
       card("In this report", summary(report)),
       report.output && card("Output", outputFields(report)),
       card("Download", form({ class: "buttons" }, (_, format) => download(id, format),
         EXPORTS.map(([value, label]) => h("button", { value }, label))))));
   view.querySelectorAll("a.cite").forEach((link) => link.setAttribute("href", path`#/jobs/${id}/report/${link.textContent ?? ""}`));
-  if (!signal.aborted) open(cited);
+  // Back and Forward return to the text, not to the citation that its address once opened.
+  if (!signal.aborted && place().scroll == null) open(cited);
   return view;
 }

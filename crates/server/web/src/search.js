@@ -1,7 +1,9 @@
 // Finds passages in collections, with no job.
 import { all, get, path, send } from "./api.js";
 import { h, show } from "./dom.js";
-import { empty, form, pill } from "./parts.js";
+import { fill, valuesOf } from "./drafts.js";
+import { keepInAddress } from "./history.js";
+import { empty, failure, form, pill } from "./parts.js";
 import { collectionChecks, scopeFields, scopeOf } from "./scope.js";
 import { openDocument } from "./source.js";
 
@@ -23,7 +25,7 @@ async function embeddingNote(name) {
 }
 
 /** @type {View} */
-export async function searchPage() {
+export async function searchPage(_, __, query) {
   /** @type {Collection[]} */
   const collections = await all("collections");
   if (collections.length === 0) return empty("Nothing to search yet", h("a", { href: "#/collections" }, "Add some documents"));
@@ -31,6 +33,8 @@ export async function searchPage() {
   const search = async (/** @type {FormData} */ data) => {
     const chosen = data.getAll("collection").map(String);
     if (chosen.length === 0) throw new Error("Choose a collection.");
+    if (!String(data.get("query")).trim()) throw new Error("Write what to search for first.");
+    keepInAddress(valuesOf(fields));
     show(results);
     /** @type {{items: Reply<"Hit">[]}} */
     const { items } = await send("POST", "search", { query: data.get("query"), collections: chosen, limit: 20, ...scopeOf(data) });
@@ -38,12 +42,15 @@ export async function searchPage() {
       ? items.map((hit) => hitCard(hit, chosen.length > 1))
       : empty("Not found", "No passage matches. A phrase in quotation marks, or an identifier, must be there as it is written."));
   };
-  return h("div", { class: "ask" },
-    form({}, search,
-      h("h1", {}, "Search your documents"),
-      h("div", { class: "buttons query" },
-        h("input", { name: "query", type: "search", required: true, autofocus: true, dir: "auto", "aria-label": "Words or a question" }),
-        h("button", { class: "primary" }, "Search")),
-      h("div", { class: "card" }, collectionChecks(collections, () => collections.length < 4), scopeFields())),
-    results);
+  const fields = form({}, search,
+    h("h1", {}, "Search your documents"),
+    h("div", { class: "buttons query" },
+      h("input", { name: "query", type: "search", required: true, autofocus: true, dir: "auto", "aria-label": "Words or a question" }),
+      h("button", { class: "primary" }, "Search")),
+    h("div", { class: "card" }, collectionChecks(collections, () => collections.length < 4), scopeFields()));
+  if (query.has("query")) {
+    fill(fields, query);
+    await search(new FormData(fields)).catch((error) => show(results, failure(error)));
+  }
+  return h("div", { class: "ask" }, fields, results);
 }

@@ -1,12 +1,15 @@
 import { h } from "./dom.js";
 import { empty } from "./parts.js";
 import { duration } from "./words.js";
+import { workTime } from "./work-clock.js";
 
-/** One bar for each subtask that has started, on one clock. @param {Subtask[]} subtasks @param {string} now @param {(id: string) => void} open */
-export function timeline(subtasks, now, open) {
+/** @typedef {{subtasks: Subtask[], now: string, pauses: import("./work-clock.js").Pause[]}} Times */
+
+/** One bar for each subtask that has started, on the clock of the job's work. @param {Times} times @param {(id: string) => void} open */
+export function timeline({ subtasks, now, pauses }, open) {
   const runs = subtasks
     .filter(({ started_at, is_reused }) => started_at && !is_reused)
-    .map((subtask) => ({ subtask, start: Date.parse(subtask.started_at ?? now), end: Date.parse(subtask.finished_at ?? now) }))
+    .map((subtask) => ({ subtask, start: workTime(pauses, subtask.started_at ?? now), end: workTime(pauses, subtask.finished_at ?? now) }))
     .map((run) => ({ ...run, end: Math.max(run.start, run.end) }))
     .sort((a, b) => a.start - b.start);
   if (runs.length === 0) return empty("Nothing has run", "Subtasks that run side by side will overlap here.");
@@ -18,7 +21,8 @@ export function timeline(subtasks, now, open) {
       h("span", { class: "track" }, h("i", { "--start": (start - first) / span, "--length": (end - start) / span })),
       h("small", {}, duration((end - start) / 1000)));
   return [
-    h("div", { class: "timeline" }, runs.map(bar)),
+    h("div", { class: "timeline", "data-keep": "timeline" }, runs.map(bar)),
     h("p", { class: "axis" }, h("span", {}, "0"), h("span", {}, duration(span / 1000))),
+    pauses.some(({ from }) => from >= Date.parse(runs[0].subtask.started_at ?? now)) && h("small", {}, "Pauses are left out."),
   ];
 }

@@ -6,6 +6,21 @@ import { hasEnded } from "./words.js";
 const POLL_MILLISECONDS = 2000;
 const MIN_GAP_MILLISECONDS = 250;
 
+/** Repeats `read` while the page is shown, never two at once. @param {number} seconds @param {AbortSignal} signal @param {() => Promise<unknown>} read */
+export async function every(seconds, signal, read) {
+  for (;;) {
+    await new Promise((resume) => setTimeout(resume, seconds * 1000));
+    if (signal.aborted) return;
+    if (!document.hidden) await read();
+  }
+}
+
+/** The API leaves a subtask `running` while its job is held, since it will go on. @param {Job} job @param {Subtask} subtask */
+function asItStands({ status }, subtask) {
+  if (subtask.status !== "running" || status === "running") return subtask;
+  return /** @type {Subtask} */ ({ ...subtask, status: /** @type {string} */ (status === "awaiting_approval" ? "paused" : status) });
+}
+
 /** @param {string} id @returns {Promise<Snapshot>} */
 export async function readSnapshot(id) {
   // The job comes first, so that one that has ended is never shown with an older plan.
@@ -13,7 +28,7 @@ export async function readSnapshot(id) {
   const job = await get(path`jobs/${id}`);
   /** @type {[Plan, Coverage]} */
   const [plan, coverage] = await Promise.all([get(path`jobs/${id}/plan`), get(path`jobs/${id}/coverage`)]);
-  return { job, plan, coverage };
+  return { job, plan: { ...plan, subtasks: plan.subtasks.map((subtask) => asItStands(job, subtask)) }, coverage };
 }
 
 /**

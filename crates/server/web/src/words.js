@@ -19,10 +19,15 @@ const REASONS = {
   thin_synthesis: "the answer was very short",
 };
 
+/** @type {Record<string, string>} */
+const PROVIDERS = { searxng: "SearXNG", arxiv: "arXiv", openalex: "OpenAlex" };
+
 /** @param {string} code */
 export const plain = (code) => code.replaceAll(/[_.]/g, " ").replace(/^./, (first) => first.toUpperCase());
 /** @param {string} code a rule or a stop reason */
 export const reason = (code) => REASONS[code] ?? plain(code);
+/** @param {string} code */
+export const providerName = (code) => PROVIDERS[code] ?? plain(code);
 /** @param {number} share */
 export const percent = (share) => `${Math.round(share * 100)}%`;
 /** @param {number} value */
