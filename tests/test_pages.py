@@ -58,6 +58,7 @@ def test_a_job_is_steered_paused_edited_rerun_and_compared(service, page):
     press(page, "Steer")
     page.get_by_label("Guidance").fill("Prefer old records")
     press(page, "Send")
+    expect(page.locator(".card", has_text="Guidance received")).to_contain_text("Prefer old records")
     press(page, "Pause")
     press(page, "Edit plan")
     expect(page.get_by_label("Question of tower")).to_be_disabled()
@@ -109,8 +110,7 @@ def test_signing_in_and_asking_of_files_at_phone_width(service, page):
     ]
     choose_files(page, files)
     press(page, "Research")
-    expect(page.get_by_role("alert")).to_contain_text("could not be read")
-    expect(page.locator("details.failed")).to_contain_text("broken.pdf")
+    expect(page.get_by_role("alert")).to_contain_text("broken.pdf")
     press(page, "Remove old.md")
     press(page, "Research")
     for link in ["Read the report", "Jobs", "Collections", "lampe é and 3 more"]:

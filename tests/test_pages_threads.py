@@ -81,5 +81,5 @@ def test_two_reports_are_compared_word_by_word(shared, page):
     expect(claims.locator("del")).to_have_text(["1,200"])
     expect(claims.locator("ins")).to_have_text(["1,350", "bare"])
     expect(claims.locator(".added")).to_contain_text("The buoy is green.")
-    expect(gaps.locator(".removed")).to_contain_text("What is the buoy?")
+    expect(gaps.locator(".gone")).to_contain_text("What is the buoy?")
     expect(sources.locator(".added")).to_contain_text("buoy")

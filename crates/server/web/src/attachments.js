@@ -6,16 +6,17 @@ import { filePicker } from "./files.js";
 import { failure, field } from "./parts.js";
 import { mayErase } from "./role.js";
 import { Upload } from "./upload.js";
+import { shorten } from "./words.js";
 
 /** @typedef {import("./files.js").Picked} Picked */
 
 const MAX_CHIPS = 30;
 
 /** Kept here, so that they are still attached after a visit to another page. */
-let [upload, collection] = [new Upload(), ""];
+let [upload, collection, isOurs] = [new Upload(), "", false];
 
 export function forgetAttachments() {
-  [upload, collection] = [new Upload(), ""];
+  [upload, collection, isOurs] = [new Upload(), "", false];
 }
 
 /** After the folder or the first file. @param {Picked[]} files @param {Collection[]} collections */
@@ -30,6 +31,12 @@ function suggestedName([{ name }, ...others], collections) {
 
 /** @param {Collection[]} collections */
 export function attachments(collections) {
+  if (collection && !upload.isRunning && !collections.some(({ name }) => name === collection)) {
+    // It was deleted or renamed since the last try, so its files are sent again.
+    upload.waiting.unshift(...upload.stored.keys());
+    upload.stored.clear();
+    collection = "";
+  }
   const [chips, account] = [h("ul", { class: "chips" }), h("div", { role: "status" })];
   const name = h("input", { name: "new-collection", dir: "auto", maxlength: 100 });
   const naming = field("Keep them in the collection", name, "If it exists already, its other documents are searched too.");
@@ -55,7 +62,6 @@ export function attachments(collections) {
     [naming.hidden, name.readOnly] = [files.length === 0, upload.stored.size > 0];
     if (files.length > 0) name.placeholder = collection || suggestedName(files, collections);
   };
-  let isOurs = false;
   const dropIfEmpty = async () => {
     if (!collection || upload.stored.size > 0) return;
     const route = path`collections/${collection}`;
@@ -67,6 +73,7 @@ export function attachments(collections) {
   /** The collection that holds them, if any does. */
   const store = async () => {
     const own = upload;
+    if (own.isRunning) throw new Error("The files are still being read. The question is asked as soon as they are.");
     if (own.waiting.length > 0) {
       if (own.stored.size === 0) {
         collection = collectionName(name.value.trim() || collection || suggestedName(own.waiting, await all("collections")));
@@ -76,9 +83,9 @@ export function attachments(collections) {
       await own.run(collection);
       if (own.interruption) throw new Error("Not every file was sent. Ask again to send the rest.");
       await dropIfEmpty();
-      if (own.refusals.length > refused) {
-        throw new Error(own.stored.size > 0 ? "Some files could not be read. Ask again to go on without them." : "None of the files could be read.");
-      }
+      const news = own.refusals.slice(refused);
+      if (news.length > 0 && own.stored.size === 0) throw new Error("None of the files could be read.");
+      if (news.length > 0) throw new Error(`Ask again to go on without what could not be read: ${shorten(news.join("; "), 200)}`);
     }
     return own.stored.size > 0 ? [collection] : [];
   };

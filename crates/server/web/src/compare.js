@@ -22,16 +22,16 @@ async function readRun(id) {
   return { ...snapshot, report: snapshot.job.status === "completed" ? await get(path`jobs/${id}/report`) : null };
 }
 
-/** @param {string} kind @param {Child} content @param {string} label */
-const change = (kind, content, label = kind) => h("li", { class: kind }, h("em", { class: "tag" }, label), h("div", { dir: "auto" }, content));
+/** @param {string} kind @param {Child} content */
+const change = (kind, content) => h("li", { class: kind }, h("em", { class: "tag" }, kind), h("div", { dir: "auto" }, content));
 
 /** @param {string} title @param {Child[]} changes @param {...Child} preface */
 const changeList = (title, changes, ...preface) => changes.length > 0 && card(title, preface, h("ul", { class: "changes" }, changes));
 
-/** @param {string[]} before @param {string[]} after @param {[string, string]} labels for what came, and what went */
+/** @param {string[]} before @param {string[]} after @param {[string, string]} kinds of what came, and what went */
 const cameAndWent = (before, after, [came, went]) => [
-  ...[...new Set(after)].filter((text) => !before.includes(text)).map((text) => change("added", text, came)),
-  ...[...new Set(before)].filter((text) => !after.includes(text)).map((text) => change("removed", text, went)),
+  ...[...new Set(after)].filter((text) => !before.includes(text)).map((text) => change(came, text)),
+  ...[...new Set(before)].filter((text) => !after.includes(text)).map((text) => change(went, text)),
 ];
 
 /** @param {string} label @param {Run} run */

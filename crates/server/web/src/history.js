@@ -1,7 +1,7 @@
 // The browser's history: where the reader was on each page, and what Back closes.
 import { focusKey } from "./dom.js";
 
-/** @typedef {{scroll?: number, focus?: string | null, rows?: number}} Place */
+/** @typedef {{scroll?: number, focus?: string | null, rows?: number, hasOpenedCitation?: boolean}} Place */
 
 /** @type {Map<string, Place>} */
 const places = new Map();

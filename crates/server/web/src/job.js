@@ -8,9 +8,10 @@ import { outcomeBanner, outcomeOf } from "./outcome.js";
 import { card, empty, failure, jobPill, list, outsideLink, reload } from "./parts.js";
 import { reportView } from "./report.js";
 import { researchers } from "./researchers.js";
+import { mayChange } from "./role.js";
 import { spend } from "./spend.js";
 import { openSubtask } from "./subtask.js";
-import { followUpBox, thread } from "./thread.js";
+import { followUpBox, goToFollowUp, thread } from "./thread.js";
 import { timeline } from "./timeline.js";
 import { readSnapshot, watch } from "./watch.js";
 import { counted, eventText, hasEnded, moment, plain, shorten } from "./words.js";
@@ -59,11 +60,12 @@ function researchView(current) {
   const update = () => {
     const snapshot = current();
     const { job, plan: { subtasks } } = snapshot;
-    outcome.update(outcomeOf(snapshot));
+    const ending = outcomeOf(snapshot);
+    outcome.update(ending);
     guidance.update(snapshot.plan.guidance);
     waiting.update(job.status === "awaiting_approval" ? { id: job.id, plan: snapshot.plan } : null);
     heldUp.update(job.waiting);
-    warnings.update(job.warnings);
+    warnings.update(job.warnings.filter(({ message }) => !ending.faults.includes(message)));
     tiles.update({ job, target: snapshot.coverage.target });
     plan.update({ subtasks, isOver: hasEnded(job) });
     bars.update({ subtasks, pauses, now: job.status === "running" ? new Date().toISOString() : job.updated_at });
@@ -96,6 +98,8 @@ export async function jobPage([id, tab, citation], signal) {
   const tabs = region(h("nav", { class: "tabs", "aria-label": "Views" }), (/** @type {boolean} */ hasReport) => [
     h("a", { href: path`#/jobs/${id}/research`, "data-key": "research", "aria-current": !showsReport && "page" }, "Research"),
     h("a", { href: hasReport && path`#/jobs/${id}/report`, "data-key": "report", "aria-current": showsReport && "page" }, "Report"),
+    // The box itself comes after the list of sources, which can be long.
+    showsReport && mayChange() && h("button", { class: "quiet", onclick: goToFollowUp }, "Follow up"),
   ]);
   const research = showsReport ? null : researchView(() => snapshot);
   const update = (next = snapshot) => {
@@ -105,7 +109,10 @@ export async function jobPage([id, tab, citation], signal) {
     tabs.update(next.job.status === "completed");
     research?.update();
     // The report was asked for before there was one.
-    if (research && tab === "report" && next.job.status === "completed" && !signal.aborted) reload();
+    if (research && tab === "report" && next.job.status === "completed" && !signal.aborted) {
+      scrollTo(0, 0);
+      reload();
+    }
   };
   update();
   if (research) {

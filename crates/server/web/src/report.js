@@ -79,6 +79,9 @@ export async function reportView({ id, query }, cited, signal, ...below) {
         EXPORTS.map(([value, label]) => h("button", { value }, label))))));
   view.querySelectorAll("a.cite").forEach((link) => link.setAttribute("href", path`#/jobs/${id}/report/${link.textContent ?? ""}`));
   // Back and Forward return to the text, not to the citation that its address once opened.
-  if (!signal.aborted && place().scroll == null) open(cited);
+  if (!signal.aborted && !place().hasOpenedCitation) {
+    place().hasOpenedCitation = true;
+    open(cited);
+  }
   return view;
 }

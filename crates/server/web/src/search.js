@@ -42,7 +42,7 @@ export async function searchPage(_, __, query) {
       ? items.map((hit) => hitCard(hit, chosen.length > 1))
       : empty("Not found", "No passage matches. A phrase in quotation marks, or an identifier, must be there as it is written."));
   };
-  const fields = form({}, search,
+  const fields = form({ "data-draft": "search" }, search,
     h("h1", {}, "Search your documents"),
     h("div", { class: "buttons query" },
       h("input", { name: "query", type: "search", required: true, autofocus: true, dir: "auto", "aria-label": "Words or a question" }),

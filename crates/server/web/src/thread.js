@@ -63,6 +63,8 @@ export async function thread(job, signal) {
   return { earlier: earlier.element, later: [later.element, trouble.element] };
 }
 
+export const goToFollowUp = () => /** @type {HTMLElement | null} */ (document.querySelector(".follow-up textarea"))?.focus();
+
 /** @param {Job} job */
 export function followUpBox(job) {
   const ask = async (/** @type {FormData} */ data) => {
