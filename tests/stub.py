@@ -32,6 +32,7 @@ def careful(form: str, question: str, numbered: Numbered) -> Any:
     claims = [{"text": text, "findings": [n], "kind": "fact"} for n, text in numbered]
     return {
         "plan": plan("tower", "keeper of #1"),
+        "follow_up": {"rewrite": False, "question": question, "evidence": [n for n, _ in found]},
         "research": {"findings": findings, "action": "finish"},
         "verdict": {"supported": True, "relevant": True},
         "reasoning": {"follows": True},

@@ -2,16 +2,15 @@
 
 from harness import planned, press
 from playwright.sync_api import expect
+from stub import careful
 
 
 def test_a_follow_up_is_asked_under_the_report_and_shown_with_its_thread(shared, page):
     shared.collect(["The lamp is electric."])
     first = shared.research("Tell me about the tower", plan=planned(a="tower"))
-    shared.model.replies["plan"] = lambda *_: {
-        "steps": [{"question": "What is the lamp?", "product": "lamp", "scope": "lamp"}]
-    }
     page.goto(f"{shared.url}/#/jobs/{first}")
-    page.get_by_label("Follow up").fill("What is the lamp?")
+    page.get_by_role("button", name="Follow up").press("Enter")
+    page.keyboard.type("What is the lamp?")
     page.reload()
     expect(page.get_by_label("Follow up")).to_have_value("What is the lamp?")
     page.get_by_label("Follow up").press("Control+Enter")
@@ -27,6 +26,20 @@ def test_a_follow_up_is_asked_under_the_report_and_shown_with_its_thread(shared,
     expect(page.get_by_label("Follow up")).to_have_value("")
     shared.call("jobs", {"query": "What is the door?", "parent": first})
     expect(later.locator("li").last).to_contain_text("Follows Tell me about the tower")
+
+
+def test_a_rewrite_opens_as_a_report_and_compares_with_what_it_rewrote(shared, page):
+    page.goto(f"{shared.url}/#/jobs/{shared.research()}")
+    shared.model.replies["follow_up"] = lambda *_: {"rewrite": True}
+    shared.model.replies["report"] = lambda question, numbered: careful("report", question, numbered[:1])
+    page.get_by_label("Follow up").fill("Make it shorter")
+    press(page, "Ask")
+    expect(page.get_by_role("heading", name="Make it shorter")).to_be_visible()
+    expect(page.locator("article")).to_contain_text("The tower is Skarn.")
+    page.get_by_role("link", name="Research", exact=True).click()
+    expect(page.get_by_text("Nothing new was researched")).to_be_visible()
+    press(page, "Compare")
+    expect(page.locator(".changes .removed").first).to_contain_text("The keeper of Skarn is Ilse Varn.")
 
 
 def test_with_no_model_a_rewrite_says_so_and_keeps_its_words(site, page):

@@ -184,19 +184,31 @@ async fn with_no_model_feedback_leaves_a_thing_out_and_stays_in_the_plan_as_guid
     let service = site.serve().await;
     let prices = ["Alder", "Birch", "Hazel"].map(|boat| format!("The price of {boat} is 40 crowns."));
     service.collect("facts", &prices.each_ref().map(String::as_str)).await;
-    for (query, left) in [
-        ("Compare Alder, Birch and Hazel on price", ["alder_price", "hazel_price"]),
-        ("Compare Alder, Birch and Hazel", ["alder_profile", "hazel_profile"]),
-    ] {
-        let id = service.submit(request(query, json!({"approval": "required"}))).await;
+    let replanned = async |aspects: &str, feedback: &str| {
+        let query = format!("Compare Alder, Birch and Hazel{aspects}");
+        let id = service.submit(request(&query, json!({"approval": "required"}))).await;
         service.wait(&id).await;
-        service.post(&format!("/v1/jobs/{id}/reject"), &json!({"feedback": "Leave out Birch"})).await.ok();
+        service.post(&format!("/v1/jobs/{id}/reject"), &json!({"feedback": feedback})).await.ok();
         assert_eq!(service.wait(&id).await["status"], "awaiting_approval");
-        let plan = service.read(&id, "/plan").await;
-        assert_eq!(each(&plan["subtasks"], "id"), json!(left));
-        assert_eq!(plan["guidance"], json!(["Leave out Birch"]));
-        service.post(&format!("/v1/jobs/{id}/approve"), &json!({})).await.ok();
-        let claims = each(&service.completed(&id).await["report"]["claims"], "text").to_string();
-        assert!(claims.contains("Hazel") && !claims.contains("Birch"), "{claims}");
+        (service.read(&id, "/plan").await, id)
+    };
+    let both = " on price and range";
+    for (aspects, feedback, left) in [
+        ("", "Leave out Birch", "alder_profile hazel_profile"),
+        (both, "Please leave the range out.", "alder_price birch_price hazel_price"),
+        (both, "Don't include Birch or Hazel", "alder_price alder_range"),
+        (both, "Skip Birch and the range, but add the weight", "alder_price hazel_price feedback_1"),
+    ] {
+        let (plan, _) = replanned(aspects, feedback).await;
+        assert_eq!(each(&plan["subtasks"], "id"), json!(Vec::from_iter(left.split(' '))), "{feedback}");
+        assert_eq!(plan["guidance"], json!([feedback]));
     }
+    let (plan, _) = replanned("", "Ignore rumours").await;
+    let scopes = each(&plan["subtasks"], "boundaries").to_string();
+    assert_eq!(scopes.matches("rumours").count(), 3, "{scopes}");
+
+    let (_, id) = replanned(" on price", "Leave out Birch").await;
+    service.post(&format!("/v1/jobs/{id}/approve"), &json!({})).await.ok();
+    let claims = each(&service.completed(&id).await["report"]["claims"], "text").to_string();
+    assert!(claims.contains("Hazel") && !claims.contains("Birch"), "{claims}");
 }

@@ -380,32 +380,6 @@ mod tests {
     }
 
     #[test]
-    fn feedback_drops_what_it_leaves_out_and_looks_the_rest_up() {
-        let query = "Compare Alder, Birch and Hazel on price and range";
-        for (feedback, expected, has_table) in [
-            ("Leave out Birch", "alder_price alder_range hazel_price hazel_range", true),
-            ("Please leave the range out.", "alder_price birch_price hazel_price", true),
-            ("Don't include Birch or Hazel", "alder_price alder_range", false),
-            ("Skip Birch and the range, but add the weight", "alder_price hazel_price feedback_1", true),
-        ] {
-            let mut proposal = planned(query).unwrap();
-            take_feedback(&mut proposal, feedback);
-            let ids: Vec<&str> = proposal.subtasks.iter().map(|spec| spec.id.as_str()).collect();
-            assert_eq!(
-                (ids.join(" ").as_str(), proposal.grid.is_some()),
-                (expected, has_table),
-                "{feedback}"
-            );
-        }
-        let mut proposal = planned(query).unwrap();
-        take_feedback(&mut proposal, "Ignore rumours");
-        assert_eq!(proposal.subtasks.len(), 6);
-        assert!(
-            proposal.subtasks.iter().all(|spec| spec.boundaries.out_of_scope.contains(&"rumours".into()))
-        );
-    }
-
-    #[test]
     fn a_follow_up_carries_its_subject() {
         let subtasks = planned("Who built the Skarn Tower, and when was it moved?").unwrap().subtasks;
         assert_eq!(subtasks[1].description, "When was it moved? (Skarn Tower)");

@@ -4,7 +4,9 @@ import { field } from "./parts.js";
 
 /** @param {Schemas["Budget"]} budget what they start with */
 export function budgetFields({ tokens, usd, seconds } = {}) {
-  const limit = (/** @type {Attributes} */ own) => h("input", { type: "number", min: 0, step: "any", placeholder: "No limit", ...own });
+  // A rerun keeps each cap that it is not given, so an emptied field does not lift one.
+  const limit = (/** @type {Attributes} */ own) =>
+    h("input", { type: "number", min: 0, step: "any", placeholder: "No limit", ...own, ...(own.value ? { placeholder: "As before" } : {}) });
   return h("fieldset", { class: "side-by-side" }, h("legend", {}, "Budget"),
     field("Tokens", limit({ name: "tokens", value: tokens, min: 1, max: Number.MAX_SAFE_INTEGER, step: 1, placeholder: "1,000,000" })),
     field("Dollars", limit({ name: "usd", value: usd })),

@@ -1,7 +1,7 @@
 // Two jobs side by side, and what the later one's report says that the earlier one's does not.
-import { get, path } from "./api.js";
+import { ApiError, get, path } from "./api.js";
 import { h } from "./dom.js";
-import { card, empty, field, jobPill } from "./parts.js";
+import { card, empty, failure, field, jobPill } from "./parts.js";
 import { readSnapshot } from "./watch.js";
 import { wordDiff } from "./word-diff.js";
 import { compact, counted, duration, moment, percent, plain, shorten, tokens } from "./words.js";
@@ -92,9 +92,11 @@ async function differences([before, after]) {
 
 /** @type {View} */
 export async function comparePage([id, otherId]) {
-  /** @type {[Page<Job>, Run[]]} */
-  const [recent, runs] = await Promise.all([get("jobs?limit=200"), Promise.all([id, otherId].filter(Boolean).map(readRun))]);
-  const [{ job: own }] = runs;
+  // A rerun outlives its original.
+  const unlessDeleted = (/** @type {unknown} */ error) => (error instanceof ApiError && error.status === 404 ? null : Promise.reject(error));
+  /** @type {[Page<Job>, Run, Run | null]} */
+  const [recent, run, other] = await Promise.all([get("jobs?limit=200"), readRun(id), otherId ? readRun(otherId).catch(unlessDeleted) : null]);
+  const [own, runs] = [run.job, other ? [run, other] : [run]];
   const isRelated = (/** @type {Job} */ job) =>
     job.query === own.query || job.thread === own.thread || job.rerun_of === own.id || job.id === own.rerun_of;
   const others = [...new Map([...recent.items, ...runs.map(({ job }) => job)].map((job) => [job.id, job])).values()].filter((job) => job.id !== id);
@@ -102,12 +104,13 @@ export async function comparePage([id, otherId]) {
     jobs.map((job) => h("option", { value: job.id, selected: job.id === otherId }, `${moment(job.created_at)}: ${shorten(job.query, 90)}`)));
   /** @type {HTMLSelectElement} */
   const picker = h("select", { autofocus: true, onchange: () => location.replace(path`#/jobs/${id}/compare/${picker.value}`) },
-    h("option", { value: "", disabled: true, selected: !otherId }, "Choose a job"),
+    h("option", { value: "", disabled: true, selected: !other }, "Choose a job"),
     group("Same question or thread", others.filter(isRelated)), group("Other jobs", others.filter((job) => !isRelated(job))));
   return [
     h("h1", {}, "What changed"),
     field(`“${shorten(own.query, 120)}” against`, picker),
-    otherId
+    otherId && !other && failure("The other job no longer exists."),
+    other
       ? await differences(runs.sort((a, b) => a.job.created_at.localeCompare(b.job.created_at)))
       : empty(others.length > 0 ? "Choose the other job" : "There is no other job yet", "Run a job again to see what changes."),
   ];

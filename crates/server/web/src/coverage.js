@@ -12,9 +12,9 @@ function verdict(round, overruledBy) {
   return `It went on because ${decision(round)}.`;
 }
 
-/** Each iteration against the target, with the rule that decided and what was left open. @param {Coverage & {stopped: Job["stop_reason"]}} coverage */
-export function coverageHistory({ target, iterations, stopped }) {
-  if (iterations.length === 0) return empty("Not judged yet", `Each round of research is held against a target of ${percent(target)}.`);
+/** Each iteration against the target, with the rule that decided and what was left open. @param {Coverage & {stopped: Job["stop_reason"], isOver: boolean}} coverage */
+export function coverageHistory({ target, iterations, stopped, isOver }) {
+  if (iterations.length === 0) return empty(isOver ? "Not judged" : "Not judged yet", `Each round of research is held against a target of ${percent(target)}.`);
   return iterations.map((round, at) => {
     const [{ iteration, coverage, critical_gaps, optional_gaps }, isLast] = [round, at === iterations.length - 1];
     const gaps = [...critical_gaps, ...optional_gaps];

@@ -39,6 +39,13 @@ const warningList = (warnings) => warnings.length > 0 &&
   h("details", { class: "banner unanswered", open: warnings.length < 3, "data-keep": "warnings" },
     h("summary", {}, counted(warnings.length, "warning")), list(warnings.map(({ message }) => message)));
 
+/** @param {Job} job */
+function noPlan(job) {
+  if (!hasEnded(job)) return empty("No plan yet", "It appears here as soon as it is made.");
+  const isFromThread = job.parent && job.status === "completed";
+  return isFromThread ? empty("Nothing new was researched", "It was written from what its thread had found.") : empty("No plan was made");
+}
+
 /** @param {() => Snapshot} current */
 function researchView(current) {
   /** @type {import("./work-clock.js").Pause[]} */
@@ -52,8 +59,8 @@ function researchView(current) {
   const heldUp = region(h("div", { role: "status" }), waitBanner);
   const warnings = region(h("div"), warningList);
   const tiles = region(h("div", { class: "tiles" }), spend);
-  const plan = region(h("div", { class: "scroller" }), (/** @type {{subtasks: Subtask[], isOver: boolean}} */ { subtasks, isOver }) =>
-    subtasks.length > 0 ? graph(subtasks, open) : empty(isOver ? "No plan was made" : "No plan yet", !isOver && "It appears here as soon as it is made."));
+  const plan = region(h("div", { class: "scroller" }), (/** @type {{subtasks: Subtask[], isOver: boolean}} */ { subtasks }) =>
+    subtasks.length > 0 ? graph(subtasks, open) : noPlan(current().job));
   const bars = region(h("div"), (/** @type {import("./timeline.js").Times} */ times) => timeline(times, open));
   const coverage = region(h("div"), coverageHistory);
   const log = h("ol", { class: "activity" });
@@ -69,7 +76,7 @@ function researchView(current) {
     tiles.update({ job, target: snapshot.coverage.target });
     plan.update({ subtasks, isOver: hasEnded(job) });
     bars.update({ subtasks, pauses, now: job.status === "running" ? new Date().toISOString() : job.updated_at });
-    coverage.update({ ...snapshot.coverage, stopped: job.stop_reason });
+    coverage.update({ ...snapshot.coverage, stopped: job.stop_reason, isOver: hasEnded(job) });
     updateDrawer?.(snapshot, pauses);
   };
   const work = researchers();
