@@ -27,6 +27,11 @@ def test_a_follow_up_is_asked_under_the_report_and_shown_with_its_thread(shared,
     shared.call("jobs", {"query": "What is the door?", "parent": first})
     expect(later.locator("li").last).to_contain_text("Follows Tell me about the tower")
 
+    page.goto(f"{shared.url}/#/jobs/{shared.call('jobs', {'query': 'What is the tower?', 'parent': first})['id']}")
+    expect(earlier.get_by_role("link")).to_have_text(["What is the lamp?", "What is the door?"])
+    earlier.get_by_text("1 older turn").click()
+    expect(earlier.get_by_role("link").first).to_have_text("Tell me about the tower")
+
 
 def test_a_rewrite_opens_as_a_report_and_compares_with_what_it_rewrote(shared, page):
     page.goto(f"{shared.url}/#/jobs/{shared.research()}")
@@ -48,7 +53,7 @@ def test_with_no_model_a_rewrite_says_so_and_keeps_its_words(site, page):
     page.goto(f"{site.url}/#/jobs/{job}")
     page.get_by_label("Follow up").fill("Make it shorter")
     press(page, "Ask")
-    expect(page.get_by_role("alert")).to_contain_text("model")
+    expect(page.get_by_role("alert")).to_contain_text("needs a model, and this service has none")
     expect(page.get_by_label("Follow up")).to_have_value("Make it shorter")
 
 

@@ -18,6 +18,8 @@ function size(bytes) {
 const REWORDINGS = [
   [/^`query` is empty$/, () => "write a question first"],
   [/^INQUIRO_OFFLINE refuses.*/, () => "this service is offline, so it can search only your own documents"],
+  [/needs a model; set INQUIRO_MODEL, or ask a question/, () => "needs a model, and this service has none. You can still ask a question."],
+  [/^there is no collection named `.*`$/i, (all) => `${all}. It may have been renamed or deleted.`],
   [/^the plan is at version \d+, not \d+$/i, () => "someone has changed the plan since you opened it"],
   [/^`documents` and `where` choose among.*/, () => "choose a collection before you choose among its documents"],
   [/^(`budget.seconds` must be above 0 and at most) (\d+)/, (_, rule, most) => `${rule} ${Math.floor(Number(most) / 60)} minutes`],

@@ -39,13 +39,6 @@ const warningList = (warnings) => warnings.length > 0 &&
   h("details", { class: "banner unanswered", open: warnings.length < 3, "data-keep": "warnings" },
     h("summary", {}, counted(warnings.length, "warning")), list(warnings.map(({ message }) => message)));
 
-/** @param {Job} job */
-function noPlan(job) {
-  if (!hasEnded(job)) return empty("No plan yet", "It appears here as soon as it is made.");
-  const isFromThread = job.parent && job.status === "completed";
-  return isFromThread ? empty("Nothing new was researched", "It was written from what its thread had found.") : empty("No plan was made");
-}
-
 /** @param {() => Snapshot} current */
 function researchView(current) {
   /** @type {import("./work-clock.js").Pause[]} */
@@ -59,8 +52,8 @@ function researchView(current) {
   const heldUp = region(h("div", { role: "status" }), waitBanner);
   const warnings = region(h("div"), warningList);
   const tiles = region(h("div", { class: "tiles" }), spend);
-  const plan = region(h("div", { class: "scroller" }), (/** @type {{subtasks: Subtask[], isOver: boolean}} */ { subtasks }) =>
-    subtasks.length > 0 ? graph(subtasks, open) : noPlan(current().job));
+  const plan = region(h("div", { class: "scroller" }), (/** @type {{subtasks: Subtask[], isOver: boolean}} */ { subtasks, isOver }) =>
+    subtasks.length > 0 ? graph(subtasks, open) : empty(isOver ? "No plan was made" : "No plan yet", !isOver && "It appears here as soon as it is made."));
   const bars = region(h("div"), (/** @type {import("./timeline.js").Times} */ times) => timeline(times, open));
   const coverage = region(h("div"), coverageHistory);
   const log = h("ol", { class: "activity" });

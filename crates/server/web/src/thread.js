@@ -5,10 +5,12 @@ import { explain } from "./errors.js";
 import { field, form, jobPill, load } from "./parts.js";
 import { mayChange } from "./role.js";
 import { every } from "./watch.js";
-import { moment, shorten } from "./words.js";
+import { counted, moment, shorten } from "./words.js";
 
 const REFRESH_SECONDS = 3;
 const OPENING_CLAIMS = 3;
+/** More would push the question out of sight. */
+const EARLIER_IN_SIGHT = 2;
 
 /** @typedef {Pick<Job, "id" | "query" | "status" | "coverage" | "stop_reason" | "created_at" | "rerun_of"> & {branch?: string}} Turn */
 
@@ -47,9 +49,15 @@ function turnItem(turn, shown, reports) {
 /** @param {Job} job @param {AbortSignal} signal */
 export async function thread(job, signal) {
   const reports = new Map();
-  const side = (/** @type {string} */ title) => region(h("nav", { class: "thread", "aria-label": title }), (/** @type {Turn[]} */ turns) =>
-    turns.length > 0 && [h("h2", {}, title), h("ol", {}, turns.map((turn) => turnItem(turn, job.id, reports)))]);
-  const [earlier, later] = [side("Earlier in this thread"), side("Later in this thread")];
+  const items = (/** @type {Turn[]} */ turns) => h("ol", {}, turns.map((turn) => turnItem(turn, job.id, reports)));
+  const side = (/** @type {string} */ title, inSight = Infinity) => region(h("nav", { class: "thread", "aria-label": title }), (/** @type {Turn[]} */ turns) =>
+    turns.length > 0 && [
+      h("h2", {}, title),
+      turns.length > inSight &&
+        h("details", { "data-keep": "older" }, h("summary", {}, counted(turns.length - inSight, "older turn")), items(turns.slice(0, -inSight))),
+      items(turns.slice(-inSight)),
+    ]);
+  const [earlier, later] = [side("Earlier in this thread", EARLIER_IN_SIGHT), side("Later in this thread")];
   const trouble = region(h("div"), (/** @type {string} */ cause) => cause && h("p", { class: "muted" }, `The thread may be out of date. ${cause}`));
   const draw = (/** @type {Turn[]} */ turns) => {
     trouble.update("");

@@ -12,6 +12,7 @@ export function timeline({ subtasks, now, pauses }, open) {
     .map((subtask) => ({ subtask, start: workTime(pauses, subtask.started_at ?? now), end: workTime(pauses, subtask.finished_at ?? now) }))
     .map((run) => ({ ...run, end: Math.max(run.start, run.end) }))
     .sort((a, b) => a.start - b.start);
+  if (subtasks.length > 0 && subtasks.every(({ is_reused }) => is_reused)) return empty("Nothing new was researched", "Every result was reused.");
   if (runs.length === 0) return empty("Nothing has run", "Subtasks that run side by side will overlap here.");
   const first = runs[0].start;
   const span = Math.max(1, ...runs.map(({ end }) => end - first));
