@@ -36,7 +36,9 @@ def test_a_follow_up_is_asked_under_the_report_and_shown_with_its_thread(shared,
 def test_a_rewrite_opens_as_a_report_and_compares_with_what_it_rewrote(shared, page):
     page.goto(f"{shared.url}/#/jobs/{shared.research()}")
     shared.model.replies["follow_up"] = lambda *_: {"rewrite": True}
-    shared.model.replies["report"] = lambda question, numbered: careful("report", question, numbered[:1])
+    shared.model.replies["report"] = lambda question, numbered: careful(
+        "report", question, [(number, text.replace("keeper of Skarn", "keeper")) for number, text in numbered]
+    )
     page.get_by_label("Follow up").fill("Make it shorter")
     press(page, "Ask")
     expect(page.get_by_role("heading", name="Make it shorter")).to_be_visible()
@@ -44,7 +46,7 @@ def test_a_rewrite_opens_as_a_report_and_compares_with_what_it_rewrote(shared, p
     page.get_by_role("link", name="Research", exact=True).click()
     expect(page.get_by_text("Nothing new was researched")).to_be_visible()
     press(page, "Compare")
-    expect(page.locator(".changes .removed").first).to_contain_text("The keeper of Skarn is Ilse Varn.")
+    expect(page.locator(".changes del")).to_have_text(["of Skarn"])
 
 
 def test_with_no_model_a_rewrite_says_so_and_keeps_its_words(site, page):
