@@ -9,8 +9,7 @@ def show_card(page, service, job):
     page.get_by_label("Key").fill(service.key)
     page.keyboard.press("Enter")
     expect(page.get_by_role("heading", name="Jobs")).to_be_visible()
-    card = "(await import('./assets/share.js')).shareCard(job)"
-    page.evaluate(f"async job => document.querySelector('main').replaceChildren({card})", job)
+    page.goto(f"{service.url}/#/jobs/{job}/report")
 
 
 def test_a_link_is_made_copied_opened_with_no_key_or_script_and_revoked(service, page):

@@ -117,7 +117,8 @@ def test_a_person_signs_in_works_on_any_node_and_signs_out(site, provider, secon
     assert (cookie["httpOnly"], cookie["sameSite"]) == (True, "Lax")
     stored = sql(site, "select * from sessions")
 
-    page.evaluate("import('./assets/sign-in.js').then(module => module.signOut())")
+    page.get_by_role("button", name="Sign out").click()
+    expect(page.get_by_role("heading", name="Sign in")).to_be_visible()
     assert page.context.cookies(site.url) == []
     page.context.add_cookies([cookie])
     assert me(page, second_node) == "session_ended"

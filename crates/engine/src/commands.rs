@@ -82,6 +82,17 @@ impl Engine {
         Box::pin(self.accept(tenant, job, options)).await
     }
 
+    /// A job to start another from, with its collections under the names that they have now.
+    async fn load_earlier(&self, tenant: &str, id: Uuid) -> Result<Option<Loaded>, StoreError> {
+        let Some(mut loaded) = self.store.load(Some(tenant), id).await? else { return Ok(None) };
+        let pins = &loaded.setup.collections;
+        let names = self.store.collection_names(&Vec::from_iter(pins.iter().map(|pin| pin.id))).await?;
+        let renaming =
+            |(id, new): (Uuid, String)| Some((pins.iter().find(|pin| pin.id == id)?.name.as_str(), new));
+        loaded.job.rename_collections(&Vec::from_iter(names.into_iter().filter_map(renaming)));
+        Ok(Some(loaded))
+    }
+
     async fn follow_up(
         &self,
         tenant: &str,
@@ -91,7 +102,7 @@ impl Engine {
     ) -> Result<Summary, CommandError> {
         let (mut ids, mut earlier, mut first, mut next) = (Vec::new(), Vec::new(), parent, Some(parent));
         while let Some(id) = next.filter(|_| ids.len() < MAX_TURNS)
-            && let Some(Loaded { setup, job, .. }) = self.store.load(Some(tenant), id).await?
+            && let Some(Loaded { setup, job, .. }) = self.load_earlier(tenant, id).await?
         {
             (first, next) = (setup.thread.unwrap_or(id), setup.parent);
             ids.push(id);
@@ -118,7 +129,7 @@ impl Engine {
         rerun: Rerun,
         options: SubmitOptions<'_>,
     ) -> Result<Summary, CommandError> {
-        let earlier = self.store.load(Some(tenant), id).await?.ok_or(CommandError::NotFound)?;
+        let earlier = self.load_earlier(tenant, id).await?.ok_or(CommandError::NotFound)?;
         let (refresh, page_cache) = (rerun.refresh.clone(), self.clients.pages.cache_time);
         let job = earlier
             .job
@@ -328,7 +339,7 @@ impl Engine {
     pub async fn retry_batch(&self, tenant: &str, name: &str) -> Result<(), CommandError> {
         let mut refusal = None;
         for id in self.store.batch_jobs(tenant, name, &[Status::Failed, Status::Cancelled]).await? {
-            let loaded = match self.store.load(Some(tenant), id).await {
+            let loaded = match self.load_earlier(tenant, id).await {
                 Err(error @ StoreError::Unreadable(_)) => {
                     refusal = refusal.or(Some(error.into()));
                     continue;

@@ -26,6 +26,8 @@ pub struct Draft {
     pub is_quotations: bool,
     /// The sections only list the findings. A long report is put into prose once, when research has stopped.
     pub is_provisional: bool,
+    /// It was written again at a person's wish, so it may leave findings out.
+    pub is_new_version: bool,
     pub removed: Vec<RemovedClaim>,
     /// The parts of the question, where a reviewer has read the report against them.
     pub parts: Vec<AskedPart>,

@@ -126,7 +126,7 @@ pub struct NewName {
 
 /// Rename a collection
 ///
-/// Unfinished jobs go on with it. A request that has the old name no longer finds it. 409 if the name is taken.
+/// Jobs keep it, and so do their reruns and follow-ups. A request that has the old name no longer finds it. 409 if the name is taken.
 #[utoipa::path(post, path = "/v1/collections/{name}/rename", tag = "collections", params(("name" = String, Path)),
     request_body = NewName, responses((status = 200, description = "The collection", body = Collection)))]
 pub async fn rename_collection(

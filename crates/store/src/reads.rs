@@ -125,6 +125,12 @@ impl Store {
         Ok(select.build_query_as().fetch_all(&self.pool).await?)
     }
 
+    /// What these collections are called now.
+    pub async fn collection_names(&self, ids: &[Uuid]) -> Result<Vec<(Uuid, String)>> {
+        let statement = "select id, name from collections where id = any ($1) and name is not null";
+        Ok(sqlx::query_as(statement).bind(ids).fetch_all(&self.pool).await?)
+    }
+
     /// Those of `hashes` that are the text of a document in one of these collections.
     pub async fn current_texts(
         &self,

@@ -150,4 +150,7 @@ async fn a_renamed_collection_keeps_its_documents_and_its_unfinished_job() {
     assert!(text(&service.completed(&id).await["report"]["markdown"]).contains("electric"));
     let found = service.post("/v1/search", &json!({"query": "lamp", "collections": ["Lamps"]})).await.ok();
     assert_eq!(each(&found["items"], "collection"), json!(["Lamps"]));
+    service.collect("facts", &["The lamp is dim."]).await;
+    let follow_up = service.research(json!({"query": "What is the lamp?", "parent": id})).await;
+    assert_eq!(each(&follow_up["report"]["claims"], "text"), json!(["The lamp is electric."]));
 }

@@ -208,3 +208,17 @@ async fn searches_and_output_tokens_can_be_capped_and_a_rerun_can_raise_the_cap(
         capped["usage"]["output_tokens"].as_u64() <= Some(1500) && capped["report"]["claims"][0].is_object()
     );
 }
+
+#[tokio::test]
+async fn what_a_small_model_leaves_out_of_a_shorter_version_stays_out() {
+    let lab = lab(|prompt| match prompt.form.as_str() {
+        "follow_up" => Answer::Json(json!({"rewrite": true, "words": 20})),
+        "report" if prompt.user.contains("Instructions: Shorter") => Answer::Json(
+            json!({"sections": [{"claims": [{"text": "The tower is Skarn.", "findings": [1]}]}]}),
+        ),
+        _ => Answer::Careful,
+    })
+    .await;
+    let first = lab.service.research(diamond()).await;
+    assert_eq!(claims(&lab.service.research(after(&first, "Shorter")).await), json!(["The tower is Skarn."]));
+}

@@ -50,7 +50,7 @@ async fn answer(
     let inputs = assignment.inputs.iter().filter(|input| !input.value.is_array());
     let inputs = inputs
         .filter_map(|input| input.findings.first()?.answer.as_ref().map(|_| input.text.clone()))
-        .chain(job.guidance.clone());
+        .chain(job.guidance.iter().map(|words| super::planner::read_feedback(words).1));
     // The planner's facets stay facets when a rerun is given them as its plan.
     let is_planners =
         job.request.plan.is_none() || spec.boundaries.in_scope.first() == Some(&inquiry.question);

@@ -53,7 +53,7 @@ function rename(name) {
   };
   confirmThen("Rename this collection", "Rename", save,
     field("Name", h("input", { name: "name", value: name, required: true, maxlength: 100, autofocus: true, dir: "auto" }),
-      "Reports keep their sources. To run an earlier job again or follow it up, the collection needs the name that it had then."));
+      "Earlier jobs keep it as their source."));
 }
 
 /** @param {string} name */

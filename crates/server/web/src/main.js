@@ -1,5 +1,5 @@
 // Picks the page for the address, and keeps the bar above it.
-import { ApiError, storeKey, storedKey, watchSignOut } from "./api.js";
+import { ApiError, storedKey, watchSignOut } from "./api.js";
 import { askPage } from "./ask.js";
 import { forgetAttachments } from "./attachments.js";
 import { collectionsPage } from "./collections.js";
@@ -11,9 +11,9 @@ import { enterPage, restorePlace, savePlace } from "./history.js";
 import { jobPage } from "./job.js";
 import { jobsPage } from "./jobs.js";
 import { empty, failure, loading, reload } from "./parts.js";
-import { readRole } from "./role.js";
+import { hasSession, readRole } from "./role.js";
 import { searchPage } from "./search.js";
-import { signIn } from "./sign-in.js";
+import { signIn, signOut as endSession } from "./sign-in.js";
 
 const THEME = "inquiro.theme";
 
@@ -65,7 +65,7 @@ async function navigate() {
   const page = await pageAt(address, signal);
   if (signal.aborted) return;
   show(main, page);
-  signOut.hidden = !storedKey();
+  signOut.hidden = !storedKey() && !hasSession();
   document.title = [main.querySelector("h1")?.textContent?.slice(0, 80), "inquiro"].filter(Boolean).join(" · ");
   /** @type {HTMLElement} */ (main.querySelector("[autofocus]") ?? main).focus({ preventScroll: true });
   restorePlace();
@@ -84,10 +84,7 @@ theme.addEventListener("click", () => {
   const isDark = dataset.theme ? dataset.theme === "dark" : matchMedia("(prefers-color-scheme: dark)").matches;
   localStorage.setItem(THEME, (dataset.theme = isDark ? "light" : "dark"));
 });
-signOut.addEventListener("click", () => {
-  storeKey(null);
-  startAfresh();
-});
+signOut.addEventListener("click", () => endSession().then(startAfresh, (error) => main.prepend(failure(error))));
 watchSignOut(startAfresh);
 addEventListener("hashchange", navigate);
 navigate();

@@ -3,6 +3,8 @@ import { get, path, request } from "./api.js";
 import { h } from "./dom.js";
 import { place } from "./history.js";
 import { card, form, list, pill } from "./parts.js";
+import { mayChange } from "./role.js";
+import { shareCard } from "./share.js";
 import { openSource } from "./source.js";
 import { asText, counted, plain } from "./words.js";
 
@@ -76,7 +78,8 @@ export async function reportView({ id, query }, cited, signal, ...below) {
       card("In this report", summary(report)),
       report.output && card("Output", outputFields(report)),
       card("Download", form({ class: "buttons" }, (_, format) => download(id, format),
-        EXPORTS.map(([value, label]) => h("button", { value }, label))))));
+        EXPORTS.map(([value, label]) => h("button", { value }, label)))),
+      mayChange() && shareCard(id)));
   view.querySelectorAll("a.cite").forEach((link) => link.setAttribute("href", path`#/jobs/${id}/report/${link.textContent ?? ""}`));
   // Back and Forward return to the text, not to the citation that its address once opened.
   if (!signal.aborted && !place().hasOpenedCitation) {

@@ -1,17 +1,20 @@
 // What the person who is signed in may do. The service enforces it; the pages only leave out what it would refuse.
 import { ApiError, get } from "./api.js";
 
-let role = "reader";
+/** @type {Pick<Reply<"Identity">, "role" | "name">} */
+const NOBODY = { role: "reader", name: null };
+let me = NOBODY;
 
 export async function readRole() {
   try {
-    ({ role } = /** @type {{role: string}} */ (await get("me")));
+    me = await get("me");
   } catch (error) {
-    // A service with no such route has no roles.
-    if (!(error instanceof ApiError && error.status === 404)) throw error;
-    role = "admin";
+    if (error instanceof ApiError && error.status === 401) me = NOBODY;
+    throw error;
   }
 }
 
-export const mayErase = () => role === "admin";
-export const mayChange = () => role === "member" || mayErase();
+export const mayErase = () => me.role === "admin";
+export const mayChange = () => me.role === "member" || mayErase();
+/** Only someone who came through the identity provider has a name. */
+export const hasSession = () => me.name != null;

@@ -86,6 +86,7 @@ pub fn standing_alone(follow_up: &str, earlier: &str) -> String {
                 PRONOUN.replace(&text, NoExpand(&name)).into_owned()
             }
             None if subject.is_empty() => text,
+            None if old_names.is_empty() => format!("{text} ({})", shorten(&subject, 300)),
             None => format!("{text} for {}", shorten(&subject, 300)),
         };
     }
@@ -130,7 +131,7 @@ mod tests {
         }
         assert_eq!(
             standing_alone("How much do they cost?", "Which lamps float?"),
-            "How much do they cost for lamps float?"
+            "How much do they cost (lamps float)?"
         );
     }
 

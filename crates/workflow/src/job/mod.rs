@@ -164,6 +164,19 @@ impl Job {
         Ok(job)
     }
 
+    /// For a job that is only read, to start another from. Each pair is an old name and its new one.
+    pub fn rename_collections(&mut self, names: &[(&str, String)]) {
+        for request in [&mut self.given, &mut self.request].map(Arc::make_mut) {
+            for name in request.sources.iter_mut().flat_map(|sources| &mut sources.collections).flatten() {
+                names
+                    .iter()
+                    .find(|(old, _)| old == name)
+                    .into_iter()
+                    .for_each(|(_, new)| name.clone_from(new));
+            }
+        }
+    }
+
     /// The job with an earlier version of its plan, to be read and never run.
     pub fn at_version(mut self, version: PlanVersion) -> Result<Self, Notice> {
         (self.plan, self.subtasks) = (version.plan, version.subtasks);

@@ -9,7 +9,7 @@ use super::{Graph, SubtaskKind, SubtaskSpec, nesting};
 use crate::limits::{Limits, MAX_LIST_ITEMS, check_label, check_length, check_list};
 use crate::plan::Strategy;
 
-const OF_A_PLANS_RUN: &str = "version mode complexity overlap warnings questions reason";
+const OF_A_PLANS_RUN: &str = "version mode complexity overlap warnings questions reason guidance";
 const OF_A_SUBTASKS_RUN: &str = "waits_for wave status iteration question answer outputs queries reason usage started_at finished_at parent is_reused";
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize, ToSchema)]

@@ -86,7 +86,7 @@ impl<'a> Writer<'a> {
             return self.draft().await;
         }
         let Some(earlier) = earlier.filter(|_| !self.is_guided) else {
-            return self.write(&self.whole(), "").await;
+            return Draft { is_new_version: earlier.is_some(), ..self.write(&self.whole(), "").await };
         };
         let context = earlier.spans_beside(self.topics.iter().flat_map(|topic| &topic.findings));
         let written = self.with_context(&context).new_version(earlier).await;
@@ -123,7 +123,9 @@ impl<'a> Writer<'a> {
         let review = async { if is_long { self.review(&draft).await } else { draft.parts.clone() } };
         let (parts, mut report) = join(review, self.check(draft.clone())).await;
         // A capable writer leaves findings out by choice. With no verdicts to be had, they stand on code's checks.
-        if self.is_guided || report.removed.iter().any(|own| own.reason.code == check::UNCHECKED) {
+        if self.is_guided && (!report.is_new_version || report.is_empty())
+            || report.removed.iter().any(|own| own.reason.code == check::UNCHECKED)
+        {
             report.restore_uncited(self.topics);
             report.drop_repeats();
         }
