@@ -459,6 +459,64 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}/pages/{page}:
+    get:
+      tags:
+      - collections
+      summary: Draw a page of an uploaded PDF, and find a passage on it
+      operationId: draw_document_page
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: page
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: document
+        in: query
+        description: The document's id.
+        required: true
+        schema:
+          type: string
+      - name: source_id
+        in: query
+        description: The `source.id` of an earlier view. 409 if the document's text is no longer that one.
+        required: false
+        schema:
+          type: string
+      - name: start
+        in: query
+        description: Where the passage to mark starts in the stored text, in code points.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: end
+        in: query
+        description: At most 100,000 after `start`.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: The page, and boxes to lay over it
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DrawnPage'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/collections/{name}/remove:
     post:
       tags:
@@ -484,6 +542,96 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Removed'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}/rename:
+    post:
+      tags:
+      - collections
+      summary: Rename a collection
+      description: Jobs keep it, and so do their reruns and follow-ups. A request that has the old name no longer finds it. 409 if the name is taken.
+      operationId: rename_collection
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/NewName'
+        required: true
+      responses:
+        '200':
+          description: The collection
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Collection'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}/view:
+    get:
+      tags:
+      - collections
+      summary: Read a document around a passage, as headings, paragraphs, lists and tables
+      operationId: view_document
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: document
+        in: query
+        description: The document's id.
+        required: true
+        schema:
+          type: string
+      - name: source_id
+        in: query
+        description: The `source.id` of an earlier view. 409 if the document's text is no longer that one.
+        required: false
+        schema:
+          type: string
+      - name: start
+        in: query
+        description: Where the passage to mark starts in the stored text, in code points.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: end
+        in: query
+        description: At most 100,000 after `start`.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: context
+        in: query
+        description: 'About how many bytes of text to give on either side of the passage: 20,000 by default, 500,000 at most.'
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: The text, with the passage marked
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SourceView'
         default:
           description: An error
           content:
@@ -1057,7 +1205,9 @@ paths:
       tags:
       - results
       summary: Read a job's report
-      description: 409 until there is one. `html` and `docx` are whole files, which hold each cited passage.
+      description: |-
+        409 until there is one. `html`, `docx` and `pdf` are whole files, which hold each cited passage. A `pdf` is refused
+        with 422 `no_font` when the report has a script for which the service has no font.
       operationId: get_report
       parameters:
       - name: id
@@ -1085,6 +1235,9 @@ paths:
               schema:
                 type: string
             application/vnd.openxmlformats-officedocument.wordprocessingml.document:
+              schema:
+                type: string
+            application/pdf:
               schema:
                 type: string
         default:
@@ -1157,6 +1310,105 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/shares:
+    get:
+      tags:
+      - shares
+      summary: List the links to a job's report that still work, oldest first
+      operationId: list_shares
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of links, without their addresses
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Share'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    post:
+      tags:
+      - shares
+      summary: Make a link to a job's report
+      description: Anyone who has it can read the report and its cited passages, with no key. 409 until there is a report.
+      operationId: create_share
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ShareRequest'
+        required: true
+      responses:
+        '201':
+          description: The link
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/NewShare'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/shares/{share_id}:
+    delete:
+      tags:
+      - shares
+      summary: Revoke a link
+      operationId: revoke_share
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: share_id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      responses:
+        '204':
+          description: It no longer works
         default:
           description: An error
           content:
@@ -1239,6 +1491,111 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/sources/{source_id}/pages/{page}:
+    get:
+      tags:
+      - results
+      summary: Draw a page of the PDF that a job read, and find a passage on it
+      description: 404 once that version of the file is no longer stored.
+      operationId: draw_source_page
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: source_id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: page
+        in: path
+        required: true
+        schema:
+          type: integer
+          format: int32
+          minimum: 0
+      - name: start
+        in: query
+        description: Where the passage to mark starts in the stored text, in code points.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: end
+        in: query
+        description: At most 100,000 after `start`.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: The page, and boxes to lay over it
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/DrawnPage'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/jobs/{id}/sources/{source_id}/view:
+    get:
+      tags:
+      - results
+      summary: Read a job's source around a passage, as headings, paragraphs, lists and tables
+      operationId: view_source
+      parameters:
+      - name: id
+        in: path
+        required: true
+        schema:
+          type: string
+          format: uuid
+      - name: source_id
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: start
+        in: query
+        description: Where the passage to mark starts in the stored text, in code points.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: end
+        in: query
+        description: At most 100,000 after `start`.
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      - name: context
+        in: query
+        description: 'About how many bytes of text to give on either side of the passage: 20,000 by default, 500,000 at most.'
+        required: false
+        schema:
+          type: integer
+          minimum: 0
+      responses:
+        '200':
+          description: The text, with the passage marked
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SourceView'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/jobs/{id}/steer:
     post:
       tags:
@@ -1311,6 +1668,25 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/me:
+    get:
+      tags:
+      - access
+      summary: Read the caller's tenant and role
+      operationId: get_me
+      responses:
+        '200':
+          description: The caller
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Identity'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/search:
     post:
       tags:
@@ -1331,6 +1707,25 @@ paths:
             application/json:
               schema:
                 $ref: '#/components/schemas/Hits'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/search-providers:
+    get:
+      tags:
+      - jobs
+      summary: Read which providers of web search a job can use
+      operationId: get_search_providers
+      responses:
+        '200':
+          description: The providers
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/SearchProviders'
         default:
           description: An error
           content:
@@ -1378,6 +1773,15 @@ paths:
                 $ref: '#/components/schemas/Problem'
 components:
   schemas:
+    AccessRole:
+      type: string
+      description: |-
+        A `reader` starts and changes nothing. A `member` researches and adds documents. An `admin` also erases and
+        manages secrets.
+      enum:
+      - reader
+      - member
+      - admin
     Approval:
       type: string
       description: Who must accept a plan before it runs.
@@ -1812,6 +2216,37 @@ components:
             type: array
             items:
               $ref: '#/components/schemas/Heading'
+    DrawnPage:
+      type: object
+      required:
+      - image
+      - width
+      - height
+      - is_incomplete
+      - placement
+      - boxes
+      properties:
+        image:
+          type: string
+          description: A `data:` URL of a PNG or a JPEG that the service drew.
+        width:
+          type: integer
+          format: int32
+          description: In pixels.
+          minimum: 0
+        height:
+          type: integer
+          format: int32
+          minimum: 0
+        is_incomplete:
+          type: boolean
+          description: Some of the page could not be drawn.
+        placement:
+          $ref: '#/components/schemas/Placement'
+        boxes:
+          type: array
+          items:
+            $ref: '#/components/schemas/Highlight'
     Embedding:
       type: object
       description: A passage with no vector yet is found by its words.
@@ -1847,6 +2282,21 @@ components:
           $ref: '#/components/schemas/Timestamp'
         data:
           type: object
+    Excerpt:
+      type: object
+      required:
+      - blocks
+      - has_more_before
+      - has_more_after
+      properties:
+        blocks:
+          type: array
+          items:
+            $ref: '#/components/schemas/TextBlock'
+        has_more_before:
+          type: boolean
+        has_more_after:
+          type: boolean
     FailedFile:
       allOf:
       - $ref: '#/components/schemas/Notice'
@@ -1961,6 +2411,27 @@ components:
       properties:
         status:
           type: string
+    Highlight:
+      type: object
+      description: In shares of the image's width and height, from its top left.
+      required:
+      - left
+      - top
+      - width
+      - height
+      properties:
+        left:
+          type: number
+          format: float
+        top:
+          type: number
+          format: float
+        width:
+          type: number
+          format: float
+        height:
+          type: number
+          format: float
     Hit:
       type: object
       description: '`text` equals the document''s `text[start:end]`, counted in Unicode code points. It lies on one page.'
@@ -2016,6 +2487,22 @@ components:
           items:
             $ref: '#/components/schemas/Hit'
           description: Best first.
+    Identity:
+      type: object
+      required:
+      - tenant
+      - role
+      - name
+      properties:
+        tenant:
+          type: string
+        role:
+          $ref: '#/components/schemas/AccessRole'
+        name:
+          type:
+          - string
+          - 'null'
+          description: That of a person who has signed in. Null with a key, and with none.
     Iteration:
       type: object
       description: One round of research, and the decision that ended it.
@@ -2321,6 +2808,26 @@ components:
       - simple
       - standard
       - complex
+    NewName:
+      type: object
+      required:
+      - name
+      properties:
+        name:
+          type: string
+          maxLength: 100
+          minLength: 1
+      additionalProperties: false
+    NewShare:
+      allOf:
+      - $ref: '#/components/schemas/Share'
+      - type: object
+        required:
+        - url
+        properties:
+          url:
+            type: string
+            description: It is not stored, so it cannot be shown again.
     NotFound:
       type: object
       required:
@@ -2370,6 +2877,16 @@ components:
           default: 0
           minimum: 0
       additionalProperties: false
+    Original:
+      type: string
+      description: |-
+        What there is of the file behind a text. Only a `pdf` has pages to draw. `gone`: the document that the job read has
+        been removed or replaced. `not_kept`: it was fetched, posted as text, or stored by a version that kept no files.
+      enum:
+      - pdf
+      - other_format
+      - not_kept
+      - gone
     Page_Collection:
       type: object
       required:
@@ -2685,6 +3202,32 @@ components:
           - string
           - 'null'
           description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Share:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - id
+            - created_at
+            - expires_at
+            properties:
+              id:
+                type: string
+                format: uuid
+              created_at:
+                $ref: '#/components/schemas/Timestamp'
+              expires_at:
+                $ref: '#/components/schemas/Timestamp'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
     Page_SourceInfo:
       type: object
       required:
@@ -2790,12 +3333,21 @@ components:
       - researching
       - writing
       - evaluating
+    Placement:
+      type: string
+      description: 'How much of the passage''s words on a page were found there. `elsewhere`: it has none on this page.'
+      enum:
+      - whole
+      - part
+      - unplaced
+      - elsewhere
     Plan:
       type: object
       required:
       - version
       - reason
       - questions
+      - guidance
       - mode
       - complexity
       - overlap
@@ -2815,6 +3367,11 @@ components:
           items:
             type: string
           description: The planner's questions to the person who approves it.
+        guidance:
+          type: array
+          items:
+            type: string
+          description: 'What people have told the job, oldest first: guidance, feedback and answers. A rerun keeps it.'
         mode:
           $ref: '#/components/schemas/Mode'
         complexity:
@@ -3132,6 +3689,7 @@ components:
       - markdown
       - html
       - docx
+      - pdf
     ReportOptions:
       type: object
       properties:
@@ -3203,6 +3761,26 @@ components:
       - critical_gaps
       - below_target
       - thin_synthesis
+    SearchProviders:
+      type: object
+      required:
+      - is_offline
+      - available
+      - defaults
+      properties:
+        is_offline:
+          type: boolean
+          description: The service refuses web sources and pages, so a job must name collections.
+        available:
+          type: array
+          items:
+            type: string
+          description: The names that `sources.web` may hold.
+        defaults:
+          type: array
+          items:
+            type: string
+          description: What a job that names no source searches.
     SearchRequest:
       type: object
       required:
@@ -3251,6 +3829,29 @@ components:
           items:
             $ref: '#/components/schemas/Point'
           description: One for each label.
+    Share:
+      type: object
+      required:
+      - id
+      - created_at
+      - expires_at
+      properties:
+        id:
+          type: string
+          format: uuid
+        created_at:
+          $ref: '#/components/schemas/Timestamp'
+        expires_at:
+          $ref: '#/components/schemas/Timestamp'
+    ShareRequest:
+      type: object
+      properties:
+        expires_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+            description: In 7 days by default, and in 366 at most.
+          - type: 'null'
+      additionalProperties: false
     Source:
       allOf:
       - $ref: '#/components/schemas/SourceInfo'
@@ -3307,6 +3908,41 @@ components:
           items:
             $ref: '#/components/schemas/Notice'
           description: What of its file was not read, or may have been misread.
+    SourceView:
+      type: object
+      required:
+      - source
+      - original
+      - pages
+      - quote
+      - excerpt
+      properties:
+        source:
+          $ref: '#/components/schemas/SourceInfo'
+        original:
+          $ref: '#/components/schemas/Original'
+        pages:
+          type: integer
+          description: 0 for a format that has none.
+          minimum: 0
+        first_page:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          description: Of the passage.
+          minimum: 0
+        last_page:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
+        quote:
+          type: string
+          description: The stored text from `start` to `end`.
+        excerpt:
+          $ref: '#/components/schemas/Excerpt'
     Sources:
       type: object
       properties:
@@ -3610,6 +4246,147 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Cell'
+    TextBlock:
+      oneOf:
+      - type: object
+        description: The blocks after it are on this page.
+        required:
+        - page
+        - kind
+        properties:
+          page:
+            type: integer
+            format: int32
+            minimum: 0
+          kind:
+            type: string
+            enum:
+            - page
+      - type: object
+        required:
+        - level
+        - text
+        - kind
+        properties:
+          level:
+            type: integer
+            format: int32
+            minimum: 0
+          text:
+            type: array
+            items:
+              $ref: '#/components/schemas/TextPiece'
+          kind:
+            type: string
+            enum:
+            - heading
+      - type: object
+        required:
+        - text
+        - kind
+        properties:
+          text:
+            type: array
+            items:
+              $ref: '#/components/schemas/TextPiece'
+          kind:
+            type: string
+            enum:
+            - paragraph
+      - type: object
+        required:
+        - text
+        - kind
+        properties:
+          text:
+            type: array
+            items:
+              $ref: '#/components/schemas/TextPiece'
+          kind:
+            type: string
+            enum:
+            - quote
+      - type: object
+        description: '`marker` is a bullet or a number, or empty when the text holds its own.'
+        required:
+        - depth
+        - marker
+        - text
+        - kind
+        properties:
+          depth:
+            type: integer
+            minimum: 0
+          marker:
+            type: string
+          text:
+            type: array
+            items:
+              $ref: '#/components/schemas/TextPiece'
+          kind:
+            type: string
+            enum:
+            - item
+      - type: object
+        required:
+        - text
+        - kind
+        properties:
+          text:
+            type: array
+            items:
+              $ref: '#/components/schemas/TextPiece'
+          kind:
+            type: string
+            enum:
+            - code
+      - type: object
+        description: '`header` is empty when there is none.'
+        required:
+        - header
+        - rows
+        - kind
+        properties:
+          header:
+            type: array
+            items:
+              type: array
+              items:
+                $ref: '#/components/schemas/TextPiece'
+          rows:
+            type: array
+            items:
+              type: array
+              items:
+                type: array
+                items:
+                  $ref: '#/components/schemas/TextPiece'
+          kind:
+            type: string
+            enum:
+            - table
+    TextPiece:
+      type: object
+      required:
+      - text
+      properties:
+        text:
+          type: string
+        is_marked:
+          type: boolean
+          description: It is part of the passage.
+        styles:
+          type: array
+          items:
+            $ref: '#/components/schemas/TextStyle'
+          description: From the outermost.
+    TextStyle:
+      type: string
+      enum:
+      - strong
+      - emphasis
+      - struck
+      - code
     Timestamp:
       type: string
       format: date-time
@@ -3746,7 +4523,7 @@ components:
     key:
       type: http
       scheme: bearer
-      description: From `inquiro keys create`. Required once any key exists.
+      description: From `inquiro keys create`. Required once any key exists, or sign-in is set up.
 security:
 - key: []
 - {}

@@ -38,6 +38,8 @@ impl Routes {
         let route = |(method, template): (String, String)| {
             let path = template
                 .replace("documents/{id}", "documents/0")
+.replace("{name}/view", "{name}/view?document=0")
+.replace("{name}/pages/{page}", "{name}/pages/1?document=0")
                 .replace("responses/{id}", &format!("responses/resp_{id}"));
             let segments = path.split('/').map(|segment| match segment {
                 "{id}" | "{other}" => id,
@@ -82,6 +84,7 @@ impl Route {
         service.key = key.clone();
         let body = match self.path.rsplit('/').next().unwrap() {
             "steer" => json!({"guidance": "x"}),
+            "rename" => json!({"name": "facts"}),
             "plan" => json!({"version": 1, "subtasks": []}),
             "remove" => json!({"ids": ["1"]}),
             "search" => json!({"query": "lamp", "collections": ["facts"]}),
