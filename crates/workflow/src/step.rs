@@ -102,6 +102,8 @@ pub enum Work {
 /// What came before a follow-up.
 #[derive(Debug, Clone, Serialize, Deserialize)]
 pub struct Conversation {
+    /// The follow-up, as it was typed.
+    pub asked: String,
     /// The oldest first.
     pub turns: Vec<Turn>,
     /// The latest turn's first.

@@ -56,6 +56,14 @@ async fn a_follow_up_reuses_what_its_thread_found_and_researches_only_what_is_ne
         seen.contains("They asked: Tell me about the tower") && seen.contains("They asked: How tall is it?")
     );
 
+    // Its plan held only the lamp, so a rerun plans anew.
+    let again = service.post(&format!("/v1/jobs/{}/rerun", text(&third["id"])), &json!({})).await.ok();
+    assert!(
+        text(&service.completed(text(&again["id"])).await["plan"]["subtasks"][0]["description"])
+            .contains("keeper")
+    );
+    service.send("DELETE", &format!("/v1/jobs/{}", text(&again["id"]))).await.ok();
+
     service.research(planned(&[("a", "home of Ilse Varn")], json!({}))).await;
     let listed = async |query: String| {
         each(&service.send("GET", &format!("/v1/jobs?{query}")).await.ok()["items"], "id")
@@ -106,6 +114,11 @@ async fn a_rewrite_is_checked_searches_nothing_and_keeps_the_gaps() {
         assert_eq!(second.pointer(part).unwrap(), first.pointer(part).unwrap());
     }
     assert!(second["coverage"].as_f64() < Some(0.7));
+
+    let unfinished =
+        lab.service.post("/v1/jobs", &planned(&things, json!({"approval": "required"}))).await.ok();
+    let refused = lab.service.wait(&lab.service.submit(after(&unfinished, "Kürzer")).await).await;
+    assert_eq!(refused["error"]["code"], "no_report");
 }
 
 #[tokio::test]
@@ -166,9 +179,15 @@ async fn what_a_model_makes_of_a_private_thread_goes_to_no_search_of_the_web() {
     let restated = lab.service.research(after(&private, "What is new?")).await;
     let rewritten = to_web(&restated, "Shorter", &only_web).await;
     let mixed = lab.service.research(planned(&[("a", "tower")], json!({"sources": both}))).await;
-    for (parent, sources) in
-        [(&private, &only_web), (&restated, &only_web), (&rewritten, &only_web), (&mixed, &both)]
-    {
+    let again = lab.service.post(&format!("/v1/jobs/{}/rerun", text(&restated["id"])), &json!({})).await.ok();
+    let again = lab.service.completed(text(&again["id"])).await;
+    for (parent, sources) in [
+        (&private, &only_web),
+        (&restated, &only_web),
+        (&rewritten, &only_web),
+        (&again, &only_web),
+        (&mixed, &both),
+    ] {
         asked.lock().unwrap().clear();
         let follow_up = to_web(parent, "Any rumours?", sources).await;
         let next = lab.service.research(after(&follow_up, "Any gossip?")).await;

@@ -143,6 +143,9 @@ async fn jobs_that_fail_or_are_cancelled_are_marked_in_the_trace_the_log_and_the
     for span in ["job", "subtask a"].map(|name| named(&spans, name)) {
         assert_eq!((span.is_error, span.attributes["error.type"].as_str()), (true, "model_rejected"));
     }
+    let direct =
+        lab.service.wait(&lab.service.submit(crate::request("What is the tower?", json!({}))).await).await;
+    named(&collector.whole_trace(&direct).await, "subtask 1");
     let id = lab.service.submit(planned(&[("a", "tower")], json!({"approval": "required"}))).await;
     let cancelled = lab.service.send("POST", &format!("/v1/jobs/{id}/cancel")).await.ok();
     let spans = collector.whole_trace(&cancelled).await;
@@ -163,10 +166,10 @@ async fn jobs_that_fail_or_are_cancelled_are_marked_in_the_trace_the_log_and_the
     }
     let metrics = lab.service.send("GET", "/metrics").await.text;
     for line in [
-        r#"inquiro_job_duration_seconds_count{status="failed"} 1"#,
+        r#"inquiro_job_duration_seconds_count{status="failed"} 2"#,
         r#"inquiro_job_duration_seconds_count{status="cancelled"} 1"#,
-        r#"inquiro_queue_wait_seconds_count{} 1"#,
-        r#"inquiro_call_duration_seconds_count{kind="collection_search"} 1"#,
+        r#"inquiro_queue_wait_seconds_count{} 2"#,
+        r#"inquiro_call_duration_seconds_count{kind="collection_search"} 2"#,
         r#"inquiro_request_duration_seconds_count{method="POST",route="/v1/jobs/{id}/cancel",status="200"} 1"#,
     ] {
         assert!(metrics.contains(line), "{line}\n{metrics}");

@@ -106,11 +106,16 @@ pub(super) fn place_of(subtask: &Subtask) -> Place {
 /// Of those that have started.
 pub(crate) fn subtask_spans(job: &Job) -> Vec<PastSpan> {
     let span = |subtask: &Subtask| {
-        let (run, name) = (&subtask.run, format!("subtask {}", subtask.spec.id));
+        // A model that has read private text may have put it in an id.
+        let is_given =
+            job.request.plan.iter().flat_map(|plan| &plan.subtasks).any(|own| own.id == subtask.spec.id);
+        let is_public = is_given || subtask.label.is_public() || !job.request.reads_private_text();
+        let id = if is_public { subtask.spec.id.clone() } else { (subtask.position + 1).to_string() };
+        let (run, name) = (&subtask.run, format!("subtask {id}"));
         let time = run.started_at?..run.finished_at.unwrap_or(job.state.updated_at);
         let reason = run.reason.as_ref().map(|reason| reason.code.clone());
         let mut attributes = vec![
-            KeyValue::new("subtask.id", subtask.spec.id.clone()),
+            KeyValue::new("subtask.id", id),
             KeyValue::new("subtask.wave", i64::from(subtask.wave)),
             KeyValue::new("subtask.status", subtask.status.to_string()),
             KeyValue::new("subtask.findings", subtask.verified_findings().count() as i64),

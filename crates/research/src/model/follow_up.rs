@@ -39,11 +39,15 @@ impl ReplySchema for FollowUpReply {
 }
 
 pub(super) async fn understand(role: &RoleContext<'_>, conversation: &Conversation) -> Option<Intent> {
-    let query = &role.job.request.query;
+    let query = &conversation.asked;
     let prompt = |room: u64| {
         let (evidence, turns) =
             (evidence(&conversation.evidence, query, room / 2), turns(&conversation.turns, room / 4));
-        format!("Evidence:\n{evidence}\n{turns}{}", role.question(room / 5))
+        format!(
+            "Evidence:\n{evidence}\n{turns}{}Question: {}",
+            role.guidance(room / 20),
+            fit_tokens(query, room / 6)
+        )
     };
     let reply: FollowUpReply = role.or_warn(role.ask(prompt).await)?;
     if reply.rewrite {

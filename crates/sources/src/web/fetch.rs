@@ -113,7 +113,7 @@ impl Fetcher {
         pause: impl Fn(Duration, String) -> F,
     ) -> Result<Page, WebError> {
         let mut url = web_url(url).ok_or_else(|| WebError::permanent("it is not an http or https URL"))?;
-        let mut time_left = self.limits.time;
+        let (mut time_left, mut booked) = (self.limits.time, None);
         for _ in 0..=self.limits.redirects {
             if !filter.admits(url.as_str(), None) {
                 return Err(WebError::permanent(format!(
@@ -121,10 +121,12 @@ impl Fetcher {
                     url.host_str().unwrap_or_default()
                 )));
             }
-            self.check_address(&url).await.map_err(WebError::permanent)?;
+            self.within(time_left, async { self.check_address(&url).await.map_err(WebError::permanent) })
+                .await?;
             let site = self.site(&url);
             let delay = self.check_robots(&site, &url).await?;
-            if !delay.is_zero() {
+            // A redirect within a site is part of the same turn.
+            if !delay.is_zero() && booked.replace(url.origin()) != Some(url.origin()) {
                 let host = url.host_str().unwrap_or_default();
                 let why =
                     format!("the robots.txt of {host} asks for {} s between pages", delay.as_secs_f32());

@@ -11,12 +11,13 @@ const MAX_SUBJECT_WORDS: usize = 8;
 
 static REWRITE: LazyLock<Regex> = LazyLock::new(|| {
     let report = "(?:it|this|that|the (?:report|answer|text|above))";
+    let form = r"(?:\W*$|\ (?:in|into|to|as|for|a|an|much|more|less|even|down|under|so|please|short\w*|long\w*|simpl\w*|brief\w*|clear\w*|concise)\b)";
     let languages =
         "english|german|french|spanish|italian|dutch|portuguese|russian|chinese|japanese|korean|arabic";
     pattern(&format!(
         r"(?ix)^(?:(?:please|now|and|can\ you|could\ you),?\ )*(?:
-            (?:make|put|turn|keep|cut|write|say|show|format|summari[sz]e)\ {report}\b
-            |(?:rewrite|rephrase|reword|shorten|lengthen|condense|simplify|translate|tabulate)(?:\ {report}\b|\ (?:in|into|to|as|for)\b|\W*$)
+            (?:make|put|turn|keep|cut|write|say|show|format|summari[sz]e)\ {report}{form}
+            |(?:rewrite|rephrase|reword|shorten|lengthen|condense|simplify|translate|tabulate)(?:\ {report}{form}|\ (?:in|into|to|as|for)\b|\W*$)
             |(?:(?:a\ bit|much|even)\ )?(?:shorter|longer|simpler|briefer|more\ concise|tl;?dr)(?:,?\ please)?\W*$
             |(?:as|in)\ (?:an?\ (?:table|list|email|memo)|bullet(?:s|\ points)|(?:\w+\ ){{1,2}}(?:words|sentences?|paragraphs?)|{languages})(?:,?\ please)?\W*$)",
         report = report.replace(' ', r"\ ")
@@ -48,6 +49,11 @@ fn content_words(text: &str) -> Vec<&str> {
     words.filter(|word| word.chars().count() > 1 && !is_stop_word(&word.to_lowercase())).collect()
 }
 
+fn replace_word(text: &str, old: &str, new: &str) -> String {
+    let word = Regex::new(&format!(r"\b{{start-half}}{}\b{{end-half}}", regex::escape(old)));
+    word.map_or(text.into(), |word| word.replace_all(text, NoExpand(new)).into_owned())
+}
+
 fn subjects(question: &Question) -> Vec<&str> {
     let keys = question.identifiers.iter().filter(|own| own.is_key).map(|own| own.written.as_str());
     question.names.iter().map(|name| name.written.as_str()).chain(keys).collect()
@@ -55,10 +61,10 @@ fn subjects(question: &Question) -> Vec<&str> {
 
 /// The follow-up as a question that stands alone. It takes the names and the period of `earlier`, unless it has its own.
 pub fn standing_alone(follow_up: &str, earlier: &str) -> String {
-    let asked = one_line(follow_up);
-    let asked = OPENER.replace(&asked, "");
+    let whole = one_line(follow_up);
+    let asked = OPENER.replace(&whole, "");
     // A capital at the very start would mark no name.
-    let is_fragment = asked.len() < follow_up.trim().len() || !asked.trim_end_matches('?').contains(' ');
+    let is_fragment = asked.len() < whole.len() || !asked.trim_end_matches('?').contains(' ');
     let own = Question::read(&if is_fragment { format!("of {asked}") } else { asked.to_string() });
     let old = Question::read(earlier);
     let (own_names, old_names) = (subjects(&own), subjects(&old));
@@ -70,7 +76,7 @@ pub fn standing_alone(follow_up: &str, earlier: &str) -> String {
     text.truncate(text.trim_end_matches(['?', '.', ' ']).len());
     if has_only_a_subject {
         text = match (own_names.first(), old_names.first()) {
-            (Some(new), Some(name)) => text.replace(name, new),
+            (Some(new), Some(name)) => replace_word(&text, name, new),
             (Some(new), None) => format!("{text} for {new}"),
             (None, _) => text,
         };
@@ -130,6 +136,10 @@ mod tests {
             assert_eq!(standing_alone(follow_up, earlier), whole);
         }
         assert_eq!(
+            standing_alone("And Peru?", "What is India's share of Indian trade?"),
+            "What is Peru's share of Indian trade?"
+        );
+        assert_eq!(
             standing_alone("How much do they cost?", "Which lamps float?"),
             "How much do they cost (lamps float)?"
         );
@@ -149,6 +159,7 @@ mod tests {
         }
         for text in [
             "Is the ferry shorter?",
+            "Summarize this year's results",
             "In Germany?",
             "Shorter ferries: who builds them?",
             "Translate Ltd's revenue?",

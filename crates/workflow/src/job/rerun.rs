@@ -74,7 +74,7 @@ impl Job {
         let own = self.subtasks.iter().filter(|subtask| subtask.is_planned() && !self.is_challenge(subtask));
         let own = PlanInput { subtasks: own.map(|subtask| subtask.spec.clone()).collect() };
         let edited = rerun.plan.as_ref().map(|plan| self.following_edits(plan));
-        let plan = edited.or(Some(own).filter(|plan| !plan.subtasks.is_empty()));
+        let plan = edited.or(Some(own).filter(|plan| !plan.subtasks.is_empty() && !self.has_partial_plan()));
         let strategy = match self.request.strategy {
             same if plan.is_none() || same == Strategy::Sequential => same,
             _ => Strategy::Auto,
@@ -84,6 +84,7 @@ impl Job {
             plan,
             batch: None,
             parent: None,
+            query: self.own_words().into(),
             budget: rerun.budget.or(self.request.budget),
             ..(*self.request).clone()
         };

@@ -7,7 +7,7 @@ use inquiro_text::{shorten, unique_name};
 
 use super::approval::needs_more;
 use super::state::Obstacle;
-use super::{Job, PlanInfo, Stage, Status, Subtask, SubtaskStatus};
+use super::{Job, PlanInfo, ReadingKind, Stage, Status, Subtask, SubtaskStatus};
 use crate::depth::Depth;
 use crate::plan::{PlanInput, Strategy, SubtaskSpec, edit, nesting};
 use crate::step::{Planning, Proposal, Step};
@@ -157,6 +157,13 @@ impl Job {
     pub(super) fn edit(&mut self, version: Option<u32>, plan: PlanInput) -> Result<(), Notice> {
         self.require_status(&[Status::AwaitingApproval, Status::Paused], "edited")?;
         self.require_version(version)?;
+        if self.reading() == Some(ReadingKind::Rewrite) {
+            return Err(Notice::of(
+                Code::WrongStatus,
+                "a rewrite does no research, so its plan cannot be edited",
+            ));
+        }
+        self.read_by_rule();
         let specs = self.following_edits(&plan).specs();
         let mut started =
             self.subtasks.iter().filter(|subtask| !subtask.is_unstarted() && subtask.is_planned());

@@ -12,7 +12,7 @@ use super::{BUILTIN, Inheritance, Job, PlanInfo, Run, Stage, Status, Subtask, Su
 use crate::Timestamp;
 use crate::coverage::Iteration;
 use crate::plan::{self, Strategy, SubtaskSpec};
-use crate::request::{Approval, JobRequest};
+use crate::request::{Approval, JobRequest, Sources};
 use crate::step::{Conversation, Intent, Proposal, Step, Turn, Work};
 
 /// How far back a follow-up sees.
@@ -34,6 +34,8 @@ pub struct Thread {
 #[derive(Debug, Clone, Serialize, Deserialize)]
 struct Basis {
     request: Arc<JobRequest>,
+    /// The one that it was sent with, which a follow-up inherits.
+    given_language: Option<String>,
     plan: PlanInfo,
     subtasks: Vec<Subtask>,
     iterations: Vec<Iteration>,
@@ -49,11 +51,15 @@ pub struct Reading {
     /// It stands alone, and takes the place of the one that was sent.
     pub request: Arc<JobRequest>,
     pub kind: ReadingKind,
+    /// The question as the rule makes it, from the person's words alone. A model's wording may hold private text.
+    pub own_words: String,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "snake_case")]
 pub enum ReadingKind {
+    /// A model is still to read it.
+    Unread,
     Rewrite,
     /// The thread's evidence answers it.
     Answered,
@@ -74,8 +80,9 @@ impl Thread {
             is_rewrite: job.reading() == Some(ReadingKind::Rewrite),
             is_private: job.request.reads_private_text(),
         };
+        let places = |request: &JobRequest| Sources { share_with_web: false, ..request.sources().clone() };
         let mut evidence: Vec<Finding> = Vec::new();
-        for job in earlier.iter().filter(|job| job.request.sources() == request.sources()) {
+        for job in earlier.iter().filter(|job| places(&job.request) == places(request)) {
             // A long report also cites the text around its findings.
             let quoted = |span: &Span| Finding {
                 claim: span.as_read(),
@@ -92,6 +99,7 @@ impl Thread {
         }
         let basis = earlier.first().filter(|job| job.state.status == Status::Completed).map(|job| Basis {
             request: job.request.clone(),
+            given_language: job.given.language.clone(),
             plan: job.plan.clone(),
             subtasks: job.subtasks.clone(),
             iterations: job.iterations.clone(),
@@ -101,7 +109,11 @@ impl Thread {
             stop_reason: job.state.stop_reason,
         });
         Self {
-            conversation: Conversation { turns: earlier.iter().rev().map(turn).collect(), evidence },
+            conversation: Conversation {
+                asked: request.query.clone(),
+                turns: earlier.iter().rev().map(turn).collect(),
+                evidence,
+            },
             basis,
         }
     }
@@ -160,8 +172,15 @@ impl Job {
             || request.output_schema.is_some()
             || request.strategy == Strategy::Incremental;
         let mut job = Self::created(request, analyst, now);
+        job.request = Arc::new(thread.by_rule(&job.given));
+        job.plan.reading = Some(Reading {
+            request: job.request.clone(),
+            kind: ReadingKind::Unread,
+            own_words: job.request.query.clone(),
+        });
+        job.changes.plan = true;
         if analyst == BUILTIN || has_own_plan {
-            job.take_as(thread.by_rule(&job.given), ReadingKind::Open);
+            job.read_by_rule();
             job.adopt_given_plan()?;
         } else {
             job.inheritance = Inheritance::Thread(Box::new(thread));
@@ -175,14 +194,34 @@ impl Job {
 
     fn take_as(&mut self, request: JobRequest, kind: ReadingKind) {
         self.request = Arc::new(request);
-        self.plan.reading = Some(Reading { request: self.request.clone(), kind });
+        if let Some(reading) = &mut self.plan.reading {
+            (reading.request, reading.kind) = (self.request.clone(), kind);
+        }
         self.changes.plan = true;
+    }
+
+    /// For a follow-up that gets its plan from elsewhere than a model's reading.
+    pub(super) fn read_by_rule(&mut self) {
+        if self.reading() == Some(ReadingKind::Unread) {
+            self.take_as((*self.request).clone(), ReadingKind::Open);
+        }
+    }
+
+    /// The question for a job whose words will count as the person's own.
+    pub(super) fn own_words(&self) -> &str {
+        let reading = self.plan.reading.as_ref().filter(|_| self.request.reads_private_text());
+        reading.map_or(&self.request.query, |reading| &reading.own_words)
+    }
+
+    /// Its plan is only what its thread had left open.
+    pub(super) fn has_partial_plan(&self) -> bool {
+        self.subtasks.iter().any(|own| own.spec.id.starts_with(EARLIER) && own.spec.is_added_by_job())
     }
 
     /// The first step of a follow-up that is still to be understood.
     pub(super) fn unread_thread(&self) -> Option<&Thread> {
         let Inheritance::Thread(thread) = &self.inheritance else { return None };
-        self.plan.reading.is_none().then_some(thread)
+        (self.reading() == Some(ReadingKind::Unread)).then_some(thread)
     }
 
     pub(super) fn conversation(&self) -> Option<Work> {
@@ -191,17 +230,24 @@ impl Job {
 
     /// Nothing has been researched for it, so it is written in one go.
     pub(super) fn is_written_from_thread(&self) -> bool {
-        self.reading().is_some_and(|kind| kind != ReadingKind::Open)
+        self.reading().is_some_and(|kind| matches!(kind, ReadingKind::Rewrite | ReadingKind::Answered))
             && self.subtasks.iter().all(|own| own.run.is_reused)
     }
 
     pub(super) fn understand(&mut self, intent: Option<Intent>) -> Result<Vec<Step>, Notice> {
         let unasked = || Notice::new("internal_error", "the job has no follow-up to understand");
         let thread = self.unread_thread().ok_or_else(unasked)?.clone();
-        let mut request = thread.by_rule(&self.given);
+        let mut request = (*self.request).clone();
+        let plain_rewrite = Intent::Rewrite { words: None, language: None, wants_table: false };
+        let intent = intent.or(asks_for_rewrite(&self.given.query).then_some(plain_rewrite));
         let (evidence, mut new) = match (intent, thread.basis) {
             (Some(Intent::Rewrite { words, language, wants_table }), Some(basis)) => {
                 return self.rewrite(basis, words, language, wants_table);
+            }
+            (Some(Intent::Rewrite { .. }), None) => {
+                return Ok(
+                    self.fail(Notice::new("no_report", "the job that it follows has no report to rewrite"))
+                );
             }
             // The model has read private text, so none of its words may become a search of the web.
             (Some(Intent::Question { evidence, subtasks, .. }), _) if request.guards_private_text() => {
@@ -259,21 +305,34 @@ impl Job {
         wants_table: bool,
     ) -> Result<Vec<Step>, Notice> {
         let (given, old) = (self.given.clone(), &basis.request);
+        // Who asks for less is not short-changed by less still.
+        let ceiling = words.filter(|words| (*words as usize) < basis.draft.words());
+        let at_most = ceiling.map(|words| format!("Write at most {words} words."));
         let wishes = [
             given.report.instructions.as_deref(),
             Some(&given.query),
+            at_most.as_deref(),
             wants_table.then_some("Give it as a table."),
         ];
         let report = ReportOptions {
-            words: given.report.words.or(words).or(old.report.words),
+            words: given.report.words.or(words.filter(|_| ceiling.is_none())),
             outline: given.report.outline.clone(),
             instructions: Some(Vec::from_iter(wishes.into_iter().flatten()).join("\n")),
         };
         let request = JobRequest {
             // What the question said of its length holds no longer.
-            query: if report.words.is_some() { old.report_spec().matter } else { old.query.clone() },
+            query: if report.words.or(words).is_some() {
+                old.report_spec().matter
+            } else {
+                old.query.clone()
+            },
             report,
-            language: language.or(old.language.clone()),
+            language: given
+                .language
+                .clone()
+                .filter(|_| given.language != basis.given_language)
+                .or(language)
+                .or(old.language.clone()),
             approval: Approval::None,
             budget: given.budget,
             webhook_url: given.webhook_url.clone(),
@@ -282,10 +341,13 @@ impl Job {
             parent: given.parent,
             ..(**old).clone()
         };
+        let own_words = basis.plan.reading.as_ref().map_or(&old.query, |reading| &reading.own_words).clone();
+        let reading = Some(Reading { request: old.clone(), kind: ReadingKind::Rewrite, own_words });
         let guidance = std::mem::take(&mut self.plan.guidance);
         self.plan = PlanInfo {
             version: 0,
             guidance,
+            reading,
             is_unapproved: false,
             obstacle: None,
             follow_up: None,

@@ -111,8 +111,8 @@ impl JobRequest {
     pub fn inheriting(self, parent: &Self) -> Self {
         let sources = match self.sources {
             Some(own) if own.names_any() => Some(own),
-            Some(own) if own != Sources::default() => Some(own.within(parent.sources())),
-            _ => parent.sources.clone(),
+            None if parent.sources.is_none() => None,
+            own => Some(own.unwrap_or_default().within(parent.sources())),
         };
         Self {
             sources,

@@ -64,7 +64,7 @@ impl Sources {
         !(self.collections().is_empty() && self.web().is_empty() && self.urls().is_empty())
     }
 
-    /// The lists of `parent`, with its filters where these set none.
+    /// The lists of `parent`, with its filters where these set none. Leave to search the web is given each time.
     pub(super) fn within(self, parent: &Self) -> Self {
         let parent = parent.clone();
         let either = |own: Vec<String>, other| if own.is_empty() { other } else { own };
@@ -74,7 +74,7 @@ impl Sources {
             include_domains: either(self.include_domains, parent.include_domains),
             exclude_domains: either(self.exclude_domains, parent.exclude_domains),
             published_after: self.published_after.or(parent.published_after),
-            share_with_web: self.share_with_web || parent.share_with_web,
+            share_with_web: self.share_with_web,
             ..parent
         }
     }

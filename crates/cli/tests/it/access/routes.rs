@@ -38,8 +38,8 @@ impl Routes {
         let route = |(method, template): (String, String)| {
             let path = template
                 .replace("documents/{id}", "documents/0")
-.replace("{name}/view", "{name}/view?document=0")
-.replace("{name}/pages/{page}", "{name}/pages/1?document=0")
+                .replace("{name}/view", "{name}/view?document=0")
+                .replace("{name}/pages/{page}", "{name}/pages/1?document=0")
                 .replace("responses/{id}", &format!("responses/resp_{id}"));
             let segments = path.split('/').map(|segment| match segment {
                 "{id}" | "{other}" => id,

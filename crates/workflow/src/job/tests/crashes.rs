@@ -49,7 +49,7 @@ fn outcome(work: Work, rng: &mut Rng) -> Outcome {
 fn answer(job: &Job, rng: &mut Rng) -> Event {
     match (job.state.status, rng.u8(..6)) {
         (Status::Queued, _) => claimed(),
-        (_, 0) if !job.subtasks.is_empty() => {
+        (_, 0) if job.reading() != Some(ReadingKind::Rewrite) => {
             let own = job
                 .subtasks
                 .iter()
