@@ -1,4 +1,4 @@
-"""Asks two threads about one company's earnings release, and prints what each turn cost. Usage: threads.py URL COLLECTION
+"""Asks two threads about an earnings release, and prints what each turn cost. Usage: threads.py URL COLLECTION
 
 The collection must hold Ulta Beauty's release for the fourth quarter of fiscal 2022, beside other companies' filings.
 """
