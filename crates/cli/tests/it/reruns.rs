@@ -208,3 +208,32 @@ async fn a_sub_goals_plan_follows_its_edited_question() {
     let markdown = rerun(&service, &job, json!({"plan": plan})).await["report"]["markdown"].take();
     assert!(text(&markdown).contains("99 metres") && !text(&markdown).contains("80 metres"), "{markdown}");
 }
+
+#[tokio::test]
+async fn replaced_documents_that_a_job_still_holds_do_not_weigh_in_a_search() {
+    let site = Site::new(BINARY).await;
+    let service = site.serve().await;
+    for name in ["facts", "fresh"] {
+        service.collect(name, &["The lamp is electric."]).await;
+    }
+    for tower in TOWERS {
+        put(&service, tower, &format!("Hazel is older than {tower}, and Hazel is far from the harbour."))
+            .await;
+    }
+    service.submit(request("What is the height of Hazel?", json!({"approval": "required"}))).await;
+    let now =
+        ["The height of Alder is 32 metres.", "Birch is red.", "It fell.", "The twin of Rowan is Hazel."];
+    for (id, text) in TOWERS.into_iter().zip(now) {
+        put(&service, id, text).await;
+        service
+            .post("/v1/collections/fresh/documents", &json!({"id": id, "title": "Notes", "text": text}))
+            .await
+            .ok();
+    }
+    let scores = async |name: &str| {
+        let search = json!({"query": "height harbour hazel", "collections": [name]});
+        each(&service.post("/v1/search", &search).await.ok()["items"], "score")
+    };
+    let (kept, fresh) = (scores("facts").await, scores("fresh").await);
+    assert_eq!((kept.as_array().unwrap().len(), &kept), (2, &fresh));
+}

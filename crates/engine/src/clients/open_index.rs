@@ -7,7 +7,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use futures::{StreamExt, TryStreamExt, stream};
 use inquiro_encoders::Embedder;
 use inquiro_evidence::Notice;
-use inquiro_sources::index::{Catalog, Search, Snapshot, Vectors};
+use inquiro_sources::index::{Catalog, IndexError, Search, Snapshot, Vectors};
 use inquiro_sources::listing::Listing;
 use inquiro_sources::query::Query;
 use inquiro_sources::web::Filter;
@@ -62,23 +62,32 @@ impl OpenIndex {
         (version, sources): (i64, &Sources),
         query: &Query,
         meaning: Option<&[f32]>,
-        run: fn(&Search) -> T,
-    ) -> T {
+        run: fn(&Search) -> Result<T, IndexError>,
+    ) -> Result<T, IndexError> {
         let is_in_scope = in_scope(version, sources);
         let is_visible = |entry: &CatalogEntry| {
             is_in_scope(entry) && (query.within.is_empty() || query.within.contains(&entry.source.hash))
         };
-        let mut hidden: HashSet<u64> =
-            self.entries.iter().filter(|(_, entry)| !is_visible(entry)).map(|(key, _)| *key).collect();
-        if !hidden.is_empty() {
-            // A document that was removed and then put back has two entries under one key.
-            for (key, _) in self.entries.iter().filter(|(_, entry)| is_visible(entry)) {
-                hidden.remove(key);
-            }
-        }
+        let hidden = self.keys_without(is_visible);
+        let absent = self.keys_without(|entry| exists_at(version, entry));
+        let current =
+            (!absent.is_empty()).then(|| self.snapshot.not_counting(absent.into_iter())).transpose()?;
+        let snapshot = current.as_ref().unwrap_or(&self.snapshot);
         let (vectors, is_visible) =
             (meaning.map(|asked| (&*self.vectors, asked)), &|key| !hidden.contains(&key));
-        run(&Search { snapshot: &self.snapshot, catalog: &self.catalog, query, is_visible, vectors })
+        run(&Search { snapshot, catalog: &self.catalog, query, is_visible, vectors })
+    }
+
+    /// The documents that have no such entry. One that was removed and then put back has two entries under one key.
+    fn keys_without(&self, is_wanted: impl Fn(&CatalogEntry) -> bool) -> HashSet<u64> {
+        let mut keys: HashSet<u64> =
+            self.entries.iter().filter(|(_, entry)| !is_wanted(entry)).map(|(key, _)| *key).collect();
+        if !keys.is_empty() {
+            for (key, _) in self.entries.iter().filter(|(_, entry)| is_wanted(entry)) {
+                keys.remove(key);
+            }
+        }
+        keys
     }
 
     pub fn list(&self, (version, sources): (i64, &Sources), words: &str, limit: usize) -> Listing {
@@ -168,12 +177,16 @@ impl OpenIndex {
     }
 }
 
+fn exists_at(version: i64, entry: &CatalogEntry) -> bool {
+    (entry.added..entry.removed.unwrap_or(i64::MAX)).contains(&version)
+}
+
 /// Whether a document is in `sources` at that version.
 fn in_scope(version: i64, sources: &Sources) -> impl Fn(&CatalogEntry) -> bool {
     let ids: Option<HashSet<&String>> = sources.documents.as_ref().map(|ids| ids.iter().collect());
     move |entry| {
         let mut own_ids = entry.source.document_id.iter().chain(&entry.part_of);
-        (entry.added..entry.removed.unwrap_or(i64::MAX)).contains(&version)
+        exists_at(version, entry)
             && Filter(Some(sources)).admits_date(entry.source.published)
             && ids.as_ref().is_none_or(|ids| own_ids.any(|id| ids.contains(id)))
             && sources.conditions.admits(&entry.metadata)

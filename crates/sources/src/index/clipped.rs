@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use inquiro_text::{fold, terms};
 use tantivy::Term;
-use tantivy::query::RegexPhraseQuery;
+use tantivy::query::{Bm25StatisticsProvider, RegexPhraseQuery};
 
 use super::layout::IndexError;
 use super::snapshot::Snapshot;
@@ -21,7 +21,7 @@ pub(super) fn spelled_out(snapshot: &Snapshot, text: &str) -> Result<String, Ind
     for word in text.split(|c: char| !c.is_alphanumeric()).filter(|word| LETTERS.contains(&word.len())) {
         let is_plain = word.bytes().all(|byte| byte.is_ascii_alphabetic());
         let Some(term) = terms(word).pop().filter(|_| is_plain && tried < MAX_WORDS) else { continue };
-        if snapshot.searcher.doc_freq(&Term::from_field_text(snapshot.layout.body, &term))? <= RARE {
+        if snapshot.doc_freq(&Term::from_field_text(snapshot.layout.body, &term))? <= RARE {
             tried += 1;
             if let Some(words) = commonest_pair(snapshot, &fold(word))? {
                 spelled = spelled.replacen(word, &format!("{word} ({words})"), 1);

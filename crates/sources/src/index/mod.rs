@@ -7,6 +7,7 @@ mod layout;
 mod search;
 mod selection;
 mod snapshot;
+mod statistics;
 mod update;
 mod vectors;
 

@@ -8,9 +8,9 @@ use inquiro_evidence::Source;
 use inquiro_text::{Language, terms_in};
 use serde::de::DeserializeOwned;
 use tantivy::collector::DocSetCollector;
-use tantivy::query::{BooleanQuery, EnableScoring, PhraseQuery, Query, TermQuery};
+use tantivy::query::{Bm25StatisticsProvider, BooleanQuery, EnableScoring, PhraseQuery, Query, TermQuery};
 use tantivy::schema::{Field, IndexRecordOption, Value};
-use tantivy::{DocAddress, Searcher, TantivyDocument, Term};
+use tantivy::{DocAddress, DocId, Searcher, TantivyDocument, Term};
 
 use super::integrity::Verified;
 use super::layout::{Facts, IndexError, Layout, key_within};
@@ -25,6 +25,8 @@ pub struct Snapshot {
     pub(super) verified: Verified,
     pub(super) facts: Arc<BTreeMap<u64, Facts>>,
     pub(super) languages: BTreeSet<Language>,
+    /// For each segment, the passages that the statistics leave out, in order.
+    pub(super) uncounted: Vec<Vec<DocId>>,
 }
 
 /// The terms side by side. None if there are none.
@@ -86,7 +88,7 @@ impl Snapshot {
         query: &dyn Query,
         visit: &mut dyn FnMut(u64, DocAddress, f32),
     ) -> tantivy::Result<()> {
-        let weight = query.weight(EnableScoring::enabled_from_searcher(&self.searcher))?;
+        let weight = query.weight(EnableScoring::enabled_from_statistics_provider(self, &self.searcher))?;
         for (number, segment) in (0..).zip(self.searcher.segment_readers()) {
             let keys = segment.fast_fields().u64("key")?.first_or_default_col(0);
             weight.for_each(segment, &mut |entry, score| {
@@ -113,9 +115,9 @@ impl Snapshot {
     }
 
     pub(super) fn stats(&self, terms: BTreeSet<String>) -> tantivy::Result<TermStats> {
-        let mut stats = TermStats { passages: self.searcher.num_docs(), ..TermStats::default() };
+        let mut stats = TermStats { passages: self.total_num_docs()?, ..TermStats::default() };
         for term in terms {
-            let count = |field| self.searcher.doc_freq(&Term::from_field_text(field, &term));
+            let count = |field| self.doc_freq(&Term::from_field_text(field, &term));
             let containing = count(self.layout.body)?.max(count(self.layout.title)?);
             stats.containing.extend((containing > 0).then_some((term, containing)));
         }

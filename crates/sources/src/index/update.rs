@@ -133,7 +133,14 @@ impl Update {
         let verified = self.verified.check(&self.index, &self.files).ok_or(IndexError::Checksum)?;
         let (languages, facts) =
             (self.keys.values().map(|facts| facts.language).collect(), Arc::new(self.keys));
-        Ok(Snapshot { searcher: searcher(&self.index)?, layout: self.layout, verified, languages, facts })
+        Ok(Snapshot {
+            searcher: searcher(&self.index)?,
+            layout: self.layout,
+            verified,
+            languages,
+            facts,
+            uncounted: vec![],
+        })
     }
 
     /// A deleted document stays in its segment's files until that segment is written again.
