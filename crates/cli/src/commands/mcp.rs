@@ -44,7 +44,9 @@ fn rest(client: Client<'static>, sightings: UnboundedSender<(Uuid, bool)>) -> Re
             if let ["jobs", id] = segments[..] {
                 let _ = id.parse().map(|job| sightings.send((job, false)));
             }
-            let request = client.request(method, &segments).query(&Vec::from_iter(query.split_once('=')));
+            let request = client
+                .request(method, &segments)
+                .query(&Vec::from_iter(url::form_urlencoded::parse(query.as_bytes())));
             let request = body.iter().fold(request, |request, body| request.json(body));
             let reply = client.json(request).await.map_err(|error| error_chain(&*error))?;
             if let (Ok(job), Some(end)) = (field(&reply, "id").parse(), reply.get("finished_at")) {
