@@ -65,8 +65,9 @@ def test_models_are_the_web_and_each_collection_and_a_failure_is_told(service, c
     assert client.models.retrieve(MODEL).id == MODEL
     messages = [{"role": "user", "content": "What is the tower?"}]
     for model in ["inquiro/fact", "gpt"]:
-        with pytest.raises(openai.NotFoundError, match="model_not_found"):
+        with pytest.raises(openai.NotFoundError, match=f"no model `{model}`") as refusal:
             client.chat.completions.create(model=model, messages=messages)
+        assert refusal.value.code == "model_not_found"
     # The stand-in for Wikipedia answers 404 to everything.
     with pytest.raises(openai.APIError, match=r"research failed.*404"):
         list(client.chat.completions.create(model="inquiro", messages=messages, stream=True))

@@ -10,6 +10,7 @@ from types import SimpleNamespace
 
 import pytest
 from harness import ROOT, Mock, eventually
+from stub import careful
 
 DESCRIPTIONS = {"today": ROOT / "openapi.yaml", "release_1": ROOT / "tests/openapi-release-1.yaml"}
 TOWER = {"id": "tower", "description": "What is the tower?"}
@@ -141,6 +142,8 @@ def test_it_pauses_steers_finishes_and_cancels_jobs_and_batches(api, models, sit
         "type": "object",
         "properties": {"keeper": {"type": "string", "description": "What is the keeper of Skarn?"}},
     }
+    # A field's question ends with its row's query.
+    site.model.replies["research"] = lambda asked, lines: careful("research", asked.removesuffix(" (Skarn)"), lines)
     for row in "ab":
         api.submit("Skarn", batch="towers", metadata={"row": row}, output_schema=schema)
     assert api.cancel_batch("towers").counts["cancelled"] == 2

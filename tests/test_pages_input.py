@@ -107,10 +107,11 @@ def test_the_timeline_keeps_its_scroll_as_it_is_drawn_again(shared, page):
     plan = planned(**{f"s{number}": "tower" for number in range(24)}, last="moat")
     page.goto(f"{shared.url}/#/jobs/{shared.submit(plan=plan, depth='quick')}")
     expect(page.locator(".run.done")).to_have_count(24)
-    page.locator(".timeline").evaluate("box => { box.scrollTop = 120 }")
+    # Not by a locator: the box could be replaced between its finding and its use.
+    page.evaluate("document.querySelector('.timeline').scrollTop = 120")
     shared.model.held.clear()
     expect(page.get_by_role("link", name="Read the report")).to_be_visible()
-    assert page.locator(".timeline").evaluate("box => box.scrollTop") == 120
+    assert page.evaluate("document.querySelector('.timeline').scrollTop") == 120
 
 
 def test_the_form_shows_and_mends_what_ties_subtasks_together(shared, page):

@@ -3,8 +3,7 @@
 from playwright.sync_api import expect
 
 
-def show_card(page, service, job):
-    """The card alone, so that these tests hold wherever the report's page puts it."""
+def open_report(page, service, job):
     page.goto(f"{service.url}/#/jobs")
     page.get_by_label("Key").fill(service.key)
     page.keyboard.press("Enter")
@@ -17,7 +16,7 @@ def test_a_link_is_made_copied_opened_with_no_key_or_script_and_revoked(service,
     service.require_key()
     page.context.grant_permissions(["clipboard-read", "clipboard-write"])
     page.set_viewport_size({"width": 360, "height": 700})
-    show_card(page, service, job)
+    open_report(page, service, job)
     expect(page.get_by_text("No link leads to this report")).to_be_visible()
     page.get_by_label("Expires in").select_option("30")
     page.get_by_role("button", name="Make a link").click()
@@ -43,10 +42,9 @@ def test_a_link_is_made_copied_opened_with_no_key_or_script_and_revoked(service,
     expect(visitor.get_by_role("heading")).to_have_text("This link does not work")
 
 
-def test_a_reader_sees_the_links_and_can_change_none(service, page):
+def test_a_reader_is_not_offered_links(service, page):
     job = service.research()
-    service.call(f"jobs/{job}/shares", {})
     service.key = service.run("keys", "create", "--tenant", "default", "--role", "reader").decode().strip()
-    show_card(page, service, job)
-    expect(page.get_by_role("listitem")).to_contain_text("Until")
-    expect(page.locator("main").get_by_role("button")).to_have_count(0)
+    open_report(page, service, job)
+    expect(page.locator("#cite-1")).to_be_visible()
+    expect(page.get_by_role("heading", name="Share")).to_have_count(0)

@@ -1,5 +1,5 @@
 // Links that show a report to people who have no key.
-import { all, get, path, request, send } from "./api.js";
+import { all, path, request, send } from "./api.js";
 import { focusKey, h, show } from "./dom.js";
 import { card, failure, field, form, list } from "./parts.js";
 import { counted, moment } from "./words.js";
@@ -29,11 +29,11 @@ function copyable(url) {
   ];
 }
 
-/** A reader sees the links, and can neither make nor revoke one. @param {string} jobId */
+/** @param {string} jobId */
 export function shareCard(jobId) {
   const route = path`jobs/${jobId}/shares`;
-  const [maker, made, links] = [h("div"), h("div"), h("div")];
-  let [mayChange, madeId] = [false, ""];
+  const [made, links] = [h("div"), h("div")];
+  let madeId = "";
 
   const revoke = async (/** @type {string} */ id) => {
     // One that has expired or been revoked meanwhile is gone all the same.
@@ -47,7 +47,7 @@ export function shareCard(jobId) {
       h("div", {}, `Until ${moment(expires_at)}`),
       h("div", { class: "buttons" },
         h("small", {}, `Made ${moment(created_at)}`),
-        mayChange && h("button", { class: "link" }, "Revoke")));
+        h("button", { class: "link" }, "Revoke")));
   const refresh = async () => {
     /** @type {Schemas["Share"][]} */
     const shares = await all(route);
@@ -61,16 +61,10 @@ export function shareCard(jobId) {
     focusKey(made, "new-link");
     await refresh();
   };
-  const start = async () => {
-    /** @type {Schemas["Identity"]} */
-    const { role } = await get("me");
-    mayChange = role !== "reader";
-    const options = DAYS.map((days) => h("option", { value: days, selected: days === USUAL_DAYS }, counted(days, "day")));
-    show(maker, mayChange && form({}, create,
-      field("Expires in", h("select", { name: "days" }, options), "Anyone with the link can read the report and its cited passages."),
-      h("p", {}, h("button", { "data-key": "make-link" }, "Make a link"))));
-    await refresh();
-  };
-  start().catch((error) => show(links, failure(error)));
+  const options = DAYS.map((days) => h("option", { value: days, selected: days === USUAL_DAYS }, counted(days, "day")));
+  const maker = form({}, create,
+    field("Expires in", h("select", { name: "days" }, options), "Anyone with the link can read the report and its cited passages."),
+    h("p", {}, h("button", { "data-key": "make-link" }, "Make a link")));
+  refresh().catch((error) => show(links, failure(error)));
   return card("Share", maker, made, links);
 }
