@@ -1,5 +1,6 @@
 //! The REST client behind every command. It is the only path from a command to the engine.
 
+use std::path::PathBuf;
 use std::time::Duration;
 
 use anyhow::{Context, anyhow};
@@ -20,6 +21,7 @@ pub struct Client<'a> {
     key: Option<String>,
     /// The service in this process, when `INQUIRO_URL` names none.
     pub own: Option<&'a Node>,
+    pub data_dir: Option<PathBuf>,
 }
 
 /// Runs `command` against `INQUIRO_URL`, or else against a service of its own on a private socket.
@@ -35,8 +37,9 @@ pub async fn with_service(
         }
     };
     let http = reqwest::Client::builder().connect_timeout(Duration::from_secs(10));
+    let (key, data_dir) = (settings.api_key.clone(), settings.data_dir().ok());
     if let Some(base) = settings.url.clone() {
-        return run(Client { http: http.build()?, base, key: settings.api_key.clone(), own: None }).await;
+        return run(Client { http: http.build()?, base, key, own: None, data_dir }).await;
     }
     let folder = inquiro_store::cluster::socket_folder()?;
     let socket = folder.path().join("api");
@@ -44,13 +47,8 @@ pub async fn with_service(
     let http = http.unix_socket(socket).tls_certs_only([]).build()?;
     let node = Node::start(settings, Queue::Attended).await?;
     node.serve(Listener::Unix(listener), settings, Anonymous::Trusted, false);
-    let result = run(Client {
-        http,
-        base: "http://localhost".parse()?,
-        key: settings.api_key.clone(),
-        own: Some(&node),
-    })
-    .await;
+    let result =
+        run(Client { http, base: "http://localhost".parse()?, key, own: Some(&node), data_dir }).await;
     if !result.as_ref().is_err_and(anyhow::Error::is::<Interrupted>) {
         node.engine.flush_webhooks().await;
     }
@@ -61,7 +59,13 @@ pub async fn with_service(
 impl Client<'_> {
     /// The same service, for a task that outlives the borrow. It cannot attend jobs.
     pub fn detached(&self) -> Client<'static> {
-        Client { http: self.http.clone(), base: self.base.clone(), key: self.key.clone(), own: None }
+        Client {
+            http: self.http.clone(),
+            base: self.base.clone(),
+            key: self.key.clone(),
+            own: None,
+            data_dir: None,
+        }
     }
 
     /// Each segment is encoded, so a name with a slash in it stays one name.

@@ -48,6 +48,7 @@ impl Node {
             probe_interval: Duration::from_secs(settings.model_probe_seconds.get().into()),
             metrics: Default::default(),
             limits: settings.limits(),
+            standing_limits: settings.standing_limits(),
             scripts: Arc::new(wiring::sandbox(settings)?),
             max_unfinished_jobs: settings.tenant_max_unfinished_jobs.into(),
             outage_patience: Duration::from_secs(settings.outage_seconds.unwrap_or(usual_patience).into()),

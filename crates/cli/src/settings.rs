@@ -5,8 +5,10 @@ use std::num::{NonZeroU16, NonZeroU32};
 use std::path::{Path, PathBuf};
 
 use config::{Config, File, FileFormat};
+use inquiro_engine::StandingLimits;
 use inquiro_llm::Effort;
 use inquiro_research::ProfileName;
+use inquiro_sources::secrets::SecretSettings;
 use inquiro_workflow::budget::{Price, Role};
 use inquiro_workflow::job::{self, PlanView};
 use inquiro_workflow::limits::Limits;
@@ -82,6 +84,10 @@ pub struct Settings {
     pub page_cache_seconds: u32,
     pub max_page_bytes: usize,
     pub max_redirects: usize,
+    pub secrets: BTreeMap<String, SecretSettings>,
+    pub max_crawl_pages: usize,
+    pub tenant_max_schedules: usize,
+    pub min_period_seconds: u64,
 
     pub max_running_jobs: usize,
     pub subtask_seconds: u32,
@@ -122,7 +128,7 @@ pub struct Settings {
 impl Default for Settings {
     fn default() -> Self {
         let (limits, job) = (Limits::default(), job::Settings::default());
-        let files = inquiro_documents::Limits::default();
+        let (files, standing) = (inquiro_documents::Limits::default(), StandingLimits::default());
         Self {
             database_url: None,
             database_connections: inquiro_store::DEFAULT_CONNECTIONS,
@@ -168,6 +174,10 @@ impl Default for Settings {
             page_cache_seconds: 24 * 3600,
             max_page_bytes: 30 << 20,
             max_redirects: 5,
+            secrets: BTreeMap::new(),
+            max_crawl_pages: standing.crawl_pages,
+            tenant_max_schedules: standing.schedules,
+            min_period_seconds: standing.shortest_period.as_secs(),
             named: BTreeMap::new(),
             max_running_jobs: 64,
             subtask_seconds: 3600,
@@ -222,7 +232,7 @@ impl Settings {
                 .map_err(|_| format!("unknown setting {name}"))?;
             variables.push((key.to_lowercase(), name));
         }
-        let settings = builder.build().and_then(Config::try_deserialize).map_err(|error| error.to_string());
+        let settings = builder.build().and_then(Config::try_deserialize).map_err(without_quoted_lines);
         settings.and_then(Self::checked).map_err(|cause| {
             match variables.iter().find(|(key, _)| cause.contains(&format!("`{key}`"))) {
                 Some((_, variable)) => format!("{variable}: {cause}"),
@@ -313,6 +323,15 @@ impl Settings {
         }
     }
 
+    pub fn standing_limits(&self) -> StandingLimits {
+        StandingLimits {
+            crawl_pages: self.max_crawl_pages,
+            bucket_objects: self.max_upload_documents,
+            schedules: self.tenant_max_schedules,
+            shortest_period: std::time::Duration::from_secs(self.min_period_seconds.max(1)),
+        }
+    }
+
     pub fn for_documents(&self) -> inquiro_documents::Limits {
         inquiro_documents::Limits {
             member_bytes: self.max_upload_bytes as u64,
@@ -334,6 +353,13 @@ impl Settings {
             has_encoders,
         }
     }
+}
+
+/// The parser shows the line that it stopped at, which may hold a secret.
+fn without_quoted_lines(error: config::ConfigError) -> String {
+    let is_quoted =
+        |line: &&str| line.trim_start_matches(|c: char| c == ' ' || c.is_ascii_digit()).starts_with('|');
+    Vec::from_iter(error.to_string().lines().filter(|line| !is_quoted(line))).join(": ")
 }
 
 /// A text file that a person named, or why it cannot be read.

@@ -13,6 +13,7 @@ use inquiro_research::compute::{Sandbox, ScriptLimits};
 use inquiro_research::{Analyst, Builtin, ModelAnalyst, Profile, ProfileName};
 use inquiro_server::AccessRole;
 use inquiro_server::sign_in::{Admission, Registration, SignIn, TenantRule};
+use inquiro_sources::secrets::Secrets;
 use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher, Provider, Searcher};
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::limits::check_name;
@@ -84,6 +85,7 @@ pub fn clients(settings: &Settings) -> anyhow::Result<Clients> {
             Duration::from_secs(settings.page_cache_seconds.into()),
         ),
         extractor: Extractor::new(own_program()?, settings.for_documents()),
+        secrets: Secrets::new(&settings.secrets).map_err(bad_usage)?,
     })
 }
 

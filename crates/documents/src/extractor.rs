@@ -19,6 +19,7 @@ use crate::document::Document;
 use crate::error::{DocumentError, Result, past_limit};
 use crate::format::{Format, Origin};
 use crate::helper::{HELPER_COMMAND, Reply, Request, Task};
+use crate::html::links::PageLinks;
 use crate::limits::Limits;
 use crate::spool::{Spool, Spooled};
 use crate::view::{PageImage, PageRequest};
@@ -31,8 +32,8 @@ const ORDINARY_BYTES: usize = 1 << 20;
 const RST_SECONDS: u64 = 5;
 /// A job waits for a file that it fetches.
 const FETCHED_OCR_SECONDS: u64 = 60;
-/// A reader waits for a page.
-const DRAWING_SECONDS: u64 = 60;
+/// For one page, which a reader or a crawl waits for.
+const BRIEF_SECONDS: u64 = 60;
 const MAX_NAME_CHARS: usize = 1000;
 
 pub struct Extractor {
@@ -137,27 +138,46 @@ impl Extractor {
 
     /// A page of a PDF. It waits for no upload's turn, so the caller bounds how many are drawn at once.
     pub async fn draw_page(&self, file: Vec<u8>, page: PageRequest) -> Result<PageImage> {
+        match self.ask_briefly(Task::Draw(page), file).await? {
+            (Reply::Drawn(drawn), bytes) => Ok(PageImage { bytes, ..drawn?.0 }),
+            _ => Err(crashed(io::ErrorKind::InvalidData.into())),
+        }
+    }
+
+    pub async fn links(&self, origin: Origin, page: Vec<u8>) -> Result<PageLinks> {
+        let _turn = self.turns.acquire().await;
+        match self.ask_briefly(Task::Links(origin), page).await? {
+            (Reply::Links(links), _) => Ok(links),
+            _ => Err(crashed(io::ErrorKind::InvalidData.into())),
+        }
+    }
+
+    /// For a task with one reply, and the bytes that it announces.
+    async fn ask_briefly(&self, task: Task, file: Vec<u8>) -> Result<(Reply, Vec<u8>)> {
         let (mut helper, start, size) = (self.take_helper()?, Instant::now(), file.len());
-        let seconds = self.limits.parse_seconds.min(DRAWING_SECONDS);
+        let seconds = self.limits.parse_seconds.min(BRIEF_SECONDS);
         let limits = Limits {
             parse_seconds: seconds,
             ocr_seconds: self.limits.ocr_seconds.min(seconds),
             ..self.limits.clone()
         };
-        let request = Request { task: Task::Draw(page), limits, bytes: size, mark: digest(&file) };
+        let request = Request { task, limits, bytes: size, mark: digest(&file) };
         let exchange = async {
             helper.send(&request, file).await.map_err(crashed)?;
             loop {
-                if let Reply::Drawn(drawn) = helper.reply(&request.mark).await.map_err(crashed)? {
-                    let (image, length) = drawn?;
-                    return Ok(PageImage { bytes: helper.bytes(length).await?, ..image });
+                match helper.reply(&request.mark).await.map_err(crashed)? {
+                    Reply::PageRead => {}
+                    reply @ Reply::Drawn(Ok((_, length))) => return Ok((reply, helper.bytes(length).await?)),
+                    reply => return Ok((reply, vec![])),
                 }
             }
         };
         let late = |_| DocumentError::Aborted(format!("took longer than {seconds} s"));
-        let image = tokio::time::timeout(Duration::from_secs(seconds), exchange).await.map_err(late)??;
-        self.put_back(helper, start, size);
-        Ok(image)
+        let reply = tokio::time::timeout(Duration::from_secs(seconds), exchange).await.map_err(late)?;
+        if reply.is_ok() {
+            self.put_back(helper, start, size);
+        }
+        reply
     }
 
     /// Level by level. What all levels unpack counts against the one limit.
@@ -222,7 +242,7 @@ impl Extractor {
             };
             let reply = tokio::time::timeout(Duration::from_secs(seconds), helper.reply(&request.mark));
             match reply.await.map_err(late)?.map_err(crashed)? {
-                Reply::PageRead | Reply::Drawn(_) => {}
+                Reply::PageRead | Reply::Drawn(_) | Reply::Links(_) => {}
                 Reply::Member { name, format, bytes: Ok(length) } => {
                     let bytes = helper.spool(length, unpacking.spool).await?;
                     unpacking.add(&name, format, Ok(bytes))?

@@ -1,5 +1,6 @@
 //! Telling a document's format from its name or its media type.
 
+use encoding_rs::Encoding;
 use serde::{Deserialize, Serialize};
 use url::Url;
 
@@ -99,6 +100,10 @@ impl Origin {
         let stem =
             Some(split_name(path).0).filter(|stem| format != Format::Source && !stem.trim().is_empty());
         Self { format, name: stem.unwrap_or(whole).to_owned(), charset: None }
+    }
+
+    pub(crate) fn encoding(&self) -> Option<&'static Encoding> {
+        Encoding::for_label(self.charset.as_ref()?.as_bytes())
     }
 
     pub fn of_file(path: &str) -> Result<Self> {

@@ -9,6 +9,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::error::{DocumentError, Result};
 use crate::format::{Format, Origin};
+use crate::html::links::{self, PageLinks};
 use crate::limits::Limits;
 use crate::progress::Progress;
 use crate::view::{PageImage, PageRequest};
@@ -21,6 +22,7 @@ const MAX_TEXT_BYTES: usize = 200 << 20;
 pub(crate) enum Task {
     Read(Origin),
     Draw(PageRequest),
+    Links(Origin),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -44,6 +46,7 @@ pub(crate) enum Reply {
     Done(Result<Option<(usize, usize)>>),
     /// With the length of the image.
     Drawn(Result<(PageImage, usize)>),
+    Links(PageLinks),
 }
 
 struct Output<'a>(&'a str);
@@ -87,6 +90,7 @@ pub fn run_helper() -> io::Result<()> {
         match task {
             Task::Read(origin) => read(&origin, file, &limits, &mut output)?,
             Task::Draw(page) => draw(&page, file, &limits, &mut output)?,
+            Task::Links(origin) => output.send(&Reply::Links(links::read(&file, origin.encoding())), &[])?,
         }
     }
     Ok(())

@@ -39,6 +39,7 @@ pub use error::DocumentError;
 pub use extractor::{Entry, Extractor, File, Parsed};
 pub use format::{Format, Origin};
 pub use helper::{HELPER_COMMAND, run_helper};
+pub use html::links::PageLinks;
 pub use limits::Limits;
 pub use ocr::{OcrError, ocr_languages};
 pub use spool::Spool;

@@ -1,7 +1,5 @@
 //! Hands a file to the parser of its format.
 
-use encoding_rs::Encoding;
-
 use crate::content::Content;
 use crate::document::Document;
 use crate::error::Result;
@@ -17,7 +15,7 @@ pub(crate) fn read(
     limits: &Limits,
     progress: &mut dyn Progress,
 ) -> Result<Option<Document>> {
-    let declared = origin.charset.as_deref().and_then(|label| Encoding::for_label(label.as_bytes()));
+    let declared = origin.encoding();
     let of_text = |parse: fn(&str) -> Result<Document>| {
         let decoded = declared.unwrap_or_else(|| text::guess(&bytes)).decode(&bytes).0;
         text::refuse_binary(&decoded)?;

@@ -152,11 +152,13 @@ async fn engine(database: &str, stub: &str) -> Result<Engine, Failure> {
             pages: Pages::new(Fetcher::new(http(), AddressGuard::default(), None, no_pages)?, hour),
             encoders: None,
             extractor: Extractor::new(Default::default(), Default::default()),
+            secrets: Default::default(),
         },
         circuit_breaker: Default::default(),
         probe_interval: hour,
         metrics: Default::default(),
         limits: Default::default(),
+        standing_limits: Default::default(),
         job_settings: Default::default(),
         scripts: Arc::new(Sandbox::new(
             Default::default(),

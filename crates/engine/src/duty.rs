@@ -10,10 +10,20 @@ use tokio_util::sync::CancellationToken;
 use crate::Engine;
 
 pub enum Duty {
-    RunJobs { intake: Intake, slots: usize },
+    RunJobs {
+        intake: Intake,
+        slots: usize,
+    },
     ExchangeSignals,
     SendWebhooks,
-    Sweep { interval: Duration, retention: Option<Duration> },
+    /// All that are due, or only the one of this name.
+    SyncCollections {
+        only: Option<String>,
+    },
+    Sweep {
+        interval: Duration,
+        retention: Option<Duration>,
+    },
 }
 
 impl Engine {
@@ -25,6 +35,7 @@ impl Engine {
             Duty::RunJobs { intake, slots } => return Box::pin(self.work(intake, slots, shutdown)),
             Duty::ExchangeSignals => Box::pin(async move { self.store.exchange_signals().await }),
             Duty::SendWebhooks => Box::pin(self.send_webhooks()),
+            Duty::SyncCollections { only } => Box::pin(self.sync_collections(only)),
             Duty::Sweep { interval, retention } => {
                 Box::pin(async move { self.sweep_every(interval, retention).await })
             }

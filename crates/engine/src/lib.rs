@@ -17,6 +17,7 @@ mod pace;
 mod port;
 mod retry;
 mod search;
+mod sync;
 mod takeover;
 mod trace;
 mod waits;
@@ -38,6 +39,7 @@ pub use direct_start::DirectStart;
 pub use duty::Duty;
 pub use metrics::Metrics;
 pub use search::Hit;
+pub use sync::StandingLimits;
 pub use trace::{SpanIds, trace_id};
 
 /// What one process has for its jobs, whether it accepts them, runs them, or both.
@@ -51,6 +53,7 @@ pub struct Engine {
     pub probe_interval: Duration,
     pub metrics: Metrics,
     pub limits: Limits,
+    pub standing_limits: StandingLimits,
     pub job_settings: inquiro_workflow::job::Settings,
     pub scripts: Arc<inquiro_research::compute::Sandbox>,
     /// For each tenant.

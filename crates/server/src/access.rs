@@ -57,7 +57,7 @@ pub enum Anonymous {
 #[derive(Clone, Serialize, ToSchema)]
 pub struct Identity {
     tenant: String,
-    role: AccessRole,
+    pub(crate) role: AccessRole,
     /// That of a person who has signed in. Null with a key, and with none.
     #[schema(required)]
     name: Option<String>,

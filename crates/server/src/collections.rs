@@ -2,22 +2,27 @@
 
 use std::sync::Arc;
 
-use axum::Json;
 use axum::extract::{Path, Query, State};
 use axum::http::StatusCode;
+use axum::{Extension, Json};
 use inquiro_store::collections::{self as stored, Renaming};
 use inquiro_workflow::Timestamp;
 use inquiro_workflow::limits::check_name;
-use serde::{Deserialize, Serialize};
+use inquiro_workflow::sync::SyncSettings;
+use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
-use crate::access::Tenant;
+use crate::access::{Identity, Tenant};
 use crate::input::Fields;
 use crate::page::{Page, Paging};
 use crate::problem::Problem;
-use crate::{Api, Shared};
+use crate::syncs::SyncStatus;
+use crate::{AccessRole, Api, Shared};
+
+const MAX_FAILED: i64 = 1000;
+const MAX_FAILED_IN_LIST: i64 = 10;
 
 pub fn routes() -> OpenApiRouter<Arc<Api>> {
     OpenApiRouter::new()
@@ -39,6 +44,8 @@ pub struct Collection {
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
     embedding: Option<Embedding>,
+    /// Null unless it keeps itself current.
+    sync: Option<SyncStatus>,
 }
 
 /// A passage with no vector yet is found by its words.
@@ -51,7 +58,7 @@ struct Embedding {
 
 impl From<stored::Collection> for Collection {
     fn from(stored::Collection { name, version, documents, created_at }: stored::Collection) -> Self {
-        Self { name, version, documents, created_at: Timestamp(created_at), embedding: None }
+        Self { name, version, documents, created_at: Timestamp(created_at), embedding: None, sync: None }
     }
 }
 
@@ -61,6 +68,12 @@ pub fn no_collection(name: &str) -> Problem {
 
 pub async fn find(api: &Api, tenant: &str, name: &str) -> Result<Collection, Problem> {
     api.engine.store.collection(tenant, name).await?.map(Into::into).ok_or_else(|| no_collection(name))
+}
+
+/// With its sync.
+pub async fn describe(api: &Api, tenant: &str, name: &str) -> Result<Collection, Problem> {
+    let sync = api.engine.store.sync_states(tenant, &[name], MAX_FAILED).await?.pop().map(Into::into);
+    Ok(Collection { sync, ..find(api, tenant, name).await? })
 }
 
 /// List collections by name
@@ -73,20 +86,51 @@ pub async fn list_collections(
 ) -> Result<Json<Page<Collection>>, Problem> {
     let from: String = paging.cursor()?.unwrap_or_default();
     let rows = api.engine.store.collections(&tenant, &from, paging.rows_wanted()?).await?;
-    paging.page(rows, |_, next| next.name.clone(), Into::into).map(Json)
+    let names = Vec::from_iter(rows.iter().map(|row| row.name.as_str()));
+    let mut syncs = api.engine.store.sync_states(&tenant, &names, MAX_FAILED_IN_LIST).await?;
+    let with_sync = |row: stored::Collection| {
+        let sync = syncs.extract_if(.., |sync| sync.name == row.name).next().map(Into::into);
+        Collection { sync, ..row.into() }
+    };
+    paging.page(rows, |_, next| next.name.clone(), with_sync).map(Json)
 }
 
-/// Create a collection, unless it exists
+#[derive(Deserialize, ToSchema)]
+#[serde(deny_unknown_fields)]
+pub struct CollectionSettings {
+    /// Only for an admin. New settings start a sync. Null ends syncing, and keeps the documents. Left out, it stays as it is.
+    #[serde(default, deserialize_with = "given")]
+    #[schema(value_type = Option<SyncSettings>)]
+    sync: Option<Option<SyncSettings>>,
+}
+
+fn given<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<SyncSettings>>, D::Error> {
+    Option::deserialize(deserializer).map(Some)
+}
+
+/// Create a collection unless it exists, and set what it is synced with
 #[utoipa::path(put, path = "/v1/collections/{name}", tag = "collections", params(("name" = String, Path)),
+    request_body = Option<CollectionSettings>,
     responses((status = 201, description = "It is new", body = Collection), (status = 200, description = "It existed", body = Collection)))]
 pub async fn put_collection(
     State(api): Shared,
     Tenant(tenant): Tenant,
     Path(name): Path<String>,
+    Extension(identity): Extension<Identity>,
+    Fields(CollectionSettings { sync }): Fields<CollectionSettings>,
 ) -> Result<(StatusCode, Json<Collection>), Problem> {
     check_name("a collection's name", &name)?;
+    // A sync uses secrets and erases documents.
+    sync.iter().try_for_each(|_| identity.role.require(AccessRole::Admin))?;
+    sync.iter().flatten().try_for_each(|settings| api.engine.check_sync(&tenant, settings))?;
     let is_new = api.engine.store.create_collection(&tenant, &name).await?;
-    Ok((if is_new { StatusCode::CREATED } else { StatusCode::OK }, Json(find(&api, &tenant, &name).await?)))
+    if let Some(settings) = sync {
+        api.engine.store.set_sync(&tenant, &name, settings.as_ref()).await?;
+    }
+    Ok((
+        if is_new { StatusCode::CREATED } else { StatusCode::OK },
+        Json(describe(&api, &tenant, &name).await?),
+    ))
 }
 
 /// Read a collection
@@ -98,7 +142,7 @@ pub async fn get_collection(
     Path(name): Path<String>,
 ) -> Result<Json<Collection>, Problem> {
     let embedding = api.engine.embedded(&tenant, &name).await?.map(|(done, total)| Embedding { done, total });
-    Ok(Json(Collection { embedding, ..find(&api, &tenant, &name).await? }))
+    Ok(Json(Collection { embedding, ..describe(&api, &tenant, &name).await? }))
 }
 
 /// Delete a collection
@@ -138,7 +182,7 @@ pub async fn rename_collection(
     find(&api, &tenant, &name).await?;
     check_name("a collection's name", &new_name)?;
     match api.engine.store.rename_collection(&tenant, &name, &new_name).await? {
-        Renaming::Done => find(&api, &tenant, &new_name).await.map(Json),
+        Renaming::Done => describe(&api, &tenant, &new_name).await.map(Json),
         Renaming::Missing => Err(no_collection(&name)),
         Renaming::NameTaken => Err(Problem::new(
             StatusCode::CONFLICT,
@@ -156,16 +200,25 @@ pub struct SearchProviders {
     available: Vec<String>,
     /// What a job that names no source searches.
     defaults: Vec<String>,
+    /// The names that `sync.credentials` may hold.
+    credentials: Vec<String>,
 }
 
 /// Read which providers of web search a job can use
 #[utoipa::path(get, path = "/v1/search-providers", tag = "jobs",
     responses((status = 200, description = "The providers", body = SearchProviders)))]
-pub async fn get_search_providers(State(api): Shared) -> Json<SearchProviders> {
+pub async fn get_search_providers(State(api): Shared, Tenant(tenant): Tenant) -> Json<SearchProviders> {
     let web = &api.engine.clients.web;
     let is_offline = web.is_offline;
     Json(SearchProviders {
         is_offline,
+        credentials: api
+            .engine
+            .clients
+            .secrets
+            .all_granted(&tenant)
+            .map(|secret| secret.name.clone())
+            .collect(),
         available: web.providers.keys().filter(|_| !is_offline).map(ToString::to_string).collect(),
         defaults: web.defaults().iter().filter(|_| !is_offline).map(ToString::to_string).collect(),
     })

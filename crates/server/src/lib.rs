@@ -27,6 +27,7 @@ mod shares;
 pub mod sign_in;
 mod spreadsheet;
 mod steering;
+mod syncs;
 mod token;
 mod upload;
 mod visitors;
@@ -110,6 +111,7 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(webhooks::rotate_webhook_secret))
         .routes(routes!(search::search))
         .merge(collections::routes())
+        .routes(routes!(syncs::sync_collection))
         .routes(routes!(upload::add_documents, documents::list_documents))
         .routes(routes!(documents::remove_documents))
 }

@@ -54,7 +54,10 @@ impl AccessRole {
     }
 
     pub(crate) fn check(self, method: &Method, route: &str) -> Result<(), Problem> {
-        let needed = Self::needed_for(method, route);
+        self.require(Self::needed_for(method, route))
+    }
+
+    pub(crate) fn require(self, needed: Self) -> Result<(), Problem> {
         if self >= needed {
             return Ok(());
         }

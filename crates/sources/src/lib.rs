@@ -9,6 +9,8 @@ pub mod part;
 pub mod passage;
 pub mod query;
 pub mod rank;
+pub mod secrets;
+pub mod sync;
 pub mod web;
 
 pub use inquiro_documents::Link;

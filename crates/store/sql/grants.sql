@@ -2,7 +2,7 @@
 with written (name) as (
     select unnest(string_to_array(
         'api_keys calls collections commands documents events iterations jobs originals pages plan_versions sources subtasks '
-        'sessions shares tenant_turns texts webhook_secrets webhooks', ' '))
+        'sessions shares sync_items syncs tenant_turns texts webhook_secrets webhooks', ' '))
     union all
     select 'pgmq.' || kind || queue from unnest($2::text[]) queue, unnest(array['q_', 'a_']) kind
 ), read (name) as (

@@ -104,7 +104,8 @@ impl Store {
             return Ok(false);
         };
         let statement =
-            "with removed as (update documents set removed = $2 where collection_id = $1 and removed is null)
+            "with removed as (update documents set removed = $2 where collection_id = $1 and removed is null),
+                unsynced as (delete from syncs where collection_id = $1)
             update collections set name = null, version = $2 where id = $1";
         sqlx::query(statement).bind(id).bind(version + 1).execute(&mut *transaction).await?;
         transaction.commit().await?;

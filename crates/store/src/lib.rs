@@ -23,6 +23,8 @@ pub mod sessions;
 pub mod shares;
 pub mod signals;
 mod step;
+pub mod sync_items;
+pub mod syncs;
 pub mod texts;
 pub mod upload;
 pub mod webhooks;
@@ -65,6 +67,8 @@ pub enum StoreError {
     TransactionPooler,
     #[error("a stored job cannot be read: {0}")]
     Unreadable(String),
+    #[error("a temporary file cannot be read")]
+    Spool(#[from] std::io::Error),
     #[error("the write was interrupted")]
     Interrupted,
 }

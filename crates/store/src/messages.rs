@@ -13,7 +13,8 @@ pub const PGMQ_VERSION: &str = "1.13.0";
 pub(crate) const SHARED_JOBS: &str = "inquiro_shared";
 pub(crate) const ATTENDED_JOBS: &str = "inquiro_attended";
 pub(crate) const WEBHOOKS: &str = "inquiro_webhooks";
-pub(crate) const QUEUES: [&str; 3] = [SHARED_JOBS, ATTENDED_JOBS, WEBHOOKS];
+pub(crate) const SYNCS: &str = "inquiro_syncs";
+pub(crate) const QUEUES: [&str; 4] = [SHARED_JOBS, ATTENDED_JOBS, WEBHOOKS, SYNCS];
 
 /// Installs pgmq's SQL, or brings it up to the version of its crate, and makes the queues that are missing.
 /// Where pgmq is an extension, it is its owner's to update.

@@ -1,16 +1,18 @@
 //! Storing an upload: a few documents at a time, and all in one transaction.
 
-use inquiro_documents::{Document, Layout};
-use inquiro_evidence::{Source, digest};
+use inquiro_documents::{Document, Entry, Layout};
+use inquiro_evidence::{Notice, Source, digest};
 use serde_json::json;
 use sqlx::types::Json;
 use sqlx::{Connection, Postgres, Transaction};
 use uuid::Uuid;
 
-use crate::collections::{lock_collection, raise_version};
+use crate::collections::raise_version;
 use crate::{Result, Store};
 
 const ORIGINAL_PART_BYTES: usize = 1 << 20;
+/// Documents go to the database when this many, or this much text, are waiting.
+pub const BATCH: (usize, usize) = (500, 1 << 20);
 
 pub struct NewDocument {
     pub id: String,
@@ -23,15 +25,30 @@ pub struct NewDocument {
     pub document: Document,
 }
 
+impl NewDocument {
+    pub fn new(id: &str, url: Option<String>, fingerprint: String, document: Document) -> Self {
+        let source = Source { url, document_id: Some(id.into()), ..document.source() };
+        Self { id: id.into(), fingerprint, part_of: None, original_hash: None, source, document }
+    }
+}
+
+/// A file, and what was read of it and of the files inside it.
+pub struct NewFile {
+    pub id: String,
+    pub url: Option<String>,
+    pub fingerprint: String,
+    pub entries: Vec<Entry>,
+}
+
 /// Nothing is stored unless it is committed.
 pub struct Upload<'a> {
-    transaction: Transaction<'static, Postgres>,
+    pub(crate) transaction: Transaction<'static, Postgres>,
     tenant: &'a str,
     origin: Option<&'a str>,
     collection: Uuid,
-    version: i64,
-    changed: u64,
-    has_removed: bool,
+    pub(crate) version: i64,
+    pub(crate) changed: u64,
+    pub(crate) has_removed: bool,
 }
 
 impl Store {
@@ -42,13 +59,26 @@ impl Store {
         name: &str,
         origin: Option<&'a str>,
     ) -> Result<Option<Upload<'a>>> {
+        match self.pins(tenant, &[name.to_owned()]).await?.pop() {
+            Some(pin) => self.begin_upload_by_id(tenant, pin.id, origin).await,
+            None => Ok(None),
+        }
+    }
+
+    pub(crate) async fn begin_upload_by_id<'a>(
+        &self,
+        tenant: &'a str,
+        collection: Uuid,
+        origin: Option<&'a str>,
+    ) -> Result<Option<Upload<'a>>> {
         let mut transaction = self.begin_storing(tenant).await?;
         // Two uploads of the same texts in another order would otherwise deadlock. A large text takes a while to prepare.
         let take_turn = "select pg_advisory_xact_lock(hashtext('inquiro uploads'), hashtext($1)),
             set_config('idle_in_transaction_session_timeout', '60s', true)";
         sqlx::query(take_turn).bind(tenant).execute(&mut *transaction).await?;
-        let found = lock_collection(&mut transaction, tenant, name).await?;
-        Ok(found.map(|(collection, version)| Upload {
+        let lock = "select version from collections where id = $1 and name is not null for no key update";
+        let found = sqlx::query_scalar(lock).bind(collection).fetch_optional(&mut *transaction).await?;
+        Ok(found.map(|version: i64| Upload {
             transaction,
             tenant,
             origin,
@@ -61,8 +91,43 @@ impl Store {
 }
 
 impl Upload<'_> {
+    /// Returns the warnings of the documents, each with its document's id.
+    pub async fn put_files(&mut self, files: &[NewFile]) -> Result<Vec<(String, Notice)>> {
+        let (mut warnings, mut batch, mut bytes) = (Vec::new(), Vec::new(), 0);
+        let (mut kept, mut unread) = (Vec::new(), Vec::new());
+        for file in files {
+            for Entry { id, parsed } in &file.entries {
+                let Ok(parsed) = parsed else {
+                    unread.push(id.as_str());
+                    continue;
+                };
+                let original_hash = Some(self.put_original(parsed.original().await?).await?);
+                let document = parsed.document().await?;
+                warnings.extend(document.warnings.iter().map(|warning| (id.clone(), warning.clone())));
+                bytes += document.content.text.len();
+                let new = NewDocument::new(id, file.url.clone(), file.fingerprint.clone(), document);
+                batch.push(NewDocument {
+                    original_hash,
+                    part_of: (*id != file.id).then(|| file.id.clone()),
+                    ..new
+                });
+                kept.push(id.as_str());
+                if batch.len() >= BATCH.0 || bytes >= BATCH.1 {
+                    self.put(std::mem::take(&mut batch)).await?;
+                    bytes = 0;
+                }
+            }
+        }
+        self.put(batch).await?;
+        // A member that cannot be read now keeps its earlier version, and so does all that was inside it.
+        let is_whole = |file: &&NewFile| file.entries.iter().any(|entry| entry.parsed.is_ok());
+        let ids: Vec<&str> = files.iter().filter(is_whole).map(|file| file.id.as_str()).collect();
+        self.remove_other_parts(&ids, &kept, &unread).await?;
+        Ok(warnings)
+    }
+
     /// Returns their hash, which a document that is put later must name.
-    pub async fn put_original(&mut self, bytes: Vec<u8>) -> Result<String> {
+    async fn put_original(&mut self, bytes: Vec<u8>) -> Result<String> {
         let hash = digest(&bytes);
         for (part, bytes) in (0_i32..).zip(bytes.chunks(ORIGINAL_PART_BYTES)) {
             let insert = sqlx::query("insert into originals values ($1, $2, $3, $4) on conflict do nothing");
@@ -127,12 +192,7 @@ impl Upload<'_> {
     }
 
     /// Removes what earlier versions of these files held, but for the ids in `kept` and all that is at or under those in `unread`.
-    pub async fn remove_other_parts(
-        &mut self,
-        files: &[&str],
-        kept: &[String],
-        unread: &[&str],
-    ) -> Result<()> {
+    async fn remove_other_parts(&mut self, files: &[&str], kept: &[&str], unread: &[&str]) -> Result<()> {
         let statement = "update documents set removed = $2
             where collection_id = $1 and part_of_hash = any ($3) and removed is null
                 and not exists (select from unnest($4::text[]) kept where kept = id)

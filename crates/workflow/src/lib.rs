@@ -13,6 +13,7 @@ pub mod plan;
 mod privacy;
 pub mod request;
 pub mod step;
+pub mod sync;
 mod time;
 
 pub use time::Timestamp;

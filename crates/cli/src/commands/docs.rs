@@ -1,9 +1,10 @@
 use std::path::PathBuf;
 
+use futures::future::try_join_all;
 use reqwest::Method;
 
 use crate::client::{Client, field, with_service};
-use crate::folder::Folder;
+use crate::folder::{self, Folder};
 use crate::settings::Settings;
 use crate::terminal::print;
 
@@ -14,7 +15,12 @@ pub enum Command {
         collection: String,
         #[arg(required = true)]
         paths: Vec<PathBuf>,
+        /// Go on running, and load each change
+        #[arg(long)]
+        watch: bool,
     },
+    /// Keep a collection equal to a site or a bucket, and sync it now
+    Sync(super::sync::Arguments),
     /// List the collections, or the documents of one
     List { collection: Option<String> },
     /// Remove one document from a collection
@@ -24,13 +30,17 @@ pub enum Command {
 }
 
 pub async fn run(command: Command, settings: &Settings) -> anyhow::Result<()> {
-    let paths = if let Command::Add { paths, .. } = &command { paths.as_slice() } else { &[] };
+    let paths = if let Command::Add { paths, watch: false, .. } = &command { paths.as_slice() } else { &[] };
     let folders: Vec<Folder> = paths.iter().map(|path| Folder::scan(path)).collect::<Result<_, _>>()?;
     with_service(settings, async |client| execute(command, folders, client).await).await
 }
 
 async fn execute(command: Command, folders: Vec<Folder>, client: &Client<'_>) -> anyhow::Result<()> {
     match command {
+        Command::Sync(arguments) => super::sync::run(arguments, client).await?,
+        Command::Add { collection, paths, watch: true } => {
+            try_join_all(paths.iter().map(|path| folder::watch(path, client, &collection))).await?;
+        }
         Command::Add { collection, .. } => {
             for folder in folders {
                 folder.sync(client, &collection).await?;

@@ -12,3 +12,4 @@ mod scope;
 pub mod search;
 pub mod serve;
 mod submission;
+mod sync;

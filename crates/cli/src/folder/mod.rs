@@ -1,8 +1,11 @@
 //! Files on disk that a collection is kept in step with.
 
+mod digests;
 mod places;
 mod sync;
+mod watch;
 
+use std::cell::RefCell;
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
@@ -12,6 +15,7 @@ use walkdir::{DirEntry, WalkDir};
 use crate::bad_usage;
 use crate::terminal::note;
 use places::{as_id, origin_of};
+pub use watch::watch;
 
 /// A folder, or one file, and the documents in it.
 pub struct Folder {
@@ -26,11 +30,25 @@ pub struct Folder {
     files: Vec<(String, PathBuf)>,
     /// False when a subfolder could not be listed, so that a missing file may not be a deleted one.
     is_complete: bool,
+    /// A line for each file that is left out.
+    skipped: Vec<String>,
 }
 
 impl Folder {
     /// Names each file that it leaves out.
     pub fn scan(path: &Path) -> anyhow::Result<Self> {
+        let folder = Self::list(path)?;
+        folder.skipped.iter().for_each(note);
+        let (shown, types) = (&folder.shown, Format::NAMES);
+        match folder.files.is_empty() {
+            true => {
+                Err(bad_usage(format!("{shown} holds no documents; the types that can be read are {types}")))
+            }
+            false => Ok(folder),
+        }
+    }
+
+    fn list(path: &Path) -> anyhow::Result<Self> {
         let shown = path.display().to_string();
         let root = path.canonicalize().map_err(|error| bad_usage(format!("cannot read {shown}: {error}")))?;
         let name = root.file_name().unwrap_or_default().to_string_lossy().into_owned();
@@ -38,7 +56,10 @@ impl Folder {
             let inside = entry.path().strip_prefix(&root).unwrap_or(entry.path()).to_string_lossy();
             as_id(if entry.depth() == 0 { &name } else { &inside })
         };
-        let skip = |entry: &DirEntry, why: &str| note(format!("skipped: {}: {why}", id_of(entry)));
+        let skipped = RefCell::new(Vec::new());
+        let skip = |entry: &DirEntry, why: &str| {
+            skipped.borrow_mut().push(format!("skipped: {}: {why}", id_of(entry)))
+        };
         let is_wanted = |entry: &DirEntry| left_out(entry, &root).map(|why| skip(entry, why)).is_none();
         let (mut files, mut ids, mut is_complete) = (Vec::new(), HashSet::new(), true);
         let mut origins = HashSet::from([origin_of(&root)]);
@@ -59,17 +80,20 @@ impl Folder {
                 Err(error) => {
                     is_complete &=
                         error.io_error().is_none_or(|cause| cause.kind() == std::io::ErrorKind::NotFound);
-                    note(format!("warning: {error}"));
+                    skipped.borrow_mut().push(format!("warning: {error}"));
                 }
             }
         }
-        if files.is_empty() {
-            return Err(bad_usage(format!(
-                "{shown} holds no documents; the types that can be read are {}",
-                Format::NAMES
-            )));
-        }
-        Ok(Self { shown, origin: origin_of(&root), name, root, origins, files, is_complete })
+        Ok(Self {
+            shown,
+            origin: origin_of(&root),
+            name,
+            root,
+            origins,
+            files,
+            is_complete,
+            skipped: skipped.take(),
+        })
     }
 
     /// The collection in which `ask --docs` keeps this folder.

@@ -9,6 +9,7 @@ use reqwest::multipart::{Form, Part};
 use serde_json::{Value, json};
 
 use super::Folder;
+use super::digests::{Digests, Stamp};
 use super::places::Place;
 use crate::client::{Client, field};
 use crate::terminal::note;
@@ -24,8 +25,27 @@ const MAX_FILE_BYTES: u64 = 1 << 30;
 
 type File = (String, Vec<u8>);
 
+pub(super) struct Loaded {
+    has_documents: bool,
+    was_empty: bool,
+}
+
 impl Folder {
+    /// A folder of which nothing can be read is an error, and leaves no empty collection behind.
     pub async fn sync(&self, client: &Client<'_>, collection: &str) -> anyhow::Result<()> {
+        let Loaded { has_documents, was_empty } = self.load(client, collection).await?;
+        if has_documents {
+            return Ok(());
+        }
+        if was_empty && may_erase(client).await? {
+            client.send(client.request(Method::DELETE, &["collections", collection])).await?;
+        }
+        Err(bad_usage(format!("no document in {} could be read", self.shown)))
+    }
+
+    pub(super) async fn load(&self, client: &Client<'_>, collection: &str) -> anyhow::Result<Loaded> {
+        let mut digests =
+            Digests::load(client.data_dir.as_ref().map(|data| data.join("folders").join(&self.origin)));
         client.send(client.request(Method::PUT, &["collections", collection])).await?;
         let listed = client.all(&["collections", collection, "documents"]).await?;
         let mut stored: HashMap<&str, Vec<&Value>> = HashMap::new();
@@ -43,18 +63,24 @@ impl Folder {
         for (done, (place, (plain_id, _))) in places.iter().zip(&self.files).enumerate() {
             let Place { id, path, .. } = place;
             progress.record("done", done - batch.len());
-            let Ok(bytes) = read(path).map_err(|why| note(format!("warning: {id}: {why}"))) else { continue };
-            match stored.get(id.as_str()).map(Vec::as_slice) {
-                Some(old) if is_current(old, &digest(&bytes)) => {
-                    unchanged.insert(id.as_str());
-                    continue;
-                }
-                None if id != plain_id => {
-                    note(format!(
-                        "{plain_id} is stored as {id}, beside a document of that name from another place"
-                    ));
-                }
-                _ => {}
+            let (old, stamp) = (stored.get(id.as_str()), Stamp::of(path).filter(Stamp::is_settled));
+            let is_stored = |sha256: &String| old.is_some_and(|old| is_current(old, sha256));
+            let (sha256, bytes) = match digests.known(plain_id, stamp).filter(is_stored) {
+                Some(known) => (known, vec![]),
+                None => match read(path).map_err(|why| note(format!("warning: {id}: {why}"))) {
+                    Ok(bytes) => (digest(&bytes), bytes),
+                    Err(()) => continue,
+                },
+            };
+            digests.remember(plain_id, stamp, &sha256);
+            if is_stored(&sha256) {
+                unchanged.insert(id.as_str());
+                continue;
+            }
+            if old.is_none() && id != plain_id {
+                note(format!(
+                    "{plain_id} is stored as {id}, beside a document of that name from another place"
+                ));
             }
             let size = batch.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() + bytes.len();
             if batch.len() == FILES_PER_UPLOAD || size > BYTES_PER_UPLOAD || *origin != place.origin {
@@ -65,6 +91,7 @@ impl Folder {
         }
         added.extend(upload(client, collection, origin, batch).await?);
         drop(progress);
+        digests.save();
         // An archive has no document of its own, and counts as read by its members.
         let read: HashSet<&str> = added
             .iter()
@@ -89,20 +116,12 @@ impl Folder {
             }
         }
         remove(client, collection, stored.keys().copied()).await?;
-        if unchanged.len() + added.len() + out_of_date == 0 {
-            if listed.is_empty() && may_erase(client).await? {
-                client.send(client.request(Method::DELETE, &["collections", collection])).await?;
-            }
-            return Err(bad_usage(format!("no document in {} could be read", self.shown)));
+        let has_documents = unchanged.len() + added.len() + out_of_date > 0;
+        if has_documents || !stored.is_empty() {
+            let (loaded, unchanged, dropped) = (added.len(), unchanged.len(), stored.len());
+            note(format!("{}: {loaded} loaded, {unchanged} unchanged, {dropped} dropped", self.shown));
         }
-        note(format!(
-            "{}: {} loaded, {} unchanged, {} dropped",
-            self.shown,
-            added.len(),
-            unchanged.len(),
-            stored.len()
-        ));
-        Ok(())
+        Ok(Loaded { has_documents, was_empty: listed.is_empty() })
     }
 }
 

@@ -34,6 +34,7 @@ mod scripts;
 mod search;
 mod spending;
 mod steering;
+mod syncs;
 mod tenants;
 mod threads;
 mod tracing;

@@ -1,5 +1,6 @@
 //! Web pages.
 
+pub(crate) mod links;
 mod marks;
 mod tables;
 mod whole;
@@ -24,8 +25,7 @@ const BOX_TITLES: &str = ":is(.admonition, .note, .tip, .important, .caution, .w
 
 /// The main text of a page, without its menus and adverts.
 pub(crate) fn read(bytes: &[u8], header: Option<&'static Encoding>) -> Result<Document> {
-    let encoding = header.or_else(|| declared_in_page(bytes)).unwrap_or_else(|| text::guess(bytes));
-    let whole = Page::from(&*encoding.decode(bytes).0);
+    let whole = parse(bytes, header);
     marks::write_out(&whole);
     join_lines(&whole);
     // What follows a box belongs to the heading before the box.
@@ -68,6 +68,11 @@ pub(crate) fn read(bytes: &[u8], header: Option<&'static Encoding>) -> Result<Do
     };
     document.add_property("author", page.metadata.author.as_deref());
     Ok(document)
+}
+
+fn parse(bytes: &[u8], header: Option<&'static Encoding>) -> Page {
+    let encoding = header.or_else(|| declared_in_page(bytes)).unwrap_or_else(|| text::guess(bytes));
+    Page::from(&*encoding.decode(bytes).0)
 }
 
 /// The extractor keeps the line breaks of the markup, which a browser shows as spaces.

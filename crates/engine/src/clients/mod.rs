@@ -16,6 +16,7 @@ use std::sync::Arc;
 use inquiro_documents::Extractor;
 use inquiro_evidence::{Code, Notice};
 use inquiro_research::{Call, CallError, Reply, Target};
+use inquiro_sources::secrets::Secrets;
 use inquiro_sources::web::Filter;
 use inquiro_store::jobs::Pin;
 use inquiro_store::pages::Page;
@@ -39,6 +40,7 @@ pub struct Clients {
     pub pages: Pages,
     pub encoders: Option<Arc<LocalEncoders>>,
     pub extractor: Extractor,
+    pub secrets: Secrets,
 }
 
 /// What a job's calls may reach. It is fixed when the job is accepted.

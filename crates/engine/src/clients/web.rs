@@ -91,7 +91,7 @@ impl Web {
                 let is_unanswered = error.kind == WebErrorKind::TimedOut;
                 CallOutcome {
                     is_unanswered,
-                    down: (error.kind != WebErrorKind::Permanent).then(|| Down::Search(provider.into())),
+                    down: error.kind.may_pass().then(|| Down::Search(provider.into())),
                     provider_errors: vec![(provider.into(), notice.code.clone())],
                     ..CallOutcome::new(
                         Err(CallError::Failed(notice)),
@@ -125,7 +125,7 @@ impl Search {
             WebErrorKind::RateLimited(wait) => RetryKind::RateLimited(wait),
             WebErrorKind::Transient => RetryKind::Transient,
             WebErrorKind::TimedOut if !self.client.provider.needs_key() => RetryKind::Transient,
-            WebErrorKind::TimedOut | WebErrorKind::Permanent => RetryKind::Final,
+            WebErrorKind::TimedOut | WebErrorKind::NotFound | WebErrorKind::Permanent => RetryKind::Final,
         };
         let callee = || Callee {
             name: self.client.provider.to_string(),

@@ -5,23 +5,16 @@ use std::collections::HashMap;
 use axum::extract::multipart::MultipartError;
 use axum::extract::{FromRequest, Multipart, Request};
 use axum::http::StatusCode;
-use inquiro_documents::{Entry, File, Origin, Spool};
+use inquiro_documents::{File, Origin, Spool};
 use inquiro_evidence::{Notice, digest};
-use inquiro_store::upload::NewDocument;
+use inquiro_store::upload::NewFile;
 use inquiro_text::{one_line, shorten};
 use inquiro_workflow::limits::check_label;
 
-use super::{BATCH, FailedFile, Target, Upload, new_document, no_documents};
+use super::{FailedFile, Target, Upload, no_documents};
 use crate::problem::Problem;
 
 const UNREADABLE: &str = "unreadable_file";
-
-/// A file of the form, and what was read of it and of the files inside it.
-struct Read {
-    id: String,
-    fingerprint: String,
-    entries: Vec<Entry>,
-}
 
 /// The ids that are taken, each with the last number that a namesake got.
 #[derive(Default)]
@@ -58,37 +51,9 @@ pub(super) async fn add(target: &Target<'_>, request: Request) -> Result<Upload,
             Notice::new(UNREADABLE, reasons.join("; ")).into()
         });
     }
-    let (mut upload, mut batch, mut bytes) = (target.begin().await?, Vec::new(), 0);
-    for file in &files {
-        for Entry { id, parsed } in &file.entries {
-            let Ok(parsed) = parsed else {
-                continue;
-            };
-            let original = parsed.original().await.map_err(Problem::internal)?;
-            let original_hash = Some(upload.put_original(original).await?);
-            let document = parsed.document().await.map_err(Problem::internal)?;
-            reply
-                .warnings
-                .extend(document.warnings.iter().map(|warning| FailedFile::new(id, &warning.code, warning)));
-            bytes += document.content.text.len();
-            let part_of = (*id != file.id).then(|| file.id.clone());
-            batch.push(NewDocument {
-                original_hash,
-                part_of,
-                ..new_document(id, None, file.fingerprint.clone(), document)
-            });
-            if batch.len() >= BATCH.0 || bytes >= BATCH.1 {
-                upload.put(std::mem::take(&mut batch)).await?;
-                bytes = 0;
-            }
-        }
-    }
-    upload.put(batch).await?;
-    // A member that cannot be read now keeps its earlier version, and so does all that was inside it.
-    let is_whole = |file: &&Read| file.entries.iter().any(|entry| entry.parsed.is_ok());
-    let ids: Vec<&str> = files.iter().filter(is_whole).map(|file| file.id.as_str()).collect();
-    let failed: Vec<&str> = reply.failed.iter().map(|file| file.id.as_str()).collect();
-    upload.remove_other_parts(&ids, &reply.ids, &failed).await?;
+    let mut upload = target.begin().await?;
+    let warnings = upload.put_files(&files).await?;
+    reply.warnings.extend(warnings.iter().map(|(id, warning)| FailedFile::new(id, &warning.code, warning)));
     Ok(Upload { changed: upload.commit().await?, ..reply })
 }
 
@@ -96,7 +61,7 @@ async fn read(
     target: &Target<'_>,
     request: Request,
     failed: &mut Vec<FailedFile>,
-) -> Result<Vec<Read>, Problem> {
+) -> Result<Vec<NewFile>, Problem> {
     let broken = |detail: String| Problem::new(StatusCode::BAD_REQUEST, "invalid_form", detail);
     let unreadable = |error: MultipartError| match error.status() {
         StatusCode::PAYLOAD_TOO_LARGE => Problem::too_large("the upload", target.api.limits.upload_bytes),
@@ -135,6 +100,6 @@ async fn read(
     Ok(names
         .into_iter()
         .zip(read)
-        .map(|((id, fingerprint), entries)| Read { id, fingerprint, entries })
+        .map(|((id, fingerprint), entries)| NewFile { id, url: None, fingerprint, entries })
         .collect())
 }

@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use inquiro_documents::{Document, Metadata};
 use inquiro_evidence::digest;
-use inquiro_store::upload::NewDocument;
+use inquiro_store::upload::{BATCH, NewDocument};
 use inquiro_text::shorten;
 use inquiro_workflow::limits::check_label;
 use serde::Deserialize;
@@ -13,7 +13,7 @@ use serde_json::value::RawValue;
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
-use super::{BATCH, Target, Upload, new_document, no_documents};
+use super::{Target, Upload, no_documents};
 use crate::input;
 use crate::problem::Problem;
 
@@ -137,7 +137,7 @@ impl Checked {
         let mut document = Document::of_text(&text, title.as_deref(), &name)
             .map_err(|error| Problem::invalid(error.to_string()))?;
         document.metadata.extend(self.metadata.into_iter().filter(|(_, value)| *value != Value::Null));
-        Ok(new_document(&id, url, digest(&text), document))
+        Ok(NewDocument::new(&id, url, digest(&text), document))
     }
 }
 

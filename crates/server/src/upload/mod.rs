@@ -7,9 +7,8 @@ use axum::Json;
 use axum::extract::{Path, Query, Request, State};
 use axum::http::StatusCode;
 use axum::http::header::CONTENT_TYPE;
-use inquiro_documents::Document;
-use inquiro_evidence::{Notice, Source};
-use inquiro_store::upload::{self as stored, NewDocument};
+use inquiro_evidence::Notice;
+use inquiro_store::upload as stored;
 use inquiro_workflow::limits::check_label;
 use serde::{Deserialize, Serialize};
 use utoipa::{IntoParams, ToSchema};
@@ -18,9 +17,6 @@ use crate::access::Tenant;
 use crate::collections::{self, no_collection};
 use crate::problem::Problem;
 use crate::{Api, Shared, input};
-
-/// Documents go to the database when this many, or this much text, are waiting.
-const BATCH: (usize, usize) = (500, 1 << 20);
 
 #[derive(Deserialize, IntoParams)]
 #[into_params(parameter_in = Query)]
@@ -42,14 +38,14 @@ pub struct Upload {
 }
 
 #[derive(Serialize, ToSchema)]
-struct FailedFile {
+pub struct FailedFile {
     id: String,
     #[serde(flatten)]
     reason: Notice,
 }
 
 impl FailedFile {
-    fn new(id: &str, code: &str, cause: impl std::fmt::Display) -> Self {
+    pub fn new(id: &str, code: &str, cause: impl std::fmt::Display) -> Self {
         let name = inquiro_text::shorten(id, 500);
         Self { id: id.into(), reason: Notice::new(code, format!("{name}: {cause}")) }
     }
@@ -113,9 +109,4 @@ impl Target<'_> {
 
 fn no_documents() -> Problem {
     Problem::invalid("the request holds no documents")
-}
-
-fn new_document(id: &str, url: Option<String>, fingerprint: String, document: Document) -> NewDocument {
-    let source = Source { url, document_id: Some(id.into()), ..document.source() };
-    NewDocument { id: id.into(), fingerprint, part_of: None, original_hash: None, source, document }
 }

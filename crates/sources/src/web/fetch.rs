@@ -4,16 +4,18 @@ use std::num::NonZeroUsize;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
+use inquiro_documents::Origin;
 use lru::LruCache;
 use parking_lot::Mutex;
-use reqwest::Response;
-use reqwest::header::{CONTENT_TYPE, LOCATION};
+use reqwest::header::{CONTENT_TYPE, ETAG, HeaderMap, LAST_MODIFIED, LOCATION};
+use reqwest::{Response, StatusCode};
 use tokio::sync::{OwnedSemaphorePermit, Semaphore};
 use url::Url;
 
 use super::results::web_url;
 use super::robots::{self, Rules};
-use super::{AddressGuard, Filter, WebError, WebErrorKind};
+use super::{AddressGuard, Filter, WebError};
+use crate::secrets::Secret;
 
 /// Only a few pages at once may grow past this, which bounds the memory that fetches hold.
 const ORDINARY_PAGE_BYTES: usize = 2 << 20;
@@ -36,7 +38,33 @@ pub struct Page {
     pub url: Url,
     pub content_type: String,
     pub bytes: Vec<u8>,
+    pub(crate) etag: Option<String>,
+    pub(crate) last_modified: Option<String>,
     _room: Option<OwnedSemaphorePermit>,
+}
+
+#[derive(Default)]
+pub(crate) struct FetchOptions<'a> {
+    pub filter: Filter<'a>,
+    pub secret: Option<&'a Secret>,
+    /// The headers of a conditional request.
+    pub conditions: HeaderMap,
+    /// A redirect to such an address is given back, and not followed.
+    pub stops_at: Option<&'a (dyn Fn(&Url) -> bool + Sync)>,
+    /// A body of any other type is not read.
+    pub wants_documents: bool,
+}
+
+pub(crate) enum Fetched {
+    Page(Box<Page>),
+    Redirect {
+        to: Url,
+        is_permanent: bool,
+    },
+    NotModified,
+    NoDocument,
+    /// By robots.txt.
+    Forbidden,
 }
 
 struct Site {
@@ -59,7 +87,7 @@ pub struct Fetcher {
     http: reqwest::Client,
     guard: AddressGuard,
     has_proxy: bool,
-    limits: FetchLimits,
+    pub(crate) limits: FetchLimits,
     sites: Mutex<LruCache<String, Arc<Site>>>,
     large_pages: Arc<Semaphore>,
 }
@@ -112,10 +140,26 @@ impl Fetcher {
         filter: &Filter<'_>,
         pause: impl Fn(Duration, String) -> F,
     ) -> Result<Page, WebError> {
-        let mut url = web_url(url).ok_or_else(|| WebError::permanent("it is not an http or https URL"))?;
+        let url = web_url(url).ok_or_else(|| WebError::permanent("it is not an http or https URL"))?;
+        match self
+            .fetch_with(url, &FetchOptions { filter: *filter, ..FetchOptions::default() }, pause)
+            .await?
+        {
+            Fetched::Page(page) => Ok(*page),
+            Fetched::Forbidden => Err(robots::forbidden()),
+            _ => Err(WebError::permanent("HTTP 304")),
+        }
+    }
+
+    pub(crate) async fn fetch_with<F: Future<Output = ()>>(
+        &self,
+        mut url: Url,
+        options: &FetchOptions<'_>,
+        pause: impl Fn(Duration, String) -> F,
+    ) -> Result<Fetched, WebError> {
         let (mut time_left, mut booked) = (self.limits.time, None);
         for _ in 0..=self.limits.redirects {
-            if !filter.admits(url.as_str(), None) {
+            if !options.filter.admits(url.as_str(), None) {
                 return Err(WebError::permanent(format!(
                     "the job's domain filters leave out {}",
                     url.host_str().unwrap_or_default()
@@ -123,8 +167,11 @@ impl Fetcher {
             }
             self.within(time_left, async { self.check_address(&url).await.map_err(WebError::permanent) })
                 .await?;
-            let site = self.site(&url);
-            let delay = self.check_robots(&site, &url).await?;
+            let site = self.site(&url, options.secret);
+            let allowed = |rules: &Rules| Ok::<_, WebError>(rules.allow(&url)?.then(|| rules.delay()));
+            let Some(delay) = self.with_rules(&site, &url, options.secret, allowed).await? else {
+                return Ok(Fetched::Forbidden);
+            };
             // A redirect within a site is part of the same turn.
             if !delay.is_zero() && booked.replace(url.origin()) != Some(url.origin()) {
                 let host = url.host_str().unwrap_or_default();
@@ -135,69 +182,111 @@ impl Fetcher {
             // Waiting for our own turn is not the page's fault, so it is not counted.
             let _turn = site.turns.acquire().await;
             let started = Instant::now();
-            match self.within(time_left, self.get(&url)).await? {
-                Ok(page) => return Ok(page),
-                Err(next) => url = next,
+            match self.within(time_left, self.get(&url, options, self.limits.bytes)).await? {
+                Fetched::Redirect { to, .. } if options.stops_at.is_none_or(|stops_at| !stops_at(&to)) => {
+                    url = to
+                }
+                other => return Ok(other),
             }
             time_left = time_left.saturating_sub(started.elapsed());
         }
         Err(self.too_many_redirects())
     }
 
-    /// The page, or where it redirects to.
-    async fn get(&self, url: &Url) -> Result<Result<Page, Url>, WebError> {
-        let mut response = self.http.get(url.clone()).send().await?;
-        if let Some(next) = redirect(&response)? {
-            return Ok(Err(next));
+    /// One request to a service's API, which no robots.txt governs. It follows no redirect.
+    pub(crate) async fn download(&self, url: &Url, max_bytes: usize) -> Result<Page, WebError> {
+        self.check_address(url).await.map_err(WebError::permanent)?;
+        let time = self.limits.time * (1 + max_bytes / self.limits.bytes.max(1)).min(100) as u32;
+        match self.within(time, self.get(url, &FetchOptions::default(), max_bytes)).await? {
+            Fetched::Page(page) => Ok(*page),
+            _ => Err(WebError::permanent("it redirects, and a signed request cannot follow")),
         }
-        if !response.status().is_success() {
+    }
+
+    /// The sitemaps that a site's robots.txt names.
+    pub(crate) async fn sitemaps(&self, url: &Url, secret: Option<&Secret>) -> Vec<String> {
+        self.with_rules(&self.site(url, secret), url, secret, Rules::sitemaps).await
+    }
+
+    fn request(&self, url: &Url, secret: Option<&Secret>) -> reqwest::RequestBuilder {
+        self.http.get(url.clone()).headers(secret.map(|secret| secret.headers_for(url)).unwrap_or_default())
+    }
+
+    async fn get(
+        &self,
+        url: &Url,
+        options: &FetchOptions<'_>,
+        max_bytes: usize,
+    ) -> Result<Fetched, WebError> {
+        let mut response =
+            self.request(url, options.secret).headers(options.conditions.clone()).send().await?;
+        let status = response.status();
+        if let Some(to) = redirect(&response)? {
+            return Ok(Fetched::Redirect { to, is_permanent: [301, 308].contains(&status.as_u16()) });
+        }
+        if status == StatusCode::NOT_MODIFIED {
+            return Ok(Fetched::NotModified);
+        }
+        if !status.is_success() {
             return Err(WebError::of_status(&response));
         }
-        let content_type = response
-            .headers()
-            .get(CONTENT_TYPE)
-            .and_then(|kind| kind.to_str().ok())
-            .unwrap_or_default()
-            .to_owned();
+        let header = |name| Some(response.headers().get(name)?.to_str().ok()?.to_owned());
+        let (content_type, etag, last_modified) =
+            (header(CONTENT_TYPE).unwrap_or_default(), header(ETAG), header(LAST_MODIFIED));
+        if options.wants_documents && Origin::of_page(url, &content_type).is_err() {
+            return Ok(Fetched::NoDocument);
+        }
         let (mut bytes, mut room) = (Vec::new(), None);
         while let Some(chunk) = response.chunk().await? {
-            if bytes.len() + chunk.len() > self.limits.bytes {
-                return Err(WebError::too_large(self.limits.bytes));
+            if bytes.len() + chunk.len() > max_bytes {
+                return Err(WebError::too_large(max_bytes));
             }
             if room.is_none() && bytes.len() + chunk.len() > ORDINARY_PAGE_BYTES {
                 room = self.large_pages.clone().acquire_owned().await.ok();
             }
             bytes.extend(chunk);
         }
-        Ok(Ok(Page { url: url.clone(), content_type, bytes, _room: room }))
+        let page = Page { url: url.clone(), content_type, bytes, etag, last_modified, _room: room };
+        Ok(Fetched::Page(Box::new(page)))
     }
 
-    /// Returns the time that the site asks for between pages.
-    async fn check_robots(&self, site: &Site, url: &Url) -> Result<Duration, WebError> {
+    async fn with_rules<T>(
+        &self,
+        site: &Site,
+        url: &Url,
+        secret: Option<&Secret>,
+        read: impl FnOnce(&Rules) -> T,
+    ) -> T {
         let mut known = site.rules.lock().await;
         let current = match known.take().filter(|(read_at, rules)| read_at.elapsed() < rules.lifetime()) {
             Some(current) => current,
             None => (
                 Instant::now(),
-                self.within(self.limits.time, self.read_robots(url)).await.unwrap_or_else(Rules::Unknown),
+                self.within(self.limits.time, self.read_robots(url, secret))
+                    .await
+                    .unwrap_or_else(Rules::Unknown),
             ),
         };
-        let (_, rules) = known.insert(current);
-        rules.check(url).map(|()| rules.delay())
+        read(&known.insert(current).1)
     }
 
-    async fn read_robots(&self, page: &Url) -> Result<Rules, WebError> {
+    /// So that a site which was down a moment ago, or has changed its rules, is taken as it is now.
+    pub(crate) async fn forget_rules(&self, url: &Url, secret: Option<&Secret>) {
+        *self.site(url, secret).rules.lock().await = None;
+    }
+
+    async fn read_robots(&self, page: &Url, secret: Option<&Secret>) -> Result<Rules, WebError> {
         let mut url = page.join("/robots.txt").map_err(WebError::permanent)?;
         for _ in 0..=self.limits.redirects.max(5) {
             self.check_address(&url).await.map_err(WebError::permanent)?;
-            let mut response = self.http.get(url).send().await?;
+            let mut response = self.request(&url, secret).send().await?;
             if let Some(next) = redirect(&response)? {
                 url = next;
                 continue;
             }
             if !response.status().is_success() {
                 let error = WebError::of_status(&response);
-                return if error.kind == WebErrorKind::Permanent { Ok(Rules::None) } else { Err(error) };
+                return if error.kind.may_pass() { Err(error) } else { Ok(Rules::None) };
             }
             let mut bytes = Vec::new();
             while let Some(chunk) = response.chunk().await?.filter(|_| bytes.len() < robots::MAX_BYTES) {
@@ -223,7 +312,8 @@ impl Fetcher {
         WebError::permanent(format!("it redirects more than the limit of {} times", self.limits.redirects))
     }
 
-    fn site(&self, url: &Url) -> Arc<Site> {
+    /// A site may show its rules only to those who are logged in.
+    fn site(&self, url: &Url, secret: Option<&Secret>) -> Arc<Site> {
         let new = || {
             Arc::new(Site {
                 turns: Semaphore::new(self.limits.per_host),
@@ -231,7 +321,8 @@ impl Fetcher {
                 next_start: Mutex::new(Instant::now()),
             })
         };
-        self.sites.lock().get_or_insert(url.origin().ascii_serialization(), new).clone()
+        let user = secret.filter(|secret| secret.is_for(url)).map_or("", |secret| &secret.name);
+        self.sites.lock().get_or_insert(format!("{} {user}", url.origin().ascii_serialization()), new).clone()
     }
 }
 

@@ -14,8 +14,11 @@ use serde::{Deserialize, Serialize};
 
 pub use address::AddressGuard;
 pub use fetch::{FetchLimits, Fetcher, Page};
+pub(crate) use fetch::{FetchOptions, Fetched};
 pub use providers::Provider;
+pub(crate) use results::web_url;
 pub use results::{Filter, fuse};
+pub(crate) use robots::forbidden;
 pub use search::Searcher;
 
 /// A search result, or a page that a request named.
@@ -44,7 +47,15 @@ pub enum WebErrorKind {
     Transient,
     /// The request was sent and no reply came, so it may be billed.
     TimedOut,
+    /// The server says that there is no such thing.
+    NotFound,
     Permanent,
+}
+
+impl WebErrorKind {
+    pub fn may_pass(self) -> bool {
+        !matches!(self, Self::NotFound | Self::Permanent)
+    }
 }
 
 impl WebError {
@@ -52,7 +63,7 @@ impl WebError {
         Self { kind: WebErrorKind::Permanent, message: message.to_string() }
     }
 
-    fn too_large(limit: usize) -> Self {
+    pub(crate) fn too_large(limit: usize) -> Self {
         Self::permanent(format!("it is larger than the limit of {limit} bytes"))
     }
 
@@ -60,10 +71,11 @@ impl WebError {
         Self { kind: WebErrorKind::Transient, message: message.to_string() }
     }
 
-    fn of_status(response: &reqwest::Response) -> Self {
+    pub(crate) fn of_status(response: &reqwest::Response) -> Self {
         let header = response.headers().get("retry-after").and_then(|value| value.to_str().ok());
         let kind = match response.status().as_u16() {
             429 => WebErrorKind::RateLimited(inquiro_text::retry_after(None, header, SystemTime::now())),
+            404 | 410 => WebErrorKind::NotFound,
             408 | 500.. => WebErrorKind::Transient,
             _ => WebErrorKind::Permanent,
         };

@@ -63,7 +63,7 @@ impl Filter<'_> {
     }
 }
 
-pub(super) fn web_url(text: &str) -> Option<Url> {
+pub(crate) fn web_url(text: &str) -> Option<Url> {
     Url::parse(text).ok().filter(|url| matches!(url.scheme(), "http" | "https"))
 }
 

@@ -33,15 +33,21 @@ impl Rules {
         Duration::try_from_secs_f32(seconds).unwrap_or_default()
     }
 
-    pub fn check(&self, url: &Url) -> Result<(), WebError> {
+    pub fn sitemaps(&self) -> Vec<String> {
+        if let Self::Listed(robot) = self { robot.sitemaps.clone() } else { vec![] }
+    }
+
+    pub fn allow(&self, url: &Url) -> Result<bool, WebError> {
         match self {
-            Self::Listed(robot) if !robot.allowed(url.as_str()) => {
-                Err(WebError::permanent("its site's robots.txt forbids it"))
-            }
+            Self::None => Ok(true),
+            Self::Listed(robot) => Ok(robot.allowed(url.as_str())),
             Self::Unknown(cause) => {
                 Err(WebError::permanent(format!("its site's robots.txt could not be read: {cause}")))
             }
-            Self::None | Self::Listed(_) => Ok(()),
         }
     }
+}
+
+pub(crate) fn forbidden() -> WebError {
+    WebError::permanent("its site's robots.txt forbids it")
 }
