@@ -69,6 +69,39 @@ paths:
                 $ref: '#/components/schemas/Problem'
       security:
       - {}
+  /v1/batches:
+    get:
+      tags:
+      - batches
+      summary: List the batches that have jobs, by name
+      operationId: list_batches
+      parameters:
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of batches
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_BatchName'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/batches/{name}:
     get:
       tags:
@@ -84,6 +117,37 @@ paths:
       responses:
         '200':
           description: The batch
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Batch'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - batches
+      summary: Set a batch's budget, and give it a job for each document
+      description: Sent again, it adds jobs only for the documents that have none for that request.
+      operationId: put_batch
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/BatchSettings'
+        required: true
+      responses:
+        '200':
+          description: The batch, with all those jobs stored
           content:
             application/json:
               schema:
@@ -123,10 +187,10 @@ paths:
     get:
       tags:
       - batches
-      summary: Export a batch as CSV
+      summary: Export a batch as a sheet
       description: |-
-        A row for each job, in the order of submission: its metadata, query, status and answer, and each field of its
-        output with that field's status and sources.
+        A row for each job, or for each item of its list of objects, in the order of submission: its metadata, query, status and
+        answer, and each field of its output with that field's status, sources and quotes.
       operationId: export_batch
       parameters:
       - name: name
@@ -134,13 +198,60 @@ paths:
         required: true
         schema:
           type: string
+      - name: format
+        in: query
+        description: Default `csv`, in UTF-8 with a byte order mark.
+        required: false
+        schema:
+          $ref: '#/components/schemas/SheetFormat'
       responses:
         '200':
-          description: UTF-8 with a byte order mark
+          description: The sheet
           content:
             text/csv:
               schema:
                 type: string
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
+              schema:
+                type: string
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/batches/{name}/results:
+    get:
+      tags:
+      - batches
+      summary: List a batch's results, oldest job first
+      operationId: list_batch_results
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of results
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_BatchResult'
         default:
           description: An error
           content:
@@ -152,7 +263,7 @@ paths:
       tags:
       - batches
       summary: Retry a batch's failed and cancelled jobs
-      description: A new job with the same request takes the place of each.
+      description: A new job with the same request takes the place of each, and of each that the batch's budget cut short.
       operationId: retry_batch
       parameters:
       - name: name
@@ -234,7 +345,7 @@ paths:
     put:
       tags:
       - collections
-      summary: Create a collection, unless it exists
+      summary: Create a collection unless it exists, and set what it is synced with
       operationId: put_collection
       parameters:
       - name: name
@@ -242,6 +353,13 @@ paths:
         required: true
         schema:
           type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              oneOf:
+              - $ref: '#/components/schemas/CollectionSettings'
+              - type: 'null'
       responses:
         '200':
           description: It existed
@@ -580,6 +698,32 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/collections/{name}/sync:
+    post:
+      tags:
+      - collections
+      summary: Sync a collection now
+      description: If a sync is running, another follows it. 409 for a collection that has no `sync`.
+      operationId: sync_collection
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '202':
+          description: A sync is queued
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Collection'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/collections/{name}/view:
     get:
       tags:
@@ -651,6 +795,11 @@ paths:
         schema:
           $ref: '#/components/schemas/Status'
       - name: batch
+        in: query
+        required: false
+        schema:
+          type: string
+      - name: schedule
         in: query
         required: false
         schema:
@@ -1207,7 +1356,8 @@ paths:
       summary: Read a job's report
       description: |-
         409 until there is one. `html`, `docx` and `pdf` are whole files, which hold each cited passage. A `pdf` is refused
-        with 422 `no_font` when the report has a script for which the service has no font.
+        with 422 `no_font` when the report has a script for which the service has no font. `csv` and `xlsx` give its `output`,
+        or else its first table.
       operationId: get_report
       parameters:
       - name: id
@@ -1238,6 +1388,12 @@ paths:
               schema:
                 type: string
             application/pdf:
+              schema:
+                type: string
+            text/csv:
+              schema:
+                type: string
+            application/vnd.openxmlformats-officedocument.spreadsheetml.sheet:
               schema:
                 type: string
         default:
@@ -1687,6 +1843,151 @@ paths:
             application/problem+json:
               schema:
                 $ref: '#/components/schemas/Problem'
+  /v1/schedules:
+    get:
+      tags:
+      - schedules
+      summary: List schedules by name
+      operationId: list_schedules
+      parameters:
+      - name: limit
+        in: query
+        description: Default 100.
+        required: false
+        schema:
+          type: integer
+          maximum: 1000
+          minimum: 1
+      - name: cursor
+        in: query
+        required: false
+        schema:
+          type: string
+      responses:
+        '200':
+          description: A page of schedules
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Page_Schedule'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/schedules/{name}:
+    get:
+      tags:
+      - schedules
+      summary: Read a schedule
+      operationId: get_schedule
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '200':
+          description: The schedule
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Schedule'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    put:
+      tags:
+      - schedules
+      summary: Create or replace a schedule
+      operationId: put_schedule
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      requestBody:
+        content:
+          application/json:
+            schema:
+              $ref: '#/components/schemas/ScheduleSettings'
+        required: true
+      responses:
+        '200':
+          description: It was replaced
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Schedule'
+        '201':
+          description: It is new
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Schedule'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+    delete:
+      tags:
+      - schedules
+      summary: Delete a schedule
+      description: The jobs of its runs stay.
+      operationId: delete_schedule
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '204':
+          description: It is gone
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
+  /v1/schedules/{name}/run:
+    post:
+      tags:
+      - schedules
+      summary: Run a schedule now
+      description: Its next run stays when it was.
+      operationId: run_schedule
+      parameters:
+      - name: name
+        in: path
+        required: true
+        schema:
+          type: string
+      responses:
+        '202':
+          description: The run is stored
+          headers:
+            Location:
+              schema:
+                type: string
+          content:
+            application/json:
+              schema:
+                $ref: '#/components/schemas/Job'
+        default:
+          description: An error
+          content:
+            application/problem+json:
+              schema:
+                $ref: '#/components/schemas/Problem'
   /v1/search:
     post:
       tags:
@@ -1814,6 +2115,64 @@ components:
         usage:
           $ref: '#/components/schemas/Usage'
           description: Of all its jobs, replaced ones too.
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/Budget'
+            description: For all its jobs together.
+          - type: 'null'
+    BatchName:
+      type: object
+      required:
+      - name
+      properties:
+        name:
+          type: string
+    BatchResult:
+      type: object
+      required:
+      - job_id
+      - query
+      - status
+      - rows
+      properties:
+        job_id:
+          type: string
+          format: uuid
+        query:
+          type: string
+        status:
+          type: string
+        error:
+          type:
+          - string
+          - 'null'
+        metadata:
+          type:
+          - object
+          - 'null'
+        rows:
+          type: array
+          items:
+            type: array
+            items:
+              $ref: '#/components/schemas/ResultCell'
+          description: |-
+            The fields of its output, in a row for each item if it has a list of objects. With no output, its answer.
+            Empty until it has a report.
+    BatchSettings:
+      type: object
+      properties:
+        budget:
+          oneOf:
+          - $ref: '#/components/schemas/Budget'
+            description: For all the batch's jobs together, with no default and no `seconds`. Left out, it stays as it is.
+          - type: 'null'
+        for_each_document:
+          oneOf:
+          - $ref: '#/components/schemas/JobRequest'
+            description: Each document in its `sources` gets a job of this request, which reads that document alone.
+          - type: 'null'
+      additionalProperties: false
     Boundaries:
       type: object
       description: What a subtask should and should not look into.
@@ -1899,6 +2258,49 @@ components:
             type: integer
             minimum: 0
           description: Ids in the report's `citations`.
+    CellCitation:
+      type: object
+      required:
+      - id
+      - source
+      - quote
+      properties:
+        id:
+          type: integer
+          description: Its id in the report's `citations`.
+          minimum: 0
+        source:
+          type: string
+          description: The source's address, id or title.
+        page:
+          type:
+          - integer
+          - 'null'
+          format: int32
+          minimum: 0
+        quote:
+          type: string
+    Change:
+      type: object
+      required:
+      - citations
+      properties:
+        before:
+          type:
+          - string
+          - 'null'
+          description: Null for a finding that is new.
+        after:
+          type:
+          - string
+          - 'null'
+          description: Null for one that is withdrawn.
+        citations:
+          type: array
+          items:
+            type: integer
+            minimum: 0
+          description: For `after`, as ids in the report's `citations`.
     ChangedClaim:
       type: object
       required:
@@ -2047,6 +2449,20 @@ components:
         embedding:
           $ref: '#/components/schemas/Embedding'
           description: Only when one collection is read, and this node has started on its vectors.
+        sync:
+          oneOf:
+          - $ref: '#/components/schemas/SyncStatus'
+            description: Null unless it keeps itself current.
+          - type: 'null'
+    CollectionSettings:
+      type: object
+      properties:
+        sync:
+          oneOf:
+          - $ref: '#/components/schemas/SyncSettings'
+            description: Only for an admin. New settings start a sync. Null ends syncing, and keeps the documents. Left out, it stays as it is.
+          - type: 'null'
+      additionalProperties: false
     Conditions:
       type: object
       description: Maps a metadata key to a value, a list of values, or `{gte, lte}`. A document must meet each.
@@ -2326,6 +2742,7 @@ components:
       - found
       - not_found
       - conflict
+      - skipped
       - error
     Finding:
       type: object
@@ -2503,6 +2920,13 @@ components:
           - string
           - 'null'
           description: That of a person who has signed in. Null with a key, and with none.
+    Interval:
+      oneOf:
+      - type: integer
+        format: int64
+        minimum: 0
+      - type: string
+      description: Seconds, or a time such as `15m`, `6h` or `7d`.
     Iteration:
       type: object
       description: One round of research, and the decision that ended it.
@@ -2656,6 +3080,16 @@ components:
           type:
           - string
           - 'null'
+        schedule:
+          type:
+          - string
+          - 'null'
+          description: The schedule that it is a run of.
+        scheduled_for:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+            description: When that run was due. Null for one that a person started.
+          - type: 'null'
         parent:
           type:
           - string
@@ -2755,7 +3189,9 @@ components:
           type:
           - object
           - 'null'
-          description: A JSON Schema of an object. Each field is researched, and is null in the report's `output` without evidence.
+          description: |-
+            A JSON Schema of an object. Each field is researched, and is null in the report's `output` without evidence.
+            In a list of objects the first property names each item, and the others are researched for each.
         webhook_url:
           type:
           - string
@@ -2860,6 +3296,11 @@ components:
         message:
           type: string
           description: For people.
+    Notify:
+      type: string
+      enum:
+      - always
+      - on_change
     Objective:
       type: object
       description: What the answer is judged by. The work cannot change it.
@@ -2887,6 +3328,69 @@ components:
       - other_format
       - not_kept
       - gone
+    Page_BatchName:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            properties:
+              name:
+                type: string
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_BatchResult:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - job_id
+            - query
+            - status
+            - rows
+            properties:
+              job_id:
+                type: string
+                format: uuid
+              query:
+                type: string
+              status:
+                type: string
+              error:
+                type:
+                - string
+                - 'null'
+              metadata:
+                type:
+                - object
+                - 'null'
+              rows:
+                type: array
+                items:
+                  type: array
+                  items:
+                    $ref: '#/components/schemas/ResultCell'
+                description: |-
+                  The fields of its output, in a row for each item if it has a list of objects. With no output, its answer.
+                  Empty until it has a report.
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
     Page_Collection:
       type: object
       required:
@@ -2917,6 +3421,11 @@ components:
               embedding:
                 $ref: '#/components/schemas/Embedding'
                 description: Only when one collection is read, and this node has started on its vectors.
+              sync:
+                oneOf:
+                - $ref: '#/components/schemas/SyncStatus'
+                  description: Null unless it keeps itself current.
+                - type: 'null'
         next_cursor:
           type:
           - string
@@ -3166,6 +3675,16 @@ components:
                 type:
                 - string
                 - 'null'
+              schedule:
+                type:
+                - string
+                - 'null'
+                description: The schedule that it is a run of.
+              scheduled_for:
+                oneOf:
+                - $ref: '#/components/schemas/Timestamp'
+                  description: When that run was due. Null for one that a person started.
+                - type: 'null'
               parent:
                 type:
                 - string
@@ -3197,6 +3716,60 @@ components:
                 oneOf:
                 - $ref: '#/components/schemas/Timestamp'
                 - type: 'null'
+        next_cursor:
+          type:
+          - string
+          - 'null'
+          description: Send it as `cursor` for the next page. Null on the last one.
+    Page_Schedule:
+      type: object
+      required:
+      - items
+      properties:
+        items:
+          type: array
+          items:
+            type: object
+            required:
+            - name
+            - cron
+            - timezone
+            - request
+            - notify
+            - created_at
+            properties:
+              name:
+                type: string
+              cron:
+                type: string
+              timezone:
+                type: string
+              request:
+                $ref: '#/components/schemas/JobRequest'
+              notify:
+                $ref: '#/components/schemas/Notify'
+              next_at:
+                oneOf:
+                - $ref: '#/components/schemas/Timestamp'
+                  description: Null when no time is left.
+                - type: 'null'
+              last_run:
+                type:
+                - string
+                - 'null'
+                format: uuid
+                description: The job of its latest run.
+              last_status:
+                type:
+                - string
+                - 'null'
+              error:
+                oneOf:
+                - $ref: '#/components/schemas/Notice'
+                  description: Why the run that is due has not started. It is tried again.
+                - type: 'null'
+              created_at:
+                $ref: '#/components/schemas/Timestamp'
         next_cursor:
           type:
           - string
@@ -3254,7 +3827,11 @@ components:
                 type:
                 - string
                 - 'null'
-                description: Its id in a collection.
+                description: Its id in a collection, or at its connector.
+              connector:
+                type:
+                - string
+                - 'null'
               published:
                 type:
                 - string
@@ -3679,9 +4256,38 @@ components:
             $ref: '#/components/schemas/FieldResult'
           propertyNames:
             type: string
+        changes:
+          oneOf:
+          - $ref: '#/components/schemas/ReportChanges'
+            description: Null unless the job is a run of a schedule.
+          - type: 'null'
         analyst:
           type: string
           description: '`builtin` or `model`.'
+    ReportChanges:
+      type: object
+      required:
+      - added
+      - changed
+      - removed
+      properties:
+        since:
+          type:
+          - string
+          - 'null'
+          description: The job that it was compared with. Null for a first run, whose lists are empty.
+        added:
+          type: array
+          items:
+            $ref: '#/components/schemas/Change'
+        changed:
+          type: array
+          items:
+            $ref: '#/components/schemas/Change'
+        removed:
+          type: array
+          items:
+            $ref: '#/components/schemas/Change'
     ReportFormat:
       type: string
       enum:
@@ -3690,6 +4296,8 @@ components:
       - html
       - docx
       - pdf
+      - csv
+      - xlsx
     ReportOptions:
       type: object
       properties:
@@ -3749,6 +4357,24 @@ components:
             usd: null
             seconds: null
       additionalProperties: false
+    ResultCell:
+      type: object
+      required:
+      - column
+      - value
+      - status
+      - citations
+      properties:
+        column:
+          type: string
+        value:
+          description: Null unless it was found.
+        status:
+          $ref: '#/components/schemas/FieldStatus'
+        citations:
+          type: array
+          items:
+            $ref: '#/components/schemas/CellCitation'
     Rule:
       type: string
       description: The guardrails, in the order in which they win.
@@ -3761,12 +4387,76 @@ components:
       - critical_gaps
       - below_target
       - thin_synthesis
+    Schedule:
+      type: object
+      required:
+      - name
+      - cron
+      - timezone
+      - request
+      - notify
+      - created_at
+      properties:
+        name:
+          type: string
+        cron:
+          type: string
+        timezone:
+          type: string
+        request:
+          $ref: '#/components/schemas/JobRequest'
+        notify:
+          $ref: '#/components/schemas/Notify'
+        next_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+            description: Null when no time is left.
+          - type: 'null'
+        last_run:
+          type:
+          - string
+          - 'null'
+          format: uuid
+          description: The job of its latest run.
+        last_status:
+          type:
+          - string
+          - 'null'
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Notice'
+            description: Why the run that is due has not started. It is tried again.
+          - type: 'null'
+        created_at:
+          $ref: '#/components/schemas/Timestamp'
+    ScheduleSettings:
+      type: object
+      required:
+      - cron
+      - request
+      properties:
+        cron:
+          type: string
+          description: Minute, hour, day, month and weekday, such as `0 7 * * MON-FRI`.
+        timezone:
+          type:
+          - string
+          - 'null'
+          description: 'An IANA name, such as `Europe/Oslo`. Default: UTC.'
+        request:
+          $ref: '#/components/schemas/JobRequest'
+        notify:
+          $ref: '#/components/schemas/Notify'
+          description: When the request's `webhook_url` is told.
+      additionalProperties: false
     SearchProviders:
       type: object
       required:
       - is_offline
       - available
       - defaults
+      - connectors
+      - credentials
       properties:
         is_offline:
           type: boolean
@@ -3781,6 +4471,16 @@ components:
           items:
             type: string
           description: What a job that names no source searches.
+        connectors:
+          type: array
+          items:
+            type: string
+          description: The names that `sources.connectors` may hold.
+        credentials:
+          type: array
+          items:
+            type: string
+          description: The names that `sync.credentials` may hold.
     SearchRequest:
       type: object
       required:
@@ -3852,6 +4552,11 @@ components:
             description: In 7 days by default, and in 366 at most.
           - type: 'null'
       additionalProperties: false
+    SheetFormat:
+      type: string
+      enum:
+      - csv
+      - xlsx
     Source:
       allOf:
       - $ref: '#/components/schemas/SourceInfo'
@@ -3881,7 +4586,11 @@ components:
           type:
           - string
           - 'null'
-          description: Its id in a collection.
+          description: Its id in a collection, or at its connector.
+        connector:
+          type:
+          - string
+          - 'null'
         published:
           type:
           - string
@@ -3961,6 +4670,12 @@ components:
           $ref: '#/components/schemas/Conditions'
           description: Of the collections, only the documents whose metadata meets this.
           default: {}
+        connectors:
+          type: array
+          items:
+            type: string
+          description: MCP servers and search services in the operator's settings, by name.
+          default: null
         web:
           type: array
           items:
@@ -4210,6 +4925,102 @@ components:
       - unanswered
       - failed
       - skipped
+    SyncKind:
+      type: string
+      enum:
+      - site
+      - s3
+    SyncSettings:
+      type: object
+      required:
+      - kind
+      - url
+      properties:
+        kind:
+          $ref: '#/components/schemas/SyncKind'
+        url:
+          type: string
+          description: For a `site`, a sitemap or the page under which links are followed. For `s3`, `s3://BUCKET/PREFIX` or `https://HOST/BUCKET/PREFIX`.
+        every:
+          oneOf:
+          - $ref: '#/components/schemas/Interval'
+            description: 'From the end of one sync to the start of the next. Default: a day.'
+          - type: 'null'
+        credentials:
+          type:
+          - string
+          - 'null'
+          description: The name of a secret in the operator's settings.
+      additionalProperties: false
+    SyncStatus:
+      type: object
+      description: While a sync runs, the counts are those so far.
+      required:
+      - kind
+      - url
+      - status
+      - listed
+      - checked
+      - added
+      - changed
+      - removed
+      - failures
+      - failed
+      properties:
+        kind:
+          $ref: '#/components/schemas/SyncKind'
+        url:
+          type: string
+        every:
+          oneOf:
+          - $ref: '#/components/schemas/Interval'
+          - type: 'null'
+        credentials:
+          type:
+          - string
+          - 'null'
+        status:
+          type: string
+          description: '`queued`, `running`, `completed` or `failed`.'
+        at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+            description: When the last one ended.
+          - type: 'null'
+        next_at:
+          oneOf:
+          - $ref: '#/components/schemas/Timestamp'
+          - type: 'null'
+        listed:
+          type: integer
+          format: int64
+          description: Pages or objects that it knows of.
+        checked:
+          type: integer
+          format: int64
+        added:
+          type: integer
+          format: int64
+        changed:
+          type: integer
+          format: int64
+        removed:
+          type: integer
+          format: int64
+        failures:
+          type: integer
+          format: int64
+          description: How many could not be fetched or read. Each keeps the document that it had.
+        failed:
+          type: array
+          items:
+            $ref: '#/components/schemas/FailedFile'
+          description: The first 1,000 of them, or 10 in a list of collections.
+        error:
+          oneOf:
+          - $ref: '#/components/schemas/Notice'
+            description: Why it failed as a whole. It then removed nothing.
+          - type: 'null'
     Table:
       type: object
       required:

@@ -17,7 +17,7 @@ use std::process::ExitCode;
 use clap::{CommandFactory, Parser, Subcommand};
 use inquiro_research::compute;
 
-use commands::{ask, batch, docs, doctor, eval, jobs, keys, mcp, migrate, search, serve};
+use commands::{ask, batch, docs, doctor, eval, jobs, keys, mcp, migrate, schedules, search, serve};
 use settings::Settings;
 
 /// Researches a question, and writes a report in which every claim cites a stored passage.
@@ -42,9 +42,12 @@ enum Command {
     /// Submit, follow and read jobs
     #[command(subcommand)]
     Jobs(jobs::Command),
-    /// Run a job for each row of a file
+    /// Run a job for each row of a file, or for each document
     #[command(subcommand)]
     Batch(batch::Command),
+    /// Ask a question again on a timetable
+    #[command(subcommand)]
+    Schedules(schedules::Command),
     /// Manage API keys
     #[command(subcommand)]
     Keys(keys::Command),
@@ -110,6 +113,7 @@ fn run(cli: Cli) -> anyhow::Result<()> {
             Command::Serve(arguments) => serve::run(arguments, &settings).await,
             Command::Jobs(command) => jobs::run(command, &settings).await,
             Command::Batch(command) => batch::run(command, &settings).await,
+            Command::Schedules(command) => schedules::run(command, &settings).await,
             Command::Keys(command) => keys::run(command, &settings).await,
             Command::Completions { shell } => print_completions(shell),
             Command::Mcp => mcp::run(&settings).await,

@@ -8,6 +8,7 @@ use config::{Config, File, FileFormat};
 use inquiro_engine::StandingLimits;
 use inquiro_llm::Effort;
 use inquiro_research::ProfileName;
+use inquiro_sources::connectors::ConnectorSettings;
 use inquiro_sources::secrets::SecretSettings;
 use inquiro_workflow::budget::{Price, Role};
 use inquiro_workflow::job::{self, PlanView};
@@ -85,6 +86,7 @@ pub struct Settings {
     pub max_page_bytes: usize,
     pub max_redirects: usize,
     pub secrets: BTreeMap<String, SecretSettings>,
+    pub connectors: BTreeMap<String, ConnectorSettings>,
     pub max_crawl_pages: usize,
     pub tenant_max_schedules: usize,
     pub min_period_seconds: u64,
@@ -175,6 +177,7 @@ impl Default for Settings {
             max_page_bytes: 30 << 20,
             max_redirects: 5,
             secrets: BTreeMap::new(),
+            connectors: BTreeMap::new(),
             max_crawl_pages: standing.crawl_pages,
             tenant_max_schedules: standing.schedules,
             min_period_seconds: standing.shortest_period.as_secs(),

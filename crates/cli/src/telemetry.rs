@@ -70,7 +70,9 @@ pub fn start(is_service: bool, format: LogFormat) -> Telemetry {
     // A command tells of its own job itself.
     let default_level =
         if is_service { "error,inquiro=info" } else { "error,inquiro=warn,inquiro_engine::observe=off" };
-    let levels = EnvFilter::new(variable("RUST_LOG").as_deref().unwrap_or(default_level));
+    // The MCP library logs whole messages, in which a server may repeat its secrets.
+    let levels =
+        EnvFilter::new(format!("{},rmcp=off", variable("RUST_LOG").as_deref().unwrap_or(default_level)));
     let logs = tracing_subscriber::fmt::layer().with_writer(|| crate::terminal::LogWriter).with_target(false);
     let logs = match format {
         LogFormat::Text => logs.boxed(),

@@ -23,12 +23,13 @@ pub fn print_markdown(markdown: &str) -> std::io::Result<()> {
     print(Vec::from_iter(markdown.split("\n\n").filter(is_shown)).join("\n\n"))
 }
 
-/// A file that is not text, on stdout.
+/// A file gets the bytes as they are. A terminal gets only text, with no control characters.
 pub fn print_file(bytes: &[u8]) -> anyhow::Result<()> {
-    if std::io::stdout().is_terminal() {
-        return Err(crate::bad_usage("this format is not text; send it to a file with `> FILE`"));
+    match std::str::from_utf8(bytes) {
+        _ if !std::io::stdout().is_terminal() => Ok(write_out(bytes)?),
+        Ok(text) => Ok(print(text)?),
+        Err(_) => Err(crate::bad_usage("this format is not text; send it to a file with `> FILE`")),
     }
-    Ok(write_out(bytes)?)
 }
 
 /// A reader that has gone, as `head` does, is no error.

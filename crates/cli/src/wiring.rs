@@ -7,12 +7,15 @@ use std::time::Duration;
 
 use inquiro_documents::Extractor;
 use inquiro_encoders::{READER, RERANKER};
-use inquiro_engine::clients::{Clients, Indexes, Limiter, LocalEncoders, Model, Models, Pages, Search, Web};
+use inquiro_engine::clients::{
+    Clients, Connectors, Indexes, Limiter, LocalEncoders, Model, Models, Pages, Search, Web,
+};
 use inquiro_llm::{Effort, HttpModel, ModelInfo, Provider as ModelProvider};
 use inquiro_research::compute::{Sandbox, ScriptLimits};
 use inquiro_research::{Analyst, Builtin, ModelAnalyst, Profile, ProfileName};
 use inquiro_server::AccessRole;
 use inquiro_server::sign_in::{Admission, Registration, SignIn, TenantRule};
+use inquiro_sources::connectors::{Connector, ConnectorSettings};
 use inquiro_sources::secrets::Secrets;
 use inquiro_sources::web::{AddressGuard, FetchLimits, Fetcher, Provider, Searcher};
 use inquiro_workflow::budget::Role;
@@ -75,7 +78,23 @@ pub fn clients(settings: &Settings) -> anyhow::Result<Clients> {
         redirects: settings.max_redirects,
         per_host: settings.fetches_per_host.get().into(),
     };
+    let secrets = Secrets::new(&settings.secrets).map_err(bad_usage)?;
+    let connector = |(name, own): (&String, &ConnectorSettings)| {
+        let refused = |why: String| bad_usage(format!("the connector `{name}`: {why}"));
+        // A proxy is for the way out, and what `allow` names is inside.
+        let (guard, proxy) = match &own.allow {
+            Some(allowed) => (AddressGuard::allowing(allowed).map_err(refused)?, None),
+            None => (guard.clone(), fetch_proxy(settings)?),
+        };
+        let fetcher = Fetcher::new(http(settings), guard, proxy, limits)?;
+        let connector = Connector::new(own.clone(), &secrets, fetcher).map_err(refused)?;
+        match settings.offline && !connector.origin.as_ref().is_none_or(is_on_this_machine) {
+            true => Err(refused("INQUIRO_OFFLINE refuses it, since it is not on this machine".into())),
+            false => Ok((name.clone(), connector)),
+        }
+    };
     Ok(Clients {
+        connectors: Connectors(settings.connectors.iter().map(connector).collect::<anyhow::Result<_>>()?),
         models: models(settings)?,
         indexes: Indexes::new(settings.data_dir()?.join("index")),
         web: web(settings)?,
@@ -85,7 +104,7 @@ pub fn clients(settings: &Settings) -> anyhow::Result<Clients> {
             Duration::from_secs(settings.page_cache_seconds.into()),
         ),
         extractor: Extractor::new(own_program()?, settings.for_documents()),
-        secrets: Secrets::new(&settings.secrets).map_err(bad_usage)?,
+        secrets,
     })
 }
 

@@ -153,6 +153,7 @@ async fn engine(database: &str, stub: &str) -> Result<Engine, Failure> {
             encoders: None,
             extractor: Extractor::new(Default::default(), Default::default()),
             secrets: Default::default(),
+            connectors: Default::default(),
         },
         circuit_breaker: Default::default(),
         probe_interval: hour,

@@ -1,21 +1,19 @@
-//! What a person can do to a job, or to a batch of them.
+//! What a person can do to a job.
 
-use futures::{StreamExt, TryStreamExt, stream};
-use inquiro_evidence::{Code, Notice, digest};
+use inquiro_evidence::{Code, Notice, digest, require};
 use inquiro_store::StoreError;
 use inquiro_store::accept::{Acceptance, Idempotency, NewJob};
-use inquiro_store::jobs::{Command, Loaded, Setup};
+use inquiro_store::jobs::{Command, Loaded, Pin, ScheduledRun, Setup};
 use inquiro_store::reads::Summary;
 use inquiro_store::signals::Interest;
-use inquiro_workflow::job::{Changes, Event, Job, MAX_TURNS, Rerun, Status, Thread, check_guidance};
+use inquiro_workflow::Timestamp;
+use inquiro_workflow::job::{Changes, Event, Job, MAX_TURNS, Rerun, Thread, check_guidance};
 use inquiro_workflow::plan::{PlanInput, Strategy};
 use inquiro_workflow::request::JobRequest;
 use uuid::Uuid;
 
 use crate::trace::{self, JobTrace};
 use crate::{Engine, now};
-
-const BATCH_COMMANDS_AT_ONCE: usize = 4;
 
 #[derive(Debug, thiserror::Error)]
 pub enum CommandError {
@@ -46,6 +44,8 @@ pub struct SubmitOptions<'a> {
     /// The jobs before a follow-up, from its parent back, and the first of its thread.
     follows: Option<(Vec<Uuid>, Uuid)>,
     refresh: Vec<String>,
+    run: Option<ScheduledRun>,
+    next_run: Option<Timestamp>,
     echo: serde_json::Value,
     /// For a client that repeats a request on its own, and sends no key: whether it says that this is a repeat.
     is_repeat: Option<bool>,
@@ -60,6 +60,15 @@ impl<'a> SubmitOptions<'a> {
         Self { is_repeat: Some(is_repeat), ..self }
     }
 
+    pub(crate) fn for_run(self, run: ScheduledRun, next_run: Option<Timestamp>) -> Self {
+        Self { run: Some(run), next_run, ..self }
+    }
+
+    /// Once, however often it is asked for.
+    pub(crate) fn replacing(id: &'a Uuid) -> Self {
+        Self { idempotency_key: Some(id.as_bytes()), replaces: Some(*id), ..Self::default() }
+    }
+
     pub fn echoing(self, echo: serde_json::Value) -> Self {
         Self { echo, ..self }
     }
@@ -70,10 +79,11 @@ impl Engine {
     pub async fn submit(
         &self,
         tenant: &str,
-        request: JobRequest,
+        mut request: JobRequest,
         options: SubmitOptions<'_>,
     ) -> Result<Summary, CommandError> {
         request.validate(&self.limits).map_err(CommandError::Invalid)?;
+        self.clients.connectors.label(&mut request);
         if let Some(parent) = request.parent {
             return Box::pin(self.follow_up(tenant, parent, request, options)).await;
         }
@@ -82,14 +92,52 @@ impl Engine {
         Box::pin(self.accept(tenant, job, options)).await
     }
 
-    /// A job to start another from, with its collections under the names that they have now.
-    async fn load_earlier(&self, tenant: &str, id: Uuid) -> Result<Option<Loaded>, StoreError> {
-        let Some(mut loaded) = self.store.load(Some(tenant), id).await? else { return Ok(None) };
-        let pins = &loaded.setup.collections;
+    /// Checks a request from which jobs are to be made later, or many at once. Returns its collections.
+    pub(crate) async fn check_standing_request(
+        &self,
+        tenant: &str,
+        request: &JobRequest,
+    ) -> Result<Vec<Pin>, CommandError> {
+        let mut request = request.clone();
+        self.clients.connectors.label(&mut request);
+        let checked = require(request.parent.is_none(), || "this request may have no `parent`".into())
+            .and_then(|()| request.sources().refuse_empty_lists())
+            .and_then(|()| request.validate(&self.limits))
+            .and_then(|()| self.check_reach(tenant, &request))
+            .and_then(|_| Job::accept(request, self.analyst.name(), now()));
+        let job = checked.map_err(CommandError::Invalid)?;
+        self.pins_in_scope(tenant, job.request.sources()).await
+    }
+
+    /// Whether this node can reach all that a request names. Returns its web providers.
+    fn check_reach(&self, tenant: &str, request: &JobRequest) -> Result<Vec<String>, Notice> {
+        let (clients, sources) = (&self.clients, request.sources());
+        sources
+            .connectors()
+            .iter()
+            .try_for_each(|name| clients.connectors.for_job(tenant, sources, name).map(drop))?;
+        let providers = clients.providers_for(request)?;
+        match request.webhook_url.as_ref().map(|url| clients.pages.fetcher.destination(url)) {
+            Some(_) if clients.web.is_offline => {
+                Err(Notice::new("offline", "INQUIRO_OFFLINE refuses a `webhook_url`"))
+            }
+            Some(Err(why)) => Err(Notice::new("invalid_request", format!("`webhook_url`: {why}"))),
+            _ => Ok(providers),
+        }
+    }
+
+    /// Each old name with the one that its collection has now.
+    pub(crate) async fn renamings<'a>(&self, pins: &'a [Pin]) -> Result<Vec<(&'a str, String)>, StoreError> {
         let names = self.store.collection_names(&Vec::from_iter(pins.iter().map(|pin| pin.id))).await?;
         let renaming =
             |(id, new): (Uuid, String)| Some((pins.iter().find(|pin| pin.id == id)?.name.as_str(), new));
-        loaded.job.rename_collections(&Vec::from_iter(names.into_iter().filter_map(renaming)));
+        Ok(names.into_iter().filter_map(renaming).collect())
+    }
+
+    /// A job to start another from, with its collections under the names that they have now.
+    pub(crate) async fn load_earlier(&self, tenant: &str, id: Uuid) -> Result<Option<Loaded>, StoreError> {
+        let Some(mut loaded) = self.store.load(Some(tenant), id).await? else { return Ok(None) };
+        loaded.job.rename_collections(&self.renamings(&loaded.setup.collections).await?);
         Ok(Some(loaded))
     }
 
@@ -139,27 +187,13 @@ impl Engine {
             .await
     }
 
-    async fn accept(
+    pub(crate) async fn accept(
         &self,
         tenant: &str,
         job: Job,
         options: SubmitOptions<'_>,
     ) -> Result<Summary, CommandError> {
-        let providers = self.clients.providers_for(&job.request).map_err(CommandError::Invalid)?;
-        if self.clients.web.is_offline && job.request.webhook_url.is_some() {
-            return Err(CommandError::Invalid(Notice::new(
-                "offline",
-                "INQUIRO_OFFLINE refuses a `webhook_url`",
-            )));
-        }
-        if let Some(Err(why)) =
-            job.request.webhook_url.as_ref().map(|url| self.clients.pages.fetcher.destination(url))
-        {
-            return Err(CommandError::Invalid(Notice::new(
-                "invalid_request",
-                format!("`webhook_url`: {why}"),
-            )));
-        }
+        let providers = self.check_reach(tenant, &job.request).map_err(CommandError::Invalid)?;
         let id = Uuid::now_v7();
         let (traceparent, caller_traceparent) = trace::begin(options.traceparent);
         let setup = Setup {
@@ -174,6 +208,7 @@ impl Engine {
             parent: job.given.parent,
             thread: options.follows.as_ref().map(|(_, first)| *first),
             rerun_of: options.rerun_of.as_ref().map(|(id, _)| *id),
+            run: options.run,
             echo: options.echo,
         };
         let asked = || match &options.rerun_of {
@@ -208,6 +243,7 @@ impl Engine {
                 .follows
                 .map_or_else(|| Vec::from_iter(summary.setup.rerun_of), |(ids, _)| ids),
             earlier_setup: options.rerun_of.map(|(_, setup)| setup),
+            next_run: options.next_run,
             max_unfinished: self.max_unfinished_jobs,
         };
         match self.store_and_start(new, job).await? {
@@ -217,9 +253,12 @@ impl Engine {
             }
             Acceptance::Repeated(id) => self.store.summary(tenant, id).await?.ok_or(CommandError::NotFound),
             Acceptance::Invalid(error) => Err(CommandError::Invalid(error)),
+            Acceptance::AlreadyRun => {
+                Err(CommandError::Conflict(Notice::new("already_run", "that run has been started")))
+            }
             Acceptance::KeyReused => {
                 let message = "this `Idempotency-Key` has been used for a different request";
-                Err(CommandError::Invalid(Notice::new("idempotency_key_reused", message)))
+                Err(CommandError::Invalid(Notice::of(Code::IdempotencyKeyReused, message)))
             }
             Acceptance::TooManyUnfinished => {
                 let message =
@@ -317,48 +356,6 @@ impl Engine {
             0 => Err(CommandError::NotFound),
             _ => Ok(self.erase_removed(tenant).await?),
         }
-    }
-
-    /// The jobs that have not started go first, or they would take the slots of those being cancelled.
-    pub async fn cancel_batch(&self, tenant: &str, name: &str) -> Result<(), CommandError> {
-        let unfinished = self.store.batch_jobs(tenant, name, &Status::UNFINISHED).await?;
-        let cancel = |id| async move {
-            match self.command(tenant, id, Event::Cancel).await {
-                Err(CommandError::Conflict(_) | CommandError::NotFound) => Ok(()),
-                result => result,
-            }
-        };
-        stream::iter(unfinished.into_iter().rev())
-            .map(cancel)
-            .buffer_unordered(BATCH_COMMANDS_AT_ONCE)
-            .try_collect()
-            .await
-    }
-
-    /// Each failed or cancelled job is replaced by a new one, once, however often this is called.
-    pub async fn retry_batch(&self, tenant: &str, name: &str) -> Result<(), CommandError> {
-        let mut refusal = None;
-        for id in self.store.batch_jobs(tenant, name, &[Status::Failed, Status::Cancelled]).await? {
-            let loaded = match self.load_earlier(tenant, id).await {
-                Err(error @ StoreError::Unreadable(_)) => {
-                    refusal = refusal.or(Some(error.into()));
-                    continue;
-                }
-                loaded => loaded?,
-            };
-            let Some(loaded) = loaded else { continue };
-            let options = SubmitOptions {
-                idempotency_key: Some(id.as_bytes()),
-                replaces: Some(id),
-                ..SubmitOptions::default()
-            };
-            // One job that can no longer be submitted must not hold back the rest.
-            match self.submit(tenant, (*loaded.job.given).clone(), options).await {
-                Err(error @ CommandError::Invalid(_)) => refusal = refusal.or(Some(error)),
-                result => drop(result?),
-            }
-        }
-        refusal.map_or(Ok(()), Err)
     }
 }
 

@@ -16,6 +16,7 @@ pub enum Duty {
     },
     ExchangeSignals,
     SendWebhooks,
+    StartScheduledRuns,
     /// All that are due, or only the one of this name.
     SyncCollections {
         only: Option<String>,
@@ -35,6 +36,7 @@ impl Engine {
             Duty::RunJobs { intake, slots } => return Box::pin(self.work(intake, slots, shutdown)),
             Duty::ExchangeSignals => Box::pin(async move { self.store.exchange_signals().await }),
             Duty::SendWebhooks => Box::pin(self.send_webhooks()),
+            Duty::StartScheduledRuns => Box::pin(async move { self.start_due_runs().await }),
             Duty::SyncCollections { only } => Box::pin(self.sync_collections(only)),
             Duty::Sweep { interval, retention } => {
                 Box::pin(async move { self.sweep_every(interval, retention).await })

@@ -22,11 +22,16 @@ impl Guard {
 
     /// A step counts as having seen a text from when it asks for it, so that a replay is judged alike.
     pub fn check(&self, call: &Call) -> Result<(), CallError> {
+        let is_public = |name: &String| self.request.sources().label_of_connector(name).is_public();
         let (reads_private_text, goes_out) = match call {
             Call::SearchCollection { .. } | Call::ListDocuments { .. } => (true, false),
             Call::Read(Target::Stored(source), _) | Call::Open { source, .. } | Call::Outline(source) => {
-                (source.document_id.is_some(), false)
+                let is_public = source.connector.as_ref().is_some_and(is_public);
+                (source.document_id.is_some() && !is_public, false)
             }
+            Call::SearchConnector { name, .. } => (!is_public(name), is_public(name)),
+            // It fetches only pages that a public step of an earlier run chose.
+            Call::StillStand(_) | Call::StoodBefore(_) => (true, false),
             Call::SearchWeb { .. } => (false, true),
             Call::Read(Target::Page(hit), _) => (false, !self.request.sources().urls().contains(&hit.url)),
             Call::Chat(..) | Call::Keep(..) | Call::Log(_) | Call::Rerank { .. } | Call::Mark { .. } => {

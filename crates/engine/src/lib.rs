@@ -2,6 +2,7 @@
 //!
 //! Internal to inquiro, with no stable API. It holds no rule about research.
 
+mod batches;
 mod circuit_breaker;
 mod cleanup;
 pub mod clients;
@@ -16,6 +17,7 @@ mod observe;
 mod pace;
 mod port;
 mod retry;
+mod schedules;
 mod search;
 mod sync;
 mod takeover;

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures::future::try_join_all;
-use inquiro_evidence::{Notice, Span};
+use inquiro_evidence::{Code, Notice, Span};
 use inquiro_sources::hits;
 use inquiro_sources::rank::Ranked;
 use inquiro_store::StoreError;
@@ -30,22 +30,20 @@ impl Engine {
         sources.refuse_scope_without_collections().map_err(CommandError::Invalid)?;
         let Some(ids) = &sources.documents else { return Ok(()) };
         match self.store.unknown_document(tenant, sources.collections(), ids).await? {
-            Some(id) => Err(CommandError::Invalid(Notice::new(
-                "unknown_document",
+            Some(id) => Err(CommandError::Invalid(Notice::of(
+                Code::UnknownDocument,
                 format!("the collections have no document `{id}`"),
             ))),
             None => Ok(()),
         }
     }
 
-    pub async fn search(
+    /// Refuses a collection or a document that does not exist.
+    pub(crate) async fn pins_in_scope(
         &self,
         tenant: &str,
-        question: &str,
         sources: &Sources,
-        limit: usize,
-    ) -> Result<Vec<Hit>, CommandError> {
-        sources.validate().map_err(CommandError::Invalid)?;
+    ) -> Result<Vec<Pin>, CommandError> {
         let pins = self.store.pins(tenant, sources.collections()).await?;
         if let Some(name) =
             sources.collections().iter().find(|name| pins.iter().all(|pin| pin.name != **name))
@@ -56,6 +54,18 @@ impl Engine {
             )));
         }
         self.check_scope(tenant, sources).await?;
+        Ok(pins)
+    }
+
+    pub async fn search(
+        &self,
+        tenant: &str,
+        question: &str,
+        sources: &Sources,
+        limit: usize,
+    ) -> Result<Vec<Hit>, CommandError> {
+        sources.validate().map_err(CommandError::Invalid)?;
+        let pins = self.pins_in_scope(tenant, sources).await?;
         let (query, clients) = (hits::query(question, limit), &self.clients);
         let search = |pin| {
             clients.indexes.search(&self.store, clients.encoders.as_ref(), (tenant, pin), sources, &query)

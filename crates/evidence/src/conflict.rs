@@ -23,6 +23,10 @@ static ASKS_FOR_SEVERAL: LazyLock<Regex> = LazyLock::new(|| {
     Regex::new(pattern).expect("a fixed pattern")
 });
 
+pub(crate) fn is_denial(claim: &str) -> bool {
+    NEGATION.is_match(claim)
+}
+
 /// Whether two sentences say the same but for a figure, a name or a "not".
 pub fn contradict(a: &str, b: &str) -> bool {
     let wording = |text: &str| -> TermSet {

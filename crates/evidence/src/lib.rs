@@ -3,6 +3,7 @@
 //! Internal to inquiro, with no stable API. A quote is always a span of a stored text, and no check here calls a model.
 
 pub mod calc;
+pub mod changes;
 mod checks;
 pub mod conflict;
 mod finding;

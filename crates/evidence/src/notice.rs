@@ -34,6 +34,11 @@ pub enum Code {
     ScriptFailed,
     ScriptLimit,
     ScriptUnsupported,
+    BudgetExhausted,
+    FinishedEarly,
+    // Why a request is refused.
+    IdempotencyKeyReused,
+    UnknownDocument,
     // Why a job is in no state for a command.
     JobEnded,
     WrongStatus,

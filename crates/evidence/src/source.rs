@@ -32,6 +32,9 @@ pub struct Source {
     pub title: String,
     pub url: Option<String>,
     pub document_id: Option<String>,
+    /// The live source that it came from, where `document_id` is its id.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub connector: Option<String>,
     pub published: Option<NaiveDate>,
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub publisher: Option<String>,
@@ -51,6 +54,10 @@ pub struct Source {
 impl Source {
     pub fn id(&self) -> &str {
         self.hash.get(..16).unwrap_or(&self.hash)
+    }
+
+    pub fn is_in_collection(&self) -> bool {
+        self.document_id.is_some() && self.connector.is_none()
     }
 
     /// Its id in a collection, unless that is generated or is its title, and so says nothing.

@@ -4,13 +4,15 @@ use std::collections::{BTreeMap, HashSet};
 
 use inquiro_evidence::Span;
 use inquiro_text::{Language, shorten};
+use serde_json::Value;
 
 use crate::markdown::{MAX_HEADING_CHARS, Page};
+use crate::numbering::Numbering;
 use crate::output::FieldResult;
 use crate::phrases::Phrases;
 use crate::{
     Block, Citation, Claim, Conflict, Disagreement, Draft, DraftClaim, FilledField, JobSummary, Miss,
-    NotFound, Report, SourceInfo,
+    NotFound, Report, ReportChanges, SourceInfo,
 };
 
 /// The report, and how much of what was asked it covers.
@@ -20,6 +22,8 @@ pub fn assemble(draft: Draft, mut job: JobSummary) -> (Report, f64) {
         if draft.is_quotations || draft.is_empty() { job.query.into() } else { draft.synthesis() };
     let phrases = job.language.map_or_else(|| Phrases::named(Language::code_of(&own_words)), Phrases::named);
     let mut page = Page::new(&draft, phrases);
+    let changes = job.changes.take().map(|(since, own)| ReportChanges::of(since, own, &mut page.numbering));
+    changes.iter().filter(|own| own.since.is_some()).for_each(|own| page.add_changes(own));
     page.add_opening();
     let has_own_table = draft.blocks().any(Block::is_table);
     if let Some(table) = job.table.as_ref().filter(|_| !has_own_table) {
@@ -64,14 +68,8 @@ pub fn assemble(draft: Draft, mut job: JobSummary) -> (Report, f64) {
         nearest: numbering.cite_spans(miss.nearest),
     };
     let not_found = job.misses.iter().map(not_found).collect();
-    let (mut output, mut output_fields) = (serde_json::json!({}), BTreeMap::new());
-    for FilledField { field, status, value, findings } in job.fields.iter().flatten() {
-        field.place(&mut output, value.clone().unwrap_or_default());
-        output_fields.insert(
-            field.pointer(),
-            FieldResult { status: *status, citations: numbering.cite_all(findings) },
-        );
-    }
+    let mut output_fields = BTreeMap::new();
+    let output = job.fields.as_ref().map(|fields| fill(fields, "", &mut numbering, &mut output_fields));
     let mut listed = HashSet::new();
     // What only came near keeps its place among the sources that were read.
     let is_nearest = |span: &&Span| job.misses.iter().any(|miss| miss.nearest.contains(span));
@@ -97,12 +95,39 @@ pub fn assemble(draft: Draft, mut job: JobSummary) -> (Report, f64) {
         gaps: job.gaps.into_iter().map(|(gap, _)| gap).collect(),
         not_found,
         conflicts,
-        output: job.fields.map(|_| output),
+        output,
         output_fields,
+        changes,
         removed_claims: draft.removed,
         confidence,
         confidence_reason: Some(reason),
         analyst: job.analyst.to_owned(),
     };
     (report, job.coverage)
+}
+
+/// The object that `fields` make. `above` is its own JSON pointer.
+fn fill(
+    fields: &[FilledField],
+    above: &str,
+    numbering: &mut Numbering,
+    results: &mut BTreeMap<String, FieldResult>,
+) -> Value {
+    let mut object = serde_json::json!({});
+    for FilledField { field, status, value, findings, rows } in fields {
+        let pointer = format!("{above}{}", field.pointer());
+        results.insert(
+            pointer.clone(),
+            FieldResult { status: *status, citations: numbering.cite_all(findings) },
+        );
+        let items = rows
+            .iter()
+            .enumerate()
+            .map(|(at, row)| fill(row, &format!("{pointer}/{at}"), numbering, results));
+        field.place(
+            &mut object,
+            if rows.is_empty() { value.clone().unwrap_or_default() } else { items.collect() },
+        );
+    }
+    object
 }

@@ -2,6 +2,7 @@
 
 use std::collections::HashSet;
 
+use inquiro_evidence::changes::Comparison;
 use inquiro_evidence::{Code, Finding, Notice, Source, Span, warning};
 use inquiro_text::{counted, shorten, similarity, term_set};
 use serde_json::Value;
@@ -43,6 +44,8 @@ pub struct FilledField<'a> {
     pub status: FieldStatus,
     pub value: Option<Value>,
     pub findings: Vec<&'a Finding>,
+    /// Of a list of objects, each item's fields.
+    pub rows: Vec<Vec<FilledField<'a>>>,
 }
 
 pub struct JobSummary<'a> {
@@ -69,6 +72,8 @@ pub struct JobSummary<'a> {
     pub report_spec: ReportSpec,
     /// How many verified findings there were to write from.
     pub findings: usize,
+    /// For a run of a schedule: the run before it, if there is one, and how they compare.
+    pub changes: Option<(Option<String>, Option<&'a Comparison>)>,
 }
 
 impl JobSummary<'_> {

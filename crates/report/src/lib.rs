@@ -3,6 +3,7 @@
 //! Internal to inquiro, with no stable API. Code numbers every citation, and fetched text stays text in every format.
 
 mod assemble;
+mod changes;
 mod chart;
 mod claim;
 mod draft;
@@ -19,6 +20,7 @@ pub mod prose;
 mod quotes;
 mod removal;
 mod resource;
+pub mod rows;
 mod spec;
 mod table;
 #[cfg(test)]
@@ -27,6 +29,7 @@ mod topic;
 mod verdict;
 
 pub use assemble::assemble;
+pub use changes::{Change, ReportChanges};
 pub use chart::{Chart, Point, Series};
 pub use claim::{Allowance, ClaimKind, DraftClaim};
 pub use draft::{AskedPart, Block, Draft, RemovedClaim, Section, Shape};

@@ -1,14 +1,21 @@
 //! `output_schema`: its fields are requirements, and only evidence fills them.
 
+use std::sync::LazyLock;
+
 use inquiro_evidence::Notice;
-use inquiro_text::figures::first_value;
-use inquiro_text::term_set;
+use inquiro_text::figures::{amounts, first_value};
+use inquiro_text::{pattern, term_set};
+use regex::Regex;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 use utoipa::ToSchema;
 
 const MAX_FIELDS: usize = 100;
 const MAX_DEPTH: usize = 5;
+
+/// As accounts write a loss.
+static IN_BRACKETS: LazyLock<Regex> =
+    LazyLock::new(|| pattern(r"^(?:[A-Z]{0,3} ?\p{Sc}? ?)\(\p{Sc}? ?[0-9][0-9.,]*(?: [a-z]+)?\)"));
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, ToSchema)]
 #[serde(rename_all = "snake_case")]
@@ -17,6 +24,8 @@ pub enum FieldStatus {
     NotFound,
     /// Sources disagree, so the field is null and cites both.
     Conflict,
+    /// The budget was spent, or the job was asked to finish, before it was found.
+    Skipped,
     /// Its research failed, or what was found does not fit its schema.
     Error,
 }
@@ -28,12 +37,14 @@ pub struct FieldResult {
     pub citations: Vec<usize>,
 }
 
-/// A leaf of the schema.
+/// A leaf of the schema, or a list.
 #[derive(Debug, Clone)]
 pub struct Field {
     /// The names from the root down.
     pub path: Vec<String>,
     pub is_required: bool,
+    /// Of a list of objects. The first names each item.
+    pub columns: Vec<Field>,
     schema: Value,
     items: Option<Value>,
 }
@@ -47,7 +58,7 @@ pub fn fields(schema: &Value) -> Result<Vec<Field>, Notice> {
         return Err(invalid("must describe an object".into()));
     }
     let mut fields = Vec::new();
-    push_fields(schema, root, &[], true, &mut fields).map_err(invalid)?;
+    push_fields(schema, root, &[], (true, false), &mut fields).map_err(invalid)?;
     Ok(fields)
 }
 
@@ -55,7 +66,7 @@ fn push_fields(
     root: &Value,
     object: &Value,
     path: &[String],
-    is_required: bool,
+    (is_required, is_in_list): (bool, bool),
     fields: &mut Vec<Field>,
 ) -> Result<(), String> {
     for (name, declared) in object["properties"].as_object().into_iter().flatten() {
@@ -63,14 +74,17 @@ fn push_fields(
         let is_required =
             is_required && object["required"].as_array().is_some_and(|all| all.contains(&json!(name)));
         let items = has_type(inner, "array").then(|| resolved(root, &inner["items"]).clone());
-        if path.len() > MAX_DEPTH || fields.len() >= MAX_FIELDS {
+        if path.len() > MAX_DEPTH
+            || fields.iter().map(|own| own.columns.len().max(1)).sum::<usize>() >= MAX_FIELDS
+        {
             return Err(format!("has more than the limit of {MAX_FIELDS} fields or {MAX_DEPTH} levels"));
-        } else if items.as_ref().is_some_and(|items| has_type(items, "object") || has_type(items, "array")) {
-            return Err(format!(
-                "has a list of objects or lists at `{name}`; a list may hold only plain values"
-            ));
-        } else if has_type(inner, "object") || inner["properties"].is_object() {
-            push_fields(root, inner, &path, is_required, fields)?;
+        } else if items
+            .as_ref()
+            .is_some_and(|items| has_type(items, "array") || is_in_list && is_object(items))
+        {
+            return Err(format!("has a list of lists, or of objects inside another, at `{name}`"));
+        } else if is_object(inner) {
+            push_fields(root, inner, &path, (is_required, is_in_list), fields)?;
         } else {
             let mut schema = if inner.is_object() { inner.clone() } else { json!({"allOf": [inner]}) };
             let inherited =
@@ -78,7 +92,14 @@ fn push_fields(
             for (from, key) in inherited.into_iter().filter(|(from, key)| from.get(key).is_some()) {
                 schema[key] = from[key].clone();
             }
-            fields.push(Field { path, is_required, schema, items });
+            let mut columns = Vec::new();
+            if let Some(item) = items.as_ref().filter(|items| is_object(items)) {
+                push_fields(root, item, &[], (is_required, true), &mut columns)?;
+                if columns.first().is_none_or(Field::is_list) {
+                    return Err(format!("needs a plain first property at `{name}`, to name each item"));
+                }
+            }
+            fields.push(Field { path, is_required, columns, schema, items });
         }
     }
     Ok(())
@@ -98,6 +119,10 @@ fn resolved<'a>(root: &'a Value, mut schema: &'a Value) -> &'a Value {
     schema
 }
 
+fn is_object(schema: &Value) -> bool {
+    has_type(schema, "object") || schema["properties"].is_object()
+}
+
 fn has_type(schema: &Value, name: &str) -> bool {
     schema["type"] == name || schema["type"].as_array().is_some_and(|all| all.contains(&json!(name)))
 }
@@ -111,16 +136,43 @@ impl Field {
         self.items.is_some()
     }
 
-    /// What to ask about `subject` in order to fill it.
-    pub fn question(&self, subject: &str) -> String {
+    pub fn is_number(&self) -> bool {
+        has_type(&self.schema, "integer") || has_type(&self.schema, "number")
+    }
+
+    /// Its name in words.
+    pub fn label(&self) -> String {
         let mut label = String::new();
         for c in self.path.join(" ").replace(['_', '-'], " ").chars() {
             label.extend((c.is_uppercase() && label.ends_with(char::is_lowercase)).then_some(' '));
             label.push(c);
         }
-        let description =
-            self.schema["description"].as_str().map(str::trim).filter(|words| !words.is_empty());
-        let label = label.to_lowercase();
+        label.to_lowercase()
+    }
+
+    fn description(&self) -> Option<&str> {
+        self.schema["description"].as_str().map(str::trim).filter(|words| !words.is_empty())
+    }
+
+    /// What to ask in order to find the items of a list of objects, for a job that was asked `query`.
+    pub fn question_for_items(&self, query: &str) -> String {
+        let key = self
+            .columns
+            .first()
+            .map(|key| key.description().map_or(key.label(), Into::into))
+            .unwrap_or_default();
+        let asked = self.description().filter(|words| words.ends_with('?')).unwrap_or(query);
+        format!(
+            "{asked} (List only the {}: for each, its {}.)",
+            self.label(),
+            key.trim_end_matches('.').trim_start_matches("The ")
+        )
+    }
+
+    /// What to ask about `subject` in order to fill it. With none, the sources are about only one thing.
+    pub fn question(&self, subject: Option<&str>) -> String {
+        let (label, description) = (self.label(), self.description());
+        let of = subject.map(|subject| format!(" of {subject}")).unwrap_or_default();
         let what = description
             .map_or(label.as_str(), |words| words.trim_end_matches('.').trim_start_matches("The "));
         let options = self.schema["enum"]
@@ -130,26 +182,26 @@ impl Field {
             .filter_map(Value::as_str)
             .collect::<Vec<_>>();
         match description.filter(|words| words.ends_with('?')) {
-            Some(question) => format!("{question} ({subject})"),
-            None if has_type(&self.schema, "boolean") => format!("Is this true of {subject}: {what}?"),
-            None if self.is_list() => format!("What are the {what} of {subject}?"),
+            Some(question) => subject.map_or(question.into(), |subject| format!("{question} ({subject})")),
+            None if has_type(&self.schema, "boolean") => format!("Is this true{of}: {what}?"),
+            None if self.is_list() => format!("What are the {what}{of}?"),
             None if !options.is_empty() => {
-                format!("What is the {what} of {subject}: {}?", options.join(" or "))
+                format!("What is the {what}{of}: {}?", options.join(" or "))
             }
-            None => format!("What is the {what} of {subject}?"),
+            None => format!("What is the {what}{of}?"),
         }
     }
 
     /// The value that these answers give. None if it does not fit the field's schema.
     pub fn value(&self, answers: &[&str]) -> Option<Value> {
         let value = match &self.items {
-            None => scalar(&self.schema, answers.first()?)?,
+            None => scalar(&self.schema, answers.first()?, self.scale())?,
             Some(items) => {
                 let mut values = Vec::new();
                 for item in
                     answers.iter().flat_map(|answer| answer.split(", ")).flat_map(|part| part.split(" and "))
                 {
-                    let value = scalar(items, item.trim_start_matches("and "))?;
+                    let value = scalar(items, item.trim_start_matches("and "), self.scale())?;
                     values.extend((!values.contains(&value)).then_some(value));
                 }
                 Value::Array(values)
@@ -159,13 +211,20 @@ impl Field {
         validator.is_valid(&value).then_some(value)
     }
 
+    /// What its numbers are counted in, where its name or description says "in millions" or the like.
+    fn scale(&self) -> f64 {
+        let words = format!("{} {}", self.label(), self.description().unwrap_or_default()).to_lowercase();
+        let scales = [("thousands", 1e3), ("millions", 1e6), ("billions", 1e9)];
+        scales.into_iter().find(|(word, _)| words.contains(word)).map_or(1.0, |(_, scale)| scale)
+    }
+
     /// Puts `value` in its place in `output`, with the objects above it.
     pub fn place(&self, output: &mut Value, value: Value) {
         *self.path.iter().fold(output, |object, name| &mut object[name]) = value;
     }
 }
 
-fn scalar(schema: &Value, answer: &str) -> Option<Value> {
+fn scalar(schema: &Value, answer: &str, scale: f64) -> Option<Value> {
     let words = term_set(answer);
     if let Some(options) = schema["enum"].as_array().filter(|options| options.iter().any(Value::is_string)) {
         let is_named = |option: &&Value| {
@@ -181,7 +240,12 @@ fn scalar(schema: &Value, answer: &str) -> Option<Value> {
             .map(|at| json!(at == 1));
     }
     if has_type(schema, "integer") || has_type(schema, "number") {
+        // An answer with no scale of its own is taken to be in the field's.
+        let has_scale = amounts(answer).first().is_some_and(|amount| amount.scale > 1.0);
+        let is_bracketed = IN_BRACKETS.is_match(answer);
         return first_value(answer).map(|number| {
+            let number = if has_scale { number / scale } else { number };
+            let number = if is_bracketed { -number.abs() } else { number };
             if number.fract() == 0.0 && number.abs() < 9e15 { json!(number as i64) } else { json!(number) }
         });
     }
@@ -201,7 +265,7 @@ mod tests {
         }});
         let [staff, list, kind] = <[Field; 3]>::try_from(fields(&schema).unwrap()).unwrap();
         assert_eq!([list.pointer(), kind.pointer()], ["/a~1b", "/site/kind"]);
-        assert_eq!(staff.question("Skarn"), "What is the staff count of Skarn?");
+        assert_eq!(staff.question(Some("Skarn")), "What is the staff count of Skarn?");
         assert_eq!(
             [staff.value(&["about 1,200 people"]), staff.value(&["1.5 million"])],
             [Some(json!(1200)), Some(json!(1_500_000))]
@@ -215,6 +279,20 @@ mod tests {
     }
 
     #[test]
+    fn a_figure_takes_the_fields_scale_and_keeps_its_sign() {
+        let schema = json!({"properties": {"net": {"type": "number"}, "sales": {"type": "number", "description": "In millions"}}});
+        let [net, sales] = <[Field; 2]>::try_from(fields(&schema).unwrap()).unwrap();
+        assert_eq!(
+            ["$(1,577) million", "-$1,577 million"].map(|own| net.value(&[own])),
+            [0; 2].map(|_| Some(json!(-1_577_000_000)))
+        );
+        assert_eq!(
+            ["$1.5 billion", "1,500"].map(|own| sales.value(&[own])),
+            [0; 2].map(|_| Some(json!(1500)))
+        );
+    }
+
+    #[test]
     fn a_schema_that_cannot_be_filled_is_refused() {
         for schema in [
             json!({"type": "nonsense"}),
@@ -222,6 +300,7 @@ mod tests {
             json!({"properties": {"a": {"$ref": "file:///schema.json"}}}),
             json!({"properties": {"a": {"$ref": "#"}}}),
             json!({"properties": {"a": {"type": "array", "items": {"type": "object"}}}}),
+            json!({"properties": {"a": {"type": "array", "items": {"$ref": "#"}}}}),
         ] {
             assert_eq!(fields(&schema).unwrap_err().code, "invalid_schema", "{schema}");
         }

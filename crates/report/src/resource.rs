@@ -10,7 +10,7 @@ use serde_json::Value;
 use utoipa::ToSchema;
 
 use crate::output::FieldResult;
-use crate::{Chart, ClaimKind, Confidence, Gap, RemovedClaim};
+use crate::{Chart, ClaimKind, Confidence, Gap, RemovedClaim, ReportChanges};
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Report {
@@ -56,6 +56,9 @@ pub struct Report {
     pub output: Option<Value>,
     /// By JSON pointer into `output`.
     pub output_fields: BTreeMap<String, FieldResult>,
+    /// Null unless the job is a run of a schedule.
+    #[serde(default)]
+    pub changes: Option<ReportChanges>,
     /// `builtin` or `model`.
     pub analyst: String,
 }
@@ -122,8 +125,10 @@ pub struct SourceInfo {
     pub id: String,
     pub title: String,
     pub url: Option<String>,
-    /// Its id in a collection.
+    /// Its id in a collection, or at its connector.
     pub document_id: Option<String>,
+    #[serde(default)]
+    pub connector: Option<String>,
     pub published: Option<NaiveDate>,
     /// The site's own name for itself, or else its host.
     pub publisher: Option<String>,
@@ -146,6 +151,7 @@ impl From<&Source> for SourceInfo {
             title,
             url,
             document_id,
+            connector,
             published,
             publisher,
             status,
@@ -159,6 +165,7 @@ impl From<&Source> for SourceInfo {
             title,
             url,
             document_id,
+            connector,
             published,
             publisher,
             status,

@@ -5,6 +5,7 @@
 
 mod answer_kind;
 mod builtin;
+mod comparison;
 pub mod compute;
 mod derivation;
 mod disambiguation;
@@ -56,6 +57,14 @@ impl JobContext {
 
     fn providers(&self) -> &[String] {
         if self.label == Some(Label::Private) { &[] } else { &self.providers }
+    }
+
+    fn connectors(&self) -> impl Iterator<Item = &String> {
+        let sources = self.request.sources();
+        sources
+            .connectors()
+            .iter()
+            .filter(|name| self.label.is_none_or(|own| own == sources.label_of_connector(name)))
     }
 
     /// The asker chose these, so reading them gives nothing away.

@@ -1,7 +1,7 @@
 //! The one way out. Behind it the engine reserves budget, opens the span, and stores the result.
 
 use inquiro_encoders::Marked;
-use inquiro_evidence::{Notice, Source};
+use inquiro_evidence::{Notice, Source, Span};
 use inquiro_llm::{ChatReply, ChatRequest};
 use inquiro_sources::listing::Listing;
 use inquiro_sources::part::{Outline, Part};
@@ -28,6 +28,11 @@ pub enum Call {
         name: String,
         query: Query,
     },
+    /// It also reads the best results, so it gives passages as a collection does.
+    SearchConnector {
+        name: String,
+        query: Query,
+    },
     SearchWeb {
         provider: String,
         query: String,
@@ -46,6 +51,10 @@ pub enum Call {
         words: String,
         limit: usize,
     },
+    /// Whether each quote stands in its source as that is now.
+    StillStand(Vec<Span>),
+    /// Whether each stood in its source at the run before this one.
+    StoodBefore(Vec<Span>),
     /// Tells those who watch the job what a researcher does.
     Log(Activity),
     /// Stores the record of a derivation as one of the job's sources.
@@ -81,6 +90,8 @@ pub enum Reply {
     Passages(Ranked),
     Hits(Vec<Hit>),
     Kept,
+    /// None where that cannot be told.
+    Standing(Vec<Option<bool>>),
     Scores(Vec<f32>),
     Marked(Vec<Option<Marked>>),
 }

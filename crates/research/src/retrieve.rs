@@ -56,10 +56,11 @@ pub(crate) async fn search_once(
     port: &dyn Port,
     query: &Query,
 ) -> Result<Retrieved, CallError> {
-    let in_collection =
-        |name: &String| port.passages(Call::SearchCollection { name: name.clone(), query: query.clone() });
+    let in_collection = |name: &String| Call::SearchCollection { name: name.clone(), query: query.clone() };
+    let at_connector = |name: &String| Call::SearchConnector { name: name.clone(), query: query.clone() };
+    let calls = job.collections().iter().map(in_collection).chain(job.connectors().map(at_connector));
     let on_web = OptionFuture::from(job.uses_web().then(|| search_web(job, port, query)));
-    let (stored, web) = join(join_all(job.collections().iter().map(in_collection)), on_web).await;
+    let (stored, web) = join(join_all(calls.map(|call| port.passages(call))), on_web).await;
     let (web, web_failure) = web
         .map(|web| web.map_or_else(|error| (Err(error), None), |found| (Ok(found.ranked), found.failure)))
         .unzip();

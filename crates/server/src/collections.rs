@@ -200,6 +200,8 @@ pub struct SearchProviders {
     available: Vec<String>,
     /// What a job that names no source searches.
     defaults: Vec<String>,
+    /// The names that `sources.connectors` may hold.
+    connectors: Vec<String>,
     /// The names that `sync.credentials` may hold.
     credentials: Vec<String>,
 }
@@ -212,6 +214,13 @@ pub async fn get_search_providers(State(api): Shared, Tenant(tenant): Tenant) ->
     let is_offline = web.is_offline;
     Json(SearchProviders {
         is_offline,
+        connectors: api
+            .engine
+            .clients
+            .connectors
+            .all_granted(&tenant)
+            .map(|(name, _)| name.clone())
+            .collect(),
         credentials: api
             .engine
             .clients

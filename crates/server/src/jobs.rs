@@ -68,6 +68,10 @@ pub struct Job {
     /// The outside hosts that the job contacts, beside those of the pages that its searches find.
     hosts: Vec<String>,
     batch: Option<String>,
+    /// The schedule that it is a run of.
+    schedule: Option<String>,
+    /// When that run was due. Null for one that a person started.
+    scheduled_for: Option<Timestamp>,
     /// The job that it follows up on, or rewrites.
     parent: Option<Uuid>,
     /// The first job of its thread, which may be itself.
@@ -131,6 +135,8 @@ impl Job {
             trace_id,
             hosts: setup.hosts,
             batch,
+            scheduled_for: setup.run.as_ref().and_then(|run| run.due_at),
+            schedule: setup.run.map(|run| run.schedule),
             parent: setup.parent,
             thread: setup.thread.unwrap_or(id),
             rerun_of: setup.rerun_of,
@@ -210,6 +216,7 @@ pub async fn get_job(
 pub struct Filter {
     status: Option<Status>,
     batch: Option<String>,
+    schedule: Option<String>,
     stop_reason: Option<StopReason>,
     /// The id of any job of a thread.
     thread: Option<Uuid>,
@@ -240,7 +247,9 @@ fn time(name: &str, text: Option<String>) -> Result<Option<Timestamp>, Problem> 
 pub async fn list_jobs(
     State(api): Shared,
     Tenant(tenant): Tenant,
-    Query(Filter { status, batch, stop_reason, thread, q, created_after, created_before }): Query<Filter>,
+    Query(Filter { status, batch, schedule, stop_reason, thread, q, created_after, created_before }): Query<
+        Filter,
+    >,
     Query(all): Query<BTreeMap<String, String>>,
     Query(paging): Query<Paging>,
 ) -> Result<Json<Page<Job>>, Problem> {
@@ -261,6 +270,7 @@ pub async fn list_jobs(
         words,
         status,
         batch,
+        schedule,
         stop_reason,
         created_after: time("created_after", created_after)?,
         created_before: time("created_before", created_before)?,

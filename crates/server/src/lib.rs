@@ -22,10 +22,10 @@ mod problem;
 mod responses;
 mod results;
 mod roles;
+mod schedules;
 mod search;
 mod shares;
 pub mod sign_in;
-mod spreadsheet;
 mod steering;
 mod syncs;
 mod token;
@@ -80,7 +80,13 @@ type Shared = State<Arc<Api>>;
         Enums in replies are open: expect new values."
     ),
     paths(documents::get_document, documents::get_original, documents::delete_document),
-    components(schemas(Problem, inquiro_workflow::job::Status, plans::PlanFormat, results::ReportFormat))
+    components(schemas(
+        Problem,
+        inquiro_workflow::job::Status,
+        plans::PlanFormat,
+        results::ReportFormat,
+        export::SheetFormat
+    ))
 )]
 struct Spec;
 
@@ -92,10 +98,8 @@ fn documented_routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(control::finish_job))
         .routes(routes!(control::pause_job))
         .routes(routes!(control::resume_job))
-        .routes(routes!(batches::get_batch))
-        .routes(routes!(batches::cancel_batch))
-        .routes(routes!(batches::retry_batch))
-        .routes(routes!(batches::export_batch))
+        .merge(batches::routes())
+        .merge(schedules::routes())
         .routes(routes!(plans::get_plan, steering::edit_plan))
         .routes(routes!(steering::approve_plan))
         .routes(routes!(steering::reject_plan))

@@ -20,6 +20,7 @@ use utoipa_axum::router::OpenApiRouter;
 use utoipa_axum::routes;
 
 use crate::access::Tenant;
+use crate::export::SheetFormat;
 use crate::input::JobId;
 use crate::page::{Page, Paging};
 use crate::plans::{load, text};
@@ -123,6 +124,8 @@ pub enum ReportFormat {
     Html,
     Docx,
     Pdf,
+    Csv,
+    Xlsx,
 }
 
 #[derive(Deserialize, IntoParams)]
@@ -134,10 +137,12 @@ pub struct ReportQuery {
 /// Read a job's report
 ///
 /// 409 until there is one. `html`, `docx` and `pdf` are whole files, which hold each cited passage. A `pdf` is refused
-/// with 422 `no_font` when the report has a script for which the service has no font.
+/// with 422 `no_font` when the report has a script for which the service has no font. `csv` and `xlsx` give its `output`,
+/// or else its first table.
 #[utoipa::path(get, path = "/v1/jobs/{id}/report", tag = "results", params(("id" = Uuid, Path), ReportQuery),
     responses((status = 200, description = "The report", content((Report = "application/json"), (String = "text/markdown"), (String = "text/html"),
-        (String = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"), (String = "application/pdf")))))]
+        (String = "application/vnd.openxmlformats-officedocument.wordprocessingml.document"), (String = "application/pdf"),
+        (String = "text/csv"), (String = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet")))))]
 pub async fn get_report(
     State(api): Shared,
     Tenant(tenant): Tenant,
@@ -157,6 +162,8 @@ pub async fn get_report(
         Some(ReportFormat::Markdown) => text("text/markdown", report.markdown),
         Some(ReportFormat::Html) => export::as_html(&report),
         Some(ReportFormat::Docx) => export::as_docx(&report, id)?,
+        Some(ReportFormat::Csv) => export::table_as_sheet(&report, SheetFormat::Csv, id).await?,
+        Some(ReportFormat::Xlsx) => export::table_as_sheet(&report, SheetFormat::Xlsx, id).await?,
         Some(ReportFormat::Pdf) => export::as_pdf(report, id).await?,
     })
 }

@@ -45,8 +45,8 @@ impl AccessRole {
             ("POST", "/v1/search") => Self::Reader,
             // Each tool calls a route, which is checked in its turn.
             (_, "/mcp") => Self::Reader,
-            // Whoever may make a link may take one back.
-            ("DELETE", "/v1/jobs/{id}/shares/{share_id}") => Self::Member,
+            // Whoever may make a link or a schedule may take one back.
+            ("DELETE", "/v1/jobs/{id}/shares/{share_id}" | "/v1/schedules/{name}") => Self::Member,
             ("GET" | "HEAD", _) => Self::Reader,
             ("POST" | "PUT" | "PATCH", _) => Self::Member,
             _ => Self::Admin,

@@ -2,6 +2,7 @@
 //!
 //! Internal to inquiro, with no stable API. Nothing here calls a model.
 
+pub mod connectors;
 pub mod hits;
 pub mod index;
 pub mod listing;

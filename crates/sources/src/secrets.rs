@@ -6,6 +6,7 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use inquiro_evidence::Notice;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use serde::Deserialize;
+use serde_json::Value;
 use url::Url;
 
 const MASK: &str = "[secret]";
@@ -74,6 +75,15 @@ impl Mask {
 
     pub fn text(&self, text: &str) -> String {
         String::from_utf8_lossy(&self.bytes(text.into())).into_owned()
+    }
+
+    pub(crate) fn json(&self, value: &mut Value) {
+        match value {
+            Value::String(text) => *text = self.text(text),
+            Value::Array(items) => items.iter_mut().for_each(|item| self.json(item)),
+            Value::Object(fields) => fields.values_mut().for_each(|field| self.json(field)),
+            _ => {}
+        }
     }
 }
 

@@ -1,8 +1,8 @@
 -- The statements that let role $1 run a node. Other programs' tables and queues may lie beside ours, so each is named.
 with written (name) as (
     select unnest(string_to_array(
-        'api_keys calls collections commands documents events iterations jobs originals pages plan_versions sources subtasks '
-        'sessions shares sync_items syncs tenant_turns texts webhook_secrets webhooks', ' '))
+        'api_keys batch_grants batches calls collections commands documents events iterations jobs originals pages plan_versions sources subtasks '
+        'schedules sessions shares sync_items syncs tenant_turns texts webhook_secrets webhooks', ' '))
     union all
     select 'pgmq.' || kind || queue from unnest($2::text[]) queue, unnest(array['q_', 'a_']) kind
 ), read (name) as (

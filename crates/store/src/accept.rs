@@ -1,6 +1,7 @@
 //! Accepting a job.
 
 use inquiro_evidence::Notice;
+use inquiro_workflow::Timestamp;
 use inquiro_workflow::job::{Inheritance, Job};
 use serde_json::json;
 use sqlx::types::Json;
@@ -9,11 +10,11 @@ use uuid::Uuid;
 
 use crate::commit::Commit;
 use crate::holders::HOLDER;
-use crate::jobs::Setup;
+use crate::jobs::{ScheduledRun, Setup};
 use crate::queue::{LEASE, Lease, Queue};
 use crate::signals::THIS_PROCESS;
 use crate::step::{self, Step};
-use crate::{Result, Store};
+use crate::{Result, Store, schedules};
 
 /// More than this many are never being accepted at once, so further from the limit no lock is needed.
 const NEAR_THE_LIMIT: i64 = 200;
@@ -30,6 +31,8 @@ pub struct NewJob {
     pub inherits_from: Vec<Uuid>,
     /// That of the job that it is a rerun of.
     pub earlier_setup: Option<Setup>,
+    /// For a run that is due, when the next one is.
+    pub next_run: Option<Timestamp>,
     pub max_unfinished: i64,
 }
 
@@ -48,6 +51,8 @@ pub enum Acceptance {
     /// The same request came with the same key before, and made this job.
     Repeated(Uuid),
     KeyReused,
+    /// Another node has started that run of the schedule.
+    AlreadyRun,
     TooManyUnfinished,
     Invalid(Notice),
 }
@@ -67,6 +72,7 @@ impl Store {
         let needs_locks = !names.is_empty()
             || new.idempotency.is_some()
             || new.replaces.is_some()
+            || new.setup.run.is_some()
             || !new.inherits_from.is_empty();
         if !needs_locks
             && let stored @ Acceptance::Stored(_) = insert(
@@ -88,6 +94,11 @@ impl Store {
         };
         if let Some(earlier) = earlier_use(&mut transaction, new).await? {
             return Ok(earlier);
+        }
+        if let Some(ScheduledRun { schedule_id, due_at: Some(due_at), .. }) = new.setup.run
+            && !schedules::move_on(&mut *transaction, schedule_id, due_at, new.next_run).await?
+        {
+            return Ok(Acceptance::AlreadyRun);
         }
         if !has_room(&mut transaction, new).await? {
             return Ok(Acceptance::TooManyUnfinished);
@@ -119,7 +130,7 @@ impl Store {
                 !results.is_empty()
                     && new.earlier_setup.as_ref().is_some_and(|earlier| earlier.is_like(&new.setup))
             }
-            Inheritance::Thread(_) => true,
+            Inheritance::Thread(_) | Inheritance::Run(_) => true,
         };
         if has_inheritance {
             let inherit = "with copied as (

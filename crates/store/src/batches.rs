@@ -26,8 +26,7 @@ pub struct BatchRow {
 }
 
 impl Store {
-    /// None if no job has that batch.
-    pub async fn batch(&self, tenant: &str, name: &str) -> Result<Option<BatchSummary>> {
+    pub async fn batch(&self, tenant: &str, name: &str) -> Result<BatchSummary> {
         let statement = "select status, count(*) filter (where not is_retried), jsonb_build_object(
                 'input_tokens', least(sum(input_tokens), 1e18), 'output_tokens', least(sum(output_tokens), 1e18),
                 'model_calls', sum(model_calls), 'searches', sum(searches), 'usd', sum(usd))
@@ -41,7 +40,7 @@ impl Store {
             summary.counts.push((status, count));
             summary.usage.add(used.0);
         }
-        Ok((!summary.counts.is_empty()).then_some(summary))
+        Ok(summary)
     }
 
     /// Oldest first.
@@ -49,6 +48,25 @@ impl Store {
         let statement = "select id from jobs where tenant = $1 and batch = $2 and status = any ($3) and not is_retried order by id";
         let statuses: Vec<String> = statuses.iter().map(ToString::to_string).collect();
         Ok(sqlx::query_scalar(statement).bind(tenant).bind(name).bind(statuses).fetch_all(&self.pool).await?)
+    }
+
+    /// Oldest first.
+    pub async fn jobs_to_retry(&self, tenant: &str, name: &str) -> Result<Vec<Uuid>> {
+        let statement = r#"select id from jobs where tenant = $1 and batch = $2 and not is_retried and (status in ('failed', 'cancelled')
+            or status = 'completed' and (state -> 'warnings')::jsonb @> '[{"code": "batch_budget_exhausted"}]') order by id"#;
+        Ok(sqlx::query_scalar(statement).bind(tenant).bind(name).fetch_all(&self.pool).await?)
+    }
+
+    /// In order, starting at `from`.
+    pub async fn batch_names(&self, tenant: &str, from: &str, limit: usize) -> Result<Vec<String>> {
+        let statement =
+            "select distinct batch from jobs where tenant = $1 and batch >= $2 order by batch limit $3";
+        Ok(sqlx::query_scalar(statement)
+            .bind(tenant)
+            .bind(from)
+            .bind(limit as i64)
+            .fetch_all(&self.pool)
+            .await?)
     }
 
     /// In order of id.

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 
 use inquiro_evidence::Notice;
+use inquiro_workflow::Timestamp;
 use inquiro_workflow::budget::Budget;
 use inquiro_workflow::job::{Changes, Event, Job};
 use serde::de::DeserializeOwned;
@@ -41,9 +42,21 @@ pub struct Setup {
     pub thread: Option<Uuid>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub rerun_of: Option<Uuid>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub run: Option<ScheduledRun>,
     /// For a job that came through another protocol, the fields of its request that replies must repeat.
     #[serde(skip_serializing_if = "serde_json::Value::is_null")]
     pub echo: serde_json::Value,
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct ScheduledRun {
+    pub schedule_id: Uuid,
+    pub schedule: String,
+    /// None for one that a person started.
+    pub due_at: Option<Timestamp>,
+    /// The run that it is compared with, and the collections as that saw them.
+    pub since: Option<(Uuid, Vec<Pin>)>,
 }
 
 impl Setup {

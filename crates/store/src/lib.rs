@@ -3,6 +3,7 @@
 //! Internal to inquiro, with no stable API. It guards and persists, and decides nothing.
 
 pub mod accept;
+pub mod batch_budgets;
 pub mod batches;
 pub mod cluster;
 pub mod collections;
@@ -18,6 +19,7 @@ pub mod pages;
 pub mod queue;
 pub mod reads;
 mod remains;
+pub mod schedules;
 mod schema;
 pub mod sessions;
 pub mod shares;

@@ -45,6 +45,7 @@ impl FromRow<'_, PgRow> for Summary {
 pub struct JobFilter {
     pub status: Option<Status>,
     pub batch: Option<String>,
+    pub schedule: Option<String>,
     pub stop_reason: Option<StopReason>,
     pub created_after: Option<Timestamp>,
     pub created_before: Option<Timestamp>,
@@ -76,6 +77,11 @@ impl Store {
         }
         if let Some(batch) = filter.batch {
             select.push(" and batch = ").push_bind(batch);
+        }
+        if let Some(name) = filter.schedule {
+            select
+                .push(" and setup #>> '{run,schedule_id}' = (select id::text from schedules where tenant = ");
+            select.push_bind(tenant).push(" and name = ").push_bind(name).push(")");
         }
         if let Some(reason) = filter.stop_reason {
             select.push(" and state ->> 'stop_reason' = ").push_bind(reason.to_string());
@@ -127,6 +133,9 @@ impl Store {
 
     /// What these collections are called now.
     pub async fn collection_names(&self, ids: &[Uuid]) -> Result<Vec<(Uuid, String)>> {
+        if ids.is_empty() {
+            return Ok(vec![]);
+        }
         let statement = "select id, name from collections where id = any ($1) and name is not null";
         Ok(sqlx::query_as(statement).bind(ids).fetch_all(&self.pool).await?)
     }

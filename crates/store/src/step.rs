@@ -173,7 +173,7 @@ fn rows(Commit { job, changes, calls, .. }: Commit<'_>, job_id: Uuid) -> Result<
     for event in &changes.events {
         rows.push(numbered("event", event.seq, encoded(event)?));
     }
-    for webhook in announcements(&job_id.to_string(), job, &changes.events) {
+    for webhook in announcements(&job_id.to_string(), job, changes) {
         rows.push(Row {
             number: webhook.seq as i32,
             ..named("webhook", webhook.kind, webhook.url, webhook.body)

@@ -3,8 +3,11 @@
 use std::collections::BTreeMap;
 
 use inquiro_documents::{Content, Layout};
+use inquiro_evidence::{Source, digest};
 use sqlx::types::Json;
+use uuid::Uuid;
 
+use crate::jobs::Pin;
 use crate::{Result, Store};
 
 #[derive(sqlx::FromRow)]
@@ -51,5 +54,23 @@ impl Store {
         let rows: Vec<(String, String, Option<Json<Layout>>)> = select.fetch_all(&mut *connection).await?;
         sqlx::Connection::shrink_buffers(&mut *connection);
         Ok(rows.into_iter().map(|(hash, text, layout)| (hash, Text { text, layout })).collect())
+    }
+
+    /// The hashes of the texts that the document with this id has in any of these versions of collections.
+    pub async fn texts_of_document(&self, pins: &[Pin], id: &str) -> Result<Vec<String>> {
+        let statement = "select text_hash from documents join unnest($1::uuid[], $2::bigint[]) pin (collection_id, version) using (collection_id)
+            where id_hash = $3 and added <= version and coalesce(version < removed, true)";
+        let (ids, versions): (Vec<Uuid>, Vec<i64>) = pins.iter().map(|pin| (pin.id, pin.version)).unzip();
+        let select = sqlx::query_scalar(statement).bind(ids).bind(versions).bind(digest(id));
+        Ok(select.fetch_all(&self.pool).await?)
+    }
+
+    /// The hashes of the texts that a job read under the id or address of `source`.
+    pub async fn texts_read_as(&self, job: Uuid, source: &Source) -> Result<Vec<String>> {
+        let statement = "select text_hash from sources where job_id = $1 and (text_hash = $5 or source ->> 'is_snippet' = 'false'
+            and (source ->> 'connector', coalesce(source ->> 'document_id', source ->> 'url')) is not distinct from ($2, coalesce($3, $4)))";
+        let select =
+            sqlx::query_scalar(statement).bind(job).bind(&source.connector).bind(&source.document_id);
+        Ok(select.bind(&source.url).bind(&source.hash).fetch_all(&self.pool).await?)
     }
 }

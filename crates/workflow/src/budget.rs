@@ -42,6 +42,13 @@ impl Budget {
         })
     }
 
+    pub fn validate_for_batch(&self) -> Result<(), Notice> {
+        self.validate()?;
+        require(self.seconds.is_none(), || {
+            "a batch's `budget` has no `seconds`; give each job its own".into()
+        })
+    }
+
     pub fn with_default(self) -> Self {
         Self { tokens: self.tokens.or(Some(DEFAULT_TOKENS)), ..self }
     }
@@ -182,7 +189,7 @@ pub struct Cost {
 }
 
 impl Cost {
-    fn plus(self, other: Self) -> Self {
+    pub fn plus(self, other: Self) -> Self {
         Self {
             tokens: self.tokens.saturating_add(other.tokens),
             usd: self.usd + other.usd,
@@ -211,7 +218,7 @@ pub struct Ledger {
 
 impl Ledger {
     pub fn reserve(&mut self, budget: &Budget, worst_case: Cost, purpose: Purpose) -> Admission {
-        let alone = self.total.cost().plus(self.forfeited).plus(worst_case);
+        let alone = self.spent().plus(worst_case);
         if !budget.allows(alone, purpose) {
             return Admission::Refused;
         }
@@ -224,7 +231,7 @@ impl Ledger {
 
     /// How many calls that each cost this much are left, whatever is in flight.
     pub fn affords(&self, budget: &Budget, each: Cost, purpose: Purpose) -> f64 {
-        let spent = self.total.cost().plus(self.forfeited);
+        let spent = self.spent();
         let tokens = budget.tokens.unwrap_or(DEFAULT_TOKENS) as f64 * purpose.share() - spent.tokens as f64;
         let by_dollars =
             budget.usd.filter(|_| each.usd > 0.0).map(|usd| (usd * purpose.share() - spent.usd) / each.usd);
@@ -249,12 +256,21 @@ impl Ledger {
         }
     }
 
+    pub(crate) fn spent(&self) -> Cost {
+        self.total.cost().plus(self.forfeited)
+    }
+
+    /// What it has spent, and what its calls in flight may.
+    pub fn committed(&self) -> Cost {
+        self.reservations.iter().copied().fold(self.spent(), Cost::plus)
+    }
+
     pub(crate) fn forfeit_reservations(&mut self) {
         self.forfeited = self.reservations.drain(..).fold(self.forfeited, Cost::plus);
     }
 
     pub(crate) fn is_spent(&self, budget: &Budget) -> bool {
-        !budget.allows(self.total.cost().plus(self.forfeited), Purpose::Research)
+        !budget.allows(self.spent(), Purpose::Research)
     }
 }
 

@@ -40,6 +40,8 @@ pub enum StepId {
     Evaluate,
     #[strum(to_string = "gaps")]
     Gaps,
+    #[strum(to_string = "compare")]
+    Compare,
     #[strum(to_string = "check")]
     Check,
 }
@@ -47,7 +49,7 @@ pub enum StepId {
 impl StepId {
     pub fn purpose(self) -> Purpose {
         match self {
-            Self::Write | Self::Check => Purpose::Report,
+            Self::Write | Self::Compare | Self::Check => Purpose::Report,
             Self::Plan | Self::Review | Self::Subtask(_) | Self::Evaluate | Self::Gaps => Purpose::Research,
         }
     }
@@ -91,6 +93,11 @@ pub enum Work {
     },
     ProposeQueries {
         gaps: Vec<OpenGap>,
+    },
+    /// The quotes of the run before, and of this one.
+    Compare {
+        earlier: Vec<Span>,
+        current: Vec<Span>,
     },
     Check {
         draft: Box<Draft>,
@@ -220,6 +227,8 @@ pub struct Assignment {
     pub min_sources: usize,
     /// It fills one cell of a comparison or one field of the output.
     pub is_cell: bool,
+    /// It fills one field of the output.
+    pub is_field: bool,
     /// Another subtask runs once for each item of what it finds.
     pub is_list: bool,
     /// It looks for evidence against the job's conclusion.
@@ -275,6 +284,11 @@ pub enum Outcome {
     Evaluated(Option<Advice>),
     /// For each gap, candidate searches, best first.
     Proposed(Vec<Vec<String>>),
+    /// For each of those quotes, in order. None where it cannot be told.
+    Compared {
+        still_stand: Vec<Option<bool>>,
+        stood_before: Vec<Option<bool>>,
+    },
     Checked(Draft),
 }
 

@@ -53,7 +53,7 @@ pub enum Command {
     Report {
         #[command(flatten)]
         job: ReportArguments,
-        #[arg(long, default_value = "markdown", value_parser = ["markdown", "html", "docx", "pdf"], conflicts_with = "json")]
+        #[arg(long, default_value = "markdown", value_parser = ["markdown", "html", "docx", "pdf", "csv", "xlsx"], conflicts_with = "json")]
         format: String,
     },
     /// Print a job's plan
@@ -158,7 +158,7 @@ async fn execute(command: Command, client: &Client<'_>) -> anyhow::Result<()> {
         Command::Report { job, format } => {
             let report =
                 client.send(route(Method::GET, job.id, &["report"]).query(&[("format", &format)])).await?;
-            return if ["docx", "pdf"].contains(&format.as_str()) {
+            return if ["docx", "pdf", "csv", "xlsx"].contains(&format.as_str()) {
                 print_file(&report.bytes().await?)
             } else {
                 Ok(print(report.text().await?)?)

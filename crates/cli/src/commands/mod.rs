@@ -8,6 +8,7 @@ pub mod jobs;
 pub mod keys;
 pub mod mcp;
 pub mod migrate;
+pub mod schedules;
 mod scope;
 pub mod search;
 pub mod serve;

@@ -88,6 +88,7 @@ pub async fn run(arguments: Arguments, settings: &Settings) -> anyhow::Result<()
             slots: settings.max_running_jobs,
         });
         node.perform(Duty::SendWebhooks);
+        node.perform(Duty::StartScheduledRuns);
         node.perform(Duty::SyncCollections { only: None });
         tracing::info!("running jobs with the {} analyst", node.engine.analyst.name());
     }

@@ -18,6 +18,9 @@ use crate::terminal::note;
 pub struct JobOptions {
     #[command(flatten)]
     scope: ScopeArguments,
+    /// Use this live source of the operator's, and not the web
+    #[arg(long, value_name = "NAME")]
+    connector: Vec<String>,
     /// In a job with both documents and the web, let searches made from the documents go to the web
     #[arg(long)]
     share_with_web: bool,
@@ -56,7 +59,11 @@ impl Submission {
         // A service elsewhere has limits of its own, and applies them.
         let limits = if settings.url.is_some() { Limits::NONE } else { settings.limits() };
         request.validate(&limits).map_err(bad_usage)?;
-        let (names_sources, mut folders) = (options.scope.names_sources(), vec![]);
+        let (names_sources, mut folders) =
+            (options.scope.names_sources() || !options.connector.is_empty(), vec![]);
+        if !options.connector.is_empty() {
+            request.sources.get_or_insert_default().connectors = Some(options.connector);
+        }
         if options.scope.is_given() {
             folders = options.scope.apply(request.sources.get_or_insert_default())?;
         }

@@ -80,11 +80,11 @@ async fn a_batch_is_submitted_once_cancelled_retried_and_exported_as_inert_text(
     assert_eq!(
         Vec::from_iter(csv.lines().map(without_ids)),
         [
-            "\u{feff}Yard name,status_2,query,status,error,answer,motto,motto_status,motto_sources",
-            "Alder,'@risk,Alder,completed,,,'=HYPERLINK(evil),found,0",
-            "Birch,-5,Birch,completed,,,\"onward, Østby\",found,1",
-            "Cedar,,Cedar,completed,,,calm,found,2",
-            "Rowan,,Rowan,completed,,,,not_found,",
+            "\u{feff}Yard name,status_2,query,status,error,answer,motto,motto_status,motto_sources,motto_quotes",
+            "Alder,'@risk,Alder,completed,,,'=HYPERLINK(evil),found,0,0: “The motto of Alder is =HYPERLINK(evil).”",
+            "Birch,-5,Birch,completed,,,\"onward, Østby\",found,1,\"1: “The motto of Birch is onward, Østby.”\"",
+            "Cedar,,Cedar,completed,,,calm,found,2,2: “The motto of Cedar is calm.”",
+            "Rowan,,Rowan,completed,,,,not_found,,",
         ]
     );
 }

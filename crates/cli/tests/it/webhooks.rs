@@ -12,7 +12,7 @@ use crate::{BINARY, each, lab, lab_with, request, text};
 type Received = Arc<Mutex<Vec<(String, Value)>>>;
 
 /// Gives these answers in turn, and 200 after them.
-async fn receiver(statuses: &'static [u16]) -> (Mock, Received) {
+pub async fn receiver(statuses: &'static [u16]) -> (Mock, Received) {
     let received = Received::default();
     let kept = received.clone();
     let receive = async move |headers: HeaderMap, body: String| {
@@ -26,7 +26,7 @@ async fn receiver(statuses: &'static [u16]) -> (Mock, Received) {
     (Mock::serve(Router::new().fallback(receive)).await, received)
 }
 
-fn allow_loopback(site: &mut Site) {
+pub fn allow_loopback(site: &mut Site) {
     site.set("INQUIRO_FETCH_ALLOW", "127.0.0.1");
 }
 

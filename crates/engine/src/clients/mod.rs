@@ -1,12 +1,14 @@
 //! The clients that make each kind of call that comes through the port.
 
 mod chat;
+mod connectors;
 mod encoders;
 mod indexes;
 mod limiter;
 mod meaning;
 mod open_index;
 mod pages;
+mod standing;
 mod texts;
 mod web;
 
@@ -18,18 +20,22 @@ use inquiro_evidence::{Code, Notice};
 use inquiro_research::{Call, CallError, Reply, Target};
 use inquiro_sources::secrets::Secrets;
 use inquiro_sources::web::Filter;
-use inquiro_store::jobs::Pin;
+use inquiro_store::jobs::{Pin, ScheduledRun};
 use inquiro_store::pages::Page;
 use inquiro_text::error_chain;
+use inquiro_workflow::Timestamp;
 use inquiro_workflow::budget::{Cost, Role, Usage};
 use inquiro_workflow::request::JobRequest;
+use parking_lot::Mutex;
 
 use crate::Engine;
 
 pub use chat::{Model, Models};
+pub use connectors::Connectors;
 pub use encoders::LocalEncoders;
 pub use indexes::Indexes;
 pub use limiter::Limiter;
+pub(crate) use open_index::in_scope;
 pub use pages::Pages;
 pub use web::{Search, Web};
 
@@ -41,6 +47,7 @@ pub struct Clients {
     pub encoders: Option<Arc<LocalEncoders>>,
     pub extractor: Extractor,
     pub secrets: Secrets,
+    pub connectors: Connectors,
 }
 
 /// What a job's calls may reach. It is fixed when the job is accepted.
@@ -49,6 +56,10 @@ pub(crate) struct Scope {
     pub tenant: String,
     pub pins: Vec<Pin>,
     pub request: Arc<JobRequest>,
+    pub run: Option<ScheduledRun>,
+    pub accepted_at: Timestamp,
+    /// Those that have left a call unanswered. The job does not wait for them again.
+    pub silent_connectors: Mutex<BTreeMap<String, Notice>>,
 }
 
 impl Scope {
@@ -156,10 +167,13 @@ impl Clients {
             .iter()
             .chain(&request.webhook_url)
             .filter_map(|url| url.parse::<url::Url>().ok());
+        let connectors = request.sources().connectors().iter();
+        let connectors = connectors.filter_map(|name| self.connectors.0.get(name)?.origin.clone());
         let hub = self.encoders.as_deref().and_then(LocalEncoders::pending_download).cloned();
         let hosts = models
             .chain(searches)
             .chain(pages)
+            .chain(connectors)
             .chain(hub)
             .filter_map(|url| url.host_str().map(str::to_owned));
         hosts.collect::<BTreeSet<String>>().into_iter().collect()
@@ -177,6 +191,8 @@ impl Clients {
             | Call::Open { .. }
             | Call::Outline(_)
             | Call::ListDocuments { .. }
+            | Call::StillStand(_)
+            | Call::StoodBefore(_)
             | Call::Log(_)
             | Call::Keep(..)
             | Call::Rerank { .. }
@@ -186,7 +202,9 @@ impl Clients {
             Call::SearchWeb { provider, .. } => {
                 self.web.named(provider).map_or(0.0, |search| search.usage().usd)
             }
-            Call::SearchCollection { .. } | Call::Read(Target::Page(_), _) => 0.0,
+            Call::SearchCollection { .. } | Call::SearchConnector { .. } | Call::Read(Target::Page(_), _) => {
+                0.0
+            }
         };
         let searches = u64::from(!matches!(call, Call::Read(..)));
         Some((Role::Researcher, Cost { usd, searches, ..Cost::default() }))
@@ -204,6 +222,7 @@ pub(crate) fn kind_of(call: &Call) -> Option<&'static str> {
         Call::Chat(..) => Some("model"),
         Call::SearchWeb { .. } => Some("web_search"),
         Call::SearchCollection { .. } => Some("collection_search"),
+        Call::SearchConnector { .. } => Some("connector_search"),
         Call::Read(Target::Page(_), _) => Some("fetch"),
         _ => None,
     }
@@ -246,6 +265,19 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutc
         }
         Call::Read(Target::Page(hit), query) => {
             return Box::pin(pages::read(engine, scope, hit, query)).await;
+        }
+        Call::SearchConnector { name, query } => {
+            return Box::pin(connectors::search(engine, scope, name, query)).await;
+        }
+        Call::StillStand(spans) => {
+            return CallOutcome::free(
+                Box::pin(standing::now(engine, scope, &spans)).await.map(Reply::Standing),
+            );
+        }
+        Call::StoodBefore(spans) => {
+            return CallOutcome::free(
+                Box::pin(standing::before(engine, scope, &spans)).await.map(Reply::Standing),
+            );
         }
         Call::SearchCollection { name, query } => {
             let search = async {

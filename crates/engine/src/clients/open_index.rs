@@ -182,7 +182,7 @@ fn exists_at(version: i64, entry: &CatalogEntry) -> bool {
 }
 
 /// Whether a document is in `sources` at that version.
-fn in_scope(version: i64, sources: &Sources) -> impl Fn(&CatalogEntry) -> bool {
+pub(crate) fn in_scope(version: i64, sources: &Sources) -> impl Fn(&CatalogEntry) -> bool {
     let ids: Option<HashSet<&String>> = sources.documents.as_ref().map(|ids| ids.iter().collect());
     move |entry| {
         let mut own_ids = entry.source.document_id.iter().chain(&entry.part_of);

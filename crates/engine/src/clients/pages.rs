@@ -20,7 +20,7 @@ use tracing::{Instrument, info_span};
 
 use super::{CallOutcome, Clients, Scope, internal, texts};
 use crate::retry::retry_transient;
-use crate::{Engine, trace, waits};
+use crate::{Engine, now, trace, waits};
 
 /// For how long a page that failed is not asked for again, so that each subtask does not wait for it anew.
 const FAILURE_MEMORY: Duration = Duration::from_secs(120);
@@ -87,7 +87,7 @@ pub(super) async fn read(engine: &Engine, scope: &Scope, hit: Hit, query: Query)
     }
 }
 
-async fn cached_or_fetched(
+pub(super) async fn cached_or_fetched(
     engine: &Engine,
     scope: &Scope,
     hit: &Hit,
@@ -99,15 +99,15 @@ async fn cached_or_fetched(
         (&scope.tenant, &hit.url, filter.included_domains(), filter.excluded_domains())
     ));
     let mut failure = attempt.lock().await;
-    if let Some(page) = retry_transient(|| store.cached_page(&scope.tenant, &hit.url, pages.cache_time))
-        .await
-        .map_err(internal)?
+    // A run of a schedule takes no page that is older than itself.
+    let own_age = scope.run.as_ref().map(|_| Duration::from_millis(now().millis_since(scope.accepted_at)));
+    let max_age = own_age.map_or(pages.cache_time, |age| age.min(pages.cache_time));
+    if let Some(page) =
+        retry_transient(|| store.cached_page(&scope.tenant, &hit.url, max_age)).await.map_err(internal)?
     {
         return keep(engine, scope, page, None).await.map(Ok);
     }
-    if let Some((_, error)) =
-        failure.as_ref().filter(|(at, _)| at.elapsed() < FAILURE_MEMORY.min(pages.cache_time))
-    {
+    if let Some((_, error)) = failure.as_ref().filter(|(at, _)| at.elapsed() < FAILURE_MEMORY.min(max_age)) {
         return Ok(Err(error.clone()));
     }
     let (url, document) = match engine.clients.fetch(hit, filter).await {

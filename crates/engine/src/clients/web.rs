@@ -54,6 +54,15 @@ impl Web {
         if general.is_empty() { vec![Provider::Wikipedia] } else { general }
     }
 
+    /// Such a page is read through Wikipedia's API, and has another text when it is fetched.
+    pub(super) fn is_wiki_page(&self, url: &str) -> bool {
+        let own = self
+            .providers
+            .get(&Provider::Wikipedia)
+            .and_then(|search| search.client.base_url.join("/wiki/").ok());
+        own.is_some_and(|own| url.starts_with(own.as_str()))
+    }
+
     pub(super) fn named(&self, name: &str) -> Result<&Search, Notice> {
         let unknown = |_| {
             let known: Vec<String> =

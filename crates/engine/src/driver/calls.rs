@@ -49,7 +49,7 @@ impl Driver {
     }
 
     /// Whatever steers a step is stored, failures too, so that a replay takes the same path.
-    fn answer(&mut self, caller: Caller, result: Result<Reply, CallError>) {
+    pub(super) fn answer(&mut self, caller: Caller, result: Result<Reply, CallError>) {
         if !(caller.is_repeatable && result.is_ok()) {
             let result = serde_json::to_string(&result).unwrap_or_default();
             self.unsaved.push(StoredCall { step: caller.attempt, key: caller.key, result });
@@ -57,7 +57,7 @@ impl Driver {
         let _ = caller.reply.send(result);
     }
 
-    fn admit(&mut self, mut call: Box<Call>, caller: Caller) {
+    pub(super) fn admit(&mut self, mut call: Box<Call>, caller: Caller) {
         if self.outage.is_some() {
             return self.stalled.push(caller);
         }
@@ -79,6 +79,11 @@ impl Driver {
             // Free calls do no harm when they are repeated, so they wait for no commit.
             return self.launch(call, caller, None);
         };
+        if let Some(share) = &mut self.batch_share
+            && !share.covers(self.job.state.ledger.committed().plus(cost))
+        {
+            return share.waiting.push((call, caller, cost));
+        }
         match self.job.reserve(caller.step, cost) {
             Ok(true) if clients::is_free_to_repeat(&call) => self.launch(call, caller, reservation),
             Ok(true) => {
@@ -214,6 +219,7 @@ impl Driver {
         let sources = self.job.request.sources();
         self.searches_down.len() == self.context.providers.len()
             && sources.collections().is_empty()
+            && sources.connectors().is_empty()
             && sources.urls().is_empty()
     }
 }

@@ -5,6 +5,7 @@
 //! reservations all go in one commit. A crash repeats only the calls that were in flight.
 
 mod calls;
+mod grants;
 
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::panic::AssertUnwindSafe;
@@ -57,6 +58,7 @@ pub(crate) struct Driver {
     /// Results that an earlier worker stored, by attempt and key.
     replay: HashMap<(String, String), String>,
     awaiting_budget: Vec<(Box<Call>, Caller)>,
+    batch_share: Option<grants::BatchShare>,
     awaiting_commit: Vec<(Box<Call>, Caller, Reservation)>,
     in_flight: JoinSet<(Caller, Reservation, CallOutcome)>,
     unsaved: Vec<StoredCall>,
@@ -107,6 +109,9 @@ impl Driver {
         }
         loop {
             driver.settle();
+            while driver.job.state.status == Status::Running && Box::pin(driver.renew_grant()).await? {
+                driver.settle();
+            }
             let is_drained = driver.in_flight.is_empty() && driver.awaiting_commit.is_empty();
             if let Some(outage) = driver.outage.take_if(|_| is_drained) {
                 driver.apply(Event::Outage(outage));
@@ -128,6 +133,7 @@ impl Driver {
                 Some(Ok(ended)) = driver.in_flight.join_next() => driver.on_call_end(ended),
                 () = held_lease.nudge.notified() => driver.apply_commands().await?,
                 () = sleep_until(driver.commit_due) => {}
+                () = sleep_until(driver.batch_share.as_ref().and_then(|share| share.next_try)) => {}
             }
         }
     }
@@ -152,7 +158,16 @@ impl Driver {
             engine,
             held_lease,
             context: Arc::new(context),
-            scope: Arc::new(Scope { job: id, tenant, pins: setup.collections, request: job.request.clone() }),
+            scope: Arc::new(Scope {
+                job: id,
+                tenant,
+                pins: setup.collections,
+                request: job.request.clone(),
+                run: setup.run,
+                accepted_at: job.state.created_at,
+                silent_connectors: Default::default(),
+            }),
+            batch_share: job.request.batch.as_ref().map(|_| Default::default()),
             trace,
             job,
             commands_done,

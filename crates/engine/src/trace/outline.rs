@@ -93,6 +93,7 @@ fn period_span((number, Period { doing, iteration, time }): (usize, Period)) -> 
         Doing::Stage(Stage::Writing) => (round, "write"),
         Doing::Stage(Stage::Evaluating) => (round, EVALUATION),
         Doing::Stage(Stage::FillingGaps) => (round, "propose gap queries"),
+        Doing::Stage(Stage::Comparing) => (Place::Job, "compare runs"),
         Doing::Stage(Stage::Checking) => (Place::Job, "check report"),
     };
     Some(PastSpan::new(Place::Period(number), parent, name, time))

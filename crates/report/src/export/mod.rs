@@ -5,5 +5,6 @@ mod document;
 pub mod docx;
 pub mod html;
 pub mod pdf;
+pub mod sheet;
 
 pub use document::{Document, citation_marks};

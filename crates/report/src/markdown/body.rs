@@ -6,11 +6,29 @@ use inquiro_text::{count_words, shorten};
 use super::sources::imprint;
 use super::{CHARTS, INFERRED, JUDGED, MAX_HEADING_CHARS, Page, bullets, marks};
 use crate::escape::escape;
-use crate::{Block, Cell, Chart, ClaimKind, DraftClaim, Section, Shape, Table, TableData, TableRow};
+use crate::{
+    Block, Cell, Change, Chart, ClaimKind, DraftClaim, ReportChanges, Section, Shape, Table, TableData,
+    TableRow,
+};
 
 const MAX_CHART_LABEL_CHARS: usize = 40;
 
 impl Page<'_> {
+    pub fn add_changes(&mut self, changes: &ReportChanges) {
+        let phrases = self.phrases;
+        let line = |Change { before, after, citations }: &Change| {
+            let after = after.as_ref().map(|text| escape(text) + &marks(citations));
+            match (before.as_deref().map(escape), after) {
+                (Some(before), Some(after)) => phrases.fill("changed", &[&after, &before]),
+                (None, after) => phrases.fill("added", &[&after.unwrap_or_default()]),
+                (Some(before), None) => phrases.fill("withdrawn", &[&before]),
+            }
+        };
+        self.blocks
+            .push(format!("**{}**", phrases.get(if changes.is_empty() { "unchanged" } else { "changes" })));
+        self.blocks.extend((!changes.is_empty()).then(|| bullets(changes.all().map(line))));
+    }
+
     pub fn add_opening(&mut self) {
         let draft = self.draft;
         // Under a title, the summary gives the answer.

@@ -78,7 +78,7 @@ pub(super) async fn research(
         }
     }
     if let Some(owned) = owners_documents(matter, job, port).await {
-        sources.retain(|source| source.document_id.is_none() || owned.contains(source));
+        sources.retain(|source| !source.is_in_collection() || owned.contains(source));
     }
     let asked = HEADINGS.iter().filter(|(asks, _)| !is_whole && asks.is_match(&inquiry.question));
     let headings = asked.map(|(_, headings)| *headings).collect::<Vec<_>>().join(" ");

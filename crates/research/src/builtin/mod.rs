@@ -21,7 +21,7 @@ use inquiro_evidence::Notice;
 use inquiro_workflow::step::{Critique, Outcome, Work};
 
 use crate::preview::preview;
-use crate::{Analyst, JobContext, Port, compute};
+use crate::{Analyst, JobContext, Port, comparison, compute};
 
 pub struct Builtin;
 
@@ -59,6 +59,7 @@ impl Analyst for Builtin {
             Work::Write { topics, conclusion, .. } => {
                 Outcome::Written(digest::write(&topics, conclusion, job))
             }
+            Work::Compare { earlier, current } => comparison::look_up(earlier, current, port).await,
             Work::Evaluate { .. } => Outcome::Evaluated(None),
             Work::ProposeQueries { gaps } => {
                 Outcome::Proposed(gaps.iter().map(|gap| rewording::alternatives(&gap.question)).collect())

@@ -63,7 +63,7 @@ async fn execute(
 ) -> Result<(Value, Vec<Span>), CallError> {
     let mut tools = Tools::new(assignment, job, port, WebResults::new());
     let result = execute_once(assignment, job, &mut tools, research).await;
-    if job.label != Some(Label::Public) || job.collections.is_empty() || tools.on_web.is_empty() {
+    if job.label != Some(Label::Public) || !job.request.sources().has_private() || tools.on_web.is_empty() {
         return result;
     }
     *research = Research::default();

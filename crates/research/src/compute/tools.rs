@@ -89,7 +89,7 @@ impl<'a> Tools<'a> {
             (Some(Label::Private), Some(on_web)) => {
                 return Ok(Ranked::merge(vec![found?, on_web.clone()?], &query));
             }
-            (Some(Label::Private), None) if !self.job.providers.is_empty() => {
+            (Some(Label::Private), None) if self.job.request.sources().searches_in_public() => {
                 research.withheld.push(query.text)
             }
             _ => {}

@@ -19,7 +19,7 @@ use inquiro_report::DraftClaim;
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::step::{Outcome, Work};
 
-use crate::{Analyst, CallError, JobContext, Port, Profile, compute};
+use crate::{Analyst, CallError, JobContext, Port, Profile, comparison, compute};
 use ask::RoleContext;
 use write::Writer;
 
@@ -69,6 +69,7 @@ impl Analyst for ModelAnalyst {
             Work::WriteFromThread { topics, earlier, open_questions } => Outcome::Written(
                 Writer::new(role, &topics, &open_questions).at_once(earlier.as_deref()).await,
             ),
+            Work::Compare { earlier, current } => comparison::look_up(earlier, current, port).await,
             Work::Evaluate { synthesis, open_questions } => {
                 Outcome::Evaluated(evaluator::evaluate(role, &synthesis, &open_questions).await)
             }

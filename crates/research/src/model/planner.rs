@@ -252,7 +252,11 @@ async fn sources(role: &RoleContext<'_>) -> String {
 
 fn prompt(role: &RoleContext, sources: &str, rejected: &str, room: u64) -> String {
     let job = role.job;
-    let places = [(!job.collections.is_empty(), "the user's documents"), (job.uses_web(), "the web")];
+    let places = [
+        (!job.collections.is_empty(), "the user's documents"),
+        (!job.request.sources().connectors().is_empty(), "the user's search services"),
+        (job.uses_web(), "the web"),
+    ];
     let places: Vec<&str> =
         places.into_iter().filter(|(is_used, _)| *is_used).map(|(_, place)| place).collect();
     let mut prompt =

@@ -185,7 +185,7 @@ impl Original {
         match &viewed.original_head {
             Some(head) if is_pdf(head) && viewed.text.text.contains('\u{c}') => Self::Pdf,
             Some(_) => Self::OtherFormat,
-            None if viewed.source.document_id.is_some() && !viewed.has_document => Self::Gone,
+            None if viewed.source.is_in_collection() && !viewed.has_document => Self::Gone,
             None => Self::NotKept,
         }
     }

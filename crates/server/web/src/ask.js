@@ -5,7 +5,7 @@ import { h } from "./dom.js";
 import { takesDrops } from "./files.js";
 import { empty, field, form } from "./parts.js";
 import { mayChange } from "./role.js";
-import { collectionChecks, scopeFields, scopeOf } from "./scope.js";
+import { collectionChecks, connectorChecks, scopeFields, scopeOf } from "./scope.js";
 import { providerName } from "./words.js";
 
 /** @param {string} name @param {string} legend @param {[string, string, string, boolean?][]} options value, title, hint, and whether it is off */
@@ -20,7 +20,7 @@ function jobRequest(data) {
   const text = (/** @type {string} */ name) => String(data.get(name) ?? "").trim();
   const ticked = (/** @type {string} */ name) => data.getAll(name).map(String);
   if (!text("query")) throw new Error("Write a question first.");
-  const own = { collections: ticked("collection"), urls: text("urls").split(/\s+/).filter(Boolean), web: ticked("provider") };
+  const own = { collections: ticked("collection"), connectors: ticked("connector"), urls: text("urls").split(/\s+/).filter(Boolean), web: ticked("provider") };
   return {
     query: text("query"),
     context: text("context") || undefined,
@@ -46,7 +46,7 @@ export async function askPage() {
       "You can ", h("a", { href: "#/jobs" }, "read the reports"), " and ", h("a", { href: "#/search" }, "search the documents"), ".")];
   }
   /** @type {[Collection[], Reply<"SearchProviders">]} */
-  const [collections, { is_offline, available, defaults }] = await Promise.all([all("collections"), get("search-providers")]);
+  const [collections, { is_offline, available, defaults, connectors }] = await Promise.all([all("collections"), get("search-providers")]);
   const files = attachments(collections);
   const ask = async (/** @type {FormData} */ data) => {
     // It is read first, so that a fault in it makes no collection.
@@ -54,7 +54,7 @@ export async function askPage() {
     if (request.sources) {
       const { collections, urls, web } = request.sources;
       const chosen = [...new Set([...(collections ?? []), ...(await files.store())])];
-      if (![chosen, urls, web].some((own) => own?.length)) throw new Error(`Choose a collection, or add a file${is_offline ? "" : " or a page"}.`);
+      if (![chosen, request.sources.connectors, urls, web].some((own) => own?.length)) throw new Error(`Choose a collection, or add a file${is_offline ? "" : " or a page"}.`);
       request.sources.collections = chosen;
     }
     /** @type {Job} */
@@ -78,7 +78,8 @@ export async function askPage() {
       ["own", "My sources", is_offline ? "The files that you pick" : "Only the files and pages that you pick"],
     ], is_offline ? "own" : "web"),
     h("div", { class: "own-sources card" },
-      collectionChecks(collections, () => is_offline && collections.length === 1), files.element, scopeFields(), !is_offline && webFields(available)),
+      collectionChecks(collections, () => is_offline && collections.length === 1), connectorChecks(connectors),
+      files.element, scopeFields(), !is_offline && webFields(available)),
     choice("depth", "Depth", [
       ["quick", "Quick", "One pass"],
       ["standard", "Standard", "Fills the gaps that it finds"],

@@ -7,6 +7,7 @@ import { filePicker, takesDrops } from "./files.js";
 import { keepInAddress } from "./history.js";
 import { confirmThen, empty, failure, field, form, outsideLink } from "./parts.js";
 import { mayChange, mayErase } from "./role.js";
+import { syncPanel } from "./sync.js";
 import { liveTable } from "./table.js";
 import { Upload } from "./upload.js";
 
@@ -93,10 +94,12 @@ export async function documentsPage([name], signal, query) {
       : empty("No documents yet", mayChange() && "Drop some files above.")),
   }, signal);
   const files = mayChange() ? uploader(name, table.refresh, signal) : null;
+  const sync = await syncPanel(name, table.refresh, signal);
   return h("div", files ? takesDrops(files.add) : {},
     h("div", { class: "title" }, h("h1", { dir: "auto" }, name),
       h("div", { class: "buttons" },
+        sync.start,
         mayChange() && h("button", { onclick: () => rename(name) }, "Rename"),
         mayErase() && h("button", { onclick: () => erase(name) }, "Delete"))),
-    files?.element, search, table.element);
+    sync.element, files?.element, search, table.element);
 }

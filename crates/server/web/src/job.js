@@ -23,6 +23,8 @@ const facts = (job) => [
   h("span", {}, `${plain(job.analyst)} analyst`),
   h("span", {}, moment(job.created_at)),
   job.rerun_of && h("span", {}, "Rerun of ", h("a", { href: path`#/jobs/${job.rerun_of}`, "data-key": "original" }, "the original")),
+  job.schedule && h("span", {}, "Run of ", h("a", { href: path`#/schedules/${job.schedule}`, "data-key": "schedule" }, job.schedule)),
+  job.batch && h("span", {}, "Row of ", h("a", { href: path`#/tables/${job.batch}`, "data-key": "batch" }, job.batch)),
   job.trace_url && h("span", {}, outsideLink(job.trace_url, "Trace in Jaeger")),
 ];
 

@@ -2,16 +2,19 @@
 import { ApiError, storedKey, watchSignOut } from "./api.js";
 import { askPage } from "./ask.js";
 import { forgetAttachments } from "./attachments.js";
+import { batchesPage } from "./batches.js";
 import { collectionsPage } from "./collections.js";
 import { comparePage } from "./compare.js";
 import { documentsPage, forgetUploads } from "./documents.js";
 import { h, show } from "./dom.js";
 import { forgetDrafts } from "./drafts.js";
+import { gridPage } from "./grid.js";
 import { enterPage, restorePlace, savePlace } from "./history.js";
 import { jobPage } from "./job.js";
 import { jobsPage } from "./jobs.js";
 import { empty, failure, loading, reload } from "./parts.js";
 import { hasSession, readRole } from "./role.js";
+import { schedulePage, schedulesPage } from "./schedules.js";
 import { searchPage } from "./search.js";
 import { signIn, signOut as endSession } from "./sign-in.js";
 
@@ -26,6 +29,10 @@ const ROUTES = [
   [/^\/search$/, searchPage],
   [/^\/collections$/, collectionsPage],
   [/^\/collections\/(.+)$/, documentsPage],
+  [/^\/tables$/, batchesPage],
+  [/^\/tables\/(.+)$/, gridPage],
+  [/^\/schedules$/, schedulesPage],
+  [/^\/schedules\/(.+)$/, schedulePage],
 ];
 
 const [main, signOut, theme] = ["main", "#sign-out", "#theme"].map(

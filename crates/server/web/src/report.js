@@ -1,6 +1,7 @@
 // The report. Its text is the HTML export's, so there is one renderer; here its citations open their sources.
 import { get, path, request } from "./api.js";
 import { h } from "./dom.js";
+import { download } from "./download.js";
 import { place } from "./history.js";
 import { card, form, list, pill } from "./parts.js";
 import { mayChange } from "./role.js";
@@ -9,21 +10,26 @@ import { openSource } from "./source.js";
 import { asText, counted, plain } from "./words.js";
 
 const EXPORTS = [["pdf", "PDF", "pdf"], ["markdown", "Markdown", "md"], ["docx", "Word", "docx"], ["html", "HTML", "html"]];
+const SHEETS = [["csv", "CSV", "csv"], ["xlsx", "Excel", "xlsx"]];
 
-/** A plain link could not send the key. @param {string} id @param {string | null} format */
-async function download(id, format) {
-  const [name, , extension] = EXPORTS.find(([name]) => name === format) ?? EXPORTS[0];
-  const href = URL.createObjectURL(await (await request(path`jobs/${id}/report?format=${name}`)).blob());
-  h("a", { href, download: `report-${id.slice(-8)}.${extension}` }).click();
-  URL.revokeObjectURL(href);
+/** @param {string} id @param {string[][]} formats */
+function downloads(id, formats) {
+  const save = (/** @type {FormData} */ _, /** @type {string | null} */ format) => {
+    const [name, , extension] = formats.find(([name]) => name === format) ?? formats[0];
+    return download(path`jobs/${id}/report?format=${name}`, `report-${id.slice(-8)}.${extension}`);
+  };
+  return form({ class: "buttons" }, save, formats.map(([value, label]) => h("button", { value }, label)));
 }
 
 /** @param {JobReport} report */
 function outputFields({ output, output_fields }) {
   const valueAt = (/** @type {string} */ pointer) => pointer.split("/").slice(1)
     .reduce((/** @type {any} */ value, key) => value?.[key.replaceAll("~1", "/").replaceAll("~0", "~")], output);
-  return list(Object.entries(output_fields).map(([pointer, { status, citations }]) => [
-    h("code", {}, pointer.slice(1)), " ", status === "found" ? asText(valueAt(pointer)) : plain(status),
+  // A list of objects is a table in the text.
+  const plainFields = Object.entries(output_fields).filter(([pointer]) => !/\/\d+\//.test(pointer));
+  const shown = (/** @type {any} */ value) => (typeof value?.[0] === "object" ? counted(value.length, "row") : asText(value));
+  return list(plainFields.map(([pointer, { status, citations }]) => [
+    h("code", {}, pointer.slice(1)), " ", status === "found" ? shown(valueAt(pointer)) : plain(status),
     citations.map((id) => h("a", { class: "cite", href: `#cite-${id}` }, String(id))),
   ]));
 }
@@ -77,8 +83,7 @@ export async function reportView({ id, query }, cited, signal, ...below) {
     h("aside", {},
       card("In this report", summary(report)),
       report.output && card("Output", outputFields(report)),
-      card("Download", form({ class: "buttons" }, (_, format) => download(id, format),
-        EXPORTS.map(([value, label]) => h("button", { value }, label)))),
+      card("Download", downloads(id, report.output || report.tables.length > 0 ? [...EXPORTS, ...SHEETS] : EXPORTS)),
       mayChange() && shareCard(id)));
   view.querySelectorAll("a.cite").forEach((link) => link.setAttribute("href", path`#/jobs/${id}/report/${link.textContent ?? ""}`));
   // Back and Forward return to the text, not to the citation that its address once opened.

@@ -9,6 +9,11 @@ export const collectionChecks = (collections, isChecked = () => false) =>
     h("input", { type: "checkbox", name: "collection", value: name, checked: isChecked(name) }),
     name, h("small", {}, counted(documents, "document"))));
 
+/** @param {string[]} names */
+export const connectorChecks = (names) =>
+  names.map((name) => h("label", { class: "check" },
+    h("input", { type: "checkbox", name: "connector", value: name }), name, h("small", {}, "live source")));
+
 export const scopeFields = () =>
   h("details", { class: "scope" }, h("summary", {}, "Only some documents"),
     field("With these ids", h("textarea", { name: "documents", rows: 1, placeholder: "One on each line, such as reports/2024.pdf" })),

@@ -10,7 +10,7 @@ const PAGE_SIZE = 50;
 const MAX_PAGE_SIZE = 1000;
 
 /** @template Item @param {string} route @param {number} count @returns {Promise<Page<Item>>} */
-async function readFirst(route, count) {
+export async function readFirst(route, count) {
   /** @type {Page<Item>} */
   const all = { items: [], next_cursor: "" };
   while (all.next_cursor != null && all.items.length < count) {

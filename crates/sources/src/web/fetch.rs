@@ -125,7 +125,11 @@ impl Fetcher {
     /// A request under the same guard as a fetch. It follows no redirect.
     pub async fn post(&self, url: &str) -> Result<reqwest::RequestBuilder, String> {
         let url = self.destination(url)?;
-        self.check_address(&url).await.map(|()| self.http.post(url))
+        Ok(self.client_for(&url).await?.post(url))
+    }
+
+    pub(crate) async fn client_for(&self, url: &Url) -> Result<&reqwest::Client, String> {
+        self.check_address(url).await.map(|()| &self.http)
     }
 
     /// With no proxy, a name is checked as it is resolved.

@@ -127,7 +127,9 @@ impl Job {
                 .collect(),
             tried: earlier.flat_map(|other| self.queries_of(other, sees).to_vec()).collect(),
             min_sources,
-            is_cell: subtask.spec.produces.iter().any(|name| self.is_cell(name)),
+            is_cell: self.fills_field(subtask)
+                || subtask.spec.produces.iter().any(|name| self.is_in_grid(name)),
+            is_field: self.fills_field(subtask),
             is_list: subtask.spec.produces.iter().any(|name| self.is_list(name)),
             is_challenge,
         }

@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use inquiro_evidence::Notice;
+use inquiro_evidence::{Code, Notice};
 use inquiro_text::shorten;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
@@ -23,8 +23,8 @@ pub enum Halt {
 impl Halt {
     pub fn notice(self) -> Notice {
         match self {
-            Self::BudgetExhausted => Notice::new("budget_exhausted", "the budget was spent first"),
-            Self::FinishedEarly => Notice::new("finished_early", "the job was asked to finish first"),
+            Self::BudgetExhausted => Notice::of(Code::BudgetExhausted, "the budget was spent first"),
+            Self::FinishedEarly => Notice::of(Code::FinishedEarly, "the job was asked to finish first"),
         }
     }
 }

@@ -66,6 +66,9 @@ impl Job {
                 .collect(),
             findings: self.verified_findings().count(),
             report_spec,
+            changes: self
+                .baseline()
+                .map(|own| (own.since.map(|id| id.to_string()), self.plan.comparison.as_ref())),
         };
         let delivered = draft.without_findings();
         let (report, coverage) = inquiro_report::assemble(draft, circumstances);

@@ -34,12 +34,12 @@ impl Job {
         self.subtasks.iter().find(|other| other.spec.id == *id)
     }
 
-    /// Whether a `for_each` runs over this product.
+    /// Whether a `for_each` runs over this product, or it names the items of a list of objects.
     pub(super) fn is_list(&self, name: &str) -> bool {
         fn is_in<'a>(mut specs: impl Iterator<Item = &'a SubtaskSpec>, name: &str) -> bool {
             specs.any(|spec| spec.for_each.as_deref() == Some(name) || is_in(spec.subtasks.iter(), name))
         }
-        is_in(self.subtasks.iter().map(|subtask| &subtask.spec), name)
+        self.plan.columns.contains_key(name) || is_in(self.subtasks.iter().map(|subtask| &subtask.spec), name)
     }
 
     pub(super) fn expand(&mut self, position: usize) -> Result<(), Notice> {

@@ -4,11 +4,13 @@
 
 mod approval;
 mod assignment;
+mod baseline;
 mod calls;
 mod challenge;
 mod ending;
 mod event;
 mod expansion;
+mod fields;
 mod gaps;
 mod incremental;
 mod planning;
@@ -42,6 +44,7 @@ use crate::request::{Approval, JobRequest};
 use crate::step::{Outcome, Step, StepId, Work};
 
 pub use approval::check_guidance;
+pub use baseline::Baseline;
 pub use calls::Halt;
 pub use event::{Changes, Event, LoggedEvent, PlanVersion, PlanView, Settings};
 pub use rerun::Rerun;
@@ -79,6 +82,8 @@ pub enum Inheritance {
     /// Of the job that it is a rerun of.
     Results(Vec<Reusable>),
     Thread(Box<Thread>),
+    /// Of the run of its schedule before it.
+    Run(Box<Baseline>),
 }
 
 impl Default for Inheritance {
@@ -164,17 +169,11 @@ impl Job {
         Ok(job)
     }
 
-    /// For a job that is only read, to start another from. Each pair is an old name and its new one.
+    /// For a job that is only read, to start another from.
     pub fn rename_collections(&mut self, names: &[(&str, String)]) {
-        for request in [&mut self.given, &mut self.request].map(Arc::make_mut) {
-            for name in request.sources.iter_mut().flat_map(|sources| &mut sources.collections).flatten() {
-                names
-                    .iter()
-                    .find(|(old, _)| old == name)
-                    .into_iter()
-                    .for_each(|(_, new)| name.clone_from(new));
-            }
-        }
+        [&mut self.given, &mut self.request]
+            .into_iter()
+            .for_each(|own| Arc::make_mut(own).rename_collections(names));
     }
 
     /// The job with an earlier version of its plan, to be read and never run.
@@ -309,6 +308,9 @@ impl Job {
             }
             (Stage::Evaluating, StepId::Evaluate, Outcome::Evaluated(advice)) => Ok(self.evaluate(advice)),
             (Stage::FillingGaps, StepId::Gaps, Outcome::Proposed(queries)) => self.add_gap_subtasks(queries),
+            (Stage::Comparing, StepId::Compare, Outcome::Compared { still_stand, stood_before }) => {
+                Ok(self.compare(&still_stand, &stood_before))
+            }
             (Stage::Checking, StepId::Check, Outcome::Checked(draft)) => Ok(self.deliver(draft)),
             (stage, id, _) => {
                 Err(Notice::new("internal_error", format!("step {id} cannot end in stage {stage:?}")))
@@ -367,6 +369,8 @@ impl Job {
                 Work::Evaluate { synthesis: self.draft.synthesis(), open_questions: self.still_open() },
             ),
             Stage::FillingGaps => (StepId::Gaps, Work::ProposeQueries { gaps: self.gaps_to_fill() }),
+            Stage::Checking if self.awaits_comparison() => return self.enter(Stage::Comparing),
+            Stage::Comparing => (StepId::Compare, self.look_up_quotes()),
             Stage::Checking if !has_evidence => return self.deliver(Draft::default()),
             Stage::Checking => (
                 StepId::Check,

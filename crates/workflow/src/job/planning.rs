@@ -1,7 +1,6 @@
 //! How a job gets its subtasks: from the person, from the planner, or as one direct question.
 
 use inquiro_evidence::{Label, Notice};
-use inquiro_report::output::{self, Field};
 use inquiro_text::{slug, term_set, unique_name};
 use serde_json::json;
 
@@ -130,62 +129,10 @@ impl Job {
 
     /// No plan can leave out the request's own fields and questions.
     pub(super) fn add_what_the_request_asks(&mut self) {
-        (self.plan.fields, self.plan.must_answer) = (vec![], vec![]);
+        (self.plan.fields, self.plan.columns, self.plan.must_answer) = Default::default();
         if self.request.strategy != Strategy::Incremental {
             self.add_fields();
             self.add_objective();
-        }
-    }
-
-    fn fields(&self) -> Vec<Field> {
-        self.request
-            .output_schema
-            .iter()
-            .flat_map(|schema| output::fields(schema).unwrap_or_default())
-            .collect()
-    }
-
-    fn subject_of_fields(&self) -> String {
-        inquiro_text::names::subject_name(&self.request.query)
-            .unwrap_or(question::subject(&self.request.query))
-    }
-
-    /// Whether it asks for a field in the words that `add_fields` gives it, and not in a person's own.
-    pub(super) fn asks_for_field(&self, spec: &SubtaskSpec) -> bool {
-        let subject = self.subject_of_fields();
-        self.fields().iter().any(|field| template::escape(&field.question(&subject)) == spec.description)
-    }
-
-    /// Gives each field a subtask, unless the plan already has a product of its name.
-    fn add_fields(&mut self) {
-        let subject = self.subject_of_fields();
-        for field in self.fields() {
-            let mut name = field.path.join("_");
-            let is_planned =
-                |name: &String| self.subtasks.iter().any(|subtask| subtask.spec.produces.contains(name));
-            if !is_planned(&name)
-                && is_planned(&slug(&name))
-                && (self.request.plan.is_some() || self.plan.version > 0)
-            {
-                name = slug(&name);
-            }
-            if self.plan.fields.contains(&name)
-                || self.subtasks.iter().all(|subtask| !subtask.spec.produces.contains(&name))
-            {
-                name = self.unused_name(
-                    Some(slug(&name)).filter(|name| !name.is_empty()).as_deref().unwrap_or("field"),
-                );
-                let priority = Some(if field.is_required { Priority::Critical } else { Priority::Optional });
-                let contract = plan::direct_subtask(&field.question(&subject));
-                self.push_subtask(SubtaskSpec {
-                    id: name.clone(),
-                    produces: vec![name.clone()],
-                    priority,
-                    ..contract
-                });
-            }
-            self.plan.must_answer.extend(field.is_required.then(|| name.clone()));
-            self.plan.fields.push(name);
         }
     }
 

@@ -120,17 +120,17 @@ impl Job {
     pub(super) fn label_research(&mut self, position: usize, mut research: Research) -> Option<Research> {
         let Some(label) = self.label_of_step(StepId::Subtask(position)) else { return Some(research) };
         let subtask = &self.subtasks[position];
-        let has_collections = !self.request.sources().collections().is_empty();
+        let has_private_sources = self.request.sources().has_private();
         let saw_private_text = label.is_private()
             || match subtask.spec.kind {
                 SubtaskKind::Research => false,
-                SubtaskKind::Compute => has_collections && !research.queries.is_empty(),
+                SubtaskKind::Compute => has_private_sources && !research.queries.is_empty(),
                 SubtaskKind::Group => self.known_to(subtask).iter().any(|known| known.label.is_private()),
             };
         let is_research = subtask.spec.kind == SubtaskKind::Research;
         research.findings.iter_mut().for_each(|found| found.label = Label::public_if(!saw_private_text));
         if saw_private_text {
-            if is_research && subtask.run.public.is_none() && self.request.sources().searches_web() {
+            if is_research && subtask.run.public.is_none() && self.request.sources().searches_in_public() {
                 let query = subtask.spec.query.as_ref().unwrap_or(&subtask.spec.description);
                 research.withheld = vec![self.fill(query)];
             }
@@ -147,7 +147,7 @@ impl Job {
             failure,
             obstacle: research.obstacle.clone(),
         });
-        if !(is_research && has_collections) {
+        if !(is_research && has_private_sources) {
             return Some(research);
         }
         (subtask.findings, subtask.run.sources) = (research.findings, research.sources);

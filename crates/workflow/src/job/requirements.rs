@@ -84,9 +84,8 @@ impl Job {
         topics
     }
 
-    pub(super) fn is_cell(&self, name: &str) -> bool {
-        self.plan.fields.iter().any(|field| field == name)
-            || self.plan.grid.as_ref().is_some_and(|grid| grid.aspect_of(name).is_some())
+    pub(super) fn is_in_grid(&self, name: &str) -> bool {
+        self.plan.grid.as_ref().is_some_and(|grid| grid.aspect_of(name).is_some())
     }
 
     /// How many independent sources the requirement `name` needs, where one is not enough.

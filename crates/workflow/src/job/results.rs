@@ -1,11 +1,10 @@
-//! What the verified findings add up to, beyond their claims: conflicts, a conclusion, and the output's fields.
+//! What the verified findings add up to, beyond their claims: conflicts, a conclusion, and a table.
 
 use inquiro_evidence::Finding;
 use inquiro_evidence::conflict::disagree;
-use inquiro_report::output::{self, FieldStatus};
-use inquiro_report::{Disagreement, FilledField, TableData};
+use inquiro_report::{Disagreement, TableData};
 
-use super::{Job, SubtaskStatus};
+use super::Job;
 use crate::plan::Strategy;
 
 impl Job {
@@ -64,9 +63,12 @@ impl Job {
         self.findings_for(only).into_iter().find(|finding| finding.answer.as_deref() == Some(value)).cloned()
     }
 
-    /// A comparison always has a table. Another job that is asked for one gets each question's main finding.
+    /// A comparison or a list of objects always has a table. Another job that is asked for one gets each question's main finding.
     pub(super) fn table(&self, is_wanted: bool) -> Option<TableData<'_>> {
         self.verified_findings().next()?;
+        if let Some(table) = self.table_of_items() {
+            return Some(table);
+        }
         if let Some(grid) = &self.plan.grid {
             let cells =
                 |products: &Vec<String>| products.iter().map(|name| self.findings_for(name)).collect();
@@ -90,39 +92,5 @@ impl Job {
             rows: asked().map(row).collect(),
             is_comparison: false,
         })
-    }
-
-    pub(super) fn filled_fields(&self, disagreements: &[Disagreement]) -> Option<Vec<FilledField<'_>>> {
-        let fields = output::fields(self.request.output_schema.as_ref()?).ok()?;
-        let fill = |(index, field): (usize, output::Field)| {
-            let name = self.plan.fields.get(index).map_or("", String::as_str);
-            let mut findings = self.findings_for(name);
-            let is_disputed = disagreements.iter().any(|disagreement| disagreement.requirement == name);
-            if !field.is_list() && !is_disputed {
-                findings = findings
-                    .iter()
-                    .find(|finding| finding.answer.is_some())
-                    .or(findings.first())
-                    .into_iter()
-                    .copied()
-                    .collect();
-            }
-            let answers = findings
-                .iter()
-                .map(|finding| finding.answer.as_deref().or((!field.is_list()).then_some(&*finding.claim)));
-            let value = answers.collect::<Option<Vec<&str>>>().and_then(|answers| field.value(&answers));
-            let status = match () {
-                () if is_disputed => FieldStatus::Conflict,
-                () if findings.is_empty()
-                    && self.attempts(name).all(|s| s.status != SubtaskStatus::Failed) =>
-                {
-                    FieldStatus::NotFound
-                }
-                () if findings.is_empty() || value.is_none() => FieldStatus::Error,
-                () => FieldStatus::Found,
-            };
-            FilledField { field, status, value: value.filter(|_| status == FieldStatus::Found), findings }
-        };
-        Some(fields.into_iter().enumerate().map(fill).collect())
     }
 }

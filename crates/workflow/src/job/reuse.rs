@@ -50,7 +50,9 @@ impl Job {
         };
         let reusable = |subtask: &Subtask| {
             let given = self.given_evidence(subtask);
-            let read_web = self.request.sources().uses_web() && !subtask.run.queries.is_empty();
+            let sources = self.request.sources();
+            let read_web =
+                (sources.uses_web() || !sources.connectors().is_empty()) && !subtask.run.queries.is_empty();
             let since = subtask.run.researched_at.or(subtask.run.started_at).filter(|_| read_web);
             Reusable {
                 subtask: subtask.clone(),

@@ -63,7 +63,9 @@ impl Job {
                 && !subtask.run.is_expanded
                 && blocked.is_some_and(shares_a_product)
         };
-        let is_objective = |name: &String| self.plan.must_answer.contains(name) || self.is_cell(name);
+        let is_objective = |name: &String| {
+            self.plan.must_answer.contains(name) || self.is_field(name) || self.is_in_grid(name)
+        };
         let candidates = self.subtasks.iter().filter(|subtask| subtask.is_unstarted() || is_blocked(subtask));
         let mut positions: HashSet<usize> = candidates
             .filter(|subtask| !subtask.spec.produces.iter().any(is_objective))

@@ -3,6 +3,7 @@
 use std::collections::BTreeMap;
 use std::time::Duration;
 
+use inquiro_evidence::changes::Comparison;
 use inquiro_evidence::{Finding, Label, Notice, Source, Span};
 use inquiro_report::StopReason;
 use serde::{Deserialize, Serialize};
@@ -52,6 +53,7 @@ pub enum Stage {
     Writing,
     Evaluating,
     FillingGaps,
+    Comparing,
     Checking,
 }
 
@@ -111,7 +113,7 @@ impl State {
         (self.status == Status::Running).then_some(match self.stage {
             Stage::Planning | Stage::Reviewing | Stage::FillingGaps => Phase::Planning,
             Stage::Researching => Phase::Researching,
-            Stage::Writing | Stage::Checking => Phase::Writing,
+            Stage::Writing | Stage::Comparing | Stage::Checking => Phase::Writing,
             Stage::Evaluating => Phase::Evaluating,
         })
     }
@@ -132,6 +134,9 @@ pub struct PlanInfo {
     pub superseded: Option<String>,
     /// The product for each field of `output_schema`, in order.
     pub fields: Vec<String>,
+    /// For the product of each field that is a list of objects, those of its columns after the first.
+    #[serde(skip_serializing_if = "BTreeMap::is_empty")]
+    pub columns: BTreeMap<String, Vec<String>>,
     /// Products that answer `objective.must_answer`, or fill a required field.
     pub must_answer: Vec<String>,
     pub named_gaps: Vec<NamedGap>,
@@ -158,6 +163,9 @@ pub struct PlanInfo {
     pub notes: Vec<Notice>,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub reading: Option<Reading>,
+    /// With the run of its schedule before it.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub comparison: Option<Comparison>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

@@ -121,13 +121,12 @@ impl Thread {
     /// The hashes of the collections' texts that its evidence quotes.
     pub fn quoted_documents(&self) -> Vec<&str> {
         let spans = self.conversation.evidence.iter().flat_map(|finding| &finding.spans);
-        spans.filter(|span| span.source.document_id.is_some()).map(|span| span.source.hash.as_str()).collect()
+        spans.filter(|span| span.source.is_in_collection()).map(|span| span.source.hash.as_str()).collect()
     }
 
     /// A document that has been replaced or removed since answers no new question.
     pub fn keep_documents(&mut self, current: &[String]) {
-        let is_current =
-            |span: &Span| span.source.document_id.is_none() || current.contains(&span.source.hash);
+        let is_current = |span: &Span| !span.source.is_in_collection() || current.contains(&span.source.hash);
         self.conversation.evidence.retain(|finding| finding.spans.iter().all(is_current));
     }
 

@@ -63,6 +63,7 @@ pub struct JobRequest {
     /// The language in which a model writes the report. Default: that of the question.
     pub language: Option<String>,
     /// A JSON Schema of an object. Each field is researched, and is null in the report's `output` without evidence.
+    /// In a list of objects the first property names each item, and the others are researched for each.
     #[schema(value_type = Option<Object>)]
     pub output_schema: Option<Value>,
     /// Gets a signed POST when the job ends or awaits approval.
@@ -125,6 +126,13 @@ impl JobRequest {
         }
     }
 
+    /// Each pair is an old name and its new one.
+    pub fn rename_collections(&mut self, names: &[(&str, String)]) {
+        for name in self.sources.iter_mut().flat_map(|sources| &mut sources.collections).flatten() {
+            names.iter().find(|(old, _)| old == name).into_iter().for_each(|(_, new)| name.clone_from(new));
+        }
+    }
+
     pub fn max_parallel(&self) -> usize {
         if self.strategy == Strategy::Sequential { 1 } else { self.max_parallel.unwrap_or(5) as usize }
     }
@@ -152,14 +160,16 @@ impl JobRequest {
     }
 
     pub fn reads_private_text(&self) -> bool {
-        !self.sources().collections().is_empty() || self.private_context.is_some()
+        self.sources().has_private() || self.private_context.is_some()
     }
 
     /// Whether the job has private text, and also a way to the web that it must keep that text from.
     pub fn guards_private_text(&self) -> bool {
         let sources = self.sources();
         let follows_links = self.depth == Depth::Deep && !sources.urls().is_empty();
-        self.reads_private_text() && !sources.share_with_web && (sources.searches_web() || follows_links)
+        self.reads_private_text()
+            && !sources.share_with_web
+            && (sources.searches_in_public() || follows_links)
     }
 
     pub fn validate(&self, limits: &Limits) -> Result<(), Notice> {

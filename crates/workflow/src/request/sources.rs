@@ -1,7 +1,7 @@
 //! Where a job looks.
 
 use chrono::NaiveDate;
-use inquiro_evidence::{Notice, require};
+use inquiro_evidence::{Label, Notice, require};
 use serde::{Deserialize, Deserializer, Serialize};
 use utoipa::ToSchema;
 
@@ -23,6 +23,14 @@ pub struct Sources {
     /// Of the collections, only the documents whose metadata meets this.
     #[serde(rename = "where", skip_serializing_if = "Conditions::is_empty")]
     pub conditions: Conditions,
+    /// MCP servers and search services in the operator's settings, by name.
+    #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    pub connectors: Option<Vec<String>>,
+    /// Those of them that the operator has marked as public. The service sets it, whatever was sent.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[schema(ignore)]
+    pub public_connectors: Vec<String>,
     /// Search providers, by name.
     #[serde(deserialize_with = "given", skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
@@ -51,6 +59,24 @@ impl Sources {
         self.collections.as_deref().unwrap_or_default()
     }
 
+    pub fn connectors(&self) -> &[String] {
+        self.connectors.as_deref().unwrap_or_default()
+    }
+
+    pub fn label_of_connector(&self, name: &str) -> Label {
+        Label::public_if(self.public_connectors.iter().any(|public| public == name))
+    }
+
+    pub fn has_private(&self) -> bool {
+        let is_private = |name: &String| self.label_of_connector(name).is_private();
+        !self.collections().is_empty() || self.connectors().iter().any(is_private)
+    }
+
+    /// Whether its searches go to anyone who must not see private text.
+    pub fn searches_in_public(&self) -> bool {
+        self.searches_web() || !self.public_connectors.is_empty()
+    }
+
     pub fn web(&self) -> &[String] {
         self.web.as_deref().unwrap_or_default()
     }
@@ -61,7 +87,7 @@ impl Sources {
 
     /// False when only filters are given, which then apply to the default providers.
     pub fn names_any(&self) -> bool {
-        !(self.collections().is_empty() && self.web().is_empty() && self.urls().is_empty())
+        [self.collections(), self.connectors(), self.web(), self.urls()].iter().any(|list| !list.is_empty())
     }
 
     /// The lists of `parent`, with its filters where these set none. Leave to search the web is given each time.
@@ -89,7 +115,8 @@ impl Sources {
 
     /// For a request as its asker wrote it. Whoever gives a list that turns out empty did not ask for the web.
     pub fn refuse_empty_lists(&self) -> Result<(), Notice> {
-        let has_list = self.collections.is_some() || self.web.is_some() || self.urls.is_some();
+        let has_list =
+            [&self.collections, &self.connectors, &self.web, &self.urls].iter().any(|list| list.is_some());
         require(!has_list || self.names_any(), || {
             "the lists in `sources` are empty, which leaves no source; to search the web, leave them out"
                 .into()
@@ -112,6 +139,7 @@ impl Sources {
         check_list("`documents`", self.documents.as_deref().unwrap_or_default(), MAX_DOCUMENTS)?;
         let lists = [
             ("collections", self.collections()),
+            ("connectors", self.connectors()),
             ("web", self.web()),
             ("urls", self.urls()),
             ("include_domains", &self.include_domains),

@@ -35,6 +35,8 @@ impl Routes {
         let job = service.research(request("What is the lamp?", json!({"batch": "facts"}))).await;
         let id = text(&job["id"]);
         let link = service.post(&format!("/v1/jobs/{id}/shares"), &json!({})).await.ok();
+        let schedule = json!({"cron": "0 0 29 2 *", "request": request("What is the lamp?", json!({}))});
+        Reply::of(service.request("PUT", "/v1/schedules/facts").json(&schedule)).await.ok();
         let route = |(method, template): (String, String)| {
             let path = template
                 .replace("documents/{id}", "documents/0")

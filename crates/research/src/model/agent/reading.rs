@@ -141,7 +141,7 @@ impl Reader<'_> {
             (found.ranked, found.failure)
         } else {
             let (stored, pages): (Vec<&Source>, Vec<&Source>) =
-                within.iter().partition(|own| own.document_id.is_some());
+                within.iter().partition(|own| own.is_in_collection());
             let query = Query { within: stored.iter().map(|own| own.hash.clone()).collect(), ..query };
             let collections = job.collections().iter().filter(|_| !stored.is_empty());
             let calls =

@@ -9,6 +9,8 @@ use crate::model::ask::RoleContext;
 
 const MAX_SCOPES_SHOWN: usize = 4;
 const MAX_TRIED_SHOWN: usize = 20;
+const FIELD: &str = "The answer fills one cell of a table. Give one finding, with the value alone as its answer: a figure with its \
+    unit and scale, and with a minus sign if it is negative.";
 
 pub(super) fn opening(role: &RoleContext<'_>, inquiry: &Inquiry<'_>, room: u64) -> String {
     let (assignment, spec) = (inquiry.assignment, &inquiry.assignment.spec);
@@ -35,6 +37,8 @@ pub(super) fn opening(role: &RoleContext<'_>, inquiry: &Inquiry<'_>, room: u64) 
             "The answer is a list. Give one finding for each item, with that item alone as its answer."
                 .into(),
         );
+    } else if assignment.is_field && !is_guided {
+        lines.push(FIELD.into());
     } else if inquiry.is_broad() && is_guided {
         lines.push("Give a finding for each different point.".into());
     }

@@ -114,6 +114,7 @@ fn random_outcome(work: Work, rng: &mut Rng) -> Outcome {
         Work::Write { topics, .. } | Work::WriteFromThread { topics, .. } => {
             Outcome::Written(Draft::of_topics(&topics))
         }
+        Work::Compare { .. } => Outcome::Compared { still_stand: vec![], stood_before: vec![] },
         Work::Evaluate { .. } => Outcome::Evaluated(rng.bool().then(|| Advice {
             may_reopen: rng.bool(),
             coverage: rng.f64(),
