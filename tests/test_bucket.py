@@ -23,7 +23,7 @@ def s3(tmp_path):
     (tmp_path / "s3.json").write_text(json.dumps({"identities": [identity]}))
     ports = {f"{part}.port{kind}": free_port() for part in ["master", "volume", "filer", "s3"] for kind in ["", ".grpc"]}
     command = ["weed", "server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.config=s3.json"]
-    command += ["-master.volumeSizeLimitMB=8", "-volume.max=20", "-master.telemetry=false"]
+    command += ["-master.volumeSizeLimitMB=8", "-volume.max=20", "-master.telemetry=false", "-s3.port.iceberg=0"]
     command += [f"-{name}={port}" for name, port in ports.items()]
     with subprocess.Popen(command, cwd=tmp_path, stderr=subprocess.DEVNULL) as server:
         try:

@@ -51,7 +51,7 @@ impl Visit for Bar {
 impl<S: Subscriber + for<'a> LookupSpan<'a>> Layer<S> for Bars {
     fn on_new_span(&self, fields: &Attributes, id: &Id, context: Context<S>) {
         let mut bar = Bar(BARS.add(ProgressBar::no_length().with_finish(ProgressFinish::AndClear)));
-        bar.count_in("{pos} of {len}");
+        bar.count_in("{pos} of {len}, {eta} left");
         fields.record(&mut bar);
         if let Some(span) = context.span(id) {
             span.extensions_mut().insert(bar);

@@ -96,6 +96,7 @@ pub fn clients(settings: &Settings) -> anyhow::Result<Clients> {
     Ok(Clients {
         connectors: Connectors(settings.connectors.iter().map(connector).collect::<anyhow::Result<_>>()?),
         models: models(settings)?,
+        texts: Default::default(),
         indexes: Indexes::new(settings.data_dir()?.join("index")),
         web: web(settings)?,
         encoders: encoders(settings)?.map(std::sync::Arc::new),

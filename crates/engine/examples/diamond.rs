@@ -147,6 +147,7 @@ async fn engine(database: &str, stub: &str) -> Result<Engine, Failure> {
                 by_role: Role::iter().map(|role| (role, model.clone())).collect(),
                 fallback: None,
             },
+            texts: Default::default(),
             indexes: Indexes::new(Default::default()),
             web: Web { providers: Default::default(), is_offline: false },
             pages: Pages::new(Fetcher::new(http(), AddressGuard::default(), None, no_pages)?, hour),

@@ -34,9 +34,12 @@ impl Guard {
             Call::StillStand(_) | Call::StoodBefore(_) => (true, false),
             Call::SearchWeb { .. } => (false, true),
             Call::Read(Target::Page(hit), _) => (false, !self.request.sources().urls().contains(&hit.url)),
-            Call::Chat(..) | Call::Keep(..) | Call::Log(_) | Call::Rerank { .. } | Call::Mark { .. } => {
-                (false, false)
-            }
+            Call::Chat(..)
+            | Call::Keep(..)
+            | Call::Log(_)
+            | Call::ShowSection(_)
+            | Call::Rerank { .. }
+            | Call::Mark { .. } => (false, false),
         };
         let refusal = match () {
             () if reads_private_text && !self.may_read_private_text => {

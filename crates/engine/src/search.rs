@@ -24,6 +24,15 @@ pub struct Hit {
     pub score: f64,
 }
 
+/// How far this node is with a collection. Each is a count of what is done, and of all there is to do.
+#[derive(Default)]
+pub struct Preparation {
+    /// Documents, while its searches wait for them.
+    pub indexed: Option<(usize, usize)>,
+    /// Passages that can be searched by meaning.
+    pub embedded: Option<(usize, usize)>,
+}
+
 impl Engine {
     /// Refuses an id that is in none of the collections, which would otherwise pass for a search that found nothing.
     pub(crate) async fn check_scope(&self, tenant: &str, sources: &Sources) -> Result<(), CommandError> {
@@ -84,32 +93,30 @@ impl Engine {
             .collect())
     }
 
-    /// How many of a collection's passages this node can search by meaning, and how many there are.
-    pub async fn embedded(
-        &self,
-        tenant: &str,
-        collection: &str,
-    ) -> Result<Option<(usize, usize)>, StoreError> {
-        if self.clients.encoders.is_none() {
-            return Ok(None);
-        }
-        Ok(self.pin(tenant, collection).await?.and_then(|pin| self.clients.indexes.embedded(&pin)))
+    pub async fn preparation(&self, tenant: &str, collection: &str) -> Result<Preparation, StoreError> {
+        let (pin, indexes) = (self.pin(tenant, collection).await?, &self.clients.indexes);
+        let of = |pin: Pin| Preparation { indexed: indexes.indexed(&pin), embedded: indexes.embedded(&pin) };
+        Ok(pin.map(of).unwrap_or_default())
     }
 
     async fn pin(&self, tenant: &str, collection: &str) -> Result<Option<Pin>, StoreError> {
         Ok(self.store.pins(tenant, &[collection.to_owned()]).await?.pop())
     }
 
-    /// Has a service make a collection's vectors before they are asked for. If that fails, the first search does it.
+    /// Has a service make a collection's index and vectors before they are asked for. If that fails, the first search does it.
     pub fn prepare_search(self: Arc<Self>, tenant: String, collection: String) {
-        let Some(encoders) = self.clients.encoders.clone().filter(|_| self.queue == Queue::Shared) else {
+        if self.queue != Queue::Shared {
             return;
-        };
+        }
         tokio::spawn(async move {
             let pin = self.pin(&tenant, &collection).await.ok()??;
             tokio::time::sleep(QUIET).await;
             self.pin(&tenant, &collection).await.ok()?.filter(|later| *later == pin)?;
-            self.clients.indexes.prepare(&self.store, &encoders, &tenant, &pin).await.ok()
+            self.clients
+                .indexes
+                .prepare(&self.store, self.clients.encoders.as_ref(), &tenant, &pin)
+                .await
+                .ok()
         });
     }
 }

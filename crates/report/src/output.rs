@@ -155,18 +155,16 @@ impl Field {
     }
 
     /// What to ask in order to find the items of a list of objects, for a job that was asked `query`.
-    pub fn question_for_items(&self, query: &str) -> String {
-        let key = self
-            .columns
-            .first()
-            .map(|key| key.description().map_or(key.label(), Into::into))
-            .unwrap_or_default();
-        let asked = self.description().filter(|words| words.ends_with('?')).unwrap_or(query);
-        format!(
-            "{asked} (List only the {}: for each, its {}.)",
-            self.label(),
-            key.trim_end_matches('.').trim_start_matches("The ")
-        )
+    pub fn question_for_items<'a>(&'a self, query: &'a str) -> &'a str {
+        self.description().filter(|words| words.ends_with('?')).unwrap_or(query)
+    }
+
+    /// What the items of a list of objects are, and what names each.
+    pub fn items_wanted(&self) -> Option<String> {
+        let key = self.columns.first()?;
+        let key = key.description().map_or(key.label(), Into::into);
+        let key = key.trim_end_matches('.').trim_start_matches("The ");
+        Some(format!("{}: for each, its {key}", self.label()))
     }
 
     /// What to ask about `subject` in order to fill it. With none, the sources are about only one thing.
@@ -240,9 +238,10 @@ fn scalar(schema: &Value, answer: &str, scale: f64) -> Option<Value> {
             .map(|at| json!(at == 1));
     }
     if has_type(schema, "integer") || has_type(schema, "number") {
+        let is_bracketed = IN_BRACKETS.is_match(answer);
+        let answer = &answer.replacen(['(', ')'], "", if is_bracketed { 2 } else { 0 });
         // An answer with no scale of its own is taken to be in the field's.
         let has_scale = amounts(answer).first().is_some_and(|amount| amount.scale > 1.0);
-        let is_bracketed = IN_BRACKETS.is_match(answer);
         return first_value(answer).map(|number| {
             let number = if has_scale { number / scale } else { number };
             let number = if is_bracketed { -number.abs() } else { number };

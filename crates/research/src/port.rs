@@ -10,7 +10,7 @@ use inquiro_sources::rank::Ranked;
 use inquiro_sources::web::Hit;
 use inquiro_workflow::budget::Role;
 use inquiro_workflow::job::Halt;
-use inquiro_workflow::step::{Activity, CutShort};
+use inquiro_workflow::step::{Activity, CheckedSection, CutShort};
 use serde::{Deserialize, Serialize};
 
 #[async_trait::async_trait]
@@ -57,6 +57,8 @@ pub enum Call {
     StoodBefore(Vec<Span>),
     /// Tells those who watch the job what a researcher does.
     Log(Activity),
+    /// Shows them a section of the report before the whole is ready.
+    ShowSection(CheckedSection),
     /// Stores the record of a derivation as one of the job's sources.
     Keep(Source, String),
     /// How well each text answers the question, by the local reranker.

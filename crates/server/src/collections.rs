@@ -40,25 +40,35 @@ pub struct Collection {
     /// How many it holds.
     documents: i64,
     created_at: Timestamp,
-    /// Only when one collection is read, and this node has started on its vectors.
+    /// In documents. Only when one collection is read, and this node is building its index. Searches wait for that.
     #[serde(skip_serializing_if = "Option::is_none")]
     #[schema(nullable = false)]
-    embedding: Option<Embedding>,
+    indexing: Option<Count>,
+    /// In passages that can be found by meaning. Only when one collection is read, and this node has started on its vectors.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    #[schema(nullable = false)]
+    embedding: Option<Count>,
     /// Null unless it keeps itself current.
     sync: Option<SyncStatus>,
 }
 
-/// A passage with no vector yet is found by its words.
 #[derive(Serialize, ToSchema)]
-struct Embedding {
-    /// Passages that have their vector.
+struct Count {
     done: usize,
     total: usize,
 }
 
 impl From<stored::Collection> for Collection {
     fn from(stored::Collection { name, version, documents, created_at }: stored::Collection) -> Self {
-        Self { name, version, documents, created_at: Timestamp(created_at), embedding: None, sync: None }
+        Self {
+            name,
+            version,
+            documents,
+            created_at: Timestamp(created_at),
+            indexing: None,
+            embedding: None,
+            sync: None,
+        }
     }
 }
 
@@ -141,8 +151,10 @@ pub async fn get_collection(
     Tenant(tenant): Tenant,
     Path(name): Path<String>,
 ) -> Result<Json<Collection>, Problem> {
-    let embedding = api.engine.embedded(&tenant, &name).await?.map(|(done, total)| Embedding { done, total });
-    Ok(Json(Collection { embedding, ..describe(&api, &tenant, &name).await? }))
+    let own = api.engine.preparation(&tenant, &name).await?;
+    let [indexing, embedding] =
+        [own.indexed, own.embedded].map(|own| own.map(|(done, total)| Count { done, total }));
+    Ok(Json(Collection { indexing, embedding, ..describe(&api, &tenant, &name).await? }))
 }
 
 /// Delete a collection

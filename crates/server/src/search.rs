@@ -4,6 +4,7 @@ use axum::Json;
 use axum::extract::State;
 use inquiro_workflow::request::{Conditions, Sources};
 use serde::{Deserialize, Serialize};
+use tracing::Instrument;
 use utoipa::ToSchema;
 
 use crate::Shared;
@@ -91,6 +92,10 @@ pub async fn search(
     }
     let conditions = conditions.unwrap_or_default();
     let sources = Sources { collections: Some(collections), documents, conditions, ..Sources::default() };
-    let hits = api.engine.search(&tenant, &query, &sources, limit).await?;
+    // An index that this starts to build is finished even if the caller gives up.
+    let search = tokio::spawn(
+        async move { api.engine.search(&tenant, &query, &sources, limit).await }.in_current_span(),
+    );
+    let hits = search.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))?;
     Ok(Json(Hits { items: hits.into_iter().map(Into::into).collect() }))
 }

@@ -24,9 +24,11 @@ const MAX_PARENTS: usize = 3;
 #[derive(Serialize, Deserialize)]
 pub(crate) struct Chunk {
     section: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    section_at: Option<(usize, Option<u32>)>,
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     parents: Vec<String>,
-    page: Option<u32>,
+    pub page: Option<u32>,
     pub start: usize,
     pub text: String,
     pieces: Vec<Piece>,
@@ -102,10 +104,6 @@ impl Chunk {
         found
     }
 
-    pub fn text(&self) -> &str {
-        &self.text
-    }
-
     pub fn passage(&self, source: &Source, language: Language, table: Option<&Table>) -> Passage {
         let sentence = |piece: &Piece| Sentence {
             bytes: piece.bytes.clone(),
@@ -118,6 +116,7 @@ impl Chunk {
         Passage {
             source: source.clone(),
             section: self.section.clone(),
+            section_at: self.section_at,
             parents: self.parents.clone(),
             language,
             fit: None,
@@ -178,7 +177,7 @@ pub(crate) fn chunks(content: &Content) -> impl Iterator<Item = Chunk> {
         let (start, page) = locate(piece.bytes.start);
         (piece, start, (heading, table, page))
     });
-    let mut located = located.peekable();
+    let (mut located, mut locate_heading) = (located.peekable(), content.locator());
     std::iter::from_fn(move || {
         let (first, start, own @ (heading, table, page)) = located.next()?;
         let offset = first.bytes.start;
@@ -193,11 +192,15 @@ pub(crate) fn chunks(content: &Content) -> impl Iterator<Item = Chunk> {
             .iter_mut()
             .for_each(|piece| piece.bytes = piece.bytes.start - offset..piece.bytes.end - offset);
         let section = heading.map(|at| content.heading(&blocks[at])).unwrap_or_default();
+        let written = heading.map(|at| blocks[at].bytes.clone());
+        let section_at = written
+            .filter(|bytes| content.text[bytes.clone()] == section)
+            .map(|bytes| locate_heading(bytes.start));
         let parent = |at: &usize| parents.get(at).copied();
         let above = std::iter::successors(heading.as_ref().and_then(parent), parent).take(MAX_PARENTS);
         let mut parents: Vec<String> = above.map(|at| content.heading(&blocks[at])).collect();
         parents.reverse();
-        Some(Chunk { section, parents, page, start, text, pieces, table })
+        Some(Chunk { section, section_at, parents, page, start, text, pieces, table })
     })
 }
 

@@ -1,13 +1,14 @@
 //! A document or a part of it, read in order.
 
 use std::ops::{Range, RangeInclusive};
+use std::sync::OnceLock;
 
 use inquiro_documents::{Content, Heading};
 use inquiro_evidence::Source;
 use inquiro_text::{Language, fold, one_line, plain_words, term_set};
 use serde::{Deserialize, Serialize};
 
-use crate::chunk::chunks;
+use crate::chunk::{Chunk, chunks};
 use crate::passage::Passage;
 
 /// The most passages that one read gives.
@@ -41,37 +42,68 @@ impl Phrases {
     }
 
     pub fn are_in(&self, text: &str) -> bool {
-        let text = Self::plain(text);
+        self.are_in_plain(&Self::plain(text))
+    }
+
+    fn are_in_plain(&self, text: &str) -> bool {
         self.0.iter().any(|phrase| text.contains(phrase))
     }
 }
 
-/// The passages of `part`, from the code point `from` on.
-pub fn read(source: &Source, content: &Content, part: &Part, from: usize) -> Vec<Passage> {
-    let found = match part {
-        Part::Whole | Part::Matching(_) | Part::Within(_) => Some(0..usize::MAX),
-        Part::Section(section) => find(&content.outline(), section),
-        Part::Pages(numbers) => {
-            let pages = content.pages().into_iter().filter(|page| numbers.contains(&page.number));
-            pages.map(|page| page.chars).reduce(|first, last| first.start..last.end)
-        }
-    };
-    let (Some(chars), language) = (found, Language::of(&content.text)) else { return vec![] };
-    let inside = chunks(content).skip_while(|chunk| chunk.start < chars.start.max(from));
-    let mut last_section = String::new();
-    let wanted = inside.take_while(|chunk| chunk.start < chars.end).filter(|chunk| {
-        let phrases = match part {
-            Part::Matching(phrases) => phrases,
-            Part::Within(ranges) => {
-                let end = chunk.start + chunk.text.chars().count();
-                return ranges.iter().any(|range| range.start < end && chunk.start < range.end);
-            }
-            _ => return true,
+/// A text that is cut once, to be read many times.
+pub struct Chunked {
+    pub content: Content,
+    language: Language,
+    chunks: Vec<Chunk>,
+    /// Of each chunk, what phrases are looked for in: its text, and its heading if it is the first under that.
+    plain: OnceLock<Vec<String>>,
+}
+
+impl Chunked {
+    pub fn new(content: Content) -> Self {
+        let (language, chunks) = (Language::of(&content.text), chunks(&content).collect());
+        Self { content, language, chunks, plain: OnceLock::new() }
+    }
+
+    /// The passages of `part`, from the code point `from` on.
+    pub fn read(&self, source: &Source, part: &Part, from: usize) -> Vec<Passage> {
+        let before = |start: usize| self.chunks.partition_point(|chunk| chunk.start < start);
+        let before_page = |page: u64| {
+            self.chunks.partition_point(|chunk| chunk.page.is_none_or(|own| u64::from(own) < page))
         };
-        let opens_section = std::mem::replace(&mut last_section, chunk.section().into()) != chunk.section();
-        phrases.are_in(chunk.text()) || opens_section && phrases.are_in(chunk.section())
-    });
-    wanted.take(WINDOW).map(|chunk| chunk.passage(source, language, chunk.table_in(content))).collect()
+        let inside = match part {
+            Part::Whole | Part::Matching(_) | Part::Within(_) => 0..self.chunks.len(),
+            Part::Section(section) => find(&self.content.outline(), section)
+                .map_or(0..0, |chars| before(chars.start)..before(chars.end)),
+            Part::Pages(pages) => {
+                before_page((*pages.start()).into())..before_page(u64::from(*pages.end()) + 1)
+            }
+        };
+        let is_wanted = |at: &usize| match (part, &self.chunks[*at]) {
+            (Part::Matching(phrases), _) => phrases.are_in_plain(&self.plain()[*at]),
+            (Part::Within(ranges), chunk) => {
+                let end = chunk.start + chunk.text.chars().count();
+                ranges.iter().any(|range| range.start < end && chunk.start < range.end)
+            }
+            _ => true,
+        };
+        let wanted = (inside.start.max(before(from))..inside.end).filter(is_wanted).take(WINDOW);
+        let passage = |chunk: &Chunk| chunk.passage(source, self.language, chunk.table_in(&self.content));
+        wanted.map(|at| passage(&self.chunks[at])).collect()
+    }
+
+    fn plain(&self) -> &[String] {
+        let mut last = "";
+        let plain = |chunk| {
+            let (section, text) = (Chunk::section(chunk), Phrases::plain(&chunk.text));
+            if std::mem::replace(&mut last, section) == section {
+                text
+            } else {
+                format!("{}\n{text}", Phrases::plain(section))
+            }
+        };
+        self.plain.get_or_init(|| self.chunks.iter().map(plain).collect())
+    }
 }
 
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -164,10 +196,10 @@ mod tests {
     #[test]
     fn a_section_runs_to_the_next_of_its_series() {
         let text = "## Item 1. Trade\n\nA.\n\n## Item 2. Known risks\n\nB.\n\n## Storms\n\nC.\n\n### 2.1 Ice\n\nD.\n\n## Item 3. Staff\n\nE.";
-        let content = Content::of_markdown(text.into());
+        let chunked = Chunked::new(Content::of_markdown(text.into()));
         let texts = |section: &str| {
             let part = if section.is_empty() { Part::Whole } else { Part::Section(section.into()) };
-            Vec::from_iter(read(&Source::default(), &content, &part, 0).into_iter().map(|own| own.text))
+            Vec::from_iter(chunked.read(&Source::default(), &part, 0).into_iter().map(|own| own.text))
                 .concat()
         };
         assert_eq!(

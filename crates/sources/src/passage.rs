@@ -14,6 +14,9 @@ pub(crate) const OTHER_SUBJECT: f64 = 0.25;
 pub struct Passage {
     pub source: Source,
     pub section: String,
+    /// The code point and the page at which `section` stands word for word, if it does.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub section_at: Option<(usize, Option<u32>)>,
     /// The headings above that of its section, from the top.
     #[serde(default, skip_serializing_if = "Vec::is_empty")]
     pub parents: Vec<String>,
@@ -119,6 +122,12 @@ impl Passage {
         let row =
             self.sentences[*sentences.start()].row.clone().filter(|_| sentences.start() == sentences.end());
         Span { source, section, page: self.page, start, end: start + quote.chars().count(), quote, row }
+    }
+
+    pub fn heading_span(&self) -> Option<Span> {
+        let ((start, page), quote) = (self.section_at?, self.section.clone());
+        let (source, section) = (self.source.clone(), quote.clone());
+        Some(Span { source, section, page, start, end: start + quote.chars().count(), quote, row: None })
     }
 
     /// Its text, with the caption and the names of the columns if it holds rows of a table.

@@ -231,6 +231,8 @@ pub struct Assignment {
     pub is_field: bool,
     /// Another subtask runs once for each item of what it finds.
     pub is_list: bool,
+    /// What to list, where the question asks for more than the items.
+    pub items_wanted: Option<String>,
     /// It looks for evidence against the job's conclusion.
     pub is_challenge: bool,
 }
@@ -330,6 +332,17 @@ pub struct Research {
 pub struct Activity {
     pub tool: String,
     pub text: String,
+}
+
+/// Those sentences of a section that have passed their checks so far.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct CheckedSection {
+    /// The summary's is 0.
+    pub position: usize,
+    pub heading: String,
+    pub paragraphs: Vec<String>,
+    /// Their titles.
+    pub sources: Vec<String>,
 }
 
 /// Why research ended before it had run its course.

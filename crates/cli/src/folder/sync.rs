@@ -1,8 +1,10 @@
 //! Uploads what is new or changed in a folder, and drops what came from it and is gone.
 
-use std::collections::{HashMap, HashSet};
+use std::collections::{HashMap, HashSet, VecDeque};
 use std::path::Path;
 
+use futures::TryStreamExt;
+use futures::stream::FuturesOrdered;
 use inquiro_evidence::{digest, warning};
 use reqwest::Method;
 use reqwest::multipart::{Form, Part};
@@ -18,6 +20,8 @@ use crate::{BadUsage, bad_usage, progress};
 /// Each upload is stored for good, so an interrupted load loses at most this much work.
 const FILES_PER_UPLOAD: usize = 100;
 const BYTES_PER_UPLOAD: usize = 8 << 20;
+/// The service parses one while it stores another.
+const UPLOADS_AT_ONCE: usize = 3;
 /// Well inside the limit on a request.
 const ID_BYTES_PER_REMOVAL: usize = 100 << 10;
 /// The service has its own limit, which is usually lower. This one keeps a file from being read in vain.
@@ -58,11 +62,12 @@ impl Folder {
         let places = self.places(|id| stored.get(id).map(|documents| field(documents[0], "origin")));
         let mut origin = &self.origin;
         let (mut batch, mut unchanged, mut added) = (Vec::<File>::new(), HashSet::new(), Vec::new());
+        let (mut uploads, mut sent) = (FuturesOrdered::new(), VecDeque::new());
         let (what, total) = (format!("Loading {}", self.shown), self.files.len());
         let progress = tracing::info_span!(target: progress::TARGET, "progress", %what, total, done = 0_u64);
         for (done, (place, (plain_id, _))) in places.iter().zip(&self.files).enumerate() {
             let Place { id, path, .. } = place;
-            progress.record("done", done - batch.len());
+            progress.record("done", done - batch.len() - sent.iter().sum::<usize>());
             let (old, stamp) = (stored.get(id.as_str()), Stamp::of(path).filter(Stamp::is_settled));
             let is_stored = |sha256: &String| old.is_some_and(|old| is_current(old, sha256));
             let (sha256, bytes) = match digests.known(plain_id, stamp).filter(is_stored) {
@@ -84,12 +89,18 @@ impl Folder {
             }
             let size = batch.iter().map(|(_, bytes)| bytes.len()).sum::<usize>() + bytes.len();
             if batch.len() == FILES_PER_UPLOAD || size > BYTES_PER_UPLOAD || *origin != place.origin {
-                added.extend(upload(client, collection, origin, std::mem::take(&mut batch)).await?);
+                sent.push_back(batch.len());
+                uploads.push_back(upload(client, collection, origin, std::mem::take(&mut batch)));
+            }
+            if uploads.len() == UPLOADS_AT_ONCE {
+                added.extend(uploads.try_next().await?.unwrap_or_default());
+                sent.pop_front();
             }
             origin = &place.origin;
             batch.push((id.clone(), bytes));
         }
-        added.extend(upload(client, collection, origin, batch).await?);
+        uploads.push_back(upload(client, collection, origin, batch));
+        added.extend(uploads.try_concat().await?);
         drop(progress);
         digests.save();
         // An archive has no document of its own, and counts as read by its members.

@@ -95,8 +95,9 @@ async fn a_search_service_is_cited_and_its_text_goes_to_no_public_one() {
         .research(asking(json!({"connectors": ["inside", "outside"], "share_with_web": true})))
         .await;
     assert!(text(&shared["report"]["markdown"]).contains("The flag of Zephyrine is blue."));
-    let sent = lab.model.prompts(|prompt| prompt.user.contains("Your key is [secret]"));
-    assert!(!sent.is_empty());
+    let path = format!("/v1/jobs/{}/sources/{}", text(&job["id"]), text(&source["id"]));
+    let stored = lab.service.send("GET", &path).await.text;
+    assert!(stored.contains("Your key is [secret].") && !stored.contains(KEY), "{stored}");
 
     lab.site.write("guarded.toml", settings("inside", &inside.url, "tenants = []"));
     let refused = lab.site.run(&["--config", "guarded.toml", "jobs", "list"]).await.stderr;

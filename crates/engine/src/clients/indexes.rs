@@ -14,6 +14,7 @@ use inquiro_store::Store;
 use inquiro_store::collections::CatalogEntry;
 use inquiro_store::jobs::Pin;
 use inquiro_text::{error_chain, is_english};
+use inquiro_workflow::job::Wait;
 use inquiro_workflow::request::Sources;
 use parking_lot::Mutex;
 use tracing::{Instrument, info_span};
@@ -23,17 +24,26 @@ use super::encoders::LocalEncoders;
 use super::open_index::OpenIndex;
 use super::{blocking, internal, meaning};
 use crate::retry::retry_transient;
+use crate::waits;
 
 const TEXTS_PER_FETCH: usize = 100;
 const BYTES_PER_FETCH: usize = 8 << 20;
 
 const PROBE_BYTES: usize = 1 << 20;
 
-type Slot = Arc<tokio::sync::Mutex<Option<Arc<OpenIndex>>>>;
+/// A build of more documents than this is logged.
+const MANY_DOCUMENTS: usize = 1000;
+
+#[derive(Default)]
+struct Slot {
+    index: tokio::sync::Mutex<Option<Arc<OpenIndex>>>,
+    /// How many documents the latest catching up has indexed, and how many it is to.
+    progress: Mutex<(usize, usize)>,
+}
 
 pub struct Indexes {
     folder: PathBuf,
-    open: Mutex<HashMap<Uuid, Slot>>,
+    open: Mutex<HashMap<Uuid, Arc<Slot>>>,
 }
 
 impl Indexes {
@@ -96,22 +106,36 @@ impl Indexes {
         blocking(move || open_index.list((version, &sources), &words, limit)).await
     }
 
-    /// Catches the index up, and starts on its vectors.
+    /// Catches the index up, and with `encoders` starts on its vectors.
     pub(crate) async fn prepare(
         &self,
         store: &Store,
-        encoders: &Arc<LocalEncoders>,
+        encoders: Option<&Arc<LocalEncoders>>,
         tenant: &str,
         pin: &Pin,
     ) -> Result<(), Notice> {
+        let open_index = self.open_index(store, tenant, pin, None).await?;
+        let Some(encoders) = encoders else { return Ok(()) };
         let Some(embedder) = encoders.embedder().await? else { return Ok(()) };
-        self.open_index(store, tenant, pin, None).await?.embed(encoders, &embedder).await
+        open_index.embed(encoders, &embedder).await
+    }
+
+    /// While this node catches the index up: how many documents are done, and how many there are to do.
+    pub(crate) fn indexed(&self, pin: &Pin) -> Option<(usize, usize)> {
+        let slot = self.open.lock().get(&pin.id)?.clone();
+        let progress = *slot.progress.lock();
+        Some(progress).filter(|(_, total)| *total > 0 && slot.index.try_lock().is_err())
     }
 
     /// How many of its passages have their vector on this node, and how many will. None if that has not been started.
     pub(crate) fn embedded(&self, pin: &Pin) -> Option<(usize, usize)> {
         let slot = self.open.lock().get(&pin.id)?.clone();
-        slot.try_lock().ok()?.as_ref().filter(|open_index| open_index.version >= pin.version)?.embedded()
+        slot.index
+            .try_lock()
+            .ok()?
+            .as_ref()
+            .filter(|open_index| open_index.version >= pin.version)?
+            .embedded()
     }
 
     /// Erases from the indexes on this disk what has been erased from the database. What fails is tried again next time.
@@ -123,14 +147,14 @@ impl Indexes {
             let (folder, slot) = (self.folder.join(id.to_string()), self.slot(id));
             let marker = folder.join("purges");
             let Some((_, tenant, purges)) = existing.iter().find(|(own, ..)| *own == id) else {
-                let idle = slot.lock().await;
+                let idle = slot.index.lock().await;
                 idle.iter().for_each(|open_index| open_index.embedding.cancel());
                 self.open.lock().remove(&id);
                 let _ = tokio::fs::remove_dir_all(folder).await;
                 continue;
             };
             if tokio::fs::read_to_string(&marker).await.unwrap_or("0".into()) != purges.to_string() {
-                let mut open_index = slot.lock().await;
+                let mut open_index = slot.index.lock().await;
                 if let Ok(fresh) = self
                     .catch_up(
                         store,
@@ -156,7 +180,7 @@ impl Indexes {
         written.is_ok()
     }
 
-    fn slot(&self, collection: Uuid) -> Slot {
+    fn slot(&self, collection: Uuid) -> Arc<Slot> {
         self.open.lock().entry(collection).or_default().clone()
     }
 
@@ -168,8 +192,24 @@ impl Indexes {
         pin: &Pin,
         damaged: Option<&Arc<OpenIndex>>,
     ) -> Result<Arc<OpenIndex>, Notice> {
+        let why = || {
+            let (done, total) = self.indexed(pin).unwrap_or_default();
+            let message =
+                format!("this node is building its index of `{}`: {done} of {total} documents", pin.name);
+            Wait { code: "indexing".into(), message, next_try_at: None }
+        };
+        waits::shown(Box::pin(self.current_index(store, tenant, pin, damaged)), why).await
+    }
+
+    async fn current_index(
+        &self,
+        store: &Store,
+        tenant: &str,
+        pin: &Pin,
+        damaged: Option<&Arc<OpenIndex>>,
+    ) -> Result<Arc<OpenIndex>, Notice> {
         let slot = self.slot(pin.id);
-        let mut slot = slot.lock().await;
+        let mut slot = slot.index.lock().await;
         let earlier = match slot.as_ref() {
             Some(open_index) if damaged.is_some_and(|damaged| Arc::ptr_eq(damaged, open_index)) => {
                 Earlier::Damaged
@@ -210,9 +250,13 @@ impl Indexes {
         let missing: Vec<&Source> =
             entries.iter().filter(|(key, _)| !update.has(*key)).map(|(_, e)| &e.source).collect();
         let progress = info_span!(target: "progress", "progress", what = %"Indexing", total = missing.len(), done = 0_u64);
-        let mut done = 0;
+        if missing.len() > MANY_DOCUMENTS {
+            tracing::info!(collection = %pin.id, documents = missing.len(), "building an index, which its searches wait for");
+        }
+        let (slot, mut done) = (self.slot(pin.id), 0);
         while done < missing.len() {
             progress.record("done", done);
+            *slot.progress.lock() = (done, missing.len());
             let batch = &missing[done..missing.len().min(done + TEXTS_PER_FETCH)];
             let hashes: Vec<&str> = batch.iter().map(|source| source.hash.as_str()).collect();
             let texts =
@@ -224,10 +268,8 @@ impl Indexes {
             let add = move || {
                 let contents: HashMap<_, _> =
                     texts.into_iter().map(|(hash, text)| (hash, text.into_content())).collect();
-                sources
-                    .iter()
-                    .try_for_each(|source| update.add(source, &contents[&source.hash]))
-                    .map(|()| update)
+                let documents = sources.iter().map(|source| (source, &contents[&source.hash]));
+                update.add(documents.collect()).map(|()| update)
             };
             update = blocking(add).await?.map_err(unwritable)?;
         }
@@ -236,7 +278,9 @@ impl Indexes {
             vectors.keep_only(&wanted).map_err(unwritable)?;
             Ok(OpenIndex::new(version, entries, update.finish(&wanted).map_err(unwritable)?, vectors))
         };
-        blocking(finish).await?
+        let finished = blocking(finish).await;
+        *slot.progress.lock() = (0, 0);
+        finished?
     }
 }
 

@@ -37,6 +37,7 @@ pub use indexes::Indexes;
 pub use limiter::Limiter;
 pub(crate) use open_index::in_scope;
 pub use pages::Pages;
+pub use texts::Texts;
 pub use web::{Search, Web};
 
 pub struct Clients {
@@ -44,6 +45,7 @@ pub struct Clients {
     pub indexes: Indexes,
     pub web: Web,
     pub pages: Pages,
+    pub texts: Texts,
     pub encoders: Option<Arc<LocalEncoders>>,
     pub extractor: Extractor,
     pub secrets: Secrets,
@@ -194,6 +196,7 @@ impl Clients {
             | Call::StillStand(_)
             | Call::StoodBefore(_)
             | Call::Log(_)
+            | Call::ShowSection(_)
             | Call::Keep(..)
             | Call::Rerank { .. }
             | Call::Mark { .. } => {
@@ -246,7 +249,7 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutc
             let kept = Box::pin(pages::keep(engine, scope, page, None)).await;
             return CallOutcome::free(kept.map(|_| Reply::Kept));
         }
-        Call::Log(_) => return CallOutcome::free(Ok(Reply::Kept)),
+        Call::Log(_) | Call::ShowSection(_) => return CallOutcome::free(Ok(Reply::Kept)),
         Call::ListDocuments { collection, words, limit } => {
             let list = async {
                 let place = (scope.tenant.as_str(), scope.pin(&collection)?);
@@ -256,7 +259,7 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutc
         }
         Call::Outline(source) => {
             return CallOutcome::free(
-                Box::pin(texts::outline(store, &scope.tenant, source)).await.map(Reply::Outline),
+                Box::pin(clients.texts.outline(store, &scope.tenant, source)).await.map(Reply::Outline),
             );
         }
         Call::Chat(role, request) => return clients.models.chat(role, &request).await,
@@ -298,7 +301,7 @@ pub(crate) async fn make(engine: &Engine, scope: &Scope, call: Call) -> CallOutc
             (Box::pin(texts::read(store, &scope.tenant, source, query)).await, 0)
         }
         Call::Open { source, part, from } => {
-            (Box::pin(texts::open(store, &scope.tenant, source, part, from)).await, 0)
+            (Box::pin(clients.texts.open(store, &scope.tenant, source, part, from)).await, 0)
         }
     };
     CallOutcome {

@@ -13,6 +13,7 @@ use inquiro_sources::query::Query;
 use inquiro_sources::web::Filter;
 use inquiro_store::collections::CatalogEntry;
 use inquiro_workflow::request::Sources;
+use parking_lot::Mutex;
 use tokio::sync::OnceCell;
 use tokio_util::sync::CancellationToken;
 use tracing::info_span;
@@ -28,6 +29,8 @@ pub(super) struct OpenIndex {
     pub version: i64,
     entries: Vec<(u64, CatalogEntry)>,
     pub snapshot: Snapshot,
+    /// A version, and the snapshot with its statistics.
+    last_searched: Mutex<Option<(i64, Arc<Snapshot>)>>,
     catalog: Catalog,
     pub vectors: Arc<Vectors>,
     /// How many passages have no vector yet. It is set when the making starts.
@@ -49,6 +52,7 @@ impl OpenIndex {
             version,
             entries,
             snapshot,
+            last_searched: Mutex::default(),
             catalog,
             vectors,
             unembedded: OnceCell::new(),
@@ -69,13 +73,23 @@ impl OpenIndex {
             is_in_scope(entry) && (query.within.is_empty() || query.within.contains(&entry.source.hash))
         };
         let hidden = self.keys_without(is_visible);
-        let absent = self.keys_without(|entry| exists_at(version, entry));
-        let current =
-            (!absent.is_empty()).then(|| self.snapshot.not_counting(absent.into_iter())).transpose()?;
-        let snapshot = current.as_ref().unwrap_or(&self.snapshot);
+        let snapshot = &*self.snapshot_at(version)?;
         let (vectors, is_visible) =
             (meaning.map(|asked| (&*self.vectors, asked)), &|key| !hidden.contains(&key));
         run(&Search { snapshot, catalog: &self.catalog, query, is_visible, vectors })
+    }
+
+    fn snapshot_at(&self, version: i64) -> Result<Arc<Snapshot>, IndexError> {
+        if let Some((_, snapshot)) = self.last_searched.lock().as_ref().filter(|(own, _)| *own == version) {
+            return Ok(snapshot.clone());
+        }
+        let absent = self.keys_without(|entry| exists_at(version, entry));
+        let snapshot = Arc::new(match absent.is_empty() {
+            true => self.snapshot.clone(),
+            false => self.snapshot.not_counting(absent.into_iter())?,
+        });
+        *self.last_searched.lock() = Some((version, snapshot.clone()));
+        Ok(snapshot)
     }
 
     /// The documents that have no such entry. One that was removed and then put back has two entries under one key.

@@ -72,6 +72,10 @@ impl Driver {
                 self.job.log_activity(caller.step, activity.clone());
                 return self.answer(caller, Ok(Reply::Kept));
             }
+            Call::ShowSection(section) => {
+                self.job.log_section(section);
+                return self.answer(caller, Ok(Reply::Kept));
+            }
             _ => {}
         }
         let reservation = self.engine.clients.worst_case(&call);

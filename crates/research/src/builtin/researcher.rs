@@ -73,7 +73,10 @@ async fn answer(
     let retrieved = retrieve(assignment, job, port, &query).await?;
     let mut ranked = retrieved.ranked;
     let (constraints, as_found) = (Constraints::new(&focus, &ranked), ranked.clone());
-    let has_own_method = assignment.is_challenge || assignment.is_list || assignment.is_cell || is_facet;
+    let has_own_method = assignment.is_challenge
+        || assignment.is_list
+        || assignment.is_cell && !assignment.is_field
+        || is_facet;
     let may_be_a_row = !has_own_method && !matches!(focus.wanted, Wanted::Reason | Wanted::History);
     let rows =
         if may_be_a_row { rows::find(inquiry, &constraints, &ranked, port).await? } else { Rows::default() };

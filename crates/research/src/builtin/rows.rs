@@ -54,7 +54,7 @@ pub(super) async fn find(
     ranked: &Ranked,
     port: &dyn Port,
 ) -> Result<Rows, CallError> {
-    let focus = &constraints.focus;
+    let (focus, is_field) = (&constraints.focus, inquiry.assignment.is_field);
     let mut asked = &focus.terms | &focus.terms_of(&Period::left_out_of(&focus.question.definitions));
     // What is left after deductions is not the answer, but is worth quoting towards it.
     asked.insert("net".into());
@@ -84,7 +84,10 @@ pub(super) async fn find(
         let rows =
             passages.flat_map(|passage| (0..passage.sentences.len()).map(move |index| (passage, index)));
         let candidates = best_first(
-            rows.filter_map(|(passage, index)| Candidate::of(passage, index, &asked, constraints)).collect(),
+            rows.filter_map(|(passage, index)| {
+                Candidate::of(passage, index, &asked, (constraints, is_field))
+            })
+            .collect(),
         );
         let (answers, others): (Vec<_>, Vec<_>) = candidates.into_iter().partition(|own| own.is_answer);
         best.extend(answers.into_iter().next());
@@ -126,7 +129,12 @@ fn label(row: &Row, asked: &TermSet, constraints: &Constraints) -> Option<TermSe
 }
 
 impl Candidate {
-    fn of(passage: &Passage, index: usize, asked: &TermSet, constraints: &Constraints) -> Option<Self> {
+    fn of(
+        passage: &Passage,
+        index: usize,
+        asked: &TermSet,
+        (constraints, is_field): (&Constraints, bool),
+    ) -> Option<Self> {
         let (row, focus) = (passage.sentences[index].row.as_ref()?, &constraints.focus);
         let (label, period) = (label(row, asked, constraints)?, &focus.question.period);
         let rest = &(&focus.terms - &label) - &OPTIONAL;
@@ -141,6 +149,12 @@ impl Candidate {
         };
         let mut cells: Vec<&(String, String)> =
             row.cells[1..].iter().filter(|(name, _)| is_of_the_period(name)).collect();
+        // A field takes one value, and with no period named that is the latest.
+        if is_field && period.years.is_empty() {
+            let year = |name: &str| Period::of(name).years.into_iter().max();
+            let latest = cells.iter().map(|(name, _)| year(name)).max()?;
+            cells.retain(|(name, _)| year(name) == latest);
+        }
         let shared = |name: &str| focus.terms_of(name).intersection(&rest).count();
         let most = cells.iter().map(|(name, _)| shared(name)).max()?;
         cells.retain(|(name, _)| shared(name) == most);

@@ -9,6 +9,7 @@ import { card, empty, failure, jobPill, list, outsideLink, reload } from "./part
 import { reportView } from "./report.js";
 import { researchers } from "./researchers.js";
 import { mayChange } from "./role.js";
+import { checkedSections } from "./sections.js";
 import { spend } from "./spend.js";
 import { openSubtask } from "./subtask.js";
 import { followUpBox, goToFollowUp, thread } from "./thread.js";
@@ -58,6 +59,7 @@ function researchView(current) {
     subtasks.length > 0 ? graph(subtasks, open) : empty(isOver ? "No plan was made" : "No plan yet", !isOver && "It appears here as soon as it is made."));
   const bars = region(h("div"), (/** @type {import("./timeline.js").Times} */ times) => timeline(times, open));
   const coverage = region(h("div"), coverageHistory);
+  const sections = checkedSections();
   const log = h("ol", { class: "activity" });
   const update = () => {
     const snapshot = current();
@@ -67,6 +69,7 @@ function researchView(current) {
     guidance.update(snapshot.plan.guidance);
     waiting.update(job.status === "awaiting_approval" ? { id: job.id, plan: snapshot.plan } : null);
     heldUp.update(job.waiting);
+    sections.update(hasEnded(job));
     warnings.update(job.warnings.filter(({ message }) => !ending.faults.includes(message)));
     tiles.update({ job, target: snapshot.coverage.target });
     plan.update({ subtasks, isOver: hasEnded(job) });
@@ -77,12 +80,14 @@ function researchView(current) {
   const work = researchers();
   const addEvent = (/** @type {JobEvent} */ event) => {
     work.addEvent(event);
+    sections.addEvent(event);
+    sections.update(hasEnded(current().job));
     if (notePause(pauses, event)) update();
     log.append(h("li", { value: event.seq },
       h("time", {}, new Date(event.at).toLocaleTimeString()), h("span", {}, shorten(eventText(event), 300))));
   };
   const element = [
-    outcome.element, waiting.element, heldUp.element, warnings.element, guidance.element, tiles.element,
+    outcome.element, waiting.element, heldUp.element, warnings.element, guidance.element, sections.element, tiles.element,
     card("Plan", plan.element), work.element,
     h("div", { class: "halves" }, card("Timeline", bars.element), card("Coverage", coverage.element)),
     h("details", { class: "card" }, h("summary", {}, "Activity"), log),

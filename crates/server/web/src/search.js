@@ -24,6 +24,13 @@ async function embeddingNote(name) {
     `${name}: ${embedding.done} of ${embedding.total} passages can be found by meaning so far. All can be found by their words.`);
 }
 
+/** @param {string} name */
+async function indexingNote(name) {
+  /** @type {Schemas["Collection"]} */
+  const { indexing } = await get(path`collections/${name}`);
+  return indexing && h("p", { class: "muted" }, `${name}: its index is being built. ${indexing.done} of ${indexing.total} documents are done.`);
+}
+
 /** @type {View} */
 export async function searchPage(_, __, query) {
   /** @type {Collection[]} */
@@ -36,8 +43,18 @@ export async function searchPage(_, __, query) {
     if (!String(data.get("query")).trim()) throw new Error("Write what to search for first.");
     keepInAddress(valuesOf(fields));
     show(results);
+    let isWaiting = true;
+    const explain = async () => {
+      const notes = await Promise.all(chosen.map(indexingNote)).catch(() => []);
+      if (isWaiting) show(results, notes);
+    };
+    const timer = setInterval(explain, 2000);
     /** @type {{items: Reply<"Hit">[]}} */
-    const { items } = await send("POST", "search", { query: data.get("query"), collections: chosen, limit: 20, ...scopeOf(data) });
+    const { items } = await send("POST", "search", { query: data.get("query"), collections: chosen, limit: 20, ...scopeOf(data) })
+      .finally(() => {
+        isWaiting = false;
+        clearInterval(timer);
+      });
     show(results, await Promise.all(chosen.map(embeddingNote)), items.length > 0
       ? items.map((hit) => hitCard(hit, chosen.length > 1))
       : empty("Not found", "No passage matches. A phrase in quotation marks, or an identifier, must be there as it is written."));

@@ -47,18 +47,22 @@ export class Upload {
   /** Why the files that wait were not sent. */
   interruption = "";
   isRunning = false;
+  /** Of this run: when it began, and the bytes that it has got through. */
+  #pace = { since: 0, bytes: 0 };
   onChange = () => {};
 
   /** Sends the files that wait, and any that are added meanwhile. @param {string} collection */
   async run(collection) {
     if (this.isRunning) return;
     [this.isRunning, this.interruption] = [true, ""];
+    this.#pace = { since: Date.now(), bytes: 0 };
     const stay = askToStay.bind(null);
     addEventListener("beforeunload", stay);
     try {
       for (; this.waiting.length > 0; this.waiting.shift()) {
         this.onChange();
         await this.#store(collection, this.waiting[0]);
+        this.#pace.bytes += this.waiting[0].file?.size ?? 0;
       }
     } catch (error) {
       this.interruption = explain(error);
@@ -93,6 +97,14 @@ export class Upload {
     }
   }
 
+  /** Nothing in the first seconds, which say little of the rest. */
+  #timeLeft() {
+    const [seconds, { bytes }] = [(Date.now() - this.#pace.since) / 1000, this.#pace];
+    if (seconds < 3 || bytes === 0) return "";
+    const left = this.waiting.reduce((sum, { file }) => sum + (file?.size ?? 0), 0) * seconds / bytes;
+    return ` About ${left < 90 ? counted(Math.ceil(left), "second") : counted(Math.round(left / 60), "minute")} left.`;
+  }
+
   /** How it stands. @returns {Child} */
   account() {
     const { waiting, stored, refusals, notes, interruption, isRunning } = this;
@@ -102,7 +114,7 @@ export class Upload {
       h("details", { class: `banner ${tone}`, open: true, "data-keep": tone }, h("summary", {}, title), list(lines));
     return [
       isRunning
-        ? h("p", { class: "muted" }, `Reading file ${done + 1} of ${done + waiting.length}…`)
+        ? h("p", { class: "muted" }, `Reading file ${done + 1} of ${done + waiting.length}…${this.#timeLeft()}`)
         : stored.size > 0 && h("p", { class: "muted" }, `${counted(stored.size, "file")} stored${had > 0 ? `, of which ${had} had been already` : ""}.`),
       interruption && h("p", { class: "banner failed" }, `The upload stopped with ${counted(waiting.length, "file")} left. ${interruption}`),
       listed("failed", `${counted(refusals.length, "file")} could not be read`, refusals),

@@ -6,6 +6,7 @@ mod integrity;
 mod layout;
 mod search;
 mod selection;
+mod shortlist;
 mod snapshot;
 mod statistics;
 mod update;

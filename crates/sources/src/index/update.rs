@@ -1,5 +1,6 @@
 //! Brings an index up to date with its collection.
 
+use std::cmp::Reverse;
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::{self, File};
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -11,6 +12,7 @@ use inquiro_documents::Content;
 use inquiro_evidence::Source;
 use inquiro_text::question::Period;
 use inquiro_text::{Language, is_english, terms_in};
+use rayon::iter::{ParallelBridge, ParallelIterator};
 use tantivy::{Index, IndexWriter, ReloadPolicy, Searcher, Term, doc};
 
 use super::integrity::{self, Verified};
@@ -69,47 +71,18 @@ impl Update {
         self.keys.contains_key(&key)
     }
 
-    pub fn add(&mut self, source: &Source, content: &Content) -> Result<(), IndexError> {
-        let (key, layout) = (key_of(source), self.layout);
-        if self.has(key) {
-            return Ok(());
-        }
-        let (language, start) =
-            (Language::of(&content.text), |bytes| &content.text[..content.text.floor_char_boundary(bytes)]);
-        let is_foreign = !language.is_english() || !is_english(start(4 * OPENING_BYTES));
-        let mut facts = Facts { language, is_foreign, ..Facts::default() };
-        let (title, mut last_table) = (terms_in(language, &source.title).join(" "), None);
-        for chunk in chunks(content) {
-            let table = chunk.table_in(content);
-            let headings = chunk.headings(table).filter(|heading| **heading != source.title);
-            let headings: Vec<String> = headings.flat_map(|heading| terms_in(language, heading)).collect();
-            let mut digest = DefaultHasher::new();
-            chunk.text.split_whitespace().for_each(|word| word.hash(&mut digest));
-            // The same words say another thing under another heading.
-            (chunk.section() != source.title)
-                .then_some((chunk.section(), table.map(|table| &table.header)))
-                .hash(&mut digest);
-            let mut entry = doc!(
-                layout.key => key,
-                layout.passage_key => key_within(key, facts.passages),
-                layout.digest => digest.finish(),
-                layout.title => title.as_str(),
-                layout.headings => headings.join(" "),
-                layout.body => chunk.terms(language, table).join(" "),
-                layout.passage => serde_json::to_vec(&(source, &chunk))?,
-            );
-            if let Some(block) = chunk.table.filter(|block| last_table.replace(*block) != Some(*block)) {
-                entry.add_u64(layout.table_key, key_within(key, block));
-                entry.add_bytes(layout.table, &serde_json::to_vec(&table)?);
-            }
-            self.writer()?.add_document(entry)?;
-            facts.passages += 1;
-        }
-        if facts.passages >= MIN_PASSAGES_FOR_A_COVER {
-            facts.period = Period::of(start(OPENING_BYTES));
-        }
-        self.keys.insert(key, facts);
-        self.writer().map(drop)
+    /// On all cores.
+    pub fn add(&mut self, documents: Vec<(&Source, &Content)>) -> Result<(), IndexError> {
+        let mut new = BTreeMap::from_iter(documents.into_iter().map(|own| (key_of(own.0), own)));
+        new.retain(|key, _| !self.has(*key));
+        let mut new = Vec::from_iter(new);
+        // The longest first, so that the cores end together.
+        new.sort_by_key(|(_, (_, content))| Reverse(content.text.len()));
+        let (layout, writer) = (self.layout, self.writer()?);
+        let add = |(key, (source, content))| Ok((key, add_document(writer, layout, key, source, content)?));
+        let added: Result<Vec<_>, IndexError> = new.into_iter().par_bridge().map(add).collect();
+        self.keys.extend(added?);
+        Ok(())
     }
 
     /// Drops every document that is not in `wanted`, and commits.
@@ -163,6 +136,50 @@ impl Update {
         };
         Ok(self.writer.insert(writer))
     }
+}
+
+fn add_document(
+    writer: &IndexWriter,
+    layout: Layout,
+    key: u64,
+    source: &Source,
+    content: &Content,
+) -> Result<Facts, IndexError> {
+    let (language, start) =
+        (Language::of(&content.text), |bytes| &content.text[..content.text.floor_char_boundary(bytes)]);
+    let is_foreign = !language.is_english() || !is_english(start(4 * OPENING_BYTES));
+    let mut facts = Facts { language, is_foreign, ..Facts::default() };
+    let (title, mut last_table) = (terms_in(language, &source.title).join(" "), None);
+    for chunk in chunks(content) {
+        let table = chunk.table_in(content);
+        let headings = chunk.headings(table).filter(|heading| **heading != source.title);
+        let headings: Vec<String> = headings.flat_map(|heading| terms_in(language, heading)).collect();
+        let mut digest = DefaultHasher::new();
+        chunk.text.split_whitespace().for_each(|word| word.hash(&mut digest));
+        // The same words say another thing under another heading.
+        (chunk.section() != source.title)
+            .then_some((chunk.section(), table.map(|table| &table.header)))
+            .hash(&mut digest);
+        let mut entry = doc!(
+            layout.key => key,
+            layout.passage_key => key_within(key, facts.passages),
+            layout.digest => digest.finish(),
+            layout.title => title.as_str(),
+            layout.headings => headings.join(" "),
+            layout.body => chunk.terms(language, table).join(" "),
+            layout.passage => serde_json::to_vec(&(source, &chunk))?,
+        );
+        if let Some(block) = chunk.table.filter(|block| last_table.replace(*block) != Some(*block)) {
+            entry.add_u64(layout.table_key, key_within(key, block));
+            entry.add_bytes(layout.table, &serde_json::to_vec(&table)?);
+        }
+        writer.add_document(entry)?;
+        facts.passages += 1;
+    }
+    if facts.passages >= MIN_PASSAGES_FOR_A_COVER {
+        facts.period = Period::of(start(OPENING_BYTES));
+    }
+    Ok(facts)
 }
 
 fn open_sound(files: &Path, earlier: &Verified) -> Option<(Index, BTreeMap<u64, Facts>, Verified)> {

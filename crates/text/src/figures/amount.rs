@@ -1,10 +1,13 @@
 //! Single figures, with their signs.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use regex::Regex;
 
 use super::read::{Figure, figures};
 use super::rounding::Rounding;
-use crate::normalize;
+use crate::{normalize, pattern};
 
 /// A number in digits, read the English way.
 #[derive(Debug, Clone, PartialEq)]
@@ -44,6 +47,25 @@ pub fn amounts(text: &str) -> Vec<Amount> {
         .collect()
 }
 
+/// The one number that `text` states beside any dates, or else its one year.
+pub fn only_amount(text: &str) -> Option<&str> {
+    static DAY: LazyLock<Regex> = LazyLock::new(|| {
+        let month = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]*\\b|\\.)";
+        pattern(&format!(r"\b{month} [0-9]{{1,2}}\b|\b[0-9]{{1,2}} {month}"))
+    });
+    static SCALE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\)?(?: (?:thousand|[a-z]+illion)\b)?"));
+    let days = Vec::from_iter(DAY.find_iter(text).map(|day| day.range()));
+    let mut all = amounts(text);
+    all.retain(|amount| !days.iter().any(|day| day.contains(&amount.bytes.start)));
+    if !all.iter().all(Amount::is_year) {
+        all.retain(|amount| !amount.is_year());
+    }
+    let [only] = all.as_slice() else { return None };
+    // With its sign or brackets, and its scale.
+    let start = text[..only.bytes.start].trim_end_matches(|c: char| !c.is_whitespace()).len();
+    Some(&text[start..only.bytes.end + SCALE.find(&text[only.bytes.end..])?.end()])
+}
+
 /// The first number in `text`, with its sign and scale, read the English way.
 pub fn first_value(text: &str) -> Option<f64> {
     let text = normalize(text);
@@ -62,4 +84,23 @@ fn has_minus(before: &str) -> bool {
 
 pub fn is_same(a: f64, b: f64) -> bool {
     (a - b).abs() <= a.abs() * 1e-14
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_sentence_gives_an_amount_only_if_it_has_no_other() {
+        for (sentence, amount) in [
+            ("As of May 31, 2023, the yard had 1,200 hands.", Some("1,200")),
+            ("In 2020 it lost $(1.5) million.", Some("$(1.5) million")),
+            ("It was founded on 3 March 1871.", Some("1871")),
+            ("It opened in 1994.", Some("1994")),
+            ("It has 2.2 million staff, 1.5 million of them at home.", None),
+            ("It ran from 1994 to 2001.", None),
+        ] {
+            assert_eq!(only_amount(sentence), amount, "{sentence}");
+        }
+    }
 }

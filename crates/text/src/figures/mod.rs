@@ -5,5 +5,5 @@ mod read;
 mod rounding;
 mod stated;
 
-pub use amount::{Amount, amounts, first_value, is_same};
+pub use amount::{Amount, amounts, first_value, is_same, only_amount};
 pub use stated::Stated;

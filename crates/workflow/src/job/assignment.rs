@@ -131,6 +131,7 @@ impl Job {
                 || subtask.spec.produces.iter().any(|name| self.is_in_grid(name)),
             is_field: self.fills_field(subtask),
             is_list: subtask.spec.produces.iter().any(|name| self.is_list(name)),
+            items_wanted: self.items_wanted(subtask),
             is_challenge,
         }
     }

@@ -10,7 +10,7 @@ use serde_json::json;
 use super::{Job, Status, SubtaskStatus};
 use crate::Timestamp;
 use crate::budget::{Admission, Cost, Purpose, Role, Usage};
-use crate::step::{Activity, StepId};
+use crate::step::{Activity, CheckedSection, StepId};
 
 /// Why the job allows no more calls for some purpose.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -80,6 +80,10 @@ impl Job {
                 json!({"id": self.subtasks[position].spec.id, "tool": tool, "text": shorten(&text, 300)});
             self.log("subtask.tool_used", data);
         }
+    }
+
+    pub fn log_section(&mut self, section: &CheckedSection) {
+        self.log("report.section_checked", json!(section));
     }
 
     /// Records that a call did not fit in the budget, which ends the research.

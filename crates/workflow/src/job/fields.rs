@@ -6,7 +6,8 @@ use inquiro_evidence::measure::qualify;
 use inquiro_evidence::{Code, Finding, Notice};
 use inquiro_report::output::{self, Field, FieldStatus};
 use inquiro_report::{Disagreement, FilledField, TableData};
-use inquiro_text::slug;
+use inquiro_text::figures::only_amount;
+use inquiro_text::{slug, term_set};
 use serde_json::Value;
 
 use super::{Job, Subtask, SubtaskStatus};
@@ -56,12 +57,18 @@ impl Job {
             || self.parent_of(subtask).is_some_and(|parent| parent.spec.produces.iter().any(is_column))
     }
 
+    /// What it is to list, if it finds the items of a list of objects.
+    pub(super) fn items_wanted(&self, subtask: &Subtask) -> Option<String> {
+        let name = subtask.spec.produces.iter().find(|name| self.plan.columns.contains_key(*name))?;
+        self.fields().get(self.plan.fields.iter().position(|own| own == name)?)?.items_wanted()
+    }
+
     pub(super) fn add_fields(&mut self) {
         let subject = self.subject_of_fields();
         for field in self.fields() {
             let question = match field.columns.is_empty() {
                 true => field.question(subject.as_deref()),
-                false => field.question_for_items(&self.request.query),
+                false => field.question_for_items(&self.request.query).to_owned(),
             };
             let name = self.product_for(field.path.join("_"), &field, plan::direct_subtask(&question));
             self.plan.fields.push(name.clone());
@@ -175,10 +182,18 @@ impl Job {
             let best = findings.iter().find(|finding| finding.answer.is_some()).or(findings.first());
             findings = Vec::from_iter(best.copied());
         }
-        let answer = |finding: &&Finding| match &finding.answer {
-            // A table gives its scale once, above its figures.
-            Some(answer) if field.is_number() => Some(qualify(answer, &finding.spans)),
-            answer => answer.clone().or((!field.is_list()).then(|| finding.claim.clone())),
+        let answer = |finding: &&Finding| {
+            let is_sure = |answer: &&str| {
+                !finding.is_answer_guessed || field.is_list() || self.is_only_name(answer, &finding.claim)
+            };
+            let marked = finding.answer.as_deref().filter(is_sure);
+            match marked {
+                // A table gives its scale once, above its figures.
+                _ if field.is_number() => {
+                    Some(qualify(marked.or_else(|| only_amount(&finding.claim))?, &finding.spans))
+                }
+                _ => marked.or((!field.is_list()).then_some(&finding.claim)).map(str::to_owned),
+            }
         };
         let answers: Option<Vec<String>> = findings.iter().map(answer).collect();
         let value =
@@ -196,6 +211,13 @@ impl Job {
             findings,
             rows: vec![],
         }
+    }
+
+    /// Whether `claim` names nothing else that the query does not.
+    fn is_only_name(&self, name: &str, claim: &str) -> bool {
+        let (asked, mut names) = (term_set(&self.request.query), inquiro_text::names::names(claim));
+        names.retain(|own| !term_set(own).is_subset(&asked));
+        names == [name]
     }
 
     fn why_empty(&self, name: &str) -> FieldStatus {

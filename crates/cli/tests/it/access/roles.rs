@@ -17,7 +17,7 @@ async fn key_as(site: &Site, role: &str) -> Option<String> {
 fn least_role(route: &Route) -> usize {
     match route.to_string().as_str() {
         "POST /v1/search" => 0,
-        "DELETE /v1/jobs/{id}/shares/{share_id}" => 1,
+        "DELETE /v1/jobs/{id}/shares/{share_id}" | "DELETE /v1/schedules/{name}" => 1,
         "GET /v1/webhook-secret"
         | "POST /v1/webhook-secret/rotate"
         | "POST /v1/collections/{name}/remove" => 2,
@@ -40,7 +40,9 @@ async fn every_route_is_open_to_its_role_and_those_above_it() {
     for (rank, role) in ROLES.into_iter().enumerate() {
         let key = key_as(site, role).await;
         let watched: &[&str] = match role {
-            "reader" => &["jobs", "commands", "collections", "documents", "shares", "webhook_secrets"],
+            "reader" => {
+                &["jobs", "commands", "collections", "documents", "shares", "schedules", "webhook_secrets"]
+            }
             _ => &["documents", "webhook_secrets"],
         };
         let before = rows(site, watched).await;

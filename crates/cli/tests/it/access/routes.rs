@@ -35,8 +35,7 @@ impl Routes {
         let job = service.research(request("What is the lamp?", json!({"batch": "facts"}))).await;
         let id = text(&job["id"]);
         let link = service.post(&format!("/v1/jobs/{id}/shares"), &json!({})).await.ok();
-        let schedule = json!({"cron": "0 0 29 2 *", "request": request("What is the lamp?", json!({}))});
-        Reply::of(service.request("PUT", "/v1/schedules/facts").json(&schedule)).await.ok();
+        Reply::of(service.request("PUT", "/v1/schedules/facts").json(&schedule())).await.ok();
         let route = |(method, template): (String, String)| {
             let path = template
                 .replace("documents/{id}", "documents/0")
@@ -60,6 +59,10 @@ impl Routes {
         assert!(all.len() > 40);
         Self { job, link, all }
     }
+}
+
+fn schedule() -> Value {
+    json!({"cron": "0 0 29 2 *", "request": request("What is the lamp?", json!({}))})
 }
 
 async fn documented(service: &Service) -> Vec<(String, String)> {
@@ -90,6 +93,7 @@ impl Route {
             "plan" => json!({"version": 1, "subtasks": []}),
             "remove" => json!({"ids": ["1"]}),
             "search" => json!({"query": "lamp", "collections": ["facts"]}),
+            _ if self.to_string() == "PUT /v1/schedules/{name}" => schedule(),
             _ => json!({}),
         };
         Reply::of(service.request(&self.method, &self.path).json(&body)).await

@@ -42,6 +42,9 @@ impl Grounds<'_> {
         let claim = shorten(&without_source_ids(&form.claim), 1000);
         let cited = self.shown.spans(&form.sentences);
         let mut spans = cited.clone().unwrap_or_default();
+        // A heading has no number, so a model cites a sentence under it.
+        let heading = self.shown.heading_with(&form.answer, &spans);
+        spans.splice(..0, heading);
         let used = calculations_for(&claim, &spans, &[], self.calculations);
         let stands_alone = used.is_empty() && check_claim(&claim, &spans, &[], Given::default()).is_ok();
         let has_lists = assignment.inputs.iter().any(|input| input.value.is_array());

@@ -5,6 +5,7 @@ use std::collections::{HashMap, HashSet};
 use inquiro_evidence::{Source, Span};
 use inquiro_sources::passage::{Kind, Passage};
 use inquiro_sources::web::Hit;
+use inquiro_text::term_set;
 
 /// A link has an id too, so that a model never supplies an address.
 #[derive(Clone, PartialEq)]
@@ -82,6 +83,20 @@ impl Shown {
             .filter(is_cited)
             .map(|own| format!("{}\n{}\n", own.headings(), own.text))
             .collect()
+    }
+
+    /// The heading over `spans` that states `answer`, where none of them does.
+    pub fn heading_with(&self, answer: &str, spans: &[Span]) -> Option<Span> {
+        let terms = term_set(answer);
+        let states_it = |span: &Span| terms.is_subset(&term_set(&span.as_read()));
+        let is_cited = |passage: &&Passage| {
+            let chars = passage.start..passage.start + passage.text.chars().count();
+            spans.iter().any(|span| span.source.hash == passage.source.hash && chars.contains(&span.start))
+        };
+        if spans.iter().any(states_it) {
+            return None;
+        }
+        self.passages.iter().filter(is_cited).filter_map(Passage::heading_span).find(states_it)
     }
 
     pub fn prose(&self) -> impl Iterator<Item = Span> {

@@ -9,8 +9,8 @@ use crate::model::ask::RoleContext;
 
 const MAX_SCOPES_SHOWN: usize = 4;
 const MAX_TRIED_SHOWN: usize = 20;
-const FIELD: &str = "The answer fills one cell of a table. Give one finding, with the value alone as its answer: a figure with its \
-    unit and scale, and with a minus sign if it is negative.";
+const FIELD: &str = "The answer fills one cell of a table. Give one finding, with the value alone as its answer. An amount has \
+    its unit and scale, and a minus sign if it is negative. For a value that stands in a heading, cite a sentence under it.";
 
 pub(super) fn opening(role: &RoleContext<'_>, inquiry: &Inquiry<'_>, room: u64) -> String {
     let (assignment, spec) = (inquiry.assignment, &inquiry.assignment.spec);
@@ -37,6 +37,7 @@ pub(super) fn opening(role: &RoleContext<'_>, inquiry: &Inquiry<'_>, room: u64) 
             "The answer is a list. Give one finding for each item, with that item alone as its answer."
                 .into(),
         );
+        lines.extend(assignment.items_wanted.as_ref().map(|items| format!("List only the {items}.")));
     } else if assignment.is_field && !is_guided {
         lines.push(FIELD.into());
     } else if inquiry.is_broad() && is_guided {

@@ -1,18 +1,20 @@
 //! The last check of a report: code's, then the verifier's. What fails is mended once, then removed and listed.
 
+use std::collections::BTreeSet;
 use std::sync::LazyLock;
 
 use futures::future::join_all;
 use inquiro_evidence::Notice;
-use inquiro_report::{Allowance, Draft, DraftClaim};
+use inquiro_report::{Allowance, Draft, DraftClaim, Section};
 use inquiro_text::figures::Stated;
 use inquiro_text::{addresses, has_english_words, is_english, names, one_line, pattern, shorten, term_set};
 use inquiro_workflow::budget::Role;
+use inquiro_workflow::step::CheckedSection;
 use regex::Regex;
 
 use super::Writer;
-use crate::CallError;
 use crate::model::verifier::{self, Statement};
+use crate::{Call, CallError};
 
 pub(super) const UNCHECKED: &str = "unchecked";
 /// Short sections share a call, up to this many claims.
@@ -37,28 +39,62 @@ impl Writer<'_> {
         draft
     }
 
-    /// Gives a verdict to each claim that has none.
-    async fn judge(&self, draft: &mut Draft) {
+    /// Gives a verdict to each claim that has none. In a report of several sections, each is shown as soon as it has them.
+    pub(super) async fn judge(&self, draft: &mut Draft) {
         let report: String =
             draft.all_sections().map(|own| format!("{}\n{}\n", own.heading, own.text())).collect();
-        let examples = examples(draft);
-        let (shown, mut answer) = (cited_in_body(draft), draft.answer.take());
-        let mut calls: Vec<Vec<(Statement, &mut DraftClaim)>> = Vec::new();
-        let sections = draft.all_sections_mut().map(|section| (Vec::from_iter(section.claims_mut()), false));
-        for (at, (claims, is_answer)) in sections.chain([(Vec::from_iter(&mut answer), true)]).enumerate() {
-            let shown = if at == 0 { shown.as_str() } else { "" };
-            let unjudged = claims.into_iter().filter(|claim| claim.verdict.is_none());
+        let (examples, shown, last) = (examples(draft), cited_in_body(draft), draft.sections.len());
+        let mut answer = Section::of("", Vec::from_iter(draft.answer.take()));
+        let mut calls: Vec<(Vec<Statement>, Vec<_>)> = Vec::new();
+        let all = draft.all_sections_mut().chain([&mut answer]).enumerate();
+        for (at, section) in all.filter(|(_, own)| own.claims().any(|claim| claim.verdict.is_none())) {
+            let (shown, is_answer) = (if at == 0 { shown.as_str() } else { "" }, at > last);
+            let unjudged = section.claims_mut().filter(|claim| claim.verdict.is_none());
             let due = Vec::from_iter(
-                unjudged
-                    .filter_map(|claim| Some((self.statement(claim, is_answer, shown, &examples)?, claim))),
+                unjudged.filter_map(|claim| self.statement(claim, is_answer, shown, &examples)),
             );
             match calls.last_mut() {
-                Some(last) if last.len() + due.len() <= CLAIMS_PER_CALL || is_answer => last.extend(due),
-                _ => calls.push(due),
+                Some((statements, sections))
+                    if statements.len() + due.len() <= CLAIMS_PER_CALL || is_answer =>
+                {
+                    statements.extend(due);
+                    sections.push((at, section));
+                }
+                _ => calls.push((due, vec![(at, section)])),
             }
         }
-        join_all(calls.into_iter().map(|due| self.verify(due, &report))).await;
-        draft.answer = answer;
+        let report = report.as_str();
+        join_all(calls.into_iter().map(|(statements, mut sections)| async move {
+            let claims = sections.iter_mut().flat_map(|(_, section)| section.claims_mut());
+            let claims = Vec::from_iter(claims.filter(|claim| claim.verdict.is_none()));
+            self.verify(&statements, claims, report).await;
+            for (at, section) in sections {
+                if last > 1 && at <= last {
+                    self.show(at, section).await;
+                }
+            }
+        }))
+        .await;
+        draft.answer = answer.claims().next().cloned();
+    }
+
+    /// Its tables and code wait for the whole report.
+    async fn show(&self, position: usize, section: &Section) {
+        let has_passed = |claim: &&DraftClaim| claim.verdict == Some(Ok(())) && !claim.is_code;
+        let items = section.blocks.iter().filter(|block| !block.is_table()).flat_map(|block| &block.items);
+        let text = |item: &Vec<DraftClaim>| {
+            Vec::from_iter(item.iter().filter(has_passed).map(|claim| claim.text.as_str())).join(" ")
+        };
+        let paragraphs = Vec::from_iter(items.map(text).filter(|text| !text.is_empty()));
+        let spans = section.claims().filter(has_passed).flat_map(|claim| &claim.spans);
+        let sources = Vec::from_iter(BTreeSet::from_iter(spans.map(|span| span.source.title.clone())));
+        let query = &self.role.job.request.query;
+        let heading = plain_heading(&section.heading, &format!("{query}\n{}", paragraphs.join("\n")), query)
+            .unwrap_or_default();
+        if !paragraphs.is_empty() {
+            let section = CheckedSection { position, heading, paragraphs, sources };
+            let _ = self.role.port.call(Call::ShowSection(section)).await;
+        }
     }
 
     /// Gives a verdict only to a claim that fails. One that cites nothing may repeat what is `shown`.
@@ -126,10 +162,9 @@ impl Writer<'_> {
         Some(statement)
     }
 
-    async fn verify(&self, due: Vec<(Statement, &mut DraftClaim)>, report: &str) {
-        let (statements, claims): (Vec<_>, Vec<_>) = due.into_iter().unzip();
+    async fn verify(&self, statements: &[Statement], claims: Vec<&mut DraftClaim>, report: &str) {
         let report = if self.is_guided { "" } else { report };
-        for (claim, verdict) in claims.into_iter().zip(verifier::verify(self.role, &statements, report).await)
+        for (claim, verdict) in claims.into_iter().zip(verifier::verify(self.role, statements, report).await)
         {
             claim.verdict = Some(match verdict {
                 // With no budget left, a finding stands on code's checks.

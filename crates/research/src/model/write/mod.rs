@@ -171,7 +171,9 @@ impl<'a> Writer<'a> {
         if !self.is_guided {
             let body: String =
                 sections.iter().map(|own| format!("## {}\n{}\n", own.heading, own.text())).collect();
-            report = self.summary(&body, summary_words).await;
+            let mut written = Draft { sections, ..Draft::default() };
+            report = join(self.summary(&body, summary_words), self.judge(&mut written)).await.0;
+            sections = written.sections;
         }
         report.sections.splice(..0, sections);
         Draft { title: if report.title.is_empty() { title } else { report.title.clone() }, ..report }
