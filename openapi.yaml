@@ -2446,9 +2446,12 @@ components:
           description: How many it holds.
         created_at:
           $ref: '#/components/schemas/Timestamp'
+        indexing:
+          $ref: '#/components/schemas/Count'
+          description: In documents. Only when one collection is read, and this node is building its index. Searches wait for that.
         embedding:
-          $ref: '#/components/schemas/Embedding'
-          description: Only when one collection is read, and this node has started on its vectors.
+          $ref: '#/components/schemas/Count'
+          description: In passages that can be found by meaning. Only when one collection is read, and this node has started on its vectors.
         sync:
           oneOf:
           - $ref: '#/components/schemas/SyncStatus'
@@ -2489,6 +2492,18 @@ components:
               minimum: 0
             description: The passages on each side, as ids in the report's `citations`.
       description: Sources that give different answers to one question.
+    Count:
+      type: object
+      required:
+      - done
+      - total
+      properties:
+        done:
+          type: integer
+          minimum: 0
+        total:
+          type: integer
+          minimum: 0
     Coverage:
       type: object
       required:
@@ -2663,20 +2678,6 @@ components:
           type: array
           items:
             $ref: '#/components/schemas/Highlight'
-    Embedding:
-      type: object
-      description: A passage with no vector yet is found by its words.
-      required:
-      - done
-      - total
-      properties:
-        done:
-          type: integer
-          description: Passages that have their vector.
-          minimum: 0
-        total:
-          type: integer
-          minimum: 0
     Event:
       type: object
       description: An entry in a job's history.
@@ -3418,9 +3419,12 @@ components:
                 description: How many it holds.
               created_at:
                 $ref: '#/components/schemas/Timestamp'
+              indexing:
+                $ref: '#/components/schemas/Count'
+                description: In documents. Only when one collection is read, and this node is building its index. Searches wait for that.
               embedding:
-                $ref: '#/components/schemas/Embedding'
-                description: Only when one collection is read, and this node has started on its vectors.
+                $ref: '#/components/schemas/Count'
+                description: In passages that can be found by meaning. Only when one collection is read, and this node has started on its vectors.
               sync:
                 oneOf:
                 - $ref: '#/components/schemas/SyncStatus'

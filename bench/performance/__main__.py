@@ -2,8 +2,8 @@
 
 Usage: python3 bench/performance SHARED_FOLDER [PART...]
 
-SHARED_FOLDER holds peers/ and data/. The part `rerank` also needs INQUIRO_ENCODERS to name the encoders' folder,
-and torch, transformers, onnx and onnxruntime.
+SHARED_FOLDER holds peers/ and data/. The parts need Poppler, Tesseract, ripgrep and strace, and the packages in
+requirements.txt beside this file. For `rerank`, INQUIRO_ENCODERS must name the encoders' folder.
 """
 
 import resource
@@ -12,11 +12,13 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-import documents
 import engines
 import jobs
 import load
+import loading
+import reading
 import rerank
+import scale
 from machine import ROOT
 
 PARTS: dict[str, Callable[[Path], None]] = {
@@ -27,7 +29,14 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "capacity": load.capacity,
     "history": load.history,
     "workers": load.workers,
-    "documents": documents.measure,
+    "batch": load.batch,
+    "searchable": loading.searchable,
+    "first-answer": loading.first_answer,
+    "neighbour": loading.neighbour,
+    "unchanged-folder": loading.unchanged_folder,
+    "search": scale.measure,
+    "tools": reading.tools,
+    "stored": reading.stored,
     "rerank": rerank.measure,
 }
 

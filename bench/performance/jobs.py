@@ -1,14 +1,13 @@
 """One job at a time, through the REST API: its time beyond its calls, its tokens, and the cost of a large plan."""
 
-import statistics
 from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
-from machine import Node, Postgres, cpu_seconds, report
+from machine import Node, Postgres, cpu_seconds, report, spread
 from stand_ins import StandIns, fact
 
-CALL_SECONDS = 0.2
+CALL_SECONDS = 2
 # The plan; a search, a page, a reading and a verdict in each of three waves; the writer; the evaluator.
 LONGEST_CHAIN = 1 + 3 * 4 + 2
 FIVE_SUBTASKS = {"query": "Tell me all about the tower and its keeper"}
@@ -18,10 +17,10 @@ def chain(_: Path) -> None:
     with ExitStack() as cleanup:
         node = Node(cleanup, Postgres(cleanup), page_cache_seconds="0", **StandIns(CALL_SECONDS).settings)
         # The first job also reads each site's robots.txt.
-        runs = [node.research(FIVE_SUBTASKS) for _ in range(6)][1:]
+        runs = [node.research(FIVE_SUBTASKS) for _ in range(4)][1:]
         assert all((job["progress"]["total"], job["coverage"], job["iteration"]) == (5, 1, 1) for job, _ in runs)
-        seconds = statistics.median(seconds for _, seconds in runs)
-        report("chain", seconds=seconds, percent_over=(seconds / (LONGEST_CHAIN * CALL_SECONDS) - 1) * 100)
+        over = [(seconds / (LONGEST_CHAIN * CALL_SECONDS) - 1) * 100 for _, seconds in runs]
+        report("chain", percent_over=spread(over))
 
 
 def things(count: int) -> list[str]:

@@ -2,6 +2,7 @@
 
 import statistics
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -96,3 +97,35 @@ def workers(_: Path) -> None:
             time.sleep(1.5 * WINDOW_SECONDS)
             rates.append((int(database.run(finished)) - before) / (time.monotonic() - start))
         report("workers", one_jobs_s=rates[0], three_jobs_s=rates[1], ratio=rates[1] / rates[0])
+
+
+def batch(_: Path) -> None:
+    """Five fields of each of 1,000 documents, under one budget."""
+    fields, count, tokens = ["depth", "crane", "owner", "berth", "light"], 1000, 20_000_000
+    with ExitStack() as cleanup:
+        database = Postgres(cleanup)
+        node = Node(cleanup, database, **StandIns(0).settings)
+        node.call("collections/piers", method="PUT")
+        texts = [" ".join(f"The {field} is Mark{number}." for field in fields) for number in range(count)]
+        node.call("collections/piers/documents", [{"id": str(n), "text": text} for n, text in enumerate(texts)])
+        schema = {"properties": {field: {"type": "string"} for field in fields}}
+        each = {"query": "Describe this pier", "sources": {"collections": ["piers"]}, "output_schema": schema}
+        start, done, memory = time.perf_counter(), 0, dict[int, int]()
+        with ThreadPoolExecutor() as pool:
+            settings = {"budget": {"tokens": tokens}, "for_each_document": each}
+            put = pool.submit(node.call, "batches/piers", settings, "PUT")
+            while done < count and not (put.done() and put.exception()):
+                time.sleep(0.25)
+                done = int(database.run("select count(finished_at) from jobs"))
+                memory.setdefault(done // 200 * 200, round(memory_mib(node.pid)))
+            put.result()
+        state = node.call("batches/piers")
+        seconds, right, cursor = time.perf_counter() - start, 0, ""
+        while cursor is not None:
+            page = node.call("batches/piers/results" + (cursor and f"?cursor={cursor}"))
+            cursor = page["next_cursor"]
+            for row in page["items"]:
+                value = f"Mark{row['metadata']['document']}"
+                right += sum(cell["value"] == value and bool(cell["citations"]) for cell in row["rows"][0])
+        spent = state["usage"]["input_tokens"] + state["usage"]["output_tokens"]
+        report("batch", seconds=seconds, cells_right=right, tokens=spent, budget=tokens, mib_by_rows_done=memory)

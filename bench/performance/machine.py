@@ -48,6 +48,15 @@ def memory_mib(pid: int, field: str = "VmRSS") -> float:
     return int(Path(f"/proc/{pid}/status").read_text().split(f"{field}:")[1].split()[0]) / 1024
 
 
+def tree_mib(pid: int) -> float:
+    """With all its descendants. Memory that they share is counted once."""
+    with suppress(OSError, IndexError):
+        own = int(Path(f"/proc/{pid}/smaps_rollup").read_text().split("\nPss:")[1].split()[0]) / 1024
+        lists = Path(f"/proc/{pid}/task").glob("*/children")
+        return own + sum(tree_mib(int(child)) for children in lists for child in children.read_text().split())
+    return 0
+
+
 @contextmanager
 def started(command: list[str], **options: Any) -> Iterator["subprocess.Popen[str]"]:
     with subprocess.Popen(command, text=True, **options) as process:
@@ -99,8 +108,9 @@ class Postgres:
 
 class Node:
     def __init__(self, cleanup: ExitStack, database: Postgres, role: str = "all", **settings: str) -> None:
-        self.port = free_port()
+        self.port, self.key = free_port(), ""
         self.variables = {
+            "PATH": settings.pop("path", "/nothing"),
             "DATABASE_URL": database.url,
             "INQUIRO_DATA_DIR": cleanup.enter_context(tempfile.TemporaryDirectory()),
             "INQUIRO_ENCODERS": "off",
@@ -119,12 +129,22 @@ class Node:
 
     def call(self, path: str, body: object = None, method: str = "") -> Any:
         data = None if body is None else json.dumps(body).encode()
-        self.connection.request(method or ("POST" if data else "GET"), f"/v1/{path}", data)
+        headers = {"Authorization": f"Bearer {self.key}"} if self.key else {}
+        self.connection.request(method or ("POST" if data else "GET"), f"/v1/{path}", data, headers)
         reply = self.connection.getresponse()
         parsed = json.load(reply)
         if reply.status >= 300:
             raise RuntimeError(parsed)
         return parsed
+
+    def command(self, *arguments: str, key: str = "") -> None:
+        variables = {"INQUIRO_URL": f"http://127.0.0.1:{self.port}", "INQUIRO_API_KEY": key or self.key}
+        variables["INQUIRO_DATA_DIR"] = self.variables["INQUIRO_DATA_DIR"]
+        subprocess.run([RELEASE / "inquiro", *arguments], env=variables, capture_output=True, check=True)
+
+    def new_key(self, tenant: str) -> str:
+        command = [str(RELEASE / "inquiro"), "keys", "create", "--tenant", tenant]
+        return subprocess.run(command, env=self.variables, capture_output=True, text=True, check=True).stdout.strip()
 
     def timed(self, path: str, body: object = None) -> float:
         """In milliseconds."""

@@ -1,4 +1,4 @@
-"""The reranker beside ONNX Runtime: the same model and passages, one at a time, on one thread."""
+"""The reranker and the embedder beside ONNX Runtime: the same models and passages, one at a time, on one thread."""
 
 import json
 import os
@@ -8,21 +8,45 @@ import tempfile
 import time
 from importlib import import_module
 from pathlib import Path
+from typing import Any
 
 from machine import RELEASE, ROUNDS, report, spread
 
 PAIRS = 40
 INPUTS = ["input_ids", "attention_mask", "token_type_ids"]
+# In the order of the example's seconds: each model, its class, and the most tokens that inquiro gives it.
+MODELS = {
+    "rerank": ("cross-encoder/ms-marco-MiniLM-L6-v2", "AutoModelForSequenceClassification", 384),
+    "embed": ("sentence-transformers/all-MiniLM-L6-v2", "AutoModel", 128),
+}
 
 
-def run_ours(folder: str, pairs: list[tuple[str, str]]) -> tuple[list[float], list[float]]:
-    """Each pair's score, and its seconds."""
+def run_ours(folder: str, pairs: list[tuple[str, str]]) -> list[Any]:
     lines = "".join(json.dumps(pair) + "\n" for pair in pairs)
     printed = subprocess.check_output(
         [RELEASE / "examples/encode", folder], input=lines, text=True, env={"RAYON_NUM_THREADS": "1"}
     )
-    rows = [json.loads(line) for line in printed.splitlines()]
-    return [row[0] for row in rows], [row[-1] for row in rows]
+    return [json.loads(line) for line in printed.splitlines()]
+
+
+class Exported:
+    def __init__(self, folder: str, name: str, kind: str, tokens: int) -> None:
+        torch, transformers, runtime = map(import_module, ["torch", "transformers", "onnxruntime"])
+        self.tokenizer, self.tokens = transformers.AutoTokenizer.from_pretrained(f"{folder}/{name}"), tokens
+        model = getattr(transformers, kind).from_pretrained(f"{folder}/{name}", attn_implementation="eager")
+        options = runtime.SessionOptions()
+        options.intra_op_num_threads = options.inter_op_num_threads = 1
+        with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
+            example, lengths = self.tokenizer("a", "b", return_tensors="pt"), {name: {1: "tokens"} for name in INPUTS}
+            arguments = tuple(example[name] for name in INPUTS)
+            torch.onnx.export(model, arguments, file.name, input_names=INPUTS, dynamic_axes=lengths, dynamo=False)
+            self.session = runtime.InferenceSession(file.name, options)
+
+    def run(self, *texts: str) -> tuple[Any, float]:
+        """Its first output, and its seconds."""
+        start = time.perf_counter()
+        inputs = self.tokenizer(*texts, truncation=True, max_length=self.tokens, return_tensors="np")
+        return self.session.run(None, dict(inputs))[0][0], time.perf_counter() - start
 
 
 def measure(shared: Path) -> None:
@@ -32,31 +56,21 @@ def measure(shared: Path) -> None:
         for name in ["dev", "corpus"]
     )
     pairs = [(asked["question"], paragraph["text"]) for asked, paragraph in zip(questions, paragraphs, strict=True)]
-    torch, transformers, runtime = map(import_module, ["torch", "transformers", "onnxruntime"])
-    name = f"{folder}/cross-encoder/ms-marco-MiniLM-L6-v2"
-    tokenizer = transformers.AutoTokenizer.from_pretrained(name)
-    model = transformers.AutoModelForSequenceClassification.from_pretrained(name, attn_implementation="eager")
-    options = runtime.SessionOptions()
-    options.intra_op_num_threads = options.inter_op_num_threads = 1
-    with tempfile.NamedTemporaryFile(suffix=".onnx") as file:
-        example, lengths = tokenizer(*pairs[0], return_tensors="pt"), {name: {1: "tokens"} for name in INPUTS}
-        arguments = tuple(example[name] for name in INPUTS)
-        torch.onnx.export(model, arguments, file.name, input_names=INPUTS, dynamic_axes=lengths, dynamo=False)
-        session = runtime.InferenceSession(file.name, options)
-    ours_ms, theirs_ms, error = [], [], 0.0
+    reranker, embedder = (Exported(folder, *model) for model in MODELS.values())
+    rounds, error = [], 0.0
     for _ in range(ROUNDS):
-        (scores, ours), theirs = run_ours(folder, pairs), []
-        for pair, score in zip(pairs, scores, strict=True):
-            start = time.perf_counter()
-            [logits] = session.run(None, dict(tokenizer(*pair, truncation=True, max_length=384, return_tensors="np")))
-            theirs.append(time.perf_counter() - start)
-            error = max(error, abs(logits.item() - score))
-        ours_ms.append(statistics.mean(ours[1:]) * 1000)
-        theirs_ms.append(statistics.mean(theirs[1:]) * 1000)
-    report(
-        "rerank",
-        ours_ms=spread(ours_ms),
-        onnx_runtime_ms=spread(theirs_ms),
-        ratio=spread([own / other for own, other in zip(ours_ms, theirs_ms, strict=True)]),
-        largest_difference=f"{error:.0e}",
-    )
+        seconds = []
+        for pair, (score, _, _, vector, ours) in zip(pairs, run_ours(folder, pairs), strict=True):
+            (logits, reranked), (states, embedded) = reranker.run(*pair), embedder.run(pair[1])
+            mean = states.mean(axis=0)
+            error = max(error, abs(logits.item() - score), abs(mean / (mean @ mean) ** 0.5 - vector).max())
+            seconds.append([*ours, reranked, embedded])
+        rounds.append([statistics.mean(own) * 1000 for own in zip(*seconds[1:], strict=True)])
+    for at, name in enumerate(MODELS):
+        report(
+            name,
+            ours_ms=spread([own[at] for own in rounds]),
+            onnx_runtime_ms=spread([own[at + 2] for own in rounds]),
+            ratio=spread([own[at] / own[at + 2] for own in rounds]),
+            largest_difference=f"{error:.0e}",
+        )

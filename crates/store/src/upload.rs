@@ -72,9 +72,11 @@ impl Store {
         origin: Option<&'a str>,
     ) -> Result<Option<Upload<'a>>> {
         let mut transaction = self.begin_storing(tenant).await?;
-        // Two uploads of the same texts in another order would otherwise deadlock. A large text takes a while to prepare.
+        // Two uploads of the same texts in another order would otherwise deadlock. A large text takes a while to prepare,
+        // and Postgres's own compression would be most of the time of storing it.
         let take_turn = "select pg_advisory_xact_lock(hashtext('inquiro uploads'), hashtext($1)),
-            set_config('idle_in_transaction_session_timeout', '60s', true)";
+            set_config('idle_in_transaction_session_timeout', '60s', true),
+            (select set_config(name, 'lz4', true) from pg_settings where name = 'default_toast_compression' and 'lz4' = any (enumvals))";
         sqlx::query(take_turn).bind(tenant).execute(&mut *transaction).await?;
         let lock = "select version from collections where id = $1 and name is not null for no key update";
         let found = sqlx::query_scalar(lock).bind(collection).fetch_optional(&mut *transaction).await?;

@@ -1,6 +1,7 @@
 //! The languages whose script does not say how to stem them.
 
-use std::collections::HashSet;
+use std::cell::RefCell;
+use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
 use rust_stemmers::{Algorithm, Stemmer};
@@ -10,6 +11,8 @@ use whatlang::{Detector, Lang};
 use crate::fold::fold;
 use crate::stop_words::{english_words, is_stop_word};
 
+/// On each thread.
+const MAX_KEPT_STEMS: usize = 7000;
 const SAMPLE_BYTES: usize = 2000;
 
 /// Of the words in Latin script. `English` also stands for a text in any other script, or in no known language.
@@ -139,7 +142,18 @@ impl Language {
     }
 
     /// Of a folded word.
+    /// Most words of a text have come before, and looking one up takes a fraction of the time of stemming it.
     pub(crate) fn stem(self, word: String) -> String {
+        thread_local!(static STEMS: RefCell<(Language, HashMap<String, String>)> = RefCell::default());
+        STEMS.with_borrow_mut(|(language, stems)| {
+            if std::mem::replace(language, self) != self || stems.len() == MAX_KEPT_STEMS {
+                stems.clear();
+            }
+            stems.entry(word).or_insert_with_key(|word| self.stem_anew(word.clone())).clone()
+        })
+    }
+
+    fn stem_anew(self, word: String) -> String {
         let algorithm = match word.chars().next() {
             Some('\u{0370}'..='\u{03ff}') => Some(Algorithm::Greek),
             Some('\u{0400}'..='\u{04ff}') => Some(Algorithm::Russian),

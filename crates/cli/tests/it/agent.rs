@@ -365,3 +365,23 @@ async fn it_finds_a_phrase_in_every_document_the_newest_first() {
         "{found}"
     );
 }
+
+#[tokio::test]
+async fn an_answer_that_stands_only_in_a_heading_is_cited_there() {
+    let lab = capable_lab(|prompt| {
+        if prompt.form != "research" {
+            return Answer::Careful;
+        }
+        let finding = json!({"sentences": [prompt.number_of("registrant")], "claim": "The registrant is Élan Yards.", "answer": "Élan Yards"});
+        Answer::Calls(vec![("finish", json!({"findings": [finding]}))])
+    })
+    .await;
+    let cover = "Förm 10\n\n\u{c}\n\n## Élan Yards\n\n(Exact name of the registrant)\n";
+    lab.service
+        .post("/v1/collections/facts/documents", &json!([{"title": "Filing", "text": cover}]))
+        .await
+        .ok();
+    let job = lab.service.research(once("Who is the registrant?")).await;
+    let heading = &job["report"]["citations"][0];
+    assert_eq!(json!(["quote", "start", "page"].map(|name| &heading[name])), json!(["Élan Yards", 15, 2]));
+}

@@ -211,3 +211,33 @@ async fn vectors_are_made_unasked_find_other_words_and_are_erased_with_their_doc
     eventually("the erasure", async || (vectors() == 1).then_some(())).await;
     assert_eq!(found(&service, "beacon").await, json!([]));
 }
+
+#[tokio::test]
+async fn a_new_node_says_that_it_is_building_an_index_and_searches_its_others_meanwhile() {
+    let mut site = Site::new(BINARY).await;
+    let first = site.serve().await;
+    first.collect("facts", &["The tide turns at noon."]).await;
+    first.collect("logs", &["The lamp is lit.", "The bell is rung."]).await;
+    let folder = tempfile::tempdir().unwrap();
+    drop(first);
+    let service = site.set("INQUIRO_DATA_DIR", folder.path().display()).serve().await;
+    assert_eq!(found(&service, "tide").await, json!(["0"]));
+    let meanwhile = async {
+        let job = json!({"query": "What is the lamp?", "sources": {"collections": ["logs"]}});
+        let id = text(&service.post("/v1/jobs", &job).await.ok()["id"]).to_owned();
+        let wait = eventually("the job's wait", async || {
+            Some(service.read(&id, "").await["waiting"].take()).filter(|wait| wait["code"] == "indexing")
+        })
+        .await;
+        assert_eq!(wait["message"], "this node is building its index of `logs`: 0 of 2 documents");
+        assert_eq!(
+            service.send("GET", "/v1/collections/logs").await.ok()["indexing"],
+            json!({"done": 0, "total": 2})
+        );
+        assert_eq!(found(&service, "tide").await, json!(["0"]));
+        id
+    };
+    let id = site.database().while_locked("1; lock table texts", meanwhile).await;
+    assert_eq!(service.completed(&id).await["report"]["claims"][0]["text"], "The lamp is lit.");
+    assert_eq!(service.send("GET", "/v1/collections/logs").await.ok().get("indexing"), None);
+}

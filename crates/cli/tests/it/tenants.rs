@@ -40,7 +40,9 @@ async fn every_route_refuses_no_key_and_a_revoked_key_and_shows_nothing_to_anoth
         let foreign = route.call(service, &stranger).await;
         let expected = match (route.method.as_str(), route.template.as_str()) {
             ("PUT", "/v1/collections/{name}") => 201,
-            ("POST", "/v1/jobs" | "/v1/search") | ("PUT", "/v1/schedules/{name}") => 422,
+            ("POST", "/v1/jobs" | "/v1/search") | ("PUT", "/v1/schedules/{name}" | "/v1/batches/{name}") => {
+                422
+            }
             ("POST", "/v1/responses" | "/v1/chat/completions") => 400,
             ("GET", "/metrics") => 403,
             (_, template) if template.contains('{') => 404,

@@ -334,3 +334,23 @@ async fn a_summary_repeats_a_figure_only_while_a_cited_sentence_has_it() {
     assert_eq!(report["summary"], "It has 410 welders.");
     assert_eq!(each(&report["removed_claims"], "code"), json!(["unsupported", "unsupported_figure"]));
 }
+
+#[tokio::test]
+async fn each_section_is_shown_once_it_is_checked_without_what_failed() {
+    let lab = yard(|prompt| match prompt.form.as_str() {
+        "prose" => written(prompt, json!({
+            "body": "## Ships of 999\n\nThe yard builds ferries. [1] The yard is red. [1]\n\n## Staff\n\nIt has 999 welders. [3] It has 410 welders. [3]",
+        })),
+        "verdicts" => rejecting(prompt, "red."),
+        _ => Answer::Careful,
+    })
+    .await;
+    let job = ask(&lab, "What is known?").await;
+    let mut events = lab.service.read(text(&job["id"]), "/events").await["items"].take();
+    events.as_array_mut().unwrap().retain(|event| event["type"] == "report.section_checked");
+    let section = |position, heading, text| json!({"position": position, "heading": heading, "paragraphs": [text], "sources": ["Alder Works"]});
+    assert_eq!(
+        each(&events, "data"),
+        json!([section(1, "", "The yard builds ferries."), section(2, "Staff", "It has 410 welders.")])
+    );
+}

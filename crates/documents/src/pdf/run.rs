@@ -181,6 +181,8 @@ pub(super) struct Joiner {
     pub runs: Vec<Run>,
     /// The middle of a space that was drawn after the last run.
     pub space: Option<f32>,
+    /// The last run is read from right to left.
+    is_backwards: bool,
 }
 
 impl Joiner {
@@ -189,7 +191,8 @@ impl Joiner {
             self.space = Some(run.middle()).filter(|_| !run.text.is_empty()).or(self.space);
             return;
         }
-        let space = self.space.take();
+        let (space, is_backwards) = (self.space.take(), is_right_to_left(&run.text));
+        let follows_backwards = std::mem::replace(&mut self.is_backwards, is_backwards);
         let Some(last) = self.runs.last_mut() else { return self.runs.push(run) };
         let gap = (run.x0 - last.x1) / last.size;
         let is_alike = (last.turn, last.is_bold, last.is_margin) == (run.turn, run.is_bold, run.is_margin)
@@ -199,13 +202,10 @@ impl Joiner {
         let is_redrawn =
             last.text.ends_with(&run.text) && (last.x1 - run.x1).abs() < 0.08 * last.size && gap < -0.15;
         if is_alike && is_redrawn {
+            self.is_backwards = follows_backwards;
             return;
         }
-        if !is_alike
-            || !(-0.4..RUN_GAP).contains(&gap)
-            || is_right_to_left(&last.text)
-            || is_right_to_left(&run.text)
-        {
+        if !is_alike || !(-0.4..RUN_GAP).contains(&gap) || is_backwards || follows_backwards {
             return self.runs.push(run);
         }
         // Some programs draw spaces on top of a figure's own digits.

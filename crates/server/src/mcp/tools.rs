@@ -32,6 +32,8 @@ struct Question {
     documents: Option<Vec<String>>,
     /// Of the collections, only documents whose metadata has these values. Each is a value, a list, or {gte, lte}.
     r#where: Option<Map<String, Value>>,
+    /// Research these live sources, and not the web. list_collections names them.
+    connectors: Option<Vec<String>>,
     /// Read only these pages, and search nothing else.
     urls: Option<Vec<String>>,
     /// `quick`, `standard` (the default) or `deep`.
@@ -139,12 +141,12 @@ impl Tools {
     /// Start researching a question. It returns a job_id at once; call follow_research with it until the job has ended.
     #[tool(annotations(destructive_hint = false))]
     async fn start_research(&self, Parameters(question): Parameters<Question>) -> Reply {
-        let lists = json!({"collections": question.collections, "documents": question.documents, "where": question.r#where, "urls": question.urls});
+        let lists = json!({"collections": question.collections, "documents": question.documents, "where": question.r#where, "connectors": question.connectors, "urls": question.urls});
         let request = json!({
             "query": question.query,
             "context": question.context,
             "parent": question.parent,
-            "sources": pick(&lists, &["collections", "documents", "where", "urls"]),
+            "sources": pick(&lists, &["collections", "documents", "where", "connectors", "urls"]),
             "depth": question.depth.as_deref().unwrap_or("standard"),
             "budget": {"usd": question.budget_usd},
         });
@@ -246,14 +248,18 @@ impl Tools {
         ))
     }
 
-    /// List the user's collections of documents, which start_research can be confined to.
+    /// List the user's collections of documents and live sources, which start_research can be confined to.
     #[tool(annotations(read_only_hint = true))]
     async fn list_collections(&self) -> Reply {
         let page =
             (self.rest)(Call { method: Method::GET, path: "collections?limit=1000".into(), body: None })
                 .await?;
         let collections: Value = items(&page, "items").map(|own| pick(own, &["name", "documents"])).collect();
-        Ok(CallToolResult::structured(json!({"collections": collections})))
+        let offered =
+            (self.rest)(Call { method: Method::GET, path: "search-providers".into(), body: None }).await?;
+        Ok(CallToolResult::structured(
+            json!({"collections": collections, "connectors": offered["connectors"]}),
+        ))
     }
 }
 

@@ -1,12 +1,13 @@
 //! What each document of a collection is called, whose it is, and which period it covers.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use chrono::NaiveDate;
 use inquiro_documents::Metadata;
 use inquiro_evidence::Source;
 use inquiro_text::question::{Name, Period, is_legal_form};
 use inquiro_text::{fold, plain_words};
+use rustc_hash::FxHashMap;
 use serde_json::Value;
 
 use super::snapshot::Snapshot;
@@ -15,7 +16,13 @@ const NAMING_FIELDS: [&str; 8] =
     ["company", "organization", "organisation", "entity", "ticker", "product", "project", "customer"];
 const PERIOD_FIELDS: [&str; 4] = ["year", "fiscal_year", "period", "quarter"];
 
-pub struct Catalog(pub(super) HashMap<u64, Entry>);
+pub struct Catalog {
+    pub(super) entries: FxHashMap<u64, Entry>,
+    /// Every entry's squeezed name, a line each, so that one pass finds a name. With where each line starts, and its key.
+    names: (String, Vec<(usize, u64)>),
+    /// The documents of each owner.
+    pub(super) owners: BTreeMap<String, Vec<u64>>,
+}
 
 pub(super) struct Entry {
     /// Its title, its id and the metadata that names it.
@@ -63,7 +70,23 @@ impl Catalog {
             };
             (key, entry)
         };
-        Self(documents.map(entry).collect())
+        let entries: FxHashMap<u64, Entry> = documents.map(entry).collect();
+        let (mut lines, mut starts, mut owners) = (String::new(), Vec::new(), BTreeMap::<_, Vec<_>>::new());
+        for (key, entry) in &entries {
+            starts.push((lines.len(), *key));
+            lines.extend([&entry.squeezed, "\n"]);
+            entry.owner.iter().for_each(|owner| owners.entry(owner.clone()).or_default().push(*key));
+        }
+        Self { entries, names: (lines, starts), owners }
+    }
+
+    /// `squeezed` is a name in plain words with no spaces.
+    pub(super) fn called<'a>(&'a self, squeezed: &'a str) -> impl Iterator<Item = u64> {
+        let (lines, starts) = &self.names;
+        let found =
+            memchr::memmem::find_iter(lines.as_bytes(), squeezed).take_while(|_| !squeezed.is_empty());
+        let keys = found.map(|at| starts[starts.partition_point(|(start, _)| *start <= at) - 1].1);
+        keys.filter(|key| self.entries[key].is_called(squeezed))
     }
 }
 
@@ -88,11 +111,8 @@ fn owner(title: &str) -> Option<String> {
 }
 
 impl Entry {
-    /// `squeezed` is a name in plain words with no spaces. It must start and end where words of the entry do.
-    pub fn is_called(&self, squeezed: &str) -> bool {
-        if squeezed.is_empty() || !self.squeezed.contains(squeezed) {
-            return false;
-        }
+    /// The name must start and end where words of the entry do.
+    fn is_called(&self, squeezed: &str) -> bool {
         let words = plain_words(&self.name);
         let bounds: Vec<usize> = words
             .split(' ')
@@ -102,19 +122,6 @@ impl Entry {
         let is_bound =
             |at: usize| bounds.contains(&at) || self.squeezed[at..].starts_with(|c: char| c.is_ascii_digit());
         bounds.iter().any(|at| self.squeezed[*at..].starts_with(squeezed) && is_bound(at + squeezed.len()))
-    }
-
-    /// Whether `name` is made of the first letters of its owner's words, as "JnJ" and "Amex" are.
-    pub fn is_abbreviated_as(&self, name: &Name) -> bool {
-        let Some(owner) = self.owner.as_ref().filter(|_| name.is_abbreviation()) else { return false };
-        let words: Vec<&str> = owner.split(' ').collect();
-        let letters =
-            |keep: fn(&char) -> bool| name.written.chars().filter(keep).collect::<String>().to_lowercase();
-        let spellings = [letters(|c| c.is_alphanumeric()), letters(|c| c.is_uppercase())];
-        spellings.iter().any(|short| {
-            abbreviates(short, &words) && words.len() > 1
-                || short.len() > 2 && words[0].starts_with(short.as_str())
-        })
     }
 
     /// By its path, its name, or its name without the extension.
@@ -139,6 +146,20 @@ impl Entry {
             .map(|year| (*year).into()));
         let quarter = self.period.quarters.last().copied().unwrap_or(4);
         (year, self.published, quarter, numbers.collect::<Vec<u64>>())
+    }
+}
+
+/// Tells of an owner whether `name` is made of the first letters of its words, as "JnJ" and "Amex" are.
+pub(super) fn abbreviated_as(name: &Name) -> impl Fn(&str) -> bool + use<> {
+    let letters =
+        |keep: fn(&char) -> bool| name.written.chars().filter(keep).collect::<String>().to_lowercase();
+    let spellings = [letters(|c| c.is_alphanumeric()), letters(|c| c.is_uppercase())];
+    move |owner| {
+        spellings.iter().filter(|short| short.chars().next() == owner.chars().next()).any(|short| {
+            let words: Vec<&str> = owner.split(' ').collect();
+            abbreviates(short, &words) && words.len() > 1
+                || short.len() > 2 && words[0].starts_with(short.as_str())
+        })
     }
 }
 

@@ -6,6 +6,7 @@ use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 
 use inquiro_text::question::{Period, Question};
 use inquiro_text::{other_accents, terms_in, without_words};
+use rustc_hash::FxHashMap;
 use tantivy::DocAddress;
 use tantivy::Term;
 use tantivy::query::{AllQuery, BooleanQuery, ConstScoreQuery, PhraseQuery, Query as IndexQuery};
@@ -14,7 +15,7 @@ use super::catalog::Catalog;
 use super::clipped::spelled_out;
 use super::layout::IndexError;
 use super::selection::Selection;
-use super::shortlist::{Clause, Shortlist};
+use super::shortlist::{Clause, Documents, SMALL_INDEX, Shortlist};
 use super::snapshot::{Snapshot, phrase};
 use super::vectors::Vectors;
 use crate::passage::{Fit, OTHER_SUBJECT, Passage};
@@ -81,7 +82,7 @@ impl Search<'_> {
         if selection.is_absent() {
             return Ok(Ranked { stats, ..Ranked::default() });
         }
-        let weights = RefCell::new(HashMap::new());
+        let weights = RefCell::new(FxHashMap::default());
         let weight = |key| {
             let weigh = || if (self.is_visible)(key) { selection.weight(key) } else { 0.0 };
             *weights.borrow_mut().entry(key).or_insert_with(weigh)
@@ -102,7 +103,19 @@ impl Search<'_> {
                 (!question.core.is_empty()).then(|| Fit { meaning, ..selection.fit(key) })
             })
         };
-        let shortlist = Shortlist::of(self.snapshot, &clauses, &weight, meanings.keys().copied())?;
+        let shortlist = || {
+            let documents = Documents {
+                is_visible: self.is_visible,
+                named: selection.named(),
+                weight_of_unnamed: selection.weight_of_unnamed(),
+                weight: &weight,
+            };
+            Shortlist::of(self.snapshot, &clauses, &documents, meanings.keys().copied())
+        };
+        let shortlist = (self.snapshot.searcher.num_docs() > SMALL_INDEX
+            && std::env::var("EXHAUSTIVE").is_err())
+        .then(shortlist)
+        .transpose()?;
         let mut found = best_of(shortlist.as_ref())?;
         // Copies of one passage, or one document, may have filled the list.
         if found.len() < self.query.limit && shortlist.is_some_and(|own| !own.is_complete) {
@@ -239,7 +252,7 @@ impl Search<'_> {
             lower(own, phrases * OTHER_ACCENT.powi(other_accents(&question.core, &whole) as i32));
         }
         let best = found.iter().map(|own| own.score).fold(0.0, f64::max);
-        let recency = |own: &Found| self.catalog.0.get(&own.key).map(|entry| entry.recency());
+        let recency = |own: &Found| self.catalog.entries.get(&own.key).map(|entry| entry.recency());
         let latest = found
             .iter()
             .filter(|own| question.wants_latest && own.score >= ON_THE_SUBJECT * best)

@@ -1,11 +1,12 @@
 //! The first stage of a search: how well each document meets the question's constraints.
 
-use std::collections::{BTreeSet, HashMap, HashSet};
+use std::collections::{BTreeSet, HashMap};
 
 use inquiro_text::question::{Name, Period, Question};
 use inquiro_text::{fold, plain_words};
+use rustc_hash::FxHashSet;
 
-use super::catalog::{Catalog, Entry};
+use super::catalog::{Catalog, Entry, abbreviated_as};
 use super::snapshot::Snapshot;
 use crate::passage::{Fit, OTHER_SUBJECT};
 
@@ -18,7 +19,7 @@ const WITHDRAWN: f64 = 0.5;
 /// The documents that are about one of the question's names.
 struct Subject {
     name: String,
-    documents: HashSet<u64>,
+    documents: FxHashSet<u64>,
     /// From 0 for a name that is as common in other documents, to 1.
     strength: f64,
     is_owner: bool,
@@ -30,7 +31,7 @@ pub(super) struct Selection<'a> {
     subjects: Vec<Subject>,
     files: HashMap<u64, &'a String>,
     /// The documents that have one of the question's keys, if it has any.
-    with_key: Option<HashSet<u64>>,
+    with_key: Option<FxHashSet<u64>>,
     /// Names that every passage of their long documents is about, so that having them says nothing.
     pub implied: Vec<String>,
 }
@@ -43,7 +44,7 @@ impl<'a> Selection<'a> {
         is_visible: &dyn Fn(u64) -> bool,
     ) -> tantivy::Result<Self> {
         let entries =
-            || catalog.0.iter().map(|(key, entry)| (*key, entry)).filter(|(key, _)| is_visible(*key));
+            || catalog.entries.iter().map(|(key, entry)| (*key, entry)).filter(|(key, _)| is_visible(*key));
         let mut selection = Self {
             question,
             catalog,
@@ -74,7 +75,7 @@ impl<'a> Selection<'a> {
             let with_key = selection.with_key.get_or_insert_default();
             with_key.extend(mentions(&key.written)?.map(|(document, _)| document));
             let is_named = |entry: &Entry| entry.name.contains(char::is_numeric) && key.names(&entry.name);
-            let documents: HashSet<u64> =
+            let documents: FxHashSet<u64> =
                 entries().filter(|(_, entry)| is_named(entry)).map(|(key, _)| key).collect();
             with_key.extend(&documents);
             selection.subjects.push(Subject {
@@ -84,26 +85,29 @@ impl<'a> Selection<'a> {
                 is_owner: false,
             });
         }
-        for name in names(question, entries().map(|(_, entry)| entry)) {
+        let owners = || {
+            let has_visible = |(_, keys): &(&String, &Vec<u64>)| keys.iter().any(|key| is_visible(*key));
+            catalog.owners.iter().filter(has_visible).map(|(owner, _)| owner)
+        };
+        let called = |name: &str| Vec::from_iter(catalog.called(name).filter(|key| is_visible(*key)));
+        for name in names(question, owners()) {
             let squeezed: Vec<String> =
                 name.spellings().map(|own| plain_words(own).replace(' ', "")).collect();
-            let is_called = |entry: &Entry| squeezed.iter().any(|name| entry.is_called(name));
-            let mut titled: Vec<(u64, &Entry)> = entries().filter(|(_, entry)| is_called(entry)).collect();
-            let mut spelled = name.written.clone();
-            if let Some(owner) = entries()
-                .filter(|(_, entry)| titled.is_empty() && entry.is_abbreviated_as(&name))
-                .filter_map(|(_, entry)| entry.owner.clone())
-                .min()
+            let mut titled: FxHashSet<u64> = squeezed.iter().flat_map(|name| called(name)).collect();
+            let (mut spelled, is_short_for) = (name.written.clone(), abbreviated_as(&name));
+            if titled.is_empty()
+                && name.is_abbreviation()
+                && let Some(owner) = owners().find(|owner| is_short_for(owner))
             {
-                titled = entries().filter(|(_, entry)| entry.is_called(&owner.replace(' ', ""))).collect();
-                spelled = owner;
+                titled.extend(called(&owner.replace(' ', "")));
+                spelled = owner.clone();
             }
-            let mut documents: HashSet<u64> = titled.iter().map(|(key, _)| *key).collect();
-            let (mut own, mut elsewhere) = (titled.iter().map(|(_, entry)| entry.passages).sum::<usize>(), 0);
-            for (key, count) in mentions(&spelled)?.filter(|(key, _)| !titled.iter().any(|own| own.0 == *key))
-            {
-                let passages = catalog.0.get(&key).map_or(0, |entry| entry.passages);
-                let is_subject = count >= SUBJECT.1 && count as f64 >= SUBJECT.0 * passages as f64;
+            let (mut documents, titled_entries) =
+                (titled.clone(), || titled.iter().map(|key| &catalog.entries[key]));
+            let (mut own, mut elsewhere) = (titled_entries().map(|entry| entry.passages).sum::<usize>(), 0);
+            for (key, count) in mentions(&spelled)?.filter(|(key, _)| !titled.contains(key)) {
+                let passages = || catalog.entries.get(&key).map_or(0, |entry| entry.passages);
+                let is_subject = count >= SUBJECT.1 && count as f64 >= SUBJECT.0 * passages() as f64;
                 documents.extend(is_subject.then_some(key));
                 *if is_subject && titled.is_empty() { &mut own } else { &mut elsewhere } += count;
             }
@@ -120,8 +124,8 @@ impl<'a> Selection<'a> {
             let is_owners = |owner: &String| {
                 squeezed.iter().any(|name| owner.replace(' ', "").starts_with(name)) || *owner == spelled
             };
-            let is_owner = strength == 1.0
-                && titled.iter().any(|(_, entry)| entry.owner.as_ref().is_some_and(is_owners));
+            let is_owner =
+                strength == 1.0 && titled_entries().any(|entry| entry.owner.as_ref().is_some_and(is_owners));
             selection.subjects.push(Subject { name: name.written, documents, strength, is_owner });
         }
         selection.subjects.retain(|subject| !subject.documents.is_empty());
@@ -130,7 +134,18 @@ impl<'a> Selection<'a> {
 
     /// The question asks for things by their keys, and no document has any of them.
     pub fn is_absent(&self) -> bool {
-        self.with_key.as_ref().is_some_and(HashSet::is_empty)
+        self.with_key.as_ref().is_some_and(FxHashSet::is_empty)
+    }
+
+    /// The documents that the question picks out in any way but by their period.
+    pub fn named(&self) -> FxHashSet<u64> {
+        let of_subjects = self.subjects.iter().flat_map(|subject| &subject.documents);
+        of_subjects.chain(self.files.keys()).chain(self.with_key.iter().flatten()).copied().collect()
+    }
+
+    /// The most that any other document weighs.
+    pub fn weight_of_unnamed(&self) -> f64 {
+        self.weight_by_names(None)
     }
 
     pub fn has_owner(&self) -> bool {
@@ -139,17 +154,23 @@ impl<'a> Selection<'a> {
 
     /// From 1, for a document that meets every constraint, down. None gets 0, since a name may be spelled otherwise.
     pub fn weight(&self, key: u64) -> f64 {
-        let Some(entry) = self.catalog.0.get(&key) else { return 1.0 };
-        let lacked = self.subjects.iter().filter(|subject| !subject.documents.contains(&key));
-        let misses = [
-            (!self.files.is_empty() && !self.files.contains_key(&key), OTHER_SUBJECT * OTHER_SUBJECT),
-            (self.with_key.as_ref().is_some_and(|documents| !documents.contains(&key)), OTHER_SUBJECT),
-            (entry.is_withdrawn && !self.question.wants_withdrawn, WITHDRAWN),
-        ];
-        let missed = misses.into_iter().filter(|(is_missed, _)| *is_missed).map(|(_, weight)| weight);
-        let of_names = lacked.map(|subject| OTHER_SUBJECT.powf(subject.strength));
-        missed.chain(of_names).product::<f64>()
+        let Some(entry) = self.catalog.entries.get(&key) else { return 1.0 };
+        let is_withdrawn = entry.is_withdrawn && !self.question.wants_withdrawn;
+        self.weight_by_names(Some(key))
+            * if is_withdrawn { WITHDRAWN } else { 1.0 }
             * NEAR_PERIOD.powi(distance(&self.question.period, &entry.period))
+    }
+
+    fn weight_by_names(&self, key: Option<u64>) -> f64 {
+        let is_in = |documents: &FxHashSet<u64>| key.is_some_and(|key| documents.contains(&key));
+        let is_file = self.files.is_empty() || key.is_some_and(|key| self.files.contains_key(&key));
+        let misses = [
+            (is_file, OTHER_SUBJECT * OTHER_SUBJECT),
+            (self.with_key.as_ref().is_none_or(is_in), OTHER_SUBJECT),
+        ];
+        let missed = misses.into_iter().filter(|(is_met, _)| !is_met).map(|(_, weight)| weight);
+        let lacked = self.subjects.iter().filter(|subject| !is_in(&subject.documents));
+        missed.chain(lacked.map(|subject| OTHER_SUBJECT.powf(subject.strength))).product()
     }
 
     pub fn fit(&self, key: u64) -> Fit {
@@ -160,17 +181,16 @@ impl<'a> Selection<'a> {
             is_owned: about.clone().any(|subject| subject.is_owner),
             about: about.map(|subject| subject.name.clone()).collect(),
             file: self.files.get(&key).copied().cloned(),
-            period: self.catalog.0.get(&key).map(|entry| entry.period.clone()).unwrap_or_default(),
+            period: self.catalog.entries.get(&key).map(|entry| entry.period.clone()).unwrap_or_default(),
         }
     }
 }
 
 /// Those that the question writes as names, and the documents' owners wherever it has them.
-fn names<'a>(question: &Question, entries: impl Iterator<Item = &'a Entry>) -> Vec<Name> {
+fn names<'a>(question: &Question, owners: impl Iterator<Item = &'a String>) -> Vec<Name> {
     let mut names = question.names.clone();
     let asked = format!(" {} ", plain_words(&format!("{} {}", question.core, question.asides)));
-    let owners = entries.filter_map(|entry| entry.owner.as_ref()).filter(|owner| asked.contains(*owner));
-    for owner in owners.filter(|owner| asked.contains(&format!(" {owner} "))).collect::<BTreeSet<_>>() {
+    for owner in owners.filter(|owner| asked.contains(*owner) && asked.contains(&format!(" {owner} "))) {
         if question.names.iter().flat_map(Name::spellings).all(|name| plain_words(name) != *owner) {
             names.push(Name { written: owner.clone(), ..Name::default() });
         }

@@ -4,21 +4,21 @@ use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 use std::sync::Arc;
 
+use rustc_hash::FxHashSet;
 use tantivy::collector::DocSetCollector;
 use tantivy::query::{
-    BooleanQuery, BoostQuery, ConstScorer, EnableScoring, Query, TermQuery, intersect_scorers,
+    BooleanQuery, BoostQuery, ConstScorer, EnableScoring, Query, TermQuery, TermSetQuery, intersect_scorers,
 };
-use tantivy::schema::IndexRecordOption;
 use tantivy::{DocAddress, DocId, DocSet, TERMINATED, Term};
 
 use super::snapshot::Snapshot;
 
 /// An index of no more passages has every match scored.
-const SMALL_INDEX: u64 = 50_000;
+pub(super) const SMALL_INDEX: u64 = 50_000;
 /// The rarest terms choose the passages, until they occur in this many between them.
 const OCCURRENCES: u64 = 40_000;
 const BEST_PASSAGES: usize = 1000;
-/// The documents that best meet a question are scored whole, up to this many passages.
+/// The documents in scope, or else those that a question names, are scored whole, up to this many passages.
 const FAVOURED_PASSAGES: usize = 10_000;
 
 /// One thing that a passage scores by.
@@ -35,6 +35,15 @@ impl Clause {
     }
 }
 
+pub(super) struct Documents<'a> {
+    pub is_visible: &'a dyn Fn(u64) -> bool,
+    pub named: FxHashSet<u64>,
+    /// The most that any other weighs.
+    pub weight_of_unnamed: f64,
+    /// From 0 to 1.
+    pub weight: &'a dyn Fn(u64) -> f64,
+}
+
 pub(super) struct Shortlist<'a> {
     snapshot: &'a Snapshot,
     clauses: &'a [Clause],
@@ -44,47 +53,51 @@ pub(super) struct Shortlist<'a> {
 }
 
 impl<'a> Shortlist<'a> {
-    /// None if the index is small. `weight` is that of a document, from 0 to 1. The passages in `also` are always taken.
+    /// The passages in `also` are always taken.
     pub fn of(
         snapshot: &'a Snapshot,
         clauses: &'a [Clause],
-        weight: &dyn Fn(u64) -> f64,
+        Documents { is_visible, named, weight_of_unnamed, weight }: &Documents,
         also: impl Iterator<Item = DocAddress>,
-    ) -> tantivy::Result<Option<Self>> {
-        if snapshot.searcher.num_docs() <= SMALL_INDEX {
-            return Ok(None);
-        }
+    ) -> tantivy::Result<Self> {
         let mut list = Self { snapshot, clauses, passages: also.collect(), is_complete: false };
-        list.add_favoured(weight)?;
+        let mut room = FAVOURED_PASSAGES;
+        list.is_complete =
+            list.add_whole(snapshot.facts.keys().copied().filter(|key| is_visible(*key)), &mut room)?;
         if !list.is_complete {
-            list.add_best(&list.rarest_terms()?, weight)?;
+            let mut named = Vec::from_iter(named.iter().map(|key| (weight(*key), *key)));
+            named.sort_by(|a, b| b.0.total_cmp(&a.0));
+            let mut heaviest_left = *weight_of_unnamed;
+            for equals in named.chunk_by(|a, b| a.0 == b.0) {
+                if !list.add_whole(equals.iter().map(|(_, key)| *key), &mut room)? {
+                    heaviest_left = heaviest_left.max(equals[0].0);
+                    break;
+                }
+            }
+            list.add_best(&list.rarest_terms()?, weight, heaviest_left)?;
             for phrase in clauses.iter().filter(|clause| clause.is_required) {
-                list.add_best(&*phrase.query, weight)?;
+                list.add_best(&*phrase.query, weight, heaviest_left)?;
             }
         }
         list.passages.sort_unstable();
         list.passages.dedup();
-        Ok(Some(list))
+        Ok(list)
     }
 
-    fn add_favoured(&mut self, weight: &dyn Fn(u64) -> f64) -> tantivy::Result<()> {
+    /// Adds all the passages of these documents, or none if there is no room for all.
+    fn add_whole(&mut self, keys: impl Iterator<Item = u64>, room: &mut usize) -> tantivy::Result<bool> {
         let Snapshot { facts, searcher, layout, .. } = self.snapshot;
-        let weighed = facts.iter().map(|(key, facts)| (weight(*key), *key, facts.passages));
-        let mut documents = Vec::from_iter(weighed.filter(|(weight, ..)| *weight > 0.0));
-        documents.sort_by(|a, b| b.0.total_cmp(&a.0));
-        let mut room = FAVOURED_PASSAGES;
-        for equals in documents.chunk_by(|a, b| a.0 == b.0) {
-            let Some(left) = room.checked_sub(equals.iter().map(|(.., passages)| passages).sum()) else {
-                return Ok(());
+        let (mut left, mut terms) = (*room, Vec::new());
+        for key in keys {
+            let Some(rest) = left.checked_sub(facts.get(&key).map_or(0, |facts| facts.passages)) else {
+                return Ok(false);
             };
-            room = left;
-            for (_, key, _) in equals {
-                let own = TermQuery::new(Term::from_field_u64(layout.key, *key), IndexRecordOption::Basic);
-                self.passages.extend(searcher.search(&own, &DocSetCollector)?);
-            }
+            left = rest;
+            terms.push(Term::from_field_u64(layout.key, key));
         }
-        self.is_complete = true;
-        Ok(())
+        *room = left;
+        self.passages.extend(searcher.search(&TermSetQuery::new(terms), &DocSetCollector)?);
+        Ok(true)
     }
 
     fn rarest_terms(&self) -> tantivy::Result<BooleanQuery> {
@@ -104,7 +117,13 @@ impl<'a> Shortlist<'a> {
         Ok(BooleanQuery::union(rarest.map(|(_, clause)| clause.boosted()).collect()))
     }
 
-    fn add_best(&mut self, query: &dyn Query, weight: &dyn Fn(u64) -> f64) -> tantivy::Result<()> {
+    /// Any document that weighs more than `heaviest` has been added whole.
+    fn add_best(
+        &mut self,
+        query: &dyn Query,
+        weight: &dyn Fn(u64) -> f64,
+        heaviest: f64,
+    ) -> tantivy::Result<()> {
         let searcher = &self.snapshot.searcher;
         let scoring =
             query.weight(EnableScoring::enabled_from_statistics_provider(self.snapshot, searcher))?;
@@ -112,10 +131,11 @@ impl<'a> Shortlist<'a> {
         let (mut best, mut least) = (BinaryHeap::<(Reverse<u32>, DocAddress)>::new(), 0.0);
         for (number, segment) in (0..).zip(searcher.segment_readers()) {
             let keys = segment.fast_fields().u64("key")?.first_or_default_col(0);
-            // No weight is over 1, so a passage that scores under the least cannot get in.
+            // As a share of the heaviest no weight is over 1, so a passage that scores under the least cannot get in.
             scoring.for_each_pruning(least, segment, &mut |entry, score| {
-                let score = score * weight(keys.get_val(entry)) as f32;
-                if score > least && !segment.is_deleted(entry) {
+                let share = weight(keys.get_val(entry)) / heaviest;
+                let score = score * share as f32;
+                if share <= 1.0 && score > least && !segment.is_deleted(entry) {
                     best.push((Reverse(score.to_bits()), DocAddress::new(number, entry)));
                     if best.len() > BEST_PASSAGES {
                         least = best.pop().map_or(least, |(Reverse(bits), _)| f32::from_bits(bits));
@@ -172,5 +192,67 @@ impl DocSet for Entries {
 
     fn size_hint(&self) -> u32 {
         self.0.len() as u32
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use std::collections::BTreeMap;
+
+    use inquiro_documents::Content;
+    use inquiro_evidence::Source;
+
+    use super::super::snapshot::phrase;
+    use super::super::{Earlier, Update, key_of};
+    use super::*;
+
+    #[test]
+    fn it_holds_the_best_passages_with_their_full_scores() {
+        let mut random = fastrand::Rng::with_seed(1);
+        let mut passage = |_| {
+            let words =
+                (0..random.usize(3..9)).map(|_| ["tide", "reef", "gull", "kelp", "mast"][random.usize(..5)]);
+            format!("# Log\n\n{}.\n\n", Vec::from_iter(words).join(" "))
+        };
+        let document = |number: usize| {
+            let source = Source { hash: number.to_string(), ..Source::default() };
+            (source, Content::of_markdown((0..1100).map(&mut passage).collect()))
+        };
+        let (documents, folder) = (Vec::from_iter((0..11).map(document)), tempfile::tempdir().unwrap());
+        let keys = Vec::from_iter(documents.iter().map(|(source, _)| key_of(source)));
+        let mut update = Update::begin(folder.path(), Earlier::Unknown).unwrap();
+        update.add(documents.iter().map(|(source, content)| (source, content)).collect()).unwrap();
+        let snapshot = update.finish(&keys.iter().copied().collect()).unwrap();
+        let clause = |words: &str| Clause {
+            query: phrase(snapshot.layout.body, &Vec::from_iter(words.split(' ').map(String::from))).unwrap(),
+            weight: if words.contains(' ') { 0.3 } else { 1.0 },
+            is_required: words.len() > 10,
+        };
+        let clauses = ["tide", "reef", "tide reef", "gull kelp gull mast"].map(clause);
+        let (mut all, union) =
+            (BTreeMap::new(), BooleanQuery::union(clauses.iter().map(Clause::boosted).collect()));
+        snapshot
+            .each_match(&union, &mut |key, address, score| _ = all.insert(address, (key, score)))
+            .unwrap();
+
+        for (others, is_complete) in [(1.0, false), (0.25, false), (0.0, true)] {
+            let weight = |key| if key == keys[3] { 1.0 } else { others };
+            let documents = Documents {
+                is_visible: &|key| weight(key) > 0.0,
+                named: [keys[3]].into_iter().collect(),
+                weight_of_unnamed: others,
+                weight: &weight,
+            };
+            let (shortlist, mut listed) =
+                (Shortlist::of(&snapshot, &clauses, &documents, [].into_iter()).unwrap(), BTreeMap::new());
+            shortlist.each_match(&mut |_, address, score| _ = listed.insert(address, score)).unwrap();
+            assert!(shortlist.is_complete == is_complete && listed.len() < all.len() / 3);
+            assert!(listed.iter().all(|(address, score)| (all[address].1 - score).abs() < 1e-4));
+            let mut best = Vec::from_iter(
+                all.iter().map(|(address, (key, score))| (weight(*key) * f64::from(*score), address)),
+            );
+            best.sort_by(|a, b| b.0.total_cmp(&a.0));
+            assert!(best[..50].iter().all(|(_, address)| listed.contains_key(address)), "{others}");
+        }
     }
 }

@@ -1,11 +1,12 @@
 //! Reads an index as it was at the end of an update.
 
-use std::collections::{BTreeMap, BTreeSet, HashMap};
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
 use inquiro_documents::Table;
 use inquiro_evidence::Source;
 use inquiro_text::{Language, terms_in};
+use rustc_hash::FxHashMap;
 use serde::de::DeserializeOwned;
 use tantivy::collector::DocSetCollector;
 use tantivy::query::{Bm25StatisticsProvider, BooleanQuery, EnableScoring, PhraseQuery, Query, TermQuery};
@@ -108,9 +109,20 @@ impl Snapshot {
     }
 
     /// How many of each document's passages have `words`.
-    pub(super) fn mentions(&self, words: &str) -> tantivy::Result<HashMap<u64, usize>> {
-        let mut counts = HashMap::new();
-        self.each_match(&self.with_words(words), &mut |key, _, _| *counts.entry(key).or_default() += 1)?;
+    pub(super) fn mentions(&self, words: &str) -> tantivy::Result<FxHashMap<u64, usize>> {
+        let weight = self.with_words(words).weight(EnableScoring::disabled_from_searcher(&self.searcher))?;
+        let (mut counts, mut found) = (FxHashMap::default(), Vec::new());
+        for segment in self.searcher.segment_readers() {
+            let keys = segment.fast_fields().u64("key")?.first_or_default_col(0);
+            // A block at a time, so that the reads of keys overlap.
+            weight.for_each_no_score(segment, &mut |entries| {
+                found.resize(entries.len(), 0);
+                keys.get_vals(entries, &mut found);
+                for (_, key) in entries.iter().zip(&found).filter(|(entry, _)| !segment.is_deleted(**entry)) {
+                    *counts.entry(*key).or_default() += 1;
+                }
+            })?;
+        }
         Ok(counts)
     }
 

@@ -225,41 +225,54 @@ pub struct Subtask {
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
 #[serde(default)]
 pub struct Run {
+    #[serde(skip_serializing_if = "is_default")]
     pub outputs: BTreeMap<String, String>,
     /// The outputs that are more than text.
+    #[serde(skip_serializing_if = "is_default")]
     pub values: BTreeMap<String, Value>,
     /// The item of a list that it runs for.
+    #[serde(skip_serializing_if = "is_default")]
     pub item: Option<Value>,
     /// Its children have been added to the plan.
+    #[serde(skip_serializing_if = "is_default")]
     pub is_expanded: bool,
+    #[serde(skip_serializing_if = "is_default")]
     pub wrote_script: bool,
     /// Its result is that of an earlier job.
+    #[serde(skip_serializing_if = "is_default")]
     pub is_reused: bool,
     /// The digest of what it was given to do.
-    #[serde(skip_serializing_if = "String::is_empty")]
+    #[serde(skip_serializing_if = "is_default")]
     pub fingerprint: String,
     /// When the job that it was reused from started on it.
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "is_default")]
     pub researched_at: Option<Timestamp>,
-    #[serde(skip_serializing_if = "Option::is_none")]
+    #[serde(skip_serializing_if = "is_default")]
     pub public: Option<PublicResult>,
     /// The searches that were kept from the web.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "is_default")]
     pub withheld: Vec<String>,
     /// How much guidance there was when it started, so that a replay asks the same.
+    #[serde(skip_serializing_if = "is_default")]
     pub guidance: usize,
+    #[serde(skip_serializing_if = "is_default")]
     pub queries: Vec<String>,
+    #[serde(skip_serializing_if = "is_default")]
     pub sources: Vec<Source>,
     /// The best passages for what it did not find.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "is_default")]
     pub nearest: Vec<Span>,
     /// What of its question it says that it could not find.
-    #[serde(skip_serializing_if = "Vec::is_empty")]
+    #[serde(skip_serializing_if = "is_default")]
     pub unknown: Vec<String>,
     /// Why it is not done.
+    #[serde(skip_serializing_if = "is_default")]
     pub reason: Option<Notice>,
+    #[serde(skip_serializing_if = "is_default")]
     pub usage: Usage,
+    #[serde(skip_serializing_if = "is_default")]
     pub started_at: Option<Timestamp>,
+    #[serde(skip_serializing_if = "is_default")]
     pub finished_at: Option<Timestamp>,
 }
 
@@ -272,6 +285,11 @@ pub struct PublicResult {
     /// Why the web could not be searched.
     pub failure: Option<Notice>,
     pub obstacle: Option<String>,
+}
+
+/// A subtask is stored whole at each of its changes, and most of its run is empty until the last.
+fn is_default<T: Default + PartialEq>(value: &T) -> bool {
+    *value == T::default()
 }
 
 impl Subtask {
