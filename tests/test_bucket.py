@@ -21,7 +21,9 @@ KEY_ID, KEY = "READER0123456789", "reader-secret-0123456789"
 def s3(tmp_path):
     identity = {"name": "reader", "credentials": [{"accessKey": KEY_ID, "secretKey": KEY}], "actions": ["Admin"]}
     (tmp_path / "s3.json").write_text(json.dumps({"identities": [identity]}))
-    ports = {f"{part}.port{kind}": free_port() for part in ["master", "volume", "filer", "s3"] for kind in ["", ".grpc"]}
+    ports = {
+        f"{part}.port{kind}": free_port() for part in ["master", "volume", "filer", "s3"] for kind in ["", ".grpc"]
+    }
     command = ["weed", "server", "-s3", "-dir=.", "-ip=127.0.0.1", "-ip.bind=127.0.0.1", "-s3.config=s3.json"]
     command += ["-master.volumeSizeLimitMB=8", "-volume.max=20", "-master.telemetry=false", "-s3.port.iceberg=0"]
     command += [f"-{name}={port}" for name, port in ports.items()]
@@ -29,7 +31,14 @@ def s3(tmp_path):
         try:
             config = Config(proxies={}, retries={"total_max_attempts": 1}, request_checksum_calculation="when_required")
             address = f"http://127.0.0.1:{ports['s3.port']}"
-            client = boto3.client("s3", "us-east-1", endpoint_url=address, config=config, aws_access_key_id=KEY_ID, aws_secret_access_key=KEY)
+            client = boto3.client(
+                "s3",
+                "us-east-1",
+                endpoint_url=address,
+                config=config,
+                aws_access_key_id=KEY_ID,
+                aws_secret_access_key=KEY,
+            )
 
             def make_bucket():
                 try:

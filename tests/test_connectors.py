@@ -22,7 +22,7 @@ def test_servers_are_cited_and_those_that_fail_leave_a_warning(site):
     port = free_port()
     habits = ["works", "dies", "nonsense", "leaks"]
     (site.folder / "inquiro.toml").write_text(
-        connector("web", url=f"http://127.0.0.1:{port}/mcp", allow="127.0.0.1")
+        connector("web", url=f"http://127.0.0.1:{port}/mcp?key=in-the-address", allow="127.0.0.1")
         + connector("hangs", command=[*SERVER, "hangs"], seconds=5)
         + connector("babbles", command=["sh", "-c", "echo hello; echo '{\"id\": []}'"])
         + connector("missing", command=["no-such-program"])
@@ -56,6 +56,7 @@ def test_servers_are_cited_and_those_that_fail_leave_a_warning(site):
     broken = ["hangs", "dies", "nonsense", "babbles", "missing", "web"]
     job, report = ask(connectors=[*broken, "works"], collections=["facts"])
     assert [claim["text"] for claim in report["claims"]] == ["The ferry is Solveig.", "The tower is Skarn."]
+    assert "in-the-address" not in json.dumps([job, report])
     for name in broken:
         assert any(f"the search of {name} failed" in own["message"] for own in job["warnings"]), job["warnings"]
 

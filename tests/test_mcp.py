@@ -20,7 +20,7 @@ async def research(transport, mode):
         assert len((await client.list_tools()).tools) == 8
         [hit, *_] = (await call("search", query="Who is the keeper?", collections=["facts"]))["items"]
         assert "Ilse Varn" in hit["text"] and hit["collection"] == "facts"
-        assert await call("list_collections") == {"collections": [{"name": "facts", "documents": 2}]}
+        assert await call("list_collections") == {"collections": [{"name": "facts", "documents": 2}], "connectors": []}
         job = {
             "job_id": (await call("start_research", query="Tell me about the tower", collections=["facts"]))["job_id"]
         }

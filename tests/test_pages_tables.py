@@ -17,7 +17,9 @@ def test_a_table_is_made_its_cells_open_their_sources_and_it_exports_as_text(sha
     page.get_by_label("Question", exact=True).fill("Describe this pier")
     page.get_by_label("Columns").fill("depth (number)\nsign")
     press(page, "Research")
-    expect(page.locator(".grid tbody :is(th, td)")).to_have_text(["a.md", "12", "=1+1", "b.md", "Not found", "<b>007</b>"])
+    expect(page.locator(".grid tbody :is(th, td)")).to_have_text(
+        ["a.md", "12", "=1+1", "b.md", "Not found", "<b>007</b>"]
+    )
     press(page, "12")
     expect(page.locator("mark")).to_have_text("The depth is 12 fathoms.")
     page.keyboard.press("Escape")

@@ -1,5 +1,6 @@
 """The pages say what is so, for as long as they are open, and in a person's words."""
 
+import json
 import re
 
 from harness import choose_files, node, planned, press
@@ -181,3 +182,21 @@ def test_a_download_that_fails_says_why(shared, page):
     page.goto(f"{shared.url}/#/jobs/{shared.research()}")
     press(page, "PDF")
     expect(page.get_by_role("alert")).to_have_text("There is no font for 灯")
+
+
+def test_a_checked_section_is_shown_as_text_until_the_job_ends(shared, page):
+    shared.model.held.add("tower")
+    job, at = shared.submit(), "2026-01-01T00:00:00Z"
+    sections = [(2, "Keepers", "<b>Ilse</b> keeps it."), (1, "Towers", "It is Skarn.")]
+    events = [
+        {"position": position, "heading": heading, "paragraphs": [text], "sources": ["Notes"]}
+        for position, heading, text in sections
+    ]
+    events = [{"seq": n, "type": "report.section_checked", "at": at, "data": own} for n, own in enumerate(events, 1)]
+    stream = "".join(f"id: {own['seq']}\ndata: {json.dumps(own)}\n\n" for own in events)
+    page.route("**/events*", lambda route: route.fulfill(body=stream, content_type="text/event-stream"), times=1)
+    page.goto(f"{shared.url}/#/jobs/{job}")
+    shown = page.locator('[data-key="sections"]')
+    expect(shown.locator("h3, p")).to_have_text(["Towers", "It is Skarn.", "Keepers", "<b>Ilse</b> keeps it."])
+    shared.model.held.clear()
+    expect(shown).to_be_hidden()

@@ -1,4 +1,4 @@
-"""From files to an answer: beside Poppler and LlamaIndex, beside another tenant, and over a folder that has not changed."""
+"""From files to an answer: beside Poppler, LlamaIndex and another tenant, and over an unchanged folder."""
 
 import json
 import statistics

@@ -75,7 +75,8 @@ def tools(shared: Path) -> None:
     with ExitStack() as cleanup:
         reader = Reader()
         node, text = with_books(cleanup, shared, Postgres(cleanup), reader)
-        rounds, finding = [], [("find", {"document": "D1", "pattern": phrase}) for phrase in PHRASES]
+        rounds: list[list[float]] = []
+        finding = [("find", {"document": "D1", "pattern": phrase}) for phrase in PHRASES]
         for _ in range(ROUNDS + 1):
             long = reader.run(node, "long", opening(list(range(301, 306))))
             short = reader.run(node, "short", opening(list(range(1, 6))))

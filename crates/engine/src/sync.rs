@@ -204,15 +204,18 @@ impl Run<'_> {
         let checks = Vec::from_iter(items.iter().map(|item| self.check_one(item, &spool)));
         let mut checked: Vec<CheckedItem> =
             stream::iter(checks).buffered(ITEMS_AT_ONCE).try_collect().await?;
-        let is_vital = |item: &SyncItem| {
-            Some(&*item.id) == self.remote.start_page()
-                || items.len() == ITEMS_PER_COMMIT && checked.iter().all(|own| own.is_down)
+        let is_down = items.len() == ITEMS_PER_COMMIT && checked.iter().all(|own| own.is_down);
+        let fatal = items.iter().zip(&checked).find_map(|(item, own)| {
+            let is_vital = is_down || Some(&*item.id) == self.remote.start_page();
+            let failure =
+                own.failure.as_ref().filter(|_| is_vital && matches!(own.outcome, ItemOutcome::Failed))?;
+            Some(failed(format!("{}: {failure}", item.id)))
+        });
+        // Other failures are stored first, so that the next run starts with other pages.
+        let fatal = match fatal {
+            Some(fatal) if !is_down => return Err(fatal),
+            fatal => fatal,
         };
-        for (item, own) in items.iter().zip(&checked).filter(|(item, _)| is_vital(item)) {
-            if let (ItemOutcome::Failed, Some(failure)) = (&own.outcome, &own.failure) {
-                return Err(failed(format!("{}: {failure}", item.id)));
-            }
-        }
         let mut progress = self.begin().await?;
         for are_new in [true, false] {
             let own = items.iter().zip(&mut checked).filter(|(item, _)| item.is_stored != are_new);
@@ -223,12 +226,17 @@ impl Run<'_> {
         }
         for (item, own) in items.iter().zip(&checked) {
             progress.checked(&item.id, &own.outcome, own.failure.as_ref()).await?;
+            // It may be a redirect, and all that lists the page which it leads to.
+            if item.was_gone && matches!(own.outcome, ItemOutcome::Failed) {
+                progress.end_listing(true).await?;
+            }
         }
         let links: HashSet<String> = checked.into_iter().flat_map(|own| own.links).collect();
         if !links.is_empty() {
             self.admit(progress.list(&Vec::from_iter(links.into_iter().map(|id| (id, None)))).await?)?;
         }
-        Ok(progress.commit().await?)
+        progress.commit().await?;
+        fatal.map_or(Ok(()), Err)
     }
 
     async fn check_one(&self, stored: &SyncItem, spool: &Spool) -> Result<CheckedItem, StoreError> {
@@ -278,8 +286,10 @@ impl Run<'_> {
         };
         let failure = entries.iter().find_map(unread);
         let own_digest = match entries.as_slice() {
-            // A page of nothing but links.
-            [Entry { parsed: Err(DocumentError::Empty), .. }] if is_page => return Ok(read(None)),
+            // A page of nothing but links. One that had text is likelier to be a lapsed session's empty shell.
+            [Entry { parsed: Err(DocumentError::Empty), .. }] if is_page && !stored.is_stored => {
+                return Ok(read(None));
+            }
             // Its markup may differ at each visit.
             [Entry { parsed: Ok(parsed), .. }] if is_page => {
                 let document = parsed.document().await?;

@@ -209,11 +209,27 @@ impl Field {
         validator.is_valid(&value).then_some(value)
     }
 
-    /// What its numbers are counted in, where its name or description says "in millions" or the like.
+    /// An `answer` with no scale of its own is in the field's only if its `evidence` speaks of that scale.
+    pub fn with_scale(&self, answer: String, evidence: &str) -> String {
+        match (self.scale_word(), amounts(&answer).first()) {
+            (Some((word, _)), Some(amount))
+                if amount.scale == 1.0 && evidence.to_lowercase().contains(word) =>
+            {
+                format!("{} {word}{}", &answer[..amount.bytes.end], &answer[amount.bytes.end..])
+            }
+            _ => answer,
+        }
+    }
+
     fn scale(&self) -> f64 {
+        self.scale_word().map_or(1.0, |(_, scale)| scale)
+    }
+
+    /// What its numbers are counted in, where its name or description says "in millions" or the like.
+    fn scale_word(&self) -> Option<(&'static str, f64)> {
         let words = format!("{} {}", self.label(), self.description().unwrap_or_default()).to_lowercase();
-        let scales = [("thousands", 1e3), ("millions", 1e6), ("billions", 1e9)];
-        scales.into_iter().find(|(word, _)| words.contains(word)).map_or(1.0, |(_, scale)| scale)
+        let scales = [("thousand", 1e3), ("million", 1e6), ("billion", 1e9)];
+        scales.into_iter().find(|(word, _)| words.contains(&format!("{word}s")))
     }
 
     /// Puts `value` in its place in `output`, with the objects above it.
@@ -240,10 +256,8 @@ fn scalar(schema: &Value, answer: &str, scale: f64) -> Option<Value> {
     if has_type(schema, "integer") || has_type(schema, "number") {
         let is_bracketed = IN_BRACKETS.is_match(answer);
         let answer = &answer.replacen(['(', ')'], "", if is_bracketed { 2 } else { 0 });
-        // An answer with no scale of its own is taken to be in the field's.
-        let has_scale = amounts(answer).first().is_some_and(|amount| amount.scale > 1.0);
         return first_value(answer).map(|number| {
-            let number = if has_scale { number / scale } else { number };
+            let number = number / scale;
             let number = if is_bracketed { -number.abs() } else { number };
             if number.fract() == 0.0 && number.abs() < 9e15 { json!(number as i64) } else { json!(number) }
         });
@@ -285,10 +299,13 @@ mod tests {
             ["$(1,577) million", "-$1,577 million"].map(|own| net.value(&[own])),
             [0; 2].map(|_| Some(json!(-1_577_000_000)))
         );
-        assert_eq!(
-            ["$1.5 billion", "1,500"].map(|own| sales.value(&[own])),
-            [0; 2].map(|_| Some(json!(1500)))
-        );
+        for (answer, evidence, value) in [
+            ("$1.5 billion", "Sales were $1.5 billion, up by a million.", json!(1500)),
+            ("(1,500)", "(In millions) Sales: (1,500)", json!(-1500)),
+            ("$4,200,000", "Sales were $4,200,000.", json!(4.2)),
+        ] {
+            assert_eq!(sales.value(&[&sales.with_scale(answer.into(), evidence)]), Some(value));
+        }
     }
 
     #[test]

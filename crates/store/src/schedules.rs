@@ -118,7 +118,7 @@ impl Store {
     pub async fn due_schedules(&self, limit: usize) -> Result<Vec<Schedule>> {
         let select = sqlx::query_as(select_schedules!(
             "next_at <= transaction_timestamp() and coalesce(retry_at <= now(), true)
-                and coalesce(last_status not in ('queued', 'running'), true) order by random() limit $1"
+                and coalesce(last_status in ('completed', 'failed', 'cancelled'), true) order by random() limit $1"
         ));
         Ok(select.bind(limit as i64).fetch_all(&self.pool).await?)
     }

@@ -19,6 +19,8 @@ pub struct SyncItem {
     pub digest: Option<String>,
     /// The collection has a document from it.
     pub is_stored: bool,
+    /// When it last answered, it was not there or had moved.
+    pub was_gone: bool,
 }
 
 pub enum ItemOutcome {
@@ -53,7 +55,7 @@ impl Store {
         only: Option<&str>,
         limit: usize,
     ) -> Result<Vec<SyncItem>> {
-        let statement = "select id, version, validators, digest,
+        let statement = "select id, version, validators, digest, gone_since is not null was_gone,
                 exists (select from documents d where d.collection_id = $1 and d.id_hash = i.id_hash and removed is null and origin = $5)
                 or exists (select from documents d where d.collection_id = $1 and part_of_hash = i.id_hash and removed is null) is_stored
             from sync_items i
@@ -132,7 +134,7 @@ impl SyncProgress<'_> {
                 failure = case when $4 = 'unchanged' and failure ->> 'code' = 'unreadable_file' then failure else $5 end,
                 validators = case $4 when 'read' then $6 when 'gone' then null else validators end,
                 digest = case $4 when 'read' then $7 when 'gone' then null else digest end,
-                gone_since = case $4 when 'gone' then coalesce(gone_since, now()) end
+                gone_since = case $4 when 'gone' then coalesce(gone_since, now()) when 'failed' then gone_since end
             where collection_id = $1 and id_hash = $2";
         let (kind, validators, text_digest) = match outcome {
             ItemOutcome::Unchanged => ("unchanged", None, None),

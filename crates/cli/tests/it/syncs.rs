@@ -221,6 +221,33 @@ async fn a_listing_that_fails_or_is_cut_short_removes_nothing() {
 }
 
 #[tokio::test]
+async fn a_page_that_cannot_be_seen_for_the_time_being_keeps_its_document() {
+    let (wiki, sign_on) = (Wiki::serve().await, Wiki::serve().await);
+    sign_on.pages.lock().unwrap().is_open = true;
+    sign_on.set("/robots.txt", 200, "User-agent: *\nDisallow: /login");
+    let (listed, stored) = (["/a", "/b", "/c", "/d", "/e", "/f"], ["/a", "/b", "/c", "/d/", "/e"]);
+    let entries = listed.map(|path| format!("<url><loc>{}{path}</loc></url>", wiki.mock.url));
+    wiki.set("/map.xml", 200, format!("<urlset>{}</urlset>", entries.concat()));
+    let with_secret = format!("/f;session={TOKEN}");
+    stored.iter().chain([&with_secret.as_str()]).for_each(|path| wiki.page(path, "The quay is long.", &[]));
+    wiki.set("/d", 301, "/d/");
+    wiki.set("/f", 302, with_secret);
+    let site = wiki.site().await;
+    let service = &site.serve().await;
+    connect(service, wiki.settings("/map.xml")).await.ok();
+    assert_eq!(counts(&ended(service).await), json!(["completed", 5, 0, 0, 0]));
+
+    wiki.set("/a", 302, format!("{}/login", sign_on.mock.url));
+    wiki.set("/b", 302, format!("{}/missing", sign_on.mock.url));
+    wiki.set("/c", 200, "<html><script src='app.js'></script></html>");
+    wiki.set("/d", 403, "");
+    for _ in 0..2 {
+        assert_eq!(counts(&sync_again(service).await), json!(["completed", 0, 0, 0, 4]));
+    }
+    assert_eq!(paths(service, &wiki).await, stored);
+}
+
+#[tokio::test]
 async fn a_secret_goes_only_to_its_origin_and_is_stored_nowhere() {
     let (wiki, elsewhere) = (Wiki::serve().await, Wiki::serve().await);
     elsewhere.pages.lock().unwrap().is_open = true;

@@ -15,11 +15,14 @@ use crate::port::Caller;
 use crate::retry::retry_transient;
 
 const ASK_AGAIN_AFTER: Duration = Duration::from_millis(300);
+/// A batch with no budget may be given one while its jobs run.
+const LOOK_AGAIN_AFTER: Duration = Duration::from_secs(2);
 
 /// Only for a job whose batch has a budget, or may have.
 #[derive(Default)]
 pub(super) struct BatchShare {
     grant: Option<Grant>,
+    unlimited_until: Option<Instant>,
     pub waiting: Vec<(Box<Call>, Caller, Cost)>,
     /// When to ask again, after the batch had nothing to spare.
     pub next_try: Option<Instant>,
@@ -28,6 +31,7 @@ pub(super) struct BatchShare {
 impl BatchShare {
     pub fn covers(&self, cost: Cost) -> bool {
         self.grant.is_some_and(|grant| grant.covers(cost))
+            || self.unlimited_until.is_some_and(|time| Instant::now() < time)
     }
 }
 
@@ -54,7 +58,7 @@ impl Driver {
             return Ok(false);
         }
         let mut waiting = std::mem::take(&mut share.waiting).into_iter();
-        self.batch_share.take_if(|_| admission.is_none());
+        share.unlimited_until = admission.is_none().then(|| Instant::now() + LOOK_AGAIN_AFTER);
         if admission == Some(Admission::Refused)
             && let Some((_, caller, _)) = waiting.next()
         {
@@ -63,7 +67,9 @@ impl Driver {
                 "its batch's budget is spent; raise that, and retry the batch",
             );
             // A report from nothing would say that nothing was found.
-            if self.job.state.ledger.total.model_calls == 0 {
+            if self.job.state.ledger.total.model_calls == 0
+                && self.job.subtasks.iter().all(|own| own.findings.is_empty())
+            {
                 self.apply(Event::Failed(spent));
                 self.stalled.extend(waiting.map(|(_, caller, _)| caller).chain([caller]));
                 return Ok(true);

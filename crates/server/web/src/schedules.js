@@ -85,7 +85,7 @@ export async function schedulePage([name], signal) {
       form({}, () => send("POST", `${route}/run`).then(runs.refresh), h("button", { class: "primary" }, "Run now")),
       form({}, () => edit(schedule), h("button", {}, "Change")), h("button", { onclick: erase }, "Delete"))),
     h("p", { dir: "auto" }, schedule.request.query),
-    h("p", { class: "facts" }, h("code", {}, schedule.cron), h("span", {}, schedule.timezone), schedule.next_at && h("span", {}, `Next ${moment(schedule.next_at)}`)),
+    h("p", { class: "facts" }, h("code", {}, schedule.cron), h("span", {}, schedule.timezone), schedule.next_at && h("span", {}, `Next ${moment(schedule.next_at)}, your time`)),
     schedule.error && h("p", { class: "banner failed" }, `The run that is due cannot start: ${schedule.error.message}`),
     runs.element,
   ];

@@ -96,7 +96,17 @@ impl Connector {
             };
             let arguments =
                 operation.arguments.as_ref().map_or(json!({name: value}), |own| fill_json(own, name, value));
-            server.call(&self.fetcher, tool, arguments).await.map_err(WebError::permanent)
+            // Some servers take a key in their address, which a failed request names.
+            let address = self.settings.url.as_deref().and_then(|url| url.parse::<Url>().ok());
+            let without_address = |why: String| {
+                address
+                    .iter()
+                    .fold(why, |why, url| why.replace(url.as_str(), &url.origin().ascii_serialization()))
+            };
+            server
+                .call(&self.fetcher, tool, arguments)
+                .await
+                .map_err(|why| WebError::permanent(without_address(why)))
         };
         let reply = tokio::time::timeout(time, reply).await.unwrap_or_else(|_| {
             self.server.iter().for_each(mcp::Server::close);

@@ -6,7 +6,6 @@ mod integrity;
 mod layout;
 mod search;
 mod selection;
-mod shortlist;
 mod snapshot;
 mod statistics;
 mod update;

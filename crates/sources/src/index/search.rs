@@ -1,6 +1,5 @@
 //! The second stage of a search: the passages, by their words and their meaning, weighed by their documents.
 
-use std::cell::RefCell;
 use std::cmp::Reverse;
 use std::collections::{BTreeSet, BinaryHeap, HashMap, HashSet};
 
@@ -9,13 +8,12 @@ use inquiro_text::{other_accents, terms_in, without_words};
 use rustc_hash::FxHashMap;
 use tantivy::DocAddress;
 use tantivy::Term;
-use tantivy::query::{AllQuery, BooleanQuery, ConstScoreQuery, PhraseQuery, Query as IndexQuery};
+use tantivy::query::{AllQuery, BooleanQuery, BoostQuery, ConstScoreQuery, PhraseQuery, Query as IndexQuery};
 
 use super::catalog::Catalog;
 use super::clipped::spelled_out;
 use super::layout::IndexError;
 use super::selection::Selection;
-use super::shortlist::{Clause, Documents, SMALL_INDEX, Shortlist};
 use super::snapshot::{Snapshot, phrase};
 use super::vectors::Vectors;
 use crate::passage::{Fit, OTHER_SUBJECT, Passage};
@@ -45,9 +43,6 @@ pub struct Search<'a> {
     /// With that of the question.
     pub vectors: Option<(&'a Vectors, &'a [f32])>,
 }
-
-/// A passage's document, its address, the document's weight, and the passage's own score.
-type Match = (u64, DocAddress, f64, f64);
 
 struct Found {
     key: u64,
@@ -82,45 +77,28 @@ impl Search<'_> {
         if selection.is_absent() {
             return Ok(Ranked { stats, ..Ranked::default() });
         }
-        let weights = RefCell::new(FxHashMap::default());
-        let weight = |key| {
-            let weigh = || if (self.is_visible)(key) { selection.weight(key) } else { 0.0 };
-            *weights.borrow_mut().entry(key).or_insert_with(weigh)
-        };
-        let (clauses, meanings) = (self.compile(&question, &selection)?, self.by_meaning(&weight)?);
-        let best_of = |shortlist: Option<&Shortlist>| {
-            let mut matches = Vec::new();
-            let visit =
-                &mut |key, address, score: f32| matches.push((key, address, weight(key), score.into()));
-            match shortlist {
-                Some(shortlist) => shortlist.each_match(visit)?,
-                None => self
-                    .snapshot
-                    .each_match(&BooleanQuery::union(clauses.iter().map(Clause::boosted).collect()), visit)?,
-            }
-            self.take_best(with_meanings(matches, meanings.clone(), &weight), |key, address| {
-                let meaning = meanings.get(&address).map_or(0.0, |(_, meaning)| *meaning);
-                (!question.core.is_empty()).then(|| Fit { meaning, ..selection.fit(key) })
-            })
-        };
-        let shortlist = || {
-            let documents = Documents {
-                is_visible: self.is_visible,
-                named: selection.named(),
-                weight_of_unnamed: selection.weight_of_unnamed(),
-                weight: &weight,
-            };
-            Shortlist::of(self.snapshot, &clauses, &documents, meanings.keys().copied())
-        };
-        let shortlist = (self.snapshot.searcher.num_docs() > SMALL_INDEX
-            && std::env::var("EXHAUSTIVE").is_err())
-        .then(shortlist)
-        .transpose()?;
-        let mut found = best_of(shortlist.as_ref())?;
-        // Copies of one passage, or one document, may have filled the list.
-        if found.len() < self.query.limit && shortlist.is_some_and(|own| !own.is_complete) {
-            found = best_of(None)?;
+        let weight = |key| if (self.is_visible)(key) { selection.weight(key) } else { 0.0 };
+        let mut weights = FxHashMap::default();
+        let mut matches: Vec<(u64, DocAddress, f64, f64)> = Vec::new();
+        self.snapshot.each_match(&self.compile(&question, &selection)?, &mut |key, address, score| {
+            matches.push((key, address, *weights.entry(key).or_insert_with(|| weight(key)), score.into()));
+        })?;
+        let heaviest = matches.iter().map(|own| own.2).fold(0.0, f64::max);
+        let best = matches.iter().filter(|own| own.2 == heaviest).map(|own| own.3).fold(1.0, f64::max);
+        let meanings = self.by_meaning(&weight)?;
+        let mut unmatched = meanings.clone();
+        for (_, address, _, score) in matches.iter_mut().filter(|_| !meanings.is_empty()) {
+            *score += unmatched.remove(address).map_or(0.0, |(_, meaning)| meaning * best);
         }
+        matches.extend(
+            unmatched
+                .into_iter()
+                .map(|(address, (key, meaning))| (key, address, weight(key), meaning * best)),
+        );
+        let mut found = self.take_best(matches, |key, address| {
+            let meaning = meanings.get(&address).map_or(0.0, |(_, meaning)| *meaning);
+            (!question.core.is_empty()).then(|| Fit { meaning, ..selection.fit(key) })
+        })?;
         self.weigh_by_text(&mut found, &question);
         // Equal scores come in the order of indexing, which differs between nodes.
         let mut passages: Vec<(Passage, f64)> =
@@ -131,7 +109,7 @@ impl Search<'_> {
         Ok(Ranked { passages, stats, links: vec![] })
     }
 
-    fn compile(&self, question: &Question, selection: &Selection) -> Result<Vec<Clause>, IndexError> {
+    fn compile(&self, question: &Question, selection: &Selection) -> Result<BooleanQuery, IndexError> {
         let (layout, languages) = (self.snapshot.layout, &self.snapshot.languages);
         let text = self.wording_beyond(question, selection)?;
         // A table's columns still tell its years.
@@ -141,9 +119,9 @@ impl Search<'_> {
             .iter()
             .fold(self.query.hints.clone(), |hints, year| format!("{hints} {year}"));
         let terms = Terms::of(&Query { text, hints, ..self.query.clone() }, languages);
-        let mut clauses: Vec<Clause> = Vec::new();
+        let mut clauses: Vec<Box<dyn IndexQuery>> = Vec::new();
         let mut add = |clause: Option<Box<dyn IndexQuery>>, weight: f64| {
-            clauses.extend(clause.map(|query| Clause { query, weight: weight as f32, is_required: false }));
+            clauses.extend(clause.map(|clause| Box::new(BoostQuery::new(clause, weight as f32)) as _));
         };
         let headings = (!question.core.is_empty()).then_some((layout.headings, HEADING_WEIGHT));
         for (field, share) in [(layout.body, 1.0), (layout.title, TITLE_WEIGHT)].into_iter().chain(headings) {
@@ -166,6 +144,9 @@ impl Search<'_> {
             either_way.set_slop(2);
             add(Some(Box::new(either_way)), 1.0);
         }
+        for words in &question.phrases {
+            add(Some(Box::new(self.snapshot.with_words(words))), 1.0);
+        }
         // With nothing else to go by, the documents' own weights put them in order.
         if terms.weighted.is_empty()
             && !question.core.is_empty()
@@ -173,13 +154,7 @@ impl Search<'_> {
         {
             add(Some(Box::new(ConstScoreQuery::new(Box::new(AllQuery), 1.0))), 1.0);
         }
-        let quoted = |words: &String| Clause {
-            query: Box::new(self.snapshot.with_words(words)),
-            weight: 1.0,
-            is_required: true,
-        };
-        clauses.extend(question.phrases.iter().map(quoted));
-        Ok(clauses)
+        Ok(BooleanQuery::union(clauses))
     }
 
     /// For each of the passages that are nearest in meaning, its document and what that adds.
@@ -197,7 +172,7 @@ impl Search<'_> {
     /// Of the copies of one passage, only the best is taken.
     fn take_best(
         &self,
-        matches: Vec<Match>,
+        matches: Vec<(u64, DocAddress, f64, f64)>,
         fit: impl Fn(u64, DocAddress) -> Option<Fit>,
     ) -> Result<Vec<Found>, IndexError> {
         // The bits of positive numbers are in the order of the numbers.
@@ -263,23 +238,4 @@ impl Search<'_> {
             lower(own, OTHER_SUBJECT);
         }
     }
-}
-
-/// Adds what nearness in meaning is worth, also for passages that have none of the words.
-fn with_meanings(
-    mut matches: Vec<Match>,
-    mut meanings: HashMap<DocAddress, (u64, f64)>,
-    weight: &dyn Fn(u64) -> f64,
-) -> Vec<Match> {
-    let heaviest = matches.iter().map(|own| own.2).fold(0.0, f64::max);
-    let best = matches.iter().filter(|own| own.2 == heaviest).map(|own| own.3).fold(1.0, f64::max);
-    if !meanings.is_empty() {
-        for (_, address, _, score) in &mut matches {
-            *score += meanings.remove(address).map_or(0.0, |(_, meaning)| meaning * best);
-        }
-    }
-    matches.extend(
-        meanings.into_iter().map(|(address, (key, meaning))| (key, address, weight(key), meaning * best)),
-    );
-    matches
 }

@@ -137,17 +137,6 @@ impl<'a> Selection<'a> {
         self.with_key.as_ref().is_some_and(FxHashSet::is_empty)
     }
 
-    /// The documents that the question picks out in any way but by their period.
-    pub fn named(&self) -> FxHashSet<u64> {
-        let of_subjects = self.subjects.iter().flat_map(|subject| &subject.documents);
-        of_subjects.chain(self.files.keys()).chain(self.with_key.iter().flatten()).copied().collect()
-    }
-
-    /// The most that any other document weighs.
-    pub fn weight_of_unnamed(&self) -> f64 {
-        self.weight_by_names(None)
-    }
-
     pub fn has_owner(&self) -> bool {
         self.subjects.iter().any(|subject| subject.is_owner)
     }
@@ -155,22 +144,16 @@ impl<'a> Selection<'a> {
     /// From 1, for a document that meets every constraint, down. None gets 0, since a name may be spelled otherwise.
     pub fn weight(&self, key: u64) -> f64 {
         let Some(entry) = self.catalog.entries.get(&key) else { return 1.0 };
-        let is_withdrawn = entry.is_withdrawn && !self.question.wants_withdrawn;
-        self.weight_by_names(Some(key))
-            * if is_withdrawn { WITHDRAWN } else { 1.0 }
-            * NEAR_PERIOD.powi(distance(&self.question.period, &entry.period))
-    }
-
-    fn weight_by_names(&self, key: Option<u64>) -> f64 {
-        let is_in = |documents: &FxHashSet<u64>| key.is_some_and(|key| documents.contains(&key));
-        let is_file = self.files.is_empty() || key.is_some_and(|key| self.files.contains_key(&key));
+        let lacked = self.subjects.iter().filter(|subject| !subject.documents.contains(&key));
         let misses = [
-            (is_file, OTHER_SUBJECT * OTHER_SUBJECT),
-            (self.with_key.as_ref().is_none_or(is_in), OTHER_SUBJECT),
+            (!self.files.is_empty() && !self.files.contains_key(&key), OTHER_SUBJECT * OTHER_SUBJECT),
+            (self.with_key.as_ref().is_some_and(|documents| !documents.contains(&key)), OTHER_SUBJECT),
+            (entry.is_withdrawn && !self.question.wants_withdrawn, WITHDRAWN),
         ];
-        let missed = misses.into_iter().filter(|(is_met, _)| !is_met).map(|(_, weight)| weight);
-        let lacked = self.subjects.iter().filter(|subject| !is_in(&subject.documents));
-        missed.chain(lacked.map(|subject| OTHER_SUBJECT.powf(subject.strength))).product()
+        let missed = misses.into_iter().filter(|(is_missed, _)| *is_missed).map(|(_, weight)| weight);
+        let of_names = lacked.map(|subject| OTHER_SUBJECT.powf(subject.strength));
+        missed.chain(of_names).product::<f64>()
+            * NEAR_PERIOD.powi(distance(&self.question.period, &entry.period))
     }
 
     pub fn fit(&self, key: u64) -> Fit {

@@ -1,6 +1,8 @@
 //! A site: the pages of a sitemap, or those that links lead to under a prefix.
 
 use std::sync::LazyLock;
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use inquiro_documents::{Extractor, Format, Origin};
 use regex::Regex;
@@ -9,7 +11,7 @@ use url::Url;
 
 use super::{Checked, Download, Item, ItemState, Listed, Validators, sitemap};
 use crate::secrets::Secret;
-use crate::web::{FetchOptions, Fetched, Fetcher, Page, WebError, forbidden, web_url};
+use crate::web::{FetchOptions, Fetched, Fetcher, Page, WebError, WebErrorKind, forbidden, web_url};
 
 const MAX_URL_BYTES: usize = 2000;
 
@@ -61,7 +63,8 @@ impl<'a> Site<'a> {
             base.join(link).ok().filter(|url| self.holds(url) && super::refuse_user(url).is_ok())?;
         url.set_fragment(None);
         let ends_session = self.secret.is_some() && LOGS_OUT.is_match(url.as_str());
-        Some(String::from(url)).filter(|url| url.len() <= MAX_URL_BYTES && !ends_session)
+        let has_secret = self.secret.is_some_and(|secret| secret.mask.text(url.as_str()) != url.as_str());
+        Some(String::from(url)).filter(|url| url.len() <= MAX_URL_BYTES && !ends_session && !has_secret)
     }
 
     async fn fetch(&self, url: &str, options: FetchOptions<'_>) -> Result<Fetched, WebError> {
@@ -133,13 +136,27 @@ impl<'a> Site<'a> {
             return Ok(ItemState::Unchanged.into());
         }
         let is_start = Some(&*item.id) == self.start_page();
+        let has_left = AtomicBool::new(false);
+        let stops_at = |to: &Url| {
+            has_left.fetch_or(!self.holds(to), Relaxed);
+            self.holds(to)
+        };
         let options = FetchOptions {
             conditions: HeaderMap::from_iter(condition),
-            stops_at: Some(&|to| self.holds(to)),
+            stops_at: Some(&stops_at),
             wants_documents: true,
             ..FetchOptions::default()
         };
-        match self.fetch(&item.id, options).await? {
+        let fetched = self.fetch(&item.id, options).await;
+        let is_no_page = fetched.as_ref().map_or_else(
+            |error| error.kind == WebErrorKind::NotFound,
+            |fetched| matches!(fetched, Fetched::Forbidden | Fetched::NoDocument | Fetched::Redirect { .. }),
+        );
+        // What a sign-on host answers says nothing of the page.
+        if is_stored && is_no_page && has_left.load(Relaxed) {
+            return Err(WebError::permanent("it redirects away, to a page that cannot be read"));
+        }
+        match fetched? {
             Fetched::NotModified => Ok(ItemState::Unchanged.into()),
             Fetched::Forbidden if is_start => Err(forbidden()),
             Fetched::Forbidden | Fetched::NoDocument => Ok(ItemState::Gone.into()),

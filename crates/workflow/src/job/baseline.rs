@@ -50,7 +50,7 @@ fn with_news<'a>(findings: Vec<&'a Finding>, standing: &[Option<bool>]) -> Vec<(
     let mut standing = standing.iter();
     let marked = |finding: &'a Finding| {
         let own = Vec::from_iter(standing.by_ref().take(quotes(finding).count()));
-        (finding, finding.is_derived() || own.contains(&&Some(false)))
+        (finding, finding.is_derived() && own.is_empty() || own.contains(&&Some(false)))
     };
     findings.into_iter().map(marked).collect()
 }

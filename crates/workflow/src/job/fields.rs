@@ -3,7 +3,7 @@
 //! A list of objects has a subtask that finds its items, and a `for_each` over them for each further property.
 
 use inquiro_evidence::measure::qualify;
-use inquiro_evidence::{Code, Finding, Notice};
+use inquiro_evidence::{Code, Finding, Notice, evidence_text};
 use inquiro_report::output::{self, Field, FieldStatus};
 use inquiro_report::{Disagreement, FilledField, TableData};
 use inquiro_text::figures::only_amount;
@@ -182,19 +182,24 @@ impl Job {
             let best = findings.iter().find(|finding| finding.answer.is_some()).or(findings.first());
             findings = Vec::from_iter(best.copied());
         }
-        let answer = |finding: &&Finding| {
-            let is_sure = |answer: &&str| {
-                !finding.is_answer_guessed || field.is_list() || self.is_only_name(answer, &finding.claim)
-            };
-            let marked = finding.answer.as_deref().filter(is_sure);
-            match marked {
-                // A table gives its scale once, above its figures.
-                _ if field.is_number() => {
-                    Some(qualify(marked.or_else(|| only_amount(&finding.claim))?, &finding.spans))
+        let answer =
+            |finding: &&Finding| {
+                let is_sure = |answer: &&str| {
+                    !finding.is_answer_guessed || field.is_list() || self.is_only_name(answer, &finding.claim)
+                };
+                let marked = finding.answer.as_deref().filter(is_sure);
+                match marked {
+                    // A table gives its scale once, above its figures.
+                    _ if field.is_number() => {
+                        let answer = qualify(marked.or_else(|| only_amount(&finding.claim))?, &finding.spans);
+                        Some(field.with_scale(
+                            answer,
+                            &format!("{}\n{}", finding.claim, evidence_text(&finding.spans)),
+                        ))
+                    }
+                    _ => marked.or((!field.is_list()).then_some(&finding.claim)).map(str::to_owned),
                 }
-                _ => marked.or((!field.is_list()).then_some(&finding.claim)).map(str::to_owned),
-            }
-        };
+            };
         let answers: Option<Vec<String>> = findings.iter().map(answer).collect();
         let value =
             answers.and_then(|answers| field.value(&Vec::from_iter(answers.iter().map(String::as_str))));
