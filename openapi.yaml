@@ -357,9 +357,7 @@ paths:
         content:
           application/json:
             schema:
-              oneOf:
-              - $ref: '#/components/schemas/CollectionSettings'
-              - type: 'null'
+              $ref: '#/components/schemas/CollectionSettings'
       responses:
         '200':
           description: It existed

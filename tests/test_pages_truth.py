@@ -136,7 +136,8 @@ def test_errors_are_in_a_persons_words(shared, page):
 
 def test_offline_only_sources_that_work_are_offered(site, page):
     site.start(INQUIRO_OFFLINE="1").collect()
-    assert site.call("search-providers") == {"is_offline": True, "available": [], "defaults": []}
+    nothing = {name: [] for name in ["available", "defaults", "connectors", "credentials"]}
+    assert site.call("search-providers") == {"is_offline": True, **nothing}
     page.goto(site.url)
     expect(page.get_by_label("The web")).to_be_disabled()
     expect(page.get_by_label("Pages to read")).to_have_count(0)

@@ -32,6 +32,14 @@ pub fn routes() -> OpenApiRouter<Arc<Api>> {
         .routes(routes!(get_search_providers))
 }
 
+/// An `Option` would be described as "or null", and some generated clients then fail when it is left out.
+pub fn document_optional_body(spec: &mut utoipa::openapi::OpenApi) {
+    let put = spec.paths.paths.get_mut("/v1/collections/{name}").and_then(|path| path.put.as_mut());
+    if let Some(utoipa::openapi::RefOr::T(body)) = put.and_then(|put| put.request_body.as_mut()) {
+        body.required = None;
+    }
+}
+
 #[derive(Serialize, ToSchema)]
 pub struct Collection {
     name: String,
@@ -120,7 +128,7 @@ fn given<'de, D: Deserializer<'de>>(deserializer: D) -> Result<Option<Option<Syn
 
 /// Create a collection unless it exists, and set what it is synced with
 #[utoipa::path(put, path = "/v1/collections/{name}", tag = "collections", params(("name" = String, Path)),
-    request_body = Option<CollectionSettings>,
+    request_body = CollectionSettings,
     responses((status = 201, description = "It is new", body = Collection), (status = 200, description = "It existed", body = Collection)))]
 pub async fn put_collection(
     State(api): Shared,

@@ -132,6 +132,7 @@ fn metrics() -> OpenApiRouter<Arc<Api>> {
 pub fn openapi_yaml() -> String {
     let mut spec = documented_routes().merge(probes()).merge(metrics()).into_openapi();
     problem::document(&mut spec);
+    collections::document_optional_body(&mut spec);
     access::document(&mut spec);
     spec.to_yaml().unwrap_or_default()
 }
