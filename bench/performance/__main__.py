@@ -4,6 +4,7 @@ Usage: python3 bench/performance SHARED_FOLDER [PART...]
 
 SHARED_FOLDER holds peers/ and data/. The parts need Poppler, Tesseract, ripgrep and strace, and the packages in
 requirements.txt beside this file. For `rerank`, INQUIRO_ENCODERS must name the encoders' folder.
+A round of `build` takes over half an hour; BUILD_ROUNDS sets how many there are.
 """
 
 import resource
@@ -12,6 +13,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
+import build
 import engines
 import jobs
 import load
@@ -38,6 +40,7 @@ PARTS: dict[str, Callable[[Path], None]] = {
     "tools": reading.tools,
     "stored": reading.stored,
     "rerank": rerank.measure,
+    "build": build.compare,
 }
 
 

@@ -7,7 +7,7 @@ import sys
 import tempfile
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from os import cpu_count
 from pathlib import Path
 
@@ -63,11 +63,18 @@ def searchable(shared: Path) -> None:
     report("searchable", **{name: spread([own[name] for own in rounds]) for name in rounds[0]})
 
 
+def postgres_mib(variables: dict[str, str]) -> float:
+    """The server that a command starts is not its child."""
+    with suppress(OSError, LookupError, ValueError):
+        return tree_mib(int(Path(variables["INQUIRO_DATA_DIR"], "postgres/data/postmaster.pid").read_text().split()[0]))
+    return 0
+
+
 def seconds_and_mib(command: list[str], variables: dict[str, str]) -> tuple[float, float]:
     start, peak = time.perf_counter(), 0.0
     with subprocess.Popen(command, env=variables, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
         while process.poll() is None:
-            peak = max(peak, tree_mib(process.pid))
+            peak = max(peak, tree_mib(process.pid) + postgres_mib(variables))
             time.sleep(0.1)
     assert process.returncode == 0, command
     return time.perf_counter() - start, peak

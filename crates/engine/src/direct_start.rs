@@ -80,7 +80,6 @@ impl Engine {
                         let _ = Box::pin(store.release(&[lease], Duration::ZERO)).await;
                     }
                 }
-                (None, Ok(Acceptance::Stored(_))) => store.signals.queue.notify_one(),
                 (None, _) => {}
                 // Another job may have been queued for want of this slot.
                 (unused, _) => {

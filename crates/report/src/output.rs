@@ -50,9 +50,6 @@ pub struct Field {
 }
 
 pub fn fields(schema: &Value) -> Result<Vec<Field>, Notice> {
-    let invalid = |why: String| Notice::new("invalid_schema", format!("`output_schema` {why}"));
-    jsonschema::validator_for(schema)
-        .map_err(|error| invalid(format!("is not a usable JSON Schema: {error}")))?;
     let root = resolved(schema, schema);
     if root.get("type").is_some_and(|kind| kind != "object") {
         return Err(invalid("must describe an object".into()));
@@ -60,6 +57,17 @@ pub fn fields(schema: &Value) -> Result<Vec<Field>, Notice> {
     let mut fields = Vec::new();
     push_fields(schema, root, &[], (true, false), &mut fields).map_err(invalid)?;
     Ok(fields)
+}
+
+/// As `fields`, for a schema that has not been accepted yet.
+pub fn checked_fields(schema: &Value) -> Result<Vec<Field>, Notice> {
+    jsonschema::validator_for(schema)
+        .map_err(|error| invalid(format!("is not a usable JSON Schema: {error}")))?;
+    fields(schema)
+}
+
+fn invalid(why: String) -> Notice {
+    Notice::new("invalid_schema", format!("`output_schema` {why}"))
 }
 
 fn push_fields(
@@ -318,7 +326,7 @@ mod tests {
             json!({"properties": {"a": {"type": "array", "items": {"type": "object"}}}}),
             json!({"properties": {"a": {"type": "array", "items": {"$ref": "#"}}}}),
         ] {
-            assert_eq!(fields(&schema).unwrap_err().code, "invalid_schema", "{schema}");
+            assert_eq!(checked_fields(&schema).unwrap_err().code, "invalid_schema", "{schema}");
         }
     }
 }

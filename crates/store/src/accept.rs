@@ -12,7 +12,6 @@ use crate::commit::Commit;
 use crate::holders::HOLDER;
 use crate::jobs::{ScheduledRun, Setup};
 use crate::queue::{LEASE, Lease, Queue};
-use crate::signals::THIS_PROCESS;
 use crate::step::{self, Step};
 use crate::{Result, Store, schedules};
 
@@ -61,7 +60,11 @@ impl Store {
     /// Stores the job and pins its collections, all or nothing. From then on a worker will run it.
     /// One that `starts_here` is stored as claimed by the caller.
     pub async fn accept(&self, new: &mut NewJob, job: &mut Job, starts_here: bool) -> Result<Acceptance> {
-        self.in_turn(move || self.store_new(new, job, starts_here)).await
+        let acceptance = self.in_turn(move || self.store_new(new, job, starts_here)).await?;
+        if matches!(acceptance, Acceptance::Stored(None)) {
+            self.signals.queued();
+        }
+        Ok(acceptance)
     }
 
     async fn store_new(&self, new: &mut NewJob, job: &mut Job, starts_here: bool) -> Result<Acceptance> {
@@ -169,7 +172,6 @@ async fn insert(
         .bind(new.idempotency.as_ref().and_then(|given| given.key.as_ref()))
         .bind(new.idempotency.as_ref().map(|given| &given.request))
         .bind(retry_of)
-        .bind(&*THIS_PROCESS)
         .bind(max_unfinished)
         .bind(starts_here.then_some(LEASE.as_secs_f64()))
         .bind(*HOLDER)

@@ -52,8 +52,8 @@ impl Store {
 
     /// Oldest first.
     pub async fn jobs_to_retry(&self, tenant: &str, name: &str) -> Result<Vec<Uuid>> {
-        let statement = r#"select id from jobs where tenant = $1 and batch = $2 and not is_retried and (status in ('failed', 'cancelled')
-            or status = 'completed' and (state -> 'warnings')::jsonb @> '[{"code": "batch_budget_exhausted"}]') order by id"#;
+        let statement = "select id from jobs where tenant = $1 and batch = $2 and not is_retried and (status in ('failed', 'cancelled')
+            or status = 'completed' and (state ->> 'was_refused_by_batch')::boolean) order by id";
         Ok(sqlx::query_scalar(statement).bind(tenant).bind(name).fetch_all(&self.pool).await?)
     }
 

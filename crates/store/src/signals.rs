@@ -1,6 +1,7 @@
 //! Wake-ups through LISTEN and NOTIFY. They are hints: whoever waits also looks again every second.
 
 use std::collections::{HashMap, HashSet};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 use std::time::Duration;
 
@@ -18,7 +19,7 @@ use crate::Store;
 pub const POLL: Duration = Duration::from_secs(1);
 
 /// Marks a notification that this process has already acted on without waiting for it.
-pub(crate) static THIS_PROCESS: LazyLock<String> = LazyLock::new(|| Uuid::now_v7().to_string());
+static THIS_PROCESS: LazyLock<String> = LazyLock::new(|| Uuid::now_v7().to_string());
 
 /// Other nodes are told of changes at most this often, all in one statement.
 const TELL_EVERY: Duration = Duration::from_millis(25);
@@ -44,6 +45,7 @@ pub struct Signals {
     pub erased: Notify,
     watchers: Mutex<HashMap<Topic, watch::Sender<()>>>,
     untold: Mutex<HashSet<Topic>>,
+    is_queue_untold: AtomicBool,
     has_untold: Notify,
 }
 
@@ -64,12 +66,21 @@ impl Signals {
         self.has_untold.notify_one();
     }
 
+    /// A new job waits to be admitted.
+    pub(crate) fn queued(&self) {
+        self.queue.notify_one();
+        self.is_queue_untold.store(true, Ordering::Relaxed);
+        self.has_untold.notify_one();
+    }
+
     async fn tell_others(&self, pool: &PgPool) {
         loop {
             self.has_untold.notified().await;
+            let statement = "select pg_notify('inquiro_jobs', unnest($1::text[]))
+                union all select pg_notify('inquiro_queue', $2) where $3";
+            let notify = sqlx::query(statement).bind(self.take_untold(&THIS_PROCESS)).bind(&*THIS_PROCESS);
+            let _ = notify.bind(self.is_queue_untold.swap(false, Ordering::Relaxed)).execute(pool).await;
             tokio::time::sleep(TELL_EVERY).await;
-            let notify = sqlx::query("select pg_notify('inquiro_jobs', unnest($1::text[]))");
-            let _ = notify.bind(self.take_untold(&THIS_PROCESS)).execute(pool).await;
         }
     }
 

@@ -30,6 +30,12 @@ impl Database {
         self.cluster.url(&self.name)
     }
 
+    pub async fn listen(&self, channel: &str) -> sqlx::postgres::PgListener {
+        let mut listener = sqlx::postgres::PgListener::connect(&self.url()).await.unwrap();
+        listener.listen(channel).await.unwrap();
+        listener
+    }
+
     pub async fn execute(&self, statements: &str) {
         execute(&self.url(), statements.to_owned()).await;
     }

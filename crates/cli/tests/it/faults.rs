@@ -104,6 +104,10 @@ async fn worker(site: &mut Site, slot: usize, folder: &Path) -> Service {
     site.set("INQUIRO_CONTACT", slot).set("INQUIRO_DATA_DIR", folder.display()).serve_as("worker").await
 }
 
+fn is_from(prompt: &Prompt, slot: usize) -> bool {
+    prompt.headers["user-agent"].to_str().unwrap().ends_with(&format!("({slot})"))
+}
+
 fn damage_index(folder: &Path, rng: &mut Rng) {
     let files = walkdir::WalkDir::new(folder).sort_by_file_name().into_iter().flatten();
     let Some(file) = rng.choice(Vec::from_iter(
@@ -158,8 +162,8 @@ async fn random_faults_lose_no_job_change_no_report_repeat_no_committed_call_and
     let submit_all = async {
         let mut ids = Vec::new();
         for n in 0..jobs {
-            // So that the last faults still meet jobs.
-            eventually("the next fault", async || (n * wanted <= (done.get() + 9) * jobs).then_some(()))
+            // So that every fault meets jobs, however fast the machine is.
+            eventually("the next fault", async || (n * wanted <= (done.get() + 2) * jobs).then_some(()))
                 .await;
             ids.push(submit(&api, n).await);
             sleep(Duration::from_millis(100)).await;
@@ -175,9 +179,11 @@ async fn random_faults_lose_no_job_change_no_report_repeat_no_committed_call_and
             let mut frozen = None;
             for fault in round {
                 sleep(Duration::from_millis(rng.u64(300..1200))).await;
-                let slot = rng
-                    .choice(Vec::from_iter((0..3).filter(|slot| frozen.is_none_or(|(own, _)| own != *slot))))
-                    .unwrap();
+                // One worker may have taken all the jobs, so the fault goes to the one that called the model last.
+                let awake = (0..3).filter(|slot| frozen.is_none_or(|(own, _)| own != *slot));
+                let prompts = model.prompts(|_| true);
+                let slot =
+                    awake.max_by_key(|slot| prompts.iter().rposition(|own| is_from(own, *slot))).unwrap();
                 match fault {
                     "restart" => site.database().interrupt(Duration::from_millis(rng.u64(..1000))).await,
                     "freeze" => {
@@ -253,7 +259,8 @@ async fn random_faults_lose_no_job_change_no_report_repeat_no_committed_call_and
         short += usize::from(text(&job["stop_reason"]) == "budget_exhausted");
     }
     assert_eq!(site.database().rows("select id from jobs").await.len() as u64, jobs);
-    assert!(takeovers > 0 && short > 0, "no fault met a running job, or no job its budget");
+    assert!(takeovers > 0, "no fault met a running job");
+    assert!(short > 0, "no job met its budget");
     assert_eq!(
         calm_site.database().rows("select id from jobs where epoch > 1").await,
         [""; 0],
@@ -266,10 +273,8 @@ async fn random_faults_lose_no_job_change_no_report_repeat_no_committed_call_and
         let next = FOLLOWED_BY.iter().find(|(own, _)| *own == call).map(|(_, next)| next.to_string());
         if next.is_some_and(|next| seen.contains_key(&(job, next))) {
             // A request that was half sent when its worker froze arrives when that worker wakes.
-            let agent = prompt.headers["user-agent"].to_str().unwrap();
             let is_thawing = |(slot, at): &(usize, Instant)| {
-                agent.ends_with(&format!("({slot})"))
-                    && (*at..*at + Duration::from_secs(1)).contains(&prompt.at)
+                is_from(prompt, *slot) && (*at..*at + Duration::from_secs(1)).contains(&prompt.at)
             };
             assert!(thaws.iter().any(is_thawing), "job {job} repeated the committed call `{call}`");
             from_thawed += 1;

@@ -34,3 +34,13 @@ async fn a_message_that_is_not_ours_is_archived() {
         assert_eq!(archived["message"], json!({"order": 7}));
     }
 }
+
+#[tokio::test]
+async fn a_node_that_accepts_a_job_and_cannot_run_it_tells_the_workers() {
+    let site = Site::new(BINARY).await;
+    let api = site.serve_as("api").await;
+    api.collect("facts", &crate::FACTS).await;
+    let mut listener = site.database().listen("inquiro_queue").await;
+    api.submit(crate::diamond()).await;
+    tokio::time::timeout(std::time::Duration::from_secs(60), listener.recv()).await.unwrap().unwrap();
+}

@@ -163,3 +163,32 @@ async fn a_run_reads_pages_afresh_and_commands_manage_it() {
     site.succeed(&["schedules", "delete", "watch"]).await;
     assert_eq!(site.run(&["schedules", "get", "watch"]).await.code, Some(2));
 }
+
+#[tokio::test]
+async fn a_run_that_is_due_waits_while_the_last_one_is_paused() {
+    let (site, _model, gate) = crate::nodes::gated("lamp").await;
+    let service = &site.serve().await;
+    service.collect("facts", &FACTS).await;
+    for (name, query) in [("watch", "What is the lamp?"), ("other", "What is the tower?")] {
+        put(service, name, json!({"cron": "0 0 29 2 *", "request": request(query, json!({}))})).await.ok();
+    }
+    let first = service.send("POST", "/v1/schedules/watch/run").await.ok();
+    let command =
+        async |name| service.send("POST", &format!("/v1/jobs/{}/{name}", text(&first["id"]))).await.ok();
+    gate.holds(1).await;
+    command("pause").await;
+    site.database().execute("update schedules set next_at = now() - interval '1 second'").await;
+    let runs = async |name| {
+        service.send("GET", &format!("/v1/jobs?schedule={name}")).await.ok()["items"]
+            .as_array()
+            .unwrap()
+            .clone()
+    };
+    eventually("the other's run", async || {
+        runs("other").await.pop().filter(|job| job["status"] == "completed")
+    })
+    .await;
+    assert_eq!(runs("watch").await.len(), 1);
+    command("cancel").await;
+    eventually("the run that waited", async || (runs("watch").await.len() == 2).then_some(())).await;
+}

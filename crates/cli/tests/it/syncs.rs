@@ -248,6 +248,26 @@ async fn a_page_that_cannot_be_seen_for_the_time_being_keeps_its_document() {
 }
 
 #[tokio::test]
+async fn pages_that_always_fail_do_not_keep_later_syncs_from_the_others() {
+    let wiki = Wiki::serve().await;
+    let listed = Vec::from_iter((0..30).map(|number| format!("/pier{number}")));
+    let entries = listed.iter().map(|path| format!("<url><loc>{}{path}</loc></url>", wiki.mock.url));
+    wiki.set("/map.xml", 200, format!("<urlset>{}</urlset>", String::from_iter(entries)));
+    listed.iter().for_each(|path| wiki.set(path, 500, ""));
+    let site = wiki.site().await;
+    let service = &site.serve().await;
+    connect(service, wiki.settings("/map.xml")).await.ok();
+    assert_eq!(ended(service).await["status"], "failed");
+
+    // The sync gave up before it came to these.
+    let untried = site.database().rows("select id from sync_items where failure is null order by id").await;
+    let untried = Vec::from_iter(untried.iter().map(|row| text(&row["id"]).replace(&wiki.mock.url, "")));
+    assert_eq!(untried.len(), 6);
+    untried.iter().for_each(|path| wiki.page(path, "The quay is long.", &[]));
+    assert_eq!(counts(&sync_again(service).await), json!(["completed", 6, 0, 0, 24]));
+}
+
+#[tokio::test]
 async fn a_secret_goes_only_to_its_origin_and_is_stored_nowhere() {
     let (wiki, elsewhere) = (Wiki::serve().await, Wiki::serve().await);
     elsewhere.pages.lock().unwrap().is_open = true;

@@ -133,3 +133,28 @@ async fn jobs_on_two_nodes_keep_to_one_budget_and_go_on_when_it_is_raised() {
         );
     }
 }
+
+#[tokio::test]
+async fn a_budget_that_is_set_while_a_job_runs_stops_it_and_a_retry_runs_it_again() {
+    let (site, model, gate) = crate::nodes::gated("height").await;
+    let service = &site.serve().await;
+    service.collect("facts", &crate::FACTS).await;
+    let steps = [("a", "tower"), ("b", "height of {a}"), ("c", "keeper of {b}")];
+    let id = service.submit(crate::planned(&steps, json!({"batch": "piers"}))).await;
+    gate.holds(1).await;
+    let set_budget = async |tokens: u32| {
+        let budget = json!({"budget": {"tokens": tokens}});
+        Reply::of(service.request("PUT", "/v1/batches/piers").json(&budget)).await.ok()
+    };
+    set_budget(10).await;
+    // For that long, a job goes by its last look at its batch.
+    tokio::time::sleep(std::time::Duration::from_secs(2)).await;
+    gate.open();
+    assert_eq!(service.completed(&id).await["stop_reason"], "budget_exhausted");
+    assert!(model.prompts(|prompt| prompt.researches("keeper")).is_empty());
+
+    set_budget(500_000).await;
+    service.send("POST", "/v1/batches/piers/retry").await.ok();
+    assert_eq!(at_rest(service).await["counts"]["completed"], 1);
+    assert!(!model.prompts(|prompt| prompt.researches("keeper")).is_empty());
+}

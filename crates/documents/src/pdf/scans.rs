@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 
 use inquiro_evidence::{Notice, warning};
 use pdfboss_core::{Document, Page};
+use pdfboss_render::Pixmap;
 use pdfboss_text::{FontCache, Rect};
 
 use super::draw::render_options;
@@ -89,9 +90,8 @@ impl<'a> Scans<'a> {
         let (width, height) = page.size();
         let scale = PIXELS_PER_POINT.min(MAX_PIXELS_A_SIDE / width.max(height));
         let render = || {
-            let image = pdfboss_render::render_page_with_options(pdf, page, scale, &render_options())
-                .and_then(|image| image.encode_png());
-            image.map_err(|error| OcrError::Failed(error.to_string()))
+            let image = pdfboss_render::render_page_with_options(pdf, page, scale, &render_options());
+            image.map(in_grey).map_err(|error| OcrError::Failed(error.to_string()))
         };
         let (turn, words) = (page.rotate.rem_euclid(360), self.recognise(render));
         let words = words.map(|mut pages| pages.pop().unwrap_or_default());
@@ -205,6 +205,16 @@ impl Outcome {
             }
         }
     }
+}
+
+/// As a PGM file. Tesseract reads only brightness, but would keep several copies of all four channels.
+fn in_grey(image: Pixmap) -> Vec<u8> {
+    let brightness = |&[red, green, blue, _]: &[u8; 4]| {
+        ((77 * u32::from(red) + 150 * u32::from(green) + 29 * u32::from(blue)) >> 8) as u8
+    };
+    let mut file = format!("P5\n{} {}\n255\n", image.width, image.height).into_bytes();
+    file.extend(image.data.as_chunks().0.iter().map(brightness));
+    file
 }
 
 fn judge(words: &[Word]) -> Outcome {

@@ -75,6 +75,7 @@ impl Driver {
                 return Ok(true);
             }
             self.job.warn(spent);
+            self.job.state.was_refused_by_batch = true;
             let halt = self.job.exhaust_budget();
             self.answer(caller, Err(CallError::Halted(halt)));
         }

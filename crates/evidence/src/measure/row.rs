@@ -36,8 +36,6 @@ static UNIT_NOTE: LazyLock<Regex> = LazyLock::new(|| {
         r"(?i)(?:\bin |\(|[$€£] ?)(?:[$€£] ?|[A-Z]{3} )?(?:thousand|million|billion)s?\b|[$€£](?:m|mn|bn|000)\b",
     )
 });
-static DAY: LazyLock<Regex> =
-    LazyLock::new(|| pattern(r"(?:\b(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)[a-z]*\.? |\p{L})$"));
 static DATE: LazyLock<Regex> = LazyLock::new(|| {
     pattern(r"^(?:[QH][1-4](?: \d{4})?|\d{1,2} \p{L}{3,9} \d{4}|\p{L}{3,9} \d{1,2}, \d{4})$")
 });
@@ -150,9 +148,9 @@ pub fn qualify(claim: &str, spans: &[Span]) -> String {
         (qualified, rest) = (qualified + passed, after);
         let cells = if amount.is_year() { vec![] } else { measures_of(&amount, spans) };
         let fits = |cell: &&Measure| stated_periods.is_empty() || cell.period.as_ref().is_none_or(is_stated);
-        // A day of the month can have the digits of a cell by chance.
-        let is_day = DAY.is_match(&claim[..amount.bytes.start]);
-        let Some(cell) = cells.iter().find(fits).or(cells.first()).filter(|_| !is_day) else { continue };
+        // A day of the month, or the end of a name such as Q4, can have the digits of a cell by chance.
+        let is_label = amount.is_day(claim) || claim[..amount.bytes.start].ends_with(char::is_alphabetic);
+        let Some(cell) = cells.iter().find(fits).or(cells.first()).filter(|_| !is_label) else { continue };
         let has_unit = rest.starts_with('%')
             || rest.split(' ').nth(1).is_some_and(|word| rest.starts_with(' ') && !terms(word).is_empty());
         let mut written = spans.iter().flat_map(|span| &span.row).flat_map(Row::figures);

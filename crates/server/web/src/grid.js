@@ -72,12 +72,15 @@ export async function gridPage([name], signal) {
   const onError = (/** @type {unknown} */ error) => show(trouble, failure(error));
   const summary = region(h("div", { class: "facts" }), facts);
   const table = region(h("div", { class: "scroller" }), (/** @type {Result[]} */ results) => grid(results, onError));
+  const cancel = h("button", { value: "cancel" }, "Cancel the rest");
   let [count, seen] = [PAGE_SIZE, ""];
   /** @type {Schemas["Batch"]} */
   let batch;
   const refresh = async () => {
     batch = await get(route);
     summary.update(batch);
+    const { completed = 0, failed = 0, cancelled = 0 } = batch.counts;
+    cancel.hidden = completed + failed + cancelled === batch.total;
     const state = JSON.stringify([batch.counts, count]);
     if (state === seen) return;
     const { items, next_cursor } = await readFirst(`${route}/results`, count);
@@ -96,7 +99,7 @@ export async function gridPage([name], signal) {
       mayChange() && [
         h("button", { onclick: setBudget }, "Budget"),
         form({ class: "buttons" }, (_, action) => send("POST", `${route}/${action}`).then(refresh),
-          h("button", { value: "retry" }, "Retry failed"), h("button", { value: "cancel" }, "Cancel the rest")),
+          h("button", { value: "retry" }, "Retry failed"), cancel),
       ])),
     h("div", { class: "title" }, summary.element), trouble, h("div", { class: "card flush" }, table.element, more),
   ];

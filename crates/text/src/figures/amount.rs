@@ -9,6 +9,9 @@ use super::read::{Figure, figures};
 use super::rounding::Rounding;
 use crate::{normalize, pattern};
 
+pub(super) const MONTH_NAMES: &str = "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?\
+    |Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?";
+
 /// A number in digits, read the English way.
 #[derive(Debug, Clone, PartialEq)]
 pub struct Amount {
@@ -34,6 +37,15 @@ impl Amount {
     pub fn is_year(&self) -> bool {
         self.written.len() == 4 && (1900.0..2100.0).contains(&self.full())
     }
+
+    /// Whether it is a day of the month in the `text` that it was read from.
+    pub fn is_day(&self, text: &str) -> bool {
+        static BEFORE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\b(?:{MONTH_NAMES})\.? $")));
+        static AFTER: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"^ (?:{MONTH_NAMES})\b")));
+        self.written.len() <= 2
+            && self.full() <= 31.0
+            && (BEFORE.is_match(&text[..self.bytes.start]) || AFTER.is_match(&text[self.bytes.end..]))
+    }
 }
 
 pub fn amounts(text: &str) -> Vec<Amount> {
@@ -49,14 +61,9 @@ pub fn amounts(text: &str) -> Vec<Amount> {
 
 /// The one number that `text` states beside any dates, or else its one year.
 pub fn only_amount(text: &str) -> Option<&str> {
-    static DAY: LazyLock<Regex> = LazyLock::new(|| {
-        let month = "(?:Jan|Feb|Mar|Apr|May|Jun|Jul|Aug|Sep|Oct|Nov|Dec)(?:[a-z]*\\b|\\.)";
-        pattern(&format!(r"\b{month} [0-9]{{1,2}}\b|\b[0-9]{{1,2}} {month}"))
-    });
     static SCALE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\)?(?: (?:thousand|[a-z]+illion)\b)?"));
-    let days = Vec::from_iter(DAY.find_iter(text).map(|day| day.range()));
     let mut all = amounts(text);
-    all.retain(|amount| !days.iter().any(|day| day.contains(&amount.bytes.start)));
+    all.retain(|amount| !amount.is_day(text));
     if !all.iter().all(Amount::is_year) {
         all.retain(|amount| !amount.is_year());
     }
@@ -96,6 +103,8 @@ mod tests {
             ("As of May 31, 2023, the yard had 1,200 hands.", Some("1,200")),
             ("In 2020 it lost $(1.5) million.", Some("$(1.5) million")),
             ("It was founded on 3 March 1871.", Some("1871")),
+            ("It took 12 Marines and 40 boats.", None),
+            ("In March 45 boats and 3 ships left.", None),
             ("It opened in 1994.", Some("1994")),
             ("It has 2.2 million staff, 1.5 million of them at home.", None),
             ("It ran from 1994 to 2001.", None),

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use regex::Regex;
 
-use super::amount::is_same;
+use super::amount::{MONTH_NAMES, is_same};
 use super::read::{Figure, figures};
 use crate::names::is_month;
 use crate::{normalize, terms};
@@ -16,11 +16,9 @@ const MONTHS: [&str; 12] =
     ["Jan", "Feb", "Mar", "Apr", "May", "Jun", "Jul", "Aug", "Sep", "Oct", "Nov", "Dec"];
 
 static MONTH: LazyLock<Regex> = LazyLock::new(|| {
-    let names = "Jan(?:uary)?|Feb(?:ruary)?|Mar(?:ch)?|Apr(?:il)?|May|June?|July?|Aug(?:ust)?\
-        |Sep(?:t|tember)?|Oct(?:ober)?|Nov(?:ember)?|Dec(?:ember)?";
     Regex::new(&format!(
-        r"([0-9](?:st|nd|rd|th)? (?:of )?|\b[Ii]n )?\b({names}|{})\b(\.?,? [0-9])?",
-        names.to_uppercase()
+        r"([0-9](?:st|nd|rd|th)? (?:of )?|\b[Ii]n )?\b({MONTH_NAMES}|{})\b(\.?,? [0-9])?",
+        MONTH_NAMES.to_uppercase()
     ))
     .expect("a fixed pattern")
 });

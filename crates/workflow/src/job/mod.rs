@@ -238,9 +238,7 @@ impl Job {
     }
 
     pub fn warn(&mut self, warning: Notice) {
-        // A batch's retry goes by that one.
-        let has_room = self.state.warnings.len() < MAX_WARNINGS || warning.code == "batch_budget_exhausted";
-        if has_room && !self.state.warnings.contains(&warning) {
+        if self.state.warnings.len() < MAX_WARNINGS && !self.state.warnings.contains(&warning) {
             self.log("job.warning", json!(warning));
             self.state.warnings.push(warning);
         }

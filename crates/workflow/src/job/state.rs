@@ -85,6 +85,9 @@ pub struct State {
     pub outage_seconds: u64,
     /// A call for research did not fit in the budget.
     pub was_refused: bool,
+    /// Any call did not fit in its batch's budget, so a retry of the batch runs it again.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub was_refused_by_batch: bool,
     pub is_finishing: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub waiting: Option<Wait>,

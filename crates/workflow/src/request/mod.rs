@@ -198,7 +198,7 @@ impl JobRequest {
         check_label("`webhook_url`", self.webhook_url.as_deref().unwrap_or_default())?;
         self.budget.validate()?;
         self.report.validate()?;
-        self.output_schema.as_ref().map(inquiro_report::output::fields).transpose()?;
+        self.output_schema.as_ref().map(inquiro_report::output::checked_fields).transpose()?;
         self.sources.as_ref().map_or(Ok(()), Sources::validate)?;
         require(self.strategy != Strategy::Incremental || self.output_schema.is_none(), || {
             "strategy `incremental` contradicts `output_schema`, whose fields are the plan".into()
