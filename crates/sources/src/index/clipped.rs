@@ -35,8 +35,9 @@ fn commonest_pair(snapshot: &Snapshot, word: &str) -> Result<Option<String>, Ind
     let mut counts: BTreeMap<String, usize> = BTreeMap::new();
     // Two letters begin too many words, unless that is half of this one.
     for (first, second) in (word.len().div_ceil(2).min(3)..word.len() - 1).map(|at| word.split_at(at)) {
-        let query =
-            RegexPhraseQuery::new(snapshot.layout.body, vec![format!("{first}.+"), format!("{second}.+")]);
+        // Each pattern is compiled anew, which takes far longer if it admits all of Unicode.
+        let patterns = [first, second].map(|start| format!("{start}[a-z]+"));
+        let query = RegexPhraseQuery::new(snapshot.layout.body, patterns.into());
         let mut found = Vec::new();
         // It fails where the letters begin too many words, and then they tell nothing.
         let _ = snapshot.each_match(&query, &mut |key, address, _| found.push((key, address)));
