@@ -4,7 +4,7 @@ Usage: python3 bench/performance SHARED_FOLDER [PART...]
 
 SHARED_FOLDER holds peers/ and data/. The parts need Poppler, Tesseract, ripgrep and strace, and the packages in
 requirements.txt beside this file. For `rerank`, INQUIRO_ENCODERS must name the encoders' folder.
-A round of `build` takes over half an hour; BUILD_ROUNDS sets how many there are.
+`first-answer` takes 20 minutes, and `build` over an hour.
 """
 
 import resource

@@ -7,10 +7,9 @@ import tempfile
 import time
 from pathlib import Path
 
-from machine import ROOT, report, spread
+from machine import LONG_ROUNDS, ROOT, report, spread
 
 RELEASE_1 = "72f27ed"
-ROUNDS = int(os.environ.get("BUILD_ROUNDS", "3"))
 
 
 def first_command_seconds(revision: str) -> float:
@@ -27,7 +26,7 @@ def first_command_seconds(revision: str) -> float:
 
 
 def compare(_: Path) -> None:
-    rounds = [(first_command_seconds(RELEASE_1), first_command_seconds("HEAD")) for _ in range(ROUNDS)]
+    rounds = [(first_command_seconds(RELEASE_1), first_command_seconds("HEAD")) for _ in range(LONG_ROUNDS)]
     report(
         "build",
         release_1_s=spread([earlier for earlier, _ in rounds]),

@@ -11,7 +11,7 @@ from contextlib import ExitStack, suppress
 from os import cpu_count
 from pathlib import Path
 
-from machine import RELEASE, Node, Postgres, cpu_seconds, percentile, report, spread, tree_mib
+from machine import LONG_ROUNDS, RELEASE, Node, Postgres, cpu_seconds, percentile, report, spread, tree_mib
 
 ROUNDS = 3
 FILES = 10_000
@@ -81,15 +81,19 @@ def seconds_and_mib(command: list[str], variables: dict[str, str]) -> tuple[floa
 
 
 def first_answer(shared: Path) -> None:
-    """Ours starts with no database, and its memory counts Postgres and the parsers."""
+    """Ours starts with no database, and its memory counts Postgres and the parsers. LlamaIndex does no OCR."""
     (folder, question), rounds = filings_and_question(shared), []
-    for _ in range(ROUNDS):
-        with tempfile.TemporaryDirectory() as data:
-            ours = seconds_and_mib([str(RELEASE / "inquiro"), "ask", question, "--docs", str(folder)], alone(data))
-        theirs = seconds_and_mib([sys.executable, "-c", LLAMAINDEX, str(folder), question], {})
-        rounds.append([*ours, *theirs, theirs[0] / ours[0], ours[1] / theirs[1]])
-    names = ["ours_s", "ours_mib", "llamaindex_s", "llamaindex_mib", "times_faster", "share_of_memory"]
-    report("first answer", **{name: spread([own[at] for own in rounds]) for at, name in enumerate(names)})
+    ask = [str(RELEASE / "inquiro"), "ask", question, "--docs", str(folder)]
+    for _ in range(LONG_ROUNDS):
+        their_s, their_mib = seconds_and_mib([sys.executable, "-c", LLAMAINDEX, str(folder), question], {})
+        own = {"llamaindex_s": their_s, "llamaindex_mib": their_mib}
+        for name, path in [("without_ocr", "/nothing"), ("with_ocr", "/usr/bin:/bin")]:
+            with tempfile.TemporaryDirectory() as data:
+                seconds, mib = seconds_and_mib(ask, alone(data) | {"PATH": path})
+            own |= {f"{name}_s": seconds, f"{name}_times_faster": their_s / seconds}
+            own |= {f"{name}_mib": mib, f"{name}_share_of_memory": mib / their_mib}
+        rounds.append(own)
+    report("first answer", **{name: spread([own[name] for own in rounds]) for name in rounds[0]})
 
 
 def neighbour(shared: Path) -> None:

@@ -19,6 +19,8 @@ from stub import free_port
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE = ROOT / "target/release"
 ROUNDS = 5
+# For the parts in which one takes ten minutes or more.
+LONG_ROUNDS = 2
 
 
 def report(measure: str, **figures: object) -> None:
