@@ -20,6 +20,8 @@ def test_a_table_is_made_its_cells_open_their_sources_and_it_exports_as_text(sha
     expect(page.locator(".grid tbody :is(th, td)")).to_have_text(
         ["a.md", "12", "=1+1", "b.md", "Not found", "<b>007</b>"]
     )
+    expect(page.get_by_role("button", name="Retry failed")).to_be_visible()
+    expect(page.get_by_role("button", name="Cancel the rest")).to_be_hidden()
     press(page, "12")
     expect(page.locator("mark")).to_have_text("The depth is 12 fathoms.")
     page.keyboard.press("Escape")

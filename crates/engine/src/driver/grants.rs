@@ -74,9 +74,7 @@ impl Driver {
                 self.stalled.extend(waiting.map(|(_, caller, _)| caller).chain([caller]));
                 return Ok(true);
             }
-            self.job.warn(spent);
-            self.job.state.was_refused_by_batch = true;
-            let halt = self.job.exhaust_budget();
+            let halt = self.job.exhaust_batch_budget(spent);
             self.answer(caller, Err(CallError::Halted(halt)));
         }
         waiting.for_each(|(call, caller, _)| self.admit(call, caller));

@@ -92,6 +92,13 @@ impl Job {
         Halt::BudgetExhausted
     }
 
+    /// The same for its batch's budget. A retry of the batch then runs this job again.
+    pub fn exhaust_batch_budget(&mut self, warning: Notice) -> Halt {
+        self.warn(warning);
+        self.state.was_refused_by_batch = true;
+        self.exhaust_budget()
+    }
+
     /// `used` is None for a call that was dropped in flight.
     pub fn settle(&mut self, step: StepId, reserved: Cost, role: Role, used: Option<Usage>) {
         self.state.ledger.settle(reserved, role, used);
