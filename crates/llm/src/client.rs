@@ -1,6 +1,7 @@
 //! One client for every provider. It learns what a server refuses, and stops sending it.
 
 use parking_lot::Mutex;
+use reqwest::header::{CONNECTION, HeaderValue};
 use reqwest::{Method, RequestBuilder};
 use serde_json::{Value, json};
 
@@ -41,7 +42,10 @@ impl HttpModel {
             true => format!("{}{path}", base.trim_end_matches("/v1")),
             false => format!("{base}/{path}"),
         });
-        let request = self.http.request(method, url);
+        // llama.cpp offers to keep a connection and then drops it after a stream, which fails the call that was next in
+        // line. Without TLS a new one costs next to nothing.
+        let closing = (url.scheme() == "http").then(|| (CONNECTION, HeaderValue::from_static("close")));
+        let request = self.http.request(method, url).headers(closing.into_iter().collect());
         match (self.info.provider, &self.key) {
             (Provider::Anthropic, key) => request
                 .header("anthropic-version", anthropic::VERSION)

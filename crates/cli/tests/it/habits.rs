@@ -5,8 +5,11 @@ use std::time::Duration;
 use axum::body::Body;
 use axum::response::IntoResponse;
 use futures::StreamExt;
+use inquiro_llm::{ChatModel, ChatRequest, Expected, HttpModel, Message, ModelInfo, Provider};
 use inquiro_testkit::{Answer, Prompt, json_reply};
 use serde_json::{Value, json};
+use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::net::TcpListener;
 
 use crate::{Lab, capable_lab, each, lab, lab_with, request};
 
@@ -211,4 +214,40 @@ async fn a_fallback_gets_the_transcript_without_the_other_models_thinking() {
         json!([sent[2]["reasoning_content"], sent[2]["tool_calls"][0]["id"], sent[3]["tool_call_id"]]),
         json!([null, "c", "c"])
     );
+}
+
+#[tokio::test]
+async fn a_server_may_drop_a_connection_that_it_offered_to_keep() {
+    let listener = TcpListener::bind("127.0.0.1:0").await.unwrap();
+    let base_url = format!("http://{}/v1", listener.local_addr().unwrap()).parse().unwrap();
+    let server = tokio::spawn(async move {
+        let body = json!({"choices": [{"message": {"content": "{}"}, "finish_reason": "stop"}]}).to_string();
+        let reply = format!(
+            "HTTP/1.1 200 OK\r\nKeep-Alive: timeout=5\r\nContent-Length: {}\r\n\r\n{body}",
+            body.len()
+        );
+        while let Ok((mut socket, _)) = listener.accept().await {
+            let mut request = Vec::new();
+            while !request.ends_with(b"}") {
+                socket.read_buf(&mut request).await.unwrap();
+            }
+            socket.write_all(reply.as_bytes()).await.unwrap();
+            // It closes once the client does, or has sent its next request.
+            let _ = socket.read_u8().await;
+        }
+    });
+    let http = reqwest::Client::builder().no_proxy().tls_certs_only([]).build().unwrap();
+    let info = ModelInfo { provider: Provider::OpenAi, name: "local".into(), base_url, window: 8192 };
+    let model = HttpModel::new(http, info, None, None, None);
+    let request = ChatRequest {
+        system: "Reply.".into(),
+        messages: vec![Message::user("Ready?")],
+        expected: Expected::Json { name: "probe", schema: json!({"type": "object"}) },
+        max_output_tokens: 32,
+        min_output_tokens: 32,
+    };
+    for _ in 0..3 {
+        assert_eq!(model.chat(&request).await.unwrap().turn.text, "{}");
+    }
+    server.abort();
 }
