@@ -47,7 +47,7 @@ pub struct Table {
     pub header: Vec<String>,
     /// The byte at which its rows start. Each is one line.
     pub rows_start: usize,
-    /// Rows, counted from 0, and the label that they are indented under.
+    /// Rows, counted from 0, and the label that they stand under.
     pub groups: Vec<(Range<usize>, String)>,
 }
 

@@ -187,6 +187,21 @@ fn each_figure_stands_under_its_own_header_also_on_the_next_page() {
 }
 
 #[test]
+fn a_range_is_one_figure_and_a_row_of_changes_belongs_to_the_row_above() {
+    let outlook = [
+        "|July|April",
+        "Sales|$9.3B - $9.5B|$9.1B - $9.3B",
+        "Percent change|3% to 5%|1% to 3%",
+        "Costs|$7.0B - $7.2B|$6.9B - $7.1B",
+        "Percent change|2% to 4%|0% to 2%",
+    ];
+    let document = of_pages(&[rows(700, &[50, 300, 450], &outlook)]);
+    assert_eq!(lines(&document)[..2], ["|  | July | April |", "| Sales | $9.3B - $9.5B | $9.1B - $9.3B |"]);
+    let BlockKind::Table(table) = &document.content.layout.blocks[0].kind else { panic!() };
+    assert_eq!(table.groups, [(1..2, "Sales".into()), (3..4, "Costs".into())]);
+}
+
+#[test]
 fn columns_that_their_header_does_not_tell_apart_are_paired_with_nothing() {
     let table = rows(
         700,

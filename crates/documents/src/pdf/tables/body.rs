@@ -1,6 +1,11 @@
 //! The rows of a table: where they end, which column each cell is in, and which lines are one row.
 
+use std::collections::HashMap;
 use std::ops::Range;
+use std::sync::LazyLock;
+
+use inquiro_text::pattern;
+use regex::Regex;
 
 use super::Row;
 use super::cell::{Cell, ends_in_year};
@@ -9,6 +14,10 @@ use super::cell::{Cell, ends_in_year};
 const ROW_GAP: (f32, f32) = (3.0, 6.5);
 /// How many lines with no figure can stand between two that have some.
 const MAX_LABEL_LINES: usize = 6;
+
+static RELATIVE: LazyLock<Regex> = LazyLock::new(|| {
+    pattern(r"(?i)^(?:(?:as an? )?(?:%|per ?cent)|(?:change|growth)(?:$| %| vs\b| versus ))")
+});
 
 pub(super) struct Columns {
     /// Where each lies. The first holds the rows' labels.
@@ -268,7 +277,25 @@ impl Body {
             (is_label && indent > head.x.start + 0.3 * head.size)
                 .then(|| (at + 1..at + 1 + count, head.cells[0].clone()))
         };
-        self.0.iter().enumerate().filter(|(_, row)| !row.has_values).filter_map(group).collect()
+        let labelled = self.0.iter().enumerate().filter(|(_, row)| !row.has_values).filter_map(group);
+        labelled.chain(self.relative_rows()).collect()
+    }
+
+    /// A row such as "Percent change" or "% of revenue" is about the figures above it. Only that tells it from its namesakes.
+    fn relative_rows(&self) -> Vec<(Range<usize>, String)> {
+        let mut counts = HashMap::<&str, usize>::new();
+        self.0.iter().for_each(|row| *counts.entry(&row.cells[0]).or_default() += 1);
+        let is_relative = |row: &BodyRow| row.has_values && RELATIVE.is_match(&row.cells[0]);
+        let has_namesake = |row: &BodyRow| counts[row.cells[0].as_str()] > 1;
+        let (mut groups, mut end) = (Vec::new(), 0);
+        for rows in self.0.chunk_by(|_, next| is_relative(next) && has_namesake(next)) {
+            let head = &rows[0];
+            end += rows.len();
+            if rows.len() > 1 && head.has_values && !head.cells[0].is_empty() && !is_relative(head) {
+                groups.push((end + 1 - rows.len()..end, head.cells[0].clone()));
+            }
+        }
+        groups
     }
 
     pub fn into_rows(self) -> Vec<Vec<String>> {

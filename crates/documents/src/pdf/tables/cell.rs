@@ -18,8 +18,10 @@ static FIGURE: LazyLock<Regex> = LazyLock::new(|| {
     let unit = r"(?: ?(?:%|‰|¢|€|x|X|[kKMB]|bn|bps?|pts?|pp))?";
     let duration = r"[0-9]+\.[0-9]+ (?:years|months|days)";
     let none = r"[-−–—]+|(?i:n/?[am]|n\.[am]\.|nil|none)|\*+";
+    // As in "$1.2B – $1.4B" and "3% to 4%", where each end of a range has its unit.
+    let more = r"(?:[0-9.,:/'’ $%)(–-]|(?:[kKMBx]|bn) ?[-–/] ?[$€£]?[0-9]|(?:[kKMBx]|bn)? to [$€£(]*[0-9])*";
     pattern(&format!(
-        r"^(?:{signs}*(?:[A-Z]{{1,2}}\$)?[.,]?[0-9][0-9.,:/'’ $%)(–-]*|{duration}|[($€£ ]*(?:{none})\)?){unit} ?\)?{unit}{NOTE_MARK}$"
+        r"^(?:{signs}*(?:[A-Z]{{1,2}}\$)?[.,]?[0-9]{more}|{duration}|[($€£ ]*(?:{none})\)?){unit} ?\)?{unit}{NOTE_MARK}$"
     ))
 });
 static PERIOD: LazyLock<Regex> = LazyLock::new(|| {

@@ -18,7 +18,7 @@ pub(super) struct Table {
     pub area: Rect,
     pub header: Header,
     pub rows: Vec<Vec<String>>,
-    /// Rows, and the label that they are indented under.
+    /// Rows, and the label that they stand under.
     pub groups: Vec<(Range<usize>, String)>,
     /// Where each column but the first lies, by which its rows on the next page are known.
     pub columns: Vec<Range<f32>>,
