@@ -5,6 +5,7 @@ use std::ops::Range;
 use unicode_segmentation::UnicodeSegmentation;
 
 const ABBREVIATIONS: &str = "mr mrs ms dr prof st mt jr sr no vs inc ltd co corp gen col lt sgt rev fig vol approx ca cf al e.g i.e bros";
+const MONTHS: &str = "Jan Feb Mar Apr Jun Jul Aug Sep Sept Oct Nov Dec";
 
 /// The byte ranges of the sentences of one paragraph, trimmed.
 pub fn sentences(paragraph: &str) -> Vec<Range<usize>> {
@@ -45,7 +46,9 @@ fn runs_on(sentence: &str, next: &str) -> bool {
     let Some(word) = last_word.strip_suffix('.') else { return false };
     let is_initials =
         word.split('.').all(|letter| letter.chars().count() == 1 && letter.starts_with(char::is_uppercase));
-    is_initials || ABBREVIATIONS.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+    let is_date =
+        MONTHS.split(' ').any(|month| month == word) && next.starts_with(|c: char| c.is_ascii_digit());
+    is_initials || is_date || ABBREVIATIONS.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
 #[cfg(test)]
@@ -54,13 +57,13 @@ mod tests {
 
     #[test]
     fn splits_only_where_a_sentence_ends() {
-        let text = "Dr. Ilse J. Varn used\n`?` and `a.B`. `Try` came in 1.2 (e.g. Here). 灯台です。次の文。";
+        let text = "Dr. Ilse J. Varn used\n`?` and `a.B`. `Try` came in 1.2 (e.g. Here) on Nov. 8. 灯台です。次の文。";
         let sentences: Vec<&str> = sentences(text).into_iter().map(|range| &text[range]).collect();
         assert_eq!(
             sentences,
             [
                 "Dr. Ilse J. Varn used\n`?` and `a.B`.",
-                "`Try` came in 1.2 (e.g. Here).",
+                "`Try` came in 1.2 (e.g. Here) on Nov. 8.",
                 "灯台です。",
                 "次の文。"
             ]

@@ -219,6 +219,14 @@ mod tests {
     }
 
     #[test]
+    fn a_mark_after_an_abbreviation_leaves_one_stop() {
+        let topics = topics(&["Alder sold 120 boats."]);
+        let blocks = read_blocks("It sold in the U.S. [1]. Sales grew [1].", &Quotes::of(&topics, &[]));
+        let read = Vec::from_iter(blocks[0].claims().map(|own| (own.text.as_str(), own.spans.len())));
+        assert_eq!(read, [("It sold in the U.S.", 1), ("Sales grew.", 1)]);
+    }
+
+    #[test]
     fn what_stands_inside_a_step_keeps_its_place() {
         let quotes = Quotes::of(&[], &[]);
         let steps = "1. Moor.\n2. Run this:\n\n   ```sh\n   moor\n   ```\n\n   It is quick.\n3. Check:\n   1. the hull\n   2. the mast\n4. Leave.";

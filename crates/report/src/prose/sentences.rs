@@ -33,6 +33,9 @@ impl<'a> Line<'a> {
                         chars.by_ref().take_while(|c| *c != CLOSE).collect::<String>().parse::<usize>();
                     line.marks.extend(index.ok().and_then(|index| Some((line.text.len(), all.get(index)?))));
                 }
+                // In "the U.S. [3]." the abbreviation's stop ends the sentence too.
+                '.' if line.text.ends_with('.')
+                    && line.marks.last().is_some_and(|(byte, _)| *byte == line.text.len()) => {}
                 _ => line.text.push(c),
             }
         }

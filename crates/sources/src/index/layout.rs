@@ -9,7 +9,7 @@ use tantivy::schema::{
 };
 
 /// Raise it whenever terms, passages or fields change, so that older indexes are built again.
-pub(super) const FORMAT: u32 = 6;
+pub(super) const FORMAT: u32 = 7;
 
 #[derive(Debug, thiserror::Error)]
 pub enum IndexError {
