@@ -164,6 +164,9 @@ impl Writer<'_> {
         let open = self.open_questions.iter().take(MAX_OPEN_QUESTIONS);
         let open: String =
             open.map(|question| format!("The research left open: {}\n", shorten(question, 300))).collect();
+        // No source states the date, so a sentence that gave it would fail its check.
+        let today =
+            format!("Today is {}. Choose tenses by that date, but do not write it.\n", role.job.today);
         let bound = if role.job.report_spec.is_ceiling { "at most" } else { "about" };
         let length = part.words.map(|words| {
             format!("Length of summary and body together, with tables: {bound} {words} words\n")
@@ -176,7 +179,7 @@ impl Writer<'_> {
             let evidence = wide.unwrap_or_else(|| self.quotes.evidence(&topics, &[]));
             let (open, length) = (fit_tokens(&open, room / 30), length.as_deref().unwrap_or_default());
             let (task, asked) = (task(room / 6), role.report_spec(room / 8));
-            format!("{evidence}{open}\n{task}\n{citing}{length}{asked}")
+            format!("{evidence}{open}\n{today}{task}\n{citing}{length}{asked}")
         };
         role.or_warn(role.ask(prompt).await)
     }
