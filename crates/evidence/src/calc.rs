@@ -26,10 +26,10 @@ impl Calculation {
             && !self.operands.contains(&100.0)
     }
 
-    /// To three significant digits, or to a whole number if it is larger.
-    pub fn rounded(&self) -> String {
+    /// To this many significant digits, or to a whole number if it is larger.
+    pub fn rounded(&self, significant: u8) -> String {
         let value = self.value.abs();
-        let places = (2.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
+        let places = (f64::from(significant) - 1.0 - value.log10().floor()).clamp(0.0, 6.0) as usize;
         let digits = format!("{value:.places$}");
         let digits = if places > 0 { digits.trim_end_matches('0').trim_end_matches('.') } else { &digits };
         format!("{}{digits}", if self.value < 0.0 { "-" } else { "" })
@@ -54,7 +54,16 @@ pub fn calculate(expression: &str) -> Result<Calculation, CalcError> {
     if !value.is_finite() {
         return Err(CalcError::NotFinite);
     }
-    Ok(Calculation { expression: expression.trim().to_owned(), operands: parser.operands, value })
+    Ok(Calculation {
+        expression: expression.trim().to_owned(),
+        operands: parser.operands,
+        value: decimal(value),
+    })
+}
+
+/// In binary, 23.3 - 22.4 is 0.9000000000000021. A large result has no digits to spare.
+fn decimal(value: f64) -> f64 {
+    format!("{value:.9e}").parse().ok().filter(|_| value.abs() < 1e7).unwrap_or(value)
 }
 
 struct Parser<'a> {
@@ -115,9 +124,12 @@ mod tests {
         let growth = calculate("(150 - 120) / 120 * 100").unwrap();
         assert_eq!((growth.value, growth.operands), (25.0, vec![150.0, 120.0, 120.0, 100.0]));
         assert_eq!(calculate("1,234,567 − 1,000").unwrap().value, 1_233_567.0);
+        assert_eq!(["23.3 - 22.4", "5234.7 - 5234.1"].map(|sum| calculate(sum).unwrap().value), [0.9, 0.6]);
+        assert_eq!(calculate("1234567890123.5 + 1").unwrap().value, 1_234_567_890_124.5);
+        assert_eq!(calculate("535 / 2").unwrap().rounded(5), "267.5");
         assert_eq!(calculate("-2^2 + 2^3^2").unwrap().value, 508.0);
         let rounded =
-            ["100 / 3", "1 - 3.5", "2 - 2", "1250 * 1.1"].map(|sum| calculate(sum).unwrap().rounded());
+            ["100 / 3", "1 - 3.5", "2 - 2", "1250 * 1.1"].map(|sum| calculate(sum).unwrap().rounded(3));
         assert_eq!(rounded, ["33.3", "-2.5", "0", "1375"]);
     }
 

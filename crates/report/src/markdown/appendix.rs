@@ -82,7 +82,7 @@ impl Page<'_> {
             sums.retain(|sum| !listed.contains(sum));
             let written = sums
                 .iter()
-                .map(|sum| format!("`{}` = {}", inquiro_text::one_line(&sum.expression), sum.rounded()));
+                .map(|sum| format!("`{}` = {}", inquiro_text::one_line(&sum.expression), sum.rounded(5)));
             let mut line = Vec::from_iter(written).join("; ");
             if !claim.assumptions.is_empty() {
                 let what = if line.is_empty() { format!("“{}”", escape(&claim.text)) } else { line };

@@ -111,7 +111,7 @@ fn conclusion(form: ConclusionReply, findings: &[&Finding]) -> DraftClaim {
     };
     let text = clean(&form.text);
     let is_whole = calculation.is_some() || !text.contains(RESULT);
-    let text = calculation.as_ref().map_or(text.clone(), |sum| text.replace(RESULT, &sum.rounded()));
+    let text = calculation.as_ref().map_or(text.clone(), |sum| text.replace(RESULT, &sum.rounded(3)));
     DraftClaim {
         own_calculations: Vec::from_iter(calculation),
         assumptions: match kind {
