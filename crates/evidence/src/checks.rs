@@ -1,8 +1,9 @@
 //! What code can check of a claim: that its evidence states its figures and names.
 
+use std::cell::LazyCell;
 use std::sync::LazyLock;
 
-use inquiro_text::figures::Stated;
+use inquiro_text::figures::{Stated, misplaced};
 use inquiro_text::{addresses, names, pattern};
 use regex::Regex;
 
@@ -70,6 +71,11 @@ pub fn check_claim(
     ];
     refuse_any("its evidence does not state", &lacks)?;
     let (rows, prose): (Vec<Span>, Vec<Span>) = spans.iter().cloned().partition(|span| span.row.is_some());
+    let quotes: String = prose.iter().map(|span| inquiro_text::one_line(&span.quote) + "\n").collect();
+    check_places(claim, &(quotes + given.findings), || {
+        let unquoted = Vec::from_iter(spans.iter().map(|span| Span { quote: String::new(), ..span.clone() }));
+        with_results(stated_by(&unquoted, &question))
+    })?;
     if rows.is_empty() {
         return Ok(());
     }
@@ -77,6 +83,19 @@ pub fn check_claim(
     let mut elsewhere = stated_by(&prose, &format!("{question}\n{labels}"));
     elsewhere.take_scales(&stated_by(&rows, ""));
     measure::check_cells(claim, &rows, &with_results(elsewhere))
+}
+
+/// A figure from prose must keep to its words, unless a title, a table, a sum or the question has it `elsewhere`.
+fn check_places(claim: &str, prose: &str, elsewhere: impl Fn() -> Stated) -> Result<(), Notice> {
+    let unexplained = LazyCell::new(|| elsewhere().missing_from(claim));
+    let misplaced = misplaced(claim, prose).into_iter().filter(|own| unexplained.contains(&own.written));
+    match Vec::from_iter(misplaced.map(|own| own.to_string())).join(", and ") {
+        faults if faults.is_empty() => Ok(()),
+        faults => Err(Notice::of(
+            Code::UnsupportedFigure,
+            format!("its evidence {faults}; check that, or keep nearer to its words"),
+        )),
+    }
 }
 
 /// Checks a sentence that cites nothing, such as a writer's advice. It may count things, but give no figure.
@@ -278,6 +297,23 @@ mod tests {
             )
             .is_ok()
         );
+    }
+
+    #[test]
+    fn a_figure_keeps_to_its_words_unless_something_else_gives_it() {
+        let [span] =
+            quoting("The yard opened in 1921 beside the river. Its old iron foundry closed in 1987.");
+        let check = |span: &Span, question| {
+            let given = Given { question, ..Given::default() };
+            check_claim("The foundry closed in 1921.", std::slice::from_ref(span), &[], given)
+        };
+        let refusal = check(&span, "").unwrap_err();
+        assert_eq!(
+            refusal.to_string(),
+            "its evidence seems to give 1921 for something else; check that, or keep nearer to its words"
+        );
+        assert_eq!(check(&span, "What closed in 1921?"), Ok(()));
+        assert_eq!(check(&Span { section: "1921".into(), ..span }, ""), Ok(()));
     }
 
     #[test]

@@ -164,11 +164,12 @@ impl dyn Port + '_ {
         words: &str,
         limit: usize,
     ) -> Result<Listing, CallError> {
-        let mut all = Listing::default();
+        let mut all = Listing { has_no_match: true, ..Listing::default() };
         for collection in collections {
             let call = Call::ListDocuments { collection: collection.clone(), words: words.into(), limit };
             let Reply::Documents(own) = self.call(call).await? else { return Err(CallError::wrong_reply()) };
             all.total += own.total;
+            all.has_no_match &= own.has_no_match;
             all.first.extend(own.first);
         }
         Ok(all)

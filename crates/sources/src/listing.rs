@@ -11,6 +11,9 @@ const MAX_WORDS: usize = 64;
 pub struct Listing {
     pub total: usize,
     pub first: Vec<Source>,
+    /// Words were given, and no document's name has any of them.
+    #[serde(default)]
+    pub has_no_match: bool,
 }
 
 impl Listing {
@@ -46,6 +49,7 @@ impl Listing {
         scored.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.document_id.cmp(&b.1.document_id)));
         Self {
             total: scored.len(),
+            has_no_match: !wanted.is_empty() && scored.iter().all(|(score, _)| *score == 0.0),
             first: scored.into_iter().take(limit).map(|(_, source)| source.clone()).collect(),
         }
     }

@@ -3,6 +3,7 @@
 //! Internal to inquiro, with no stable API. Its functions are pure, and know no source or job.
 
 pub mod addresses;
+mod countries;
 pub mod figures;
 mod fold;
 mod inline;

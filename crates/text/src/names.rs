@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 
 use regex::{Match, Regex};
 
-use crate::{is_english, is_stop_word, term_set, terms};
+use crate::{countries, is_english, is_stop_word, term_set, terms};
 
 const CALENDAR: &str =
     "january february march april may june july august september october november december";
@@ -109,10 +109,16 @@ pub fn missing_from(claim: &str, evidence: &str) -> Vec<String> {
         if spelled.len() > 1 && evidence.split(|c: char| !c.is_alphanumeric()).any(|word| word == spelled) {
             continue;
         }
+        let name = &claim[run[0].start()..run[run.len() - 1].end()];
+        if lacked.is_empty()
+            || countries::other_names(name).iter().any(|other| has_whole_name(evidence, other))
+        {
+            continue;
+        }
         let is_opener = |word: &Match| opens_sentence(&claim[..word.start()]);
         let before = claim[..run[0].start()].to_lowercase();
         // "The United States" is no loose way of saying "the United Kingdom".
-        let own = term_set(&claim[run[0].start()..run[run.len() - 1].end()]);
+        let own = term_set(name);
         let is_rival = |name: &String| {
             let other = term_set(name);
             other.len() == own.len() && other.difference(&own).count() == 1
@@ -144,6 +150,16 @@ pub fn missing_from(claim: &str, evidence: &str) -> Vec<String> {
         missing.extend(lacked.iter().filter(is_name).map(|word| word.as_str().to_owned()));
     }
     missing
+}
+
+/// "The Indian Ocean" does not have "Indian", and nor does "US$" have "US".
+fn has_whole_name(text: &str, name: &str) -> bool {
+    NAME.find_iter(text).any(|found| {
+        let whole = found.as_str().trim_end_matches("'s").trim_end_matches("’s");
+        let opening = whole.strip_suffix(name).map(|opening| opening.trim_end().to_lowercase());
+        opening.is_some_and(|word| word.is_empty() || is_stop_word(&word))
+            && !text[found.end()..].starts_with('$')
+    })
 }
 
 fn is_abbreviation(word: &str) -> bool {
@@ -185,6 +201,29 @@ pub fn subject_name(query: &str) -> Option<String> {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_country_may_be_named_by_its_adjective() {
+        let evidence = "French and Dutch yards sold to Canada and the U.S.";
+        for claim in [
+            "Yards in France sold to the Netherlands.",
+            "It had American and Canadian buyers in the United States.",
+        ] {
+            assert_eq!(missing_from(claim, evidence), [""; 0], "{claim}");
+        }
+        assert_eq!(
+            missing_from("It sold to Poland, Aruba and Air France.", evidence),
+            ["Poland", "Aruba", "Air", "France"]
+        );
+        for (claim, evidence, missing) in [
+            ("It sold to Niger.", "A buyer in Nigeria", "Niger"),
+            ("It sank in India.", "It sank in the Indian Ocean.", "India"),
+            ("It has Mexican staff.", "It has staff in New Mexico.", "Mexican"),
+            ("It has American buyers.", "It paid US$5.", "American"),
+        ] {
+            assert_eq!(missing_from(claim, evidence), [missing]);
+        }
+    }
 
     #[test]
     fn a_name_that_the_evidence_lacks_is_found_wherever_it_stands() {

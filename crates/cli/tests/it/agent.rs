@@ -59,6 +59,7 @@ async fn it_lists_opens_finds_and_calculates_and_each_turn_only_adds_to_the_last
                 ("search", json!({"queries": ["welders"], "documents": [alder]})),
                 ("open", json!({"document": alder, "pages": "9"})),
                 ("fetch", json!({})),
+                ("documents", json!({"filter": "rowan"})),
             ],
             1 => vec![
                 ("calc", json!({"expression": "1,577 / 1,300", "sentences": [prompt.number_of("cranes")]})),
@@ -99,8 +100,9 @@ async fn it_lists_opens_finds_and_calculates_and_each_turn_only_adds_to_the_last
         "It has 410 welders.",
         "It has no such part",
         "There is no such tool.",
+        "No document has any of those words in its name.",
         "It uses a number that is not in those sentences",
-        "Rejected, because the table gives 1,577 million for 2023",
+        "Rejected, because the table has 1,577 million under “2023”, and the claim reads as giving it for 2022",
     ];
     assert!(
         said.len() == wanted.len() && said.iter().zip(wanted).all(|(said, wanted)| said.contains(wanted)),

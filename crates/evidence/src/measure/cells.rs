@@ -24,7 +24,9 @@ static GAIN: LazyLock<Regex> = LazyLock::new(|| {
 static LOSS: LazyLock<Regex> =
     LazyLock::new(|| pattern(r"(?i)\b(?:los[st]|negative|minus|used|outflow|deficit)"));
 static FALL: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(r"(?i)\b(?:decreas|declin|f[ae]ll|drop|down|lower|reduc|cut|subtract|shr[aiu]nk)")
+    pattern(
+        r"(?i)\b(?:decreas|declin|f[ae]ll|drop|down|lower|reduc|cut|subtract|shr[aiu]nk|took\b|drag(?:\b|g)|headwind)",
+    )
 });
 static IS_A_LOSS: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)[^(/]\bloss (?:of|was|were) \p{Sc}?$"));
 /// Such a line is often printed as a deduction, and spoken of as a plain amount.
@@ -188,9 +190,16 @@ pub(crate) fn check_cells(claim: &str, rows: &[Span], elsewhere: &Stated) -> Res
                 .period
                 .as_deref()
                 .filter(|period| code == Code::WrongPeriod && !cell.column.contains(period));
+            let (written, place) = (&amount.written, place.unwrap_or(cell.column));
+            let given = match code {
+                Code::WrongPeriod => Vec::from_iter(named.iter().cloned()).join(" or "),
+                _ => "another column".to_owned(),
+            };
             Some(Notice::of(
                 code,
-                format!("the table gives {} for {}", amount.written, place.unwrap_or(cell.column)),
+                format!(
+                    "the table has {written} under “{place}”, and the claim reads as giving it for {given}"
+                ),
             ))
         };
         if let Some(first) =
@@ -229,6 +238,13 @@ mod tests {
                 ("It rose from 980 (restated) in 2022 to 1,250 (in all) in 2023.", ""),
                 ("In 2023, it was 1,250 (2022: 980).", ""),
                 ("In 2022, it was 980 (2023: 980).", "wrong_period"),
+                ("In 2023, it was 1,250 (980 in 2022).", ""),
+                ("It was 1,250 ($980 million in 2022).", ""),
+                ("It was 980 (1,250 in 2022).", "wrong_period"),
+                ("It was 980 (in 2023).", "wrong_period"),
+                ("It rose between 2022 (1,250) and 2023 (980).", "wrong_period"),
+                ("In 2023, it was well above last year (980).", ""),
+                ("The ratio for 2023 is 1,250 divided by revenue of 980 in 2022.", ""),
                 ("In 2023, revenue was 1,250, up from 980.", ""),
                 ("It rose from 980 to 1,250 between 2022 and 2023.", ""),
                 ("It was 980 and 1,250 in 2022 and 2023, respectively.", ""),
@@ -304,6 +320,9 @@ mod tests {
                 ("North lost $1.6 billion, and South earned $310 million.", ""),
                 ("Net income in the North was -1,577 million.", ""),
                 ("Net income in the North was $310 million.", "wrong_column"),
+                ("Growth came in the South, but the North took $1,577 million off it.", ""),
+                ("North had a one-off profit of $1,577 million.", "wrong_sign"),
+                ("Income was highest in the North (310).", "wrong_column"),
                 ("North had a profit of $1,577 million.", "wrong_sign"),
                 ("South had -310 million.", "wrong_sign"),
                 ("South's net loss was $310 million.", "wrong_sign"),

@@ -12,10 +12,15 @@ use super::{PERIOD, periods};
 /// What follows one of these is what something is compared with.
 const BASELINE: &str = r"from|than|above|below|versus|vs\.?|compared|against|after|before|since";
 
+const ARITHMETIC: &str = "divided by|multiplied by|plus|minus";
 const RELATIVE: &str = "prior|previous|preceding|earlier|later";
+/// Room for a figure with its scale and unit.
+const MAX_AMOUNT_BYTES: usize = 20;
 
 static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
-    pattern(&format!(r"(?:[,;:)])? (?:and|but|while|whereas|to|(?<baseline>{BASELINE})) |[,;:)] "))
+    pattern(&format!(
+        r"(?:[,;:)])? (?:and|but|while|whereas|to|{ARITHMETIC}|(?<baseline>{BASELINE})) |[,;:)] | \("
+    ))
 });
 /// No clause ends within a date, between two years, or at a bracket that its period follows.
 static JOINED: LazyLock<Regex> = LazyLock::new(|| {
@@ -48,7 +53,17 @@ pub(super) fn of_figures(claim: &str, places: &[usize]) -> Vec<(Range<usize>, BT
     let joined: Vec<_> = JOINED.find_iter(claim).map(|found| found.range()).collect();
     let ends =
         CLAUSE_END.captures_iter(claim).map(|end| (end.get_match().range(), end.name("baseline").is_some()));
-    let ends = ends.filter(|(end, _)| !joined.iter().any(|range| range.contains(&end.start)));
+    // A bracket is a clause in "1,250 (980 in 2022)", but not in "1,250 (in 2023)" or "in 2022 (980)".
+    let is_aside = |end: &Range<usize>| {
+        let inside = end.end..claim[end.end..].find(')').map_or(claim.len(), |length| end.end + length);
+        let has_figure = |bytes: &Range<usize>| places.iter().any(|at| bytes.contains(at));
+        let is_clause = has_figure(&(end.start.saturating_sub(MAX_AMOUNT_BYTES)..end.start))
+            && has_figure(&inside)
+            && PERIOD.is_match(&claim[inside]);
+        claim[..end.end].ends_with('(') && !is_clause
+    };
+    let ends =
+        ends.filter(|(end, _)| !is_aside(end) && !joined.iter().any(|range| range.contains(&end.start)));
     let (mut found, mut start, mut is_baseline, mut carried) = (Vec::new(), 0, false, BTreeSet::new());
     for (end, opens_baseline) in ends.chain([(claim.len()..claim.len(), false)]) {
         let (clause, mut named) = (&claim[start..end.start], periods(&claim[start..end.start]));

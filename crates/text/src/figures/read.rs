@@ -67,6 +67,17 @@ pub(super) struct Figure {
     pub is_loose: bool,
 }
 
+impl Figure {
+    pub fn is_spelled(&self) -> bool {
+        self.written.starts_with(char::is_alphabetic)
+    }
+
+    /// The same for every way of writing its value.
+    pub fn term(&self) -> String {
+        self.values.first().map_or_else(|| self.written.clone(), |value| (value * self.scale).to_string())
+    }
+}
+
 pub(super) fn figures(text: &str) -> impl Iterator<Item = Figure> {
     NUMBER.captures_iter(text).map(|found| {
         let scale = found.name("scale").map_or(1.0, |word| scale_of(&word.as_str().trim().to_lowercase()));

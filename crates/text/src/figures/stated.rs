@@ -153,8 +153,7 @@ impl Stated {
                 () if is_basis_points(after) => &[1.0, 100.0, 1e4],
                 () => &[1.0],
             };
-            let (words, is_spelled) =
-                (neighbours(&claim, figure), figure.written.starts_with(char::is_alphabetic));
+            let (words, is_spelled) = (neighbours(&claim, figure), figure.is_spelled());
             let is_known = |value: &f64| {
                 let rounds = |exact: f64, is_calculated| {
                     is_same(exact, value * figure.scale)
@@ -181,8 +180,10 @@ impl Stated {
                 (&claim[..figure.bytes.start], figure.values.first().copied().unwrap_or_default());
             let may_be_metres = figure.written.ends_with('m') && !before.ends_with(['$', '€', '£']);
             let may_be_a_month = before.ends_with(['-', '/', '.', '年']) || after.starts_with(['/', '月']);
+            // "The two" refers to things that the claim has named.
+            let is_pair = figure.written == "two" && (before.ends_with(" the ") || before == "The ");
             let counts_items = is_spelled
-                && figure.scale * value <= self.items as f64
+                && (is_pair || figure.scale * value <= self.items as f64)
                 && !self.neighbours.iter().any(|(word, _)| words.contains(word));
             let spans_years = || {
                 let years = || self.values.iter().filter(|year| (1000.0..2100.0).contains(*year));
@@ -275,6 +276,7 @@ mod tests {
             ("2.5 points", "250 basis points"),
             ("25 basis points", "by 0.25%"),
             ("a six-year gain", "from 2017 to 2023"),
+            ("The two agreed", "Ilse and Tor agreed"),
             ("one of the first", "no figures"),
             ("Theresa May spoke", "Theresa spoke"),
         ] {
@@ -310,6 +312,7 @@ mod tests {
             ("up 5°C", "up 3 °C at station 5", "5"),
             ("p was 5", "p = .05", "5"),
             ("five years", "from 2017 to 2023", "five"),
+            ("at the two plants", "at the five plants", "two"),
             ("five ships", "four ships", "five"),
             ("on 3 March 2020", "on 3 April 2020", "March"),
         ] {

@@ -191,6 +191,12 @@ impl Reader<'_> {
             port.documents(job.collections(), &shorten(filter, 2000), limit.unwrap_or(MAX_LISTED)).await?;
         let text = match listing.first.len() {
             0 => "There are no documents to list.".into(),
+            some if listing.has_no_match => {
+                format!(
+                    "No document has any of those words in its name. These are {some} of the {}:",
+                    listing.total
+                )
+            }
             all if all == listing.total => "These are all the documents:".into(),
             some => format!("Of {} documents, the {some} whose names fit best:", listing.total),
         };
