@@ -120,7 +120,19 @@ async fn it_lists_opens_finds_and_calculates_and_each_turn_only_adds_to_the_last
     tools.sort_unstable();
     assert_eq!(
         tools,
-        ["calc", "documents", "find", "note", "note", "open", "open", "outline", "search", "search"]
+        [
+            "calc",
+            "documents",
+            "documents",
+            "find",
+            "note",
+            "note",
+            "open",
+            "open",
+            "outline",
+            "search",
+            "search"
+        ]
     );
 }
 
