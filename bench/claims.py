@@ -15,9 +15,9 @@ from collections import Counter
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
-from typing import Any
 
-Row = dict[str, Any]
+from derive_sets import Row, read
+
 # What was done to a claim, what that gives, and how likely it is among that claim's alterations of its kind.
 Variant = tuple[str, str, float]
 
@@ -25,10 +25,6 @@ FIGURE = re.compile(r"(?P<money>[$€£] ?)?(?P<digits>\d+(?:[.,]\d+)*)(?P<share
 SYLLABLES = ["bar", "den", "fol", "gra", "hal", "kir", "lom", "mez", "nor", "pra", "quen", "ros", "tav", "vel", "zan"]
 # Names that are also plain words are the harder half.
 PLAIN_NAMES = ["Martin Fisher", "Grace Porter", "Mason Hill", "Harrow Institute", "Carter", "Baker", "Sterling Labs"]
-
-
-def read(file: Path) -> list[Row]:
-    return [json.loads(line) for line in file.read_text().split("\n") if line]
 
 
 @cache
