@@ -13,13 +13,12 @@ use super::{PERIOD, periods};
 const BASELINE: &str = r"from|than|above|below|versus|vs\.?|compared|against|after|before|since";
 
 const ARITHMETIC: &str = "divided by|multiplied by|plus|minus";
+const TIME: &str = "in|for|during|at|as of";
 const RELATIVE: &str = "prior|previous|preceding|earlier|later";
-/// Room for a figure with its scale and unit.
-const MAX_AMOUNT_BYTES: usize = 20;
 
 static CLAUSE_END: LazyLock<Regex> = LazyLock::new(|| {
     pattern(&format!(
-        r"(?:[,;:)])? (?:and|but|while|whereas|to|{ARITHMETIC}|(?<baseline>{BASELINE})) |[,;:)] | \("
+        r"(?:[,;:)])? (?:and|but|while|whereas|to|{ARITHMETIC}|(?<baseline>{BASELINE})) |[,;:)] "
     ))
 });
 /// No clause ends within a date, between two years, or at a bracket that its period follows.
@@ -34,7 +33,8 @@ static COMPARES: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i)\b(?:
 static IS_RELATIVE: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"(?i)\b(?:{RELATIVE})\b")));
 /// As against "from customers".
 static STARTS_WITH_FIGURE: LazyLock<Regex> = LazyLock::new(|| pattern(r"^\D{0,16}\d"));
-static SETS_TIME: LazyLock<Regex> = LazyLock::new(|| pattern(r"(?i)^(?:in|for|during|at|as of) .{0,40}$"));
+static GIVES_TIME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!(r"\b(?:{TIME}) ")));
+static SETS_TIME: LazyLock<Regex> = LazyLock::new(|| pattern(&format!("(?i)^(?:{TIME}) .{{0,40}}$")));
 
 /// The year that such a claim names may be the one that it compares with.
 pub(super) fn compares(claim: &str) -> bool {
@@ -53,33 +53,47 @@ pub(super) fn of_figures(claim: &str, places: &[usize]) -> Vec<(Range<usize>, BT
     let joined: Vec<_> = JOINED.find_iter(claim).map(|found| found.range()).collect();
     let ends =
         CLAUSE_END.captures_iter(claim).map(|end| (end.get_match().range(), end.name("baseline").is_some()));
-    // A bracket is a clause in "1,250 (980 in 2022)", but not in "1,250 (in 2023)" or "in 2022 (980)".
-    let is_aside = |end: &Range<usize>| {
-        let inside = end.end..claim[end.end..].find(')').map_or(claim.len(), |length| end.end + length);
-        let has_figure = |bytes: &Range<usize>| places.iter().any(|at| bytes.contains(at));
-        let is_clause = has_figure(&(end.start.saturating_sub(MAX_AMOUNT_BYTES)..end.start))
-            && has_figure(&inside)
-            && PERIOD.is_match(&claim[inside]);
-        claim[..end.end].ends_with('(') && !is_clause
-    };
-    let ends =
-        ends.filter(|(end, _)| !is_aside(end) && !joined.iter().any(|range| range.contains(&end.start)));
+    let ends = ends.filter(|(end, _)| !joined.iter().any(|range| range.contains(&end.start)));
     let (mut found, mut start, mut is_baseline, mut carried) = (Vec::new(), 0, false, BTreeSet::new());
     for (end, opens_baseline) in ends.chain([(claim.len()..claim.len(), false)]) {
-        let (clause, mut named) = (&claim[start..end.start], periods(&claim[start..end.start]));
-        let figures = places.iter().filter(|at| (start..end.end).contains(at)).count();
+        let clause = &claim[start..end.start];
+        let figures = places.iter().filter(|at| (start..end.end).contains(at));
+        let figures = Vec::from_iter(figures.map(|at| (at - start).min(clause.len())));
+        let (mut shared, mut own) = by_figure(clause, &figures);
         is_baseline &= !claim[..start].ends_with("from ") || STARTS_WITH_FIGURE.is_match(clause);
-        named.retain(|_| figures == 0 || !IS_RELATIVE.is_match(clause));
         // "In 2023, it rose from 980 to 1,250": the year is that of the first figure that is no baseline.
-        if figures == 0 && !named.is_empty() {
-            carried =
-                if SETS_TIME.is_match(clause) && !is_baseline { named.clone() } else { BTreeSet::new() };
-        } else if figures > 0 && !is_baseline && !compares(clause) {
+        if figures.is_empty() {
+            if !shared.is_empty() {
+                carried =
+                    if SETS_TIME.is_match(clause) && !is_baseline { shared.clone() } else { BTreeSet::new() };
+            }
+        } else if IS_RELATIVE.is_match(clause) {
+            own.iter_mut().chain([&mut shared]).for_each(BTreeSet::clear);
+        } else if !is_baseline && !compares(clause) {
             let earlier = std::mem::take(&mut carried);
-            named = if named.is_empty() { earlier } else { named };
+            shared = if shared.is_empty() { earlier } else { shared };
         }
-        found.extend(std::iter::repeat_n((start..end.end, named), figures));
+        found.extend(
+            own.into_iter().map(|own| (start..end.end, if own.is_empty() { shared.clone() } else { own })),
+        );
         (start, is_baseline) = (end.end, opens_baseline);
     }
     found
+}
+
+/// The periods that stand before all the figures of a clause, and those of each figure. One between two figures goes
+/// with the first in "1,250 in 2023 on 980", and with the second in "1,250 on 2022's 980".
+fn by_figure(clause: &str, figures: &[usize]) -> (BTreeSet<String>, Vec<BTreeSet<String>>) {
+    let shared = periods(&clause[..figures.first().copied().unwrap_or(clause.len())]);
+    let mut own = vec![BTreeSet::new(); figures.len()];
+    for (at, start) in figures.iter().enumerate() {
+        let next = figures.get(at + 1);
+        let after = &clause[*start..next.copied().unwrap_or(clause.len())];
+        let Some(first) = PERIOD.find(after) else { continue };
+        let is_the_nexts = next.is_some() && !GIVES_TIME.is_match(&after[..first.start()]);
+        own[at + usize::from(is_the_nexts)].extend(periods(after));
+    }
+    // With a period on each side, the first may be of either.
+    own.iter_mut().take(1).for_each(|first| first.extend(shared.iter().cloned()));
+    (shared, own)
 }

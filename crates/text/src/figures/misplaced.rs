@@ -56,16 +56,17 @@ struct Evidence<'a> {
 
 /// The figures of `claim` that `evidence` has, but in another place. It says nothing of those that it lacks.
 pub fn misplaced(claim: &str, evidence: &str) -> Vec<Misplaced> {
+    let phrases = Phrases::of(&normalize(claim));
     // A translation keeps too few words to go by, and the bounds were set on English.
-    if !is_english(claim) || !is_english(evidence) {
+    if phrases.all.is_empty() || !is_english(claim) || !is_english(evidence) {
         return vec![];
     }
-    let (claim, evidence) = (Phrases::of(&normalize(claim)), Phrases::of(&normalize(evidence)));
-    let (evidence, mut found) = (Evidence::of(&evidence, &claim), Vec::new());
-    for phrase in &claim.all {
+    let evidence = Phrases::of(&normalize(evidence));
+    let (evidence, mut found) = (Evidence::of(&evidence, &phrases), Vec::new());
+    for phrase in &phrases.all {
         for figure in phrase.figures.iter().filter(|figure| !figure.is_loose && !figure.is_spelled()) {
             let is_repeated = evidence.lacks_a_repeat(figure, phrase);
-            if is_repeated || evidence.has_elsewhere(figure, phrase, &claim) {
+            if is_repeated || evidence.has_elsewhere(figure, phrase, &phrases) {
                 found.push(Misplaced { written: figure.written.clone(), is_repeated });
             }
         }
@@ -101,6 +102,9 @@ impl<'a> Evidence<'a> {
     fn has_elsewhere(&self, figure: &Figure, phrase: &Phrase, claim: &Phrases) -> bool {
         let (same, others): (Vec<_>, Vec<_>) =
             self.phrases.iter().partition(|(stated, _)| times_in(stated, figure) > 0);
+        if same.is_empty() {
+            return false;
+        }
         let weigh = |(term, nearness): (&'_ str, f64)| {
             let (term, count) = self.counts.get_key_value(term)?;
             let to_own = same.iter().filter_map(|(_, near)| near.get(term).copied()).fold(0.0, f64::max);
@@ -127,7 +131,7 @@ impl<'a> Evidence<'a> {
         let all: f64 = words.iter().map(|word| word.weight).sum();
         let by_own: f64 = words.iter().map(|word| word.weight * word.to_own).sum();
         let may_be_chance = self.is_long && phrase.kind == Kind::Plain && figure.written.len() == 1;
-        !same.is_empty() && (has_rival || may_be_chance && by_own < ENOUGH.min(all * ENOUGH_SHARE))
+        has_rival || may_be_chance && by_own < ENOUGH.min(all * ENOUGH_SHARE)
     }
 }
 
