@@ -206,10 +206,14 @@ impl Draft {
         let uncited = topics.iter().filter(|topic| !topic.findings.iter().any(is_cited));
         let claims: Vec<DraftClaim> = uncited.flat_map(|topic| &topic.findings).map(DraftClaim::of).collect();
         self.drop_empty();
-        if !claims.is_empty() {
-            let heading = if self.sections.is_empty() { "" } else { Self::OTHER_FINDINGS };
-            self.sections.push(Section::of(heading, claims));
+        if claims.is_empty() {
+            return;
         }
+        let earlier = self.sections.pop_if(|last| last.heading == Self::OTHER_FINDINGS);
+        let heading = if self.sections.is_empty() { "" } else { Self::OTHER_FINDINGS };
+        let mut restored = Section::of(heading, claims);
+        restored.blocks.splice(..0, earlier.into_iter().flat_map(|section| section.blocks));
+        self.sections.push(restored);
     }
 
     /// Sections that are written apart can say the same.
