@@ -3,6 +3,7 @@
 steps-with, steps-without: one step of each MuSiQue question, with earlier answers filled in, over a corpus
     that has or lacks the paragraph that supports it.
 mixed: the first 15 HotpotQA questions, over a corpus that lacks the support of the last 5.
+mixed-held-out: the same of the next 15.
 """
 
 import json
@@ -47,9 +48,10 @@ def main() -> None:
     write(output / "steps-without.jsonl", ({**step, "answerable": False} for step in steps))
     write(output / "steps-without-corpus.jsonl", without_support(data / "musique/corpus.jsonl", steps))
 
-    mixed = read(data / "hotpotqa/dev.jsonl")[:15]
-    write(output / "mixed.jsonl", ({**question, "answerable": number < 10} for number, question in enumerate(mixed)))
-    write(output / "mixed-corpus.jsonl", without_support(data / "hotpotqa/corpus.jsonl", mixed[10:]))
+    for name, start in [("mixed", 0), ("mixed-held-out", 15)]:
+        mixed = read(data / "hotpotqa/dev.jsonl")[start : start + 15]
+        write(output / f"{name}.jsonl", ({**own, "answerable": number < 10} for number, own in enumerate(mixed)))
+        write(output / f"{name}-corpus.jsonl", without_support(data / "hotpotqa/corpus.jsonl", mixed[10:]))
 
 
 if __name__ == "__main__":

@@ -55,10 +55,15 @@ class Prompt:
         self.question = self.text.rsplit("Question: ", 1)[-1].split("\n")[0]
         self.tokens = sum(len(message["content"]) for message in request["messages"]) // 4
 
+    def careful_reply(self, numbered: Numbered) -> Any:
+        if self.form == "second_answer":
+            return {"answer": " ".join(re.findall(r"^- (.*)$", self.text, re.MULTILINE))}
+        return careful(self.form, self.question, numbered)
+
     def completion(self, replies: Mapping[str, Reply]) -> Any:
         """`replies` takes the place of the careful ones, form by form."""
         numbered = [(int(n), text) for n, text in re.findall(r"^\[(\d+)\] (.*)$", self.text, re.MULTILINE)]
         own = replies.get(self.form)
-        text = json.dumps(own(self.question, numbered) if own else careful(self.form, self.question, numbered))
+        text = json.dumps(own(self.question, numbered) if own else self.careful_reply(numbered))
         usage = {"prompt_tokens": self.tokens, "completion_tokens": len(text) // 4}
         return {"choices": [{"message": {"content": text}, "finish_reason": "stop"}], "usage": usage}

@@ -233,11 +233,14 @@ fn is_grounded_answer(answer: &str, spans: &[Span], calculations: &[Calculation]
             || UNITS.contains(&term.as_str())
     };
     let words = inquiro_text::terms(&measure::without_currencies(answer));
-    let is_verdict = ["yes", "no"].contains(&answer.trim_end_matches('.').to_lowercase().as_str());
-    is_verdict
+    is_yes_or_no(answer)
         || !words.is_empty()
             && words.iter().all(is_known)
             && check_claim(answer, spans, calculations, Given::default()).is_ok()
+}
+
+pub fn is_yes_or_no(answer: &str) -> bool {
+    ["yes", "no"].contains(&answer.trim_end_matches('.').to_lowercase().as_str())
 }
 
 pub fn evidence_text(spans: &[Span]) -> String {

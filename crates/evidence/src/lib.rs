@@ -15,7 +15,7 @@ mod source;
 
 pub use checks::{
     Given, calculations_for, check_addresses, check_claim, check_uncited, evidence_text, grounded_answer,
-    grounded_calculations,
+    grounded_calculations, is_yes_or_no,
 };
 pub use finding::{Finding, independent_sources, merged, without_repeats};
 pub use label::Label;

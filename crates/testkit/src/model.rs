@@ -82,6 +82,10 @@ impl Prompt {
                 let verdict = |(number, _)| json!({"claim": number, "fault": "", "verdict": "supported"});
                 json!({"verdicts": Vec::from_iter(self.numbered().into_iter().map(verdict))})
             }
+            "second_answer" => {
+                let quotes = self.user.lines().filter_map(|line| line.strip_prefix("- "));
+                json!({"answer": Vec::from_iter(quotes).join(" ")})
+            }
             "reasoning" => json!({"follows": true}),
             "report" => {
                 let claim = |(number, text)| json!({"text": text, "findings": [number], "kind": "fact"});
@@ -238,6 +242,7 @@ fn record(seen: &Mutex<Vec<Prompt>>, uri: Uri, headers: HeaderMap, body: Value) 
         ("queries", "queries"),
         ("asked", "review"),
         ("text", "rewrite"),
+        ("answer", "second_answer"),
     ];
     let form = forms
         .iter()

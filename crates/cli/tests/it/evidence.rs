@@ -76,6 +76,21 @@ async fn a_writers_claims_are_checked_rewritten_once_and_then_removed() {
 }
 
 #[tokio::test]
+async fn findings_that_are_put_back_twice_stand_together() {
+    let lab = lab(|prompt| match prompt.form.as_str() {
+        "report" => {
+            Answer::Json(json!({"sections": [{"claims": [claim("Skarn is 99 metres high.", &[1], "fact")]}]}))
+        }
+        _ => Answer::Careful,
+    })
+    .await;
+    let job = lab.service.research(planned(&[("b", "height of Skarn"), ("c", "lamp")], json!({}))).await;
+    let kept = json!(["The lamp is electric.", "The height of Skarn is 41 metres."]);
+    assert_eq!(each(&job["report"]["claims"], "text"), kept);
+    assert!(!text(&job["report"]["markdown"]).contains("Other findings"));
+}
+
+#[tokio::test]
 async fn a_small_models_answer_falls_with_the_sentence_that_gave_it() {
     let lab = lab(|prompt| match prompt.form.as_str() {
         "report" => Answer::Json(json!({"answer": "Skarn", "sections": [{"claims": [claim("Brandtco built Skarn.", &[1], "fact")]}]})),
@@ -86,6 +101,36 @@ async fn a_small_models_answer_falls_with_the_sentence_that_gave_it() {
     assert_eq!(
         json!([report["answer"], each(&report["removed_claims"], "text")]),
         json!([null, ["Brandtco built Skarn.", "Skarn"]])
+    );
+}
+
+#[tokio::test]
+async fn a_small_models_answer_must_be_the_one_that_the_verifier_reads_for_itself() {
+    let lab = lab(|prompt| match prompt.form.as_str() {
+        "second_answer" if prompt.question().contains("lamp") => {
+            Answer::Json(json!({"answer": "not stated"}))
+        }
+        "second_answer" => Answer::Json(json!({"answer": "Varn"})),
+        "report" => {
+            Answer::Json(json!({"sections": [{"claims": [claim("The lamp is Ilse Varn.", &[1], "fact")]}]}))
+        }
+        _ => Answer::Careful,
+    })
+    .await;
+    let request = planned(
+        &[("a", "lamp"), ("b", "keeper of Skarn"), ("c", "height of Skarn")],
+        json!({"max_iterations": 1}),
+    );
+    let job = lab.service.research(request).await;
+    // With parts open, the writer is not asked.
+    assert_eq!(each(&job["report"]["claims"], "text"), json!(["The keeper of Skarn is Ilse Varn."]));
+    let rejections =
+        each(&lab.service.read(text(&job["id"]), "/findings?rejected=true").await["items"], "rejection");
+    assert_eq!(each(&rejections, "code"), json!(["not_an_answer", "unsupported"]));
+    let asked = lab.model.prompts(|prompt| prompt.form == "second_answer" && prompt.user.contains("lamp"));
+    assert_eq!(
+        asked[0].user,
+        "Evidence:\n- From \"Notes\": The lamp is electric.\n\nQuestion: What is the lamp?"
     );
 }
 

@@ -151,6 +151,7 @@ async fn a_reply_is_timed_by_its_silence_and_fails_without_its_last_event_or_pas
         _ if prompt.body["model"] == "spare" => Answer::Careful,
         "research" => trickle(prompt, Duration::from_millis(700), true),
         "verdict" => trickle(prompt, Duration::ZERO, false),
+        "second_answer" => Answer::Careful,
         "report" => trickle(prompt, Duration::from_secs(600), true),
         _ => Answer::Http(
             Body::from_stream(futures::stream::repeat_with(|| Ok::<_, std::io::Error>(vec![b' '; 1 << 20])))
@@ -188,7 +189,7 @@ async fn one_models_quota_does_not_pause_the_fallback_on_the_same_server() {
         })
         .await;
         assert_eq!(answers(&lab).await["warnings"][0]["code"], "model_fallback");
-        assert!(lab.model.prompts(|prompt| prompt.body["model"] != "spare").len() <= 4);
+        assert!(lab.model.prompts(|prompt| prompt.body["model"] != "spare").len() <= 5);
     }
 }
 

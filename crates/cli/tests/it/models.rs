@@ -269,7 +269,7 @@ async fn fifty_jobs_get_through_a_model_that_allows_five_requests_a_second() {
     }
     let (calls, refusals) = (lab.model.prompts(|_| true).len(), refusals.load(SeqCst));
     println!("{refusals} of {calls} calls were refused");
-    assert!(calls - refusals == 200 && refusals * 10 < calls, "{refusals} of {calls}");
+    assert!(calls - refusals == 250 && refusals * 10 < calls, "{refusals} of {calls}");
 }
 
 #[tokio::test]

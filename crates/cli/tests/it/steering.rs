@@ -173,7 +173,7 @@ async fn a_rerun_pays_only_for_what_changed() {
     let mut plan = first["plan"].clone();
     plan["subtasks"][9]["description"] = json!("What is the crane of {s8}?");
     let (edited, paid) = rerun(&first, json!({"plan": plan})).await;
-    assert_eq!(paid, ["What is the crane of pier9x?", "verdict", "report", "coverage"]);
+    assert_eq!(paid, ["What is the crane of pier9x?", "verdict", "second_answer", "report", "coverage"]);
     assert_eq!(each(&edited["plan"]["subtasks"], "is_reused"), json!(Vec::from_iter((0..10).map(|n| n < 9))));
     let diff = service.read(text(&first["id"]), &format!("/diff/{}", text(&edited["id"]))).await;
     assert_eq!(
@@ -186,10 +186,10 @@ async fn a_rerun_pays_only_for_what_changed() {
     assert_eq!(service.send("DELETE", &format!("/v1/jobs/{}", text(&first["id"]))).await.status, 204);
     assert_eq!(
         rerun(&edited, json!({"refresh": ["s3"]})).await.1,
-        ["What is the cargo of pier3x?", "verdict", "report", "coverage"]
+        ["What is the cargo of pier3x?", "verdict", "second_answer", "report", "coverage"]
     );
     let (followed, paid) = rerun(&edited, json!({"query": "And the bell?"})).await;
-    assert_eq!(paid, ["plan", "What is the bell?", "verdict", "report", "coverage"]);
+    assert_eq!(paid, ["plan", "What is the bell?", "verdict", "second_answer", "report", "coverage"]);
     assert_eq!(followed["report"]["claims"].as_array().unwrap().len(), 11);
     command(service, text(&edited["id"]), "rerun", json!({"refresh": ["s77"]}))
         .await

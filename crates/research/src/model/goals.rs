@@ -141,7 +141,7 @@ async fn check(role: &RoleContext<'_>, inquiry: &Inquiry<'_>) -> Result<Option<F
         ..Finding::default()
     };
     if finding.is_verified() {
-        let statement = verifier::Statement::finding(&finding, &inquiry.question);
+        let statement = verifier::Statement::finding(&finding, inquiry);
         finding.rejection = verifier::verify(role, &[statement], "").await.remove(0)?.err();
     }
     Ok(Some(finding))

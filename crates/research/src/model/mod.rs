@@ -9,6 +9,7 @@ mod goals;
 mod planner;
 mod programmer;
 mod schema;
+mod second_answer;
 mod verifier;
 mod write;
 

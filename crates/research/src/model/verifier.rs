@@ -13,7 +13,8 @@ use serde::Deserialize;
 
 use super::ask::{ReplySchema, RoleContext, in_batches, unusable};
 use super::evaluator::condense;
-use crate::CallError;
+use super::second_answer;
+use crate::{CallError, Inquiry};
 
 const MAX_LISTED: usize = 40;
 
@@ -81,12 +82,20 @@ pub(super) struct Statement {
     pub is_conclusion: bool,
     /// What a finding must answer. A report's fact may be background, so it need only be supported.
     pub question: Option<String>,
+    /// The one short answer that it gives, unless code calculated that.
+    pub answer: Option<String>,
 }
 
 impl Statement {
-    pub fn finding(finding: &Finding, question: &str) -> Self {
-        let evidence = evidence_lines(&finding.spans, &finding.calculations);
-        Self { text: finding.claim.clone(), evidence, is_conclusion: false, question: Some(question.into()) }
+    pub fn finding(finding: &Finding, inquiry: &Inquiry) -> Self {
+        let has_one_answer = !inquiry.assignment.is_list && !inquiry.is_broad();
+        Self {
+            text: finding.claim.clone(),
+            evidence: evidence_lines(&finding.spans, &finding.calculations),
+            is_conclusion: false,
+            question: Some(inquiry.question.clone()),
+            answer: finding.answer.clone().filter(|_| has_one_answer && finding.calculations.is_empty()),
+        }
     }
 
     pub fn of(claim: &DraftClaim) -> Self {
@@ -99,6 +108,7 @@ impl Statement {
             evidence,
             is_conclusion: claim.kind != ClaimKind::Fact,
             question: None,
+            answer: None,
         }
     }
 
@@ -191,8 +201,12 @@ async fn verify_one(role: &RoleContext<'_>, own: &Statement, report: &str) -> Ve
     // A remark rests on the sentences around it.
     let evidence =
         if own.evidence.is_empty() { report.replace(&own.text, "") } else { own.listed_evidence() };
-    let text = &own.text;
+    let (text, question) = (&own.text, own.question.as_ref().unwrap_or(&role.job.request.query));
+    let answer = own.answer.as_ref().filter(|answer| second_answer::can_be_read(answer, &evidence));
     if own.is_conclusion {
+        if let Some(answer) = answer {
+            return second_answer::check(role, question, &evidence, answer).await;
+        }
         let prompt = |room| format!("Premises:\n{}\nConclusion: {text}", fit_tokens(&evidence, room / 2));
         return Ok(role
             .ask::<ReasoningReply>(prompt)
@@ -201,7 +215,6 @@ async fn verify_one(role: &RoleContext<'_>, own: &Statement, report: &str) -> Ve
             .then_some(())
             .ok_or_else(|| own.rejection("")));
     }
-    let question = own.question.as_ref().unwrap_or(&role.job.request.query);
     let prompt = |room: u64| {
         let (evidence, question) = (fit_tokens(&evidence, room / 2), fit_tokens(question, room / 6));
         format!("Evidence:\n{evidence}\nClaim: {text}\nQuestion: {question}")
@@ -209,6 +222,9 @@ async fn verify_one(role: &RoleContext<'_>, own: &Statement, report: &str) -> Ve
     Ok(match role.ask(prompt).await? {
         VerdictReply { supported: false, .. } => Err(own.rejection("")),
         VerdictReply { relevant: false, .. } if own.question.is_some() => Err(no_answer()),
+        VerdictReply { .. } if let Some(answer) = answer => {
+            second_answer::check(role, question, &evidence, answer).await?
+        }
         VerdictReply { .. } => Ok(()),
     })
 }

@@ -92,7 +92,7 @@ pub(super) fn in_its_sources_words(rejected: &Finding, inquiry: &Inquiry) -> Opt
     let (mut subjects, said) =
         (names(&inquiry.question), term_set(&inquiro_evidence::evidence_text(std::slice::from_ref(span))));
     subjects.retain(|name| name.contains(char::is_alphabetic));
-    if !subjects.is_empty() && !subjects.iter().any(|name| term_set(name).is_subset(&said)) {
+    if subjects.iter().filter(|name| term_set(name).is_subset(&said)).count() * 2 < subjects.len() {
         return None;
     }
     let quoted = quoting(span.clone(), rejected);

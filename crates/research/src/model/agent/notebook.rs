@@ -116,7 +116,7 @@ impl<'a> Notebook<'a> {
         };
         let due: Vec<usize> = (0..new.len()).filter(is_due).collect();
         let statements: Vec<Statement> =
-            due.iter().map(|at| Statement::finding(&new[*at], &inquiry.question)).collect();
+            due.iter().map(|at| Statement::finding(&new[*at], inquiry)).collect();
         let mut failure = None;
         for (at, verdict) in due.into_iter().zip(verifier::verify(self.role, &statements, "").await) {
             new[at].rejection = verdict.unwrap_or_else(|error| Err(failure.insert(error).notice())).err();

@@ -158,6 +158,7 @@ impl Writer<'_> {
                 statement.text
             );
             statement.is_conclusion = true;
+            statement.answer = claim.all_calculations().is_empty().then(|| claim.text.clone());
         }
         Some(statement)
     }

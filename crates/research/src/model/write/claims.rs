@@ -7,6 +7,8 @@ use inquiro_report::{ClaimKind, DraftClaim};
 use inquiro_text::{names, pattern, shorten, term_set};
 use regex::Regex;
 
+use crate::model::second_answer::is_handed_back;
+
 const MAX_GUIDED_ANSWER_WORDS: usize = 12;
 
 /// Only code numbers citations.
@@ -38,10 +40,10 @@ pub(super) fn guided_answer(text: &str, question: &str, findings: &[&Finding]) -
     let (said, asked, known) = (term_set(&text), term_set(question), term_set(&format!("yes\n{evidence}")));
     let is_known =
         |term: &String| asked.contains(term) || known.contains(term) || term.starts_with(char::is_numeric);
-    // A choice between things that the question names takes only a few of its words.
-    let is_handed_back = said.is_subset(&asked) && said.len() * 2 > asked.len();
-    (said.iter().all(is_known) && !is_handed_back && names::missing_from(question, &evidence).is_empty())
-        .then(|| DraftClaim::citing(text, ClaimKind::Inference, findings.iter().copied().cloned().collect()))
+    (said.iter().all(is_known)
+        && !is_handed_back(&said, &asked)
+        && names::missing_from(question, &evidence).is_empty())
+    .then(|| DraftClaim::citing(text, ClaimKind::Inference, findings.iter().copied().cloned().collect()))
 }
 
 #[cfg(test)]

@@ -54,6 +54,13 @@ impl<'a> Writer<'a> {
         self.split(self.whole()).len() == 1
     }
 
+    /// A question may also be open for want of a second source.
+    fn lacks_a_part(&self) -> bool {
+        let is_found =
+            |open: &String| self.topics.iter().any(|own| own.question == *open && !own.findings.is_empty());
+        !self.open_questions.iter().all(is_found)
+    }
+
     /// The draft that the evaluator judges. That of a long report lists its bare findings.
     pub async fn draft(&self) -> Draft {
         let (role, request) = (self.role, &self.role.job.request);
@@ -63,6 +70,11 @@ impl<'a> Writer<'a> {
                 && request.depth != Depth::Quick
                 && request.output_schema.is_none()
             || !self.fits_one_call();
+        // A small model answers the whole question from the part that was found.
+        let needs_wording = request.language.is_some() || !role.job.report_spec.instructions.is_empty();
+        if !is_long && !needs_wording && self.is_guided && self.lacks_a_part() {
+            return Draft::of_topics(self.topics);
+        }
         if !is_long {
             let mut draft = self.write(&self.whole(), "").await;
             if self.is_guided {
