@@ -8,7 +8,7 @@ from machine import Node, Postgres, cpu_seconds, report, spread
 from stand_ins import StandIns, fact
 
 CALL_SECONDS = 2
-# The plan; a search, a page, a reading, a verdict and a second answer in each of three waves; the writer; the evaluator.
+# The plan; in each of three waves a search, a page, a reading and two verifier calls; the writer; the evaluator.
 LONGEST_CHAIN = 1 + 3 * 5 + 2
 FIVE_SUBTASKS = {"query": "Tell me all about the tower and its keeper"}
 
