@@ -34,9 +34,9 @@ fn setting(name: &str, default: u64) -> u64 {
     std::env::var(name).map_or(default, |value| value.parse().unwrap())
 }
 
-/// Every fifth job has too little to finish, or just enough.
+/// Every fifth job has too little to finish, or just enough. The first is short whatever the faults do.
 fn budget(n: u64) -> Option<u64> {
-    n.is_multiple_of(5).then_some(6000 + n * 397 % 20_000)
+    n.is_multiple_of(5).then_some(3500 + n * 397 % 20_000)
 }
 
 fn job_request(n: u64) -> Value {
