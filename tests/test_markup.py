@@ -17,7 +17,7 @@ ACTIVE = "main img, main script, article img, article script, dialog img, dialog
 def job(service):
     text = f"The tower is Skarn. It shows `{MARKUP}` {ESCAPES}."
     service.collect([{"id": MARKUP, "title": MARKUP + ESCAPES, "url": "javascript:alert(1)", "text": text}], "facts")
-    finding = {"claim": f"The tower shows {MARKUP}.", "answer": MARKUP}
+    finding = {"claim": f"The tower shows {MARKUP}.", "answer": f"It shows {MARKUP}"}
     service.model.replies["research"] = lambda question, numbered: {
         "findings": [{**finding, "sentences": [n for n, text in numbered if "onerror" in text]}]
         if "tower" in question

@@ -71,7 +71,9 @@ impl<'a> Writer<'a> {
                 && request.output_schema.is_none()
             || !self.fits_one_call();
         // A small model answers the whole question from the part that was found.
-        let needs_wording = request.language.is_some() || !role.job.report_spec.instructions.is_empty();
+        let needs_wording = request.language.is_some()
+            || !role.job.report_spec.instructions.is_empty()
+            || !role.job.guidance.is_empty();
         if !is_long && !needs_wording && self.is_guided && self.lacks_a_part() {
             return Draft::of_topics(self.topics);
         }
